@@ -1,0 +1,50 @@
+version: "2"
+linters:
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errchkjson
+    - errorlint
+    - exhaustive
+    - forcetypeassert
+    - gocognit
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    errcheck:
+      exclude-functions:
+        # Writes that matter are synced first, and that error is checked.
+        - (*os.File).Close
+        - (*os.Root).Close
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        # The command line checks its output once, when it flushes.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    exhaustive:
+      default-signifies-exhaustive: true
+    gocognit:
+      min-complexity: 20
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+formatters:
+  enable:
+    - gofumpt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [fleet]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,72 @@
+// Package account answers questions about Unix users.
+package account
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// Owner is the user and group that a file belongs to.
+type Owner struct{ UID, GID int }
+
+// OwnerOf returns the owner of the file that info describes.
+func OwnerOf(info fs.FileInfo) Owner {
+	st := info.Sys().(*syscall.Stat_t) //nolint:forcetypeassert // So on every Unix.
+	return Owner{int(st.Uid), int(st.Gid)}
+}
+
+// IsSelf reports whether o is the user who runs fleet.
+func (o Owner) IsSelf() bool { return o.UID == self }
+
+var self = os.Geteuid()
+
+// IsRoot reports whether fleet runs as root, and so can act for other users.
+func IsRoot() bool { return self == 0 }
+
+// Account is an entry of the account database.
+type Account struct {
+	Owner
+	Name, Home string
+}
+
+// A large fleet names the same few users again and again.
+var lookups sync.Map
+
+// Lookup finds an account by its name or its number.
+func Lookup(name string) (Account, error) {
+	once, _ := lookups.LoadOrStore(name, sync.OnceValues(func() (Account, error) { return lookup(name) }))
+	return once.(func() (Account, error))() //nolint:forcetypeassert // Stored just above.
+}
+
+func lookup(name string) (Account, error) {
+	find := user.Lookup
+	if _, err := strconv.Atoi(name); err == nil {
+		find = user.LookupId
+	}
+	u, err := find(name)
+	if err != nil {
+		return Account{}, fmt.Errorf("no account %q on this host", name)
+	}
+	a := Account{Name: u.Username, Home: u.HomeDir}
+	if _, err := fmt.Sscan(u.Uid+" "+u.Gid, &a.UID, &a.GID); err != nil {
+		return Account{}, fmt.Errorf("account %q: %w", name, err)
+	}
+	return a, nil
+}
+
+// Operator names the person who runs fleet, seeing through sudo.
+func Operator() string {
+	name := strconv.Itoa(self)
+	if a, err := Lookup(name); err == nil {
+		name = a.Name
+	}
+	if through := os.Getenv("SUDO_USER"); through != "" && through != name {
+		return through + " as " + name
+	}
+	return name
+}

@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// Covers reports whether r provably matches every call that other matches.
+// It is no copy of Claude Code's matcher: false means only "not proven".
+func (r Rule) Covers(other Rule) bool {
+	switch {
+	case r == other:
+		return true
+	case r.CarvesOut() || !r.WellFormed():
+		return false
+	case r.Spec() == "":
+		return toolCovers(r.Tool(), other.Tool())
+	case r.Tool() != other.Tool():
+		return false
+	case r.IsCommand():
+		return commandCovers(r.Spec(), other.Spec())
+	case r.IsPath():
+		return pathCovers(r.Spec(), other.Spec())
+	}
+	return false
+}
+
+// Covered reports whether some rule of list covers r, and no later "!" rule
+// could take part of that back.
+func Covered(list []Rule, r Rule) bool {
+	for _, candidate := range slices.Backward(list) {
+		if candidate.CarvesOut() && candidate.Tool() == r.Tool() {
+			return false
+		}
+		if candidate.Covers(r) {
+			return true
+		}
+	}
+	return false
+}
+
+// SkippedInAllow reports whether r has a tool glob that Claude Code honours only
+// in deny. In allow, a glob must stay inside one named MCP server.
+func (r Rule) SkippedInAllow() bool {
+	beforeGlob, _, hasGlob := strings.Cut(r.Tool(), "*")
+	server, isMCP := strings.CutPrefix(beforeGlob, "mcp__")
+	return hasGlob && (!isMCP || !strings.Contains(server, "__"))
+}
+
+func toolCovers(pattern, tool string) bool {
+	if server, isMCP := strings.CutPrefix(pattern, "mcp__"); isMCP && !strings.Contains(server, "__") {
+		return matches(pattern, tool) || strings.HasPrefix(tool, pattern+"__")
+	}
+	return matches(pattern, tool)
+}
+
+func commandCovers(pattern, command string) bool {
+	// A compound command is judged part by part, and an escape changes what a
+	// star means, so neither can be compared as plain text.
+	if command == "" || strings.ContainsAny(command, ";&|<>`$()\\\n") || strings.Contains(pattern, `\`) {
+		return false
+	}
+	if prefix, ok := strings.CutSuffix(pattern, ":*"); ok && strings.Contains(prefix, "*") {
+		return false
+	}
+	pattern, command = spaceForColon(pattern), spaceForColon(command)
+	if bare, ok := cutLoneStar(command); ok && !matchesCommand(pattern, bare) {
+		return false
+	}
+	return matchesCommand(pattern, command)
+}
+
+func matchesCommand(pattern, command string) bool {
+	bare, ok := cutLoneStar(pattern)
+	return ok && bare == command || matches(pattern, command)
+}
+
+// cutLoneStar gives "ls" for "ls *", which matches the bare command too.
+func cutLoneStar(spec string) (string, bool) {
+	bare, ok := strings.CutSuffix(spec, " *")
+	return bare, ok && !strings.Contains(bare, "*")
+}
+
+func spaceForColon(spec string) string {
+	if prefix, ok := strings.CutSuffix(spec, ":*"); ok {
+		return prefix + " *"
+	}
+	return spec
+}
+
+// pathCovers proves only that a path lies below a literal DIR/**, both being
+// written from the same anchor.
+func pathCovers(pattern, path string) bool {
+	dir, ok := strings.CutSuffix(pattern, "/**")
+	if !ok || strings.ContainsAny(dir, `*?[\`) {
+		return false
+	}
+	below, ok := strings.CutPrefix(path, dir+"/")
+	// With nothing after its slash, "src/" is a folder of that name at any depth.
+	return ok && below != "" && !strings.HasPrefix(below, "/") && !strings.Contains(below, "..")
+}
+
+// matches reports whether text fits pattern, where * stands for any text. A star
+// in text is met only by a star in pattern, so this compares two patterns too.
+func matches(pattern, text string) bool {
+	literal, pattern, more := strings.Cut(pattern, "*")
+	if !more {
+		return literal == text
+	}
+	text, ok := strings.CutPrefix(text, literal)
+	for ok {
+		if literal, pattern, more = strings.Cut(pattern, "*"); !more {
+			return strings.HasSuffix(text, literal)
+		}
+		_, text, ok = strings.Cut(text, literal)
+	}
+	return false
+}

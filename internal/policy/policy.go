@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+// Policy is the part of a settings file that the manifest decides. It has three
+// states: wanted (from the manifest), on disk, and last written (from the state
+// directory). The lock is not part of it, since it is the same for every role.
+type Policy struct {
+	Allow       []Rule    `json:"allow,omitempty"`
+	Deny        []Rule    `json:"deny,omitempty"`
+	Directories []string  `json:"directories,omitempty"`
+	Settings    []Setting `json:"settings,omitempty"`
+	Handlers    []Handler `json:"handlers,omitempty"`
+}
+
+// Setting is one leaf under the manifest's settings. A list is a leaf.
+type Setting struct {
+	Path  []string        `json:"path"`
+	Value json.RawMessage `json:"value"`
+}
+
+// Key is the path as people write it, such as env.GOFLAGS.
+func (s Setting) Key() string { return strings.Join(s.Path, ".") }
+
+// Handler is one hook handler, with the event and the matcher it stands under.
+type Handler struct {
+	Event   string          `json:"event"`
+	Matcher string          `json:"matcher,omitempty"`
+	Body    json.RawMessage `json:"body"`
+}
+
+// Equal reports whether two handlers are the same, however they are laid out.
+func (h Handler) Equal(other Handler) bool {
+	return h.Event == other.Event && h.Matcher == other.Matcher && SameJSON(h.Body, other.Body)
+}
+
+// SameJSON reports whether two JSON texts hold the same value. Claude Code
+// re-indents and reorders keys when it saves a file, and that is no change.
+func SameJSON(a, b []byte) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	var x, y any
+	return decodeExactly(a, &x) && decodeExactly(b, &y) && reflect.DeepEqual(x, y)
+}
+
+func decodeExactly(data []byte, v any) bool {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	return json.Valid(data) && dec.Decode(v) == nil
+}

@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/diag"
+)
+
+// SettingsFile is where a role's settings are, below its folder.
+const SettingsFile = ".claude/settings.json"
+
+// Role is one role of the manifest with all its layers applied.
+type Role struct {
+	Name string
+	Pos  diag.Pos
+	// Dir is absolute, with symlinks unresolved.
+	Dir string
+	// Hosts holds globs; none means every host.
+	Hosts []string
+	// User is the Unix user that the role runs as; "" means its folder's owner.
+	User string
+	// ConfigDir is absolute, or starts with "~/" for the home of the role's user.
+	ConfigDir      string
+	FollowSymlinks bool
+	Retired        bool
+	// Message is what the agent hears with a refusal, already rendered.
+	Message string
+
+	Policy
+	// Origins says where each part of the policy was written.
+	Origins Origins
+
+	Expect []Expectation
+	Accept []Acceptance
+}
+
+// Origin is the line that something came from, and the layer that holds it:
+// "defaults", "profile NAME", "role", "forbid" or "built in".
+type Origin struct {
+	Layer string
+	Pos   diag.Pos
+}
+
+// Origins holds one origin for each item of the same list in a Policy. Roles
+// that share a line share the pointer.
+type Origins struct {
+	Allow, Deny, Directories, Settings, Handlers []*Origin
+}
+
+// Expectation is a call and the verdict that Claude Code must give it.
+type Expectation struct {
+	Call  Rule
+	Allow bool
+	Pos   diag.Pos
+}
+
+// Acceptance is a finding that the operator has decided to live with.
+type Acceptance struct {
+	Code, Reason string
+	Pos          diag.Pos
+}
+
+// SettingsPath returns the file that fleet writes for the role.
+func (r *Role) SettingsPath() string { return filepath.Join(r.Dir, SettingsFile) }
+
+// RunsOn reports whether the role belongs on host. Host names ignore letter
+// case, and a glob may name the host with or without its domain.
+func (r *Role) RunsOn(host string) bool {
+	host = strings.ToLower(host)
+	short, _, _ := strings.Cut(host, ".")
+	return len(r.Hosts) == 0 || slices.ContainsFunc(r.Hosts, func(glob string) bool {
+		// The manifest reader has refused malformed globs.
+		whole, _ := path.Match(strings.ToLower(glob), host)
+		first, _ := path.Match(strings.ToLower(glob), short)
+		return whole || first
+	})
+}
