@@ -1,0 +1,51 @@
+package hook
+
+import "encoding/json"
+
+// Event is a Claude Code hook event.
+type Event string
+
+// The events that the hook answers.
+const (
+	// PermissionRequest is a call about to be put to a person.
+	PermissionRequest Event = "PermissionRequest"
+	// Elicitation is an MCP server asking a person for input.
+	Elicitation Event = "Elicitation"
+	// PostToolBatch follows every batch of calls. It is the only event that
+	// shows the calls which the mode or a deny rule refused.
+	PostToolBatch Event = "PostToolBatch"
+)
+
+// Events lists every event that the hook is registered for.
+var Events = []Event{PermissionRequest, Elicitation, PostToolBatch}
+
+type answer struct {
+	Output output `json:"hookSpecificOutput"`
+}
+
+type output struct {
+	Event    Event     `json:"hookEventName"`
+	Decision *decision `json:"decision,omitempty"`
+	Action   string    `json:"action,omitempty"`
+	Context  string    `json:"additionalContext,omitempty"`
+}
+
+type decision struct {
+	Behavior string `json:"behavior"`
+	Message  string `json:"message"`
+}
+
+// Answer returns the JSON that says no to event.
+func Answer(event Event, message string) string {
+	out := output{Event: event}
+	switch event {
+	case Elicitation:
+		out.Action = "decline"
+	case PostToolBatch:
+		out.Context = message
+	case PermissionRequest:
+		out.Decision = &decision{"deny", message}
+	}
+	data, _ := json.Marshal(answer{out}) //nolint:errchkjson // Only strings, which always encode.
+	return string(data)
+}

@@ -1,0 +1,67 @@
+// Package hookcmd is the shell line that registers fleet-hook in a settings
+// file: writing it, knowing it again, and trying it.
+package hookcmd
+
+import (
+	"strings"
+
+	"fleet/internal/hook"
+)
+
+const (
+	// ProgramName is the file name that the hook is installed under.
+	ProgramName = "fleet-hook"
+
+	// PluginRoot in a command makes Claude Code skip the handler, fallback and all.
+	PluginRoot = "${CLAUDE_PLUGIN_ROOT}"
+
+	// BrokenMessage is what an agent hears when the fallback answers.
+	BrokenMessage = "This call was refused. The fleet-hook program is missing or broken; the operator can run fleet check."
+
+	timeoutSeconds = 5
+)
+
+// Hook is fleet-hook as one role calls it.
+type Hook struct {
+	// Program and Log are absolute paths.
+	Program, Log  string
+	Role, Message string
+}
+
+// Handler is an entry of a settings file's hooks.
+type Handler struct {
+	Type      string `json:"type"`
+	Command   string `json:"command"`
+	Timeout   int    `json:"timeout"`
+	OnFailure string `json:"onFailure,omitempty"`
+}
+
+// Handler returns the entry that registers h for event.
+func (h Hook) Handler(event hook.Event) Handler {
+	handler := Handler{Type: "command", Command: h.Line(event), Timeout: timeoutSeconds}
+	if event == hook.PermissionRequest {
+		handler.OnFailure = "block"
+	}
+	return handler
+}
+
+var fallbacks = map[hook.Event]string{
+	hook.PermissionRequest: hook.Answer(hook.PermissionRequest, BrokenMessage),
+	hook.Elicitation:       hook.Answer(hook.Elicitation, ""),
+}
+
+// Line returns the command for event. The shell holds the answer back until the
+// program has exited well, and prints a fallback otherwise, so that exactly one
+// answer comes out even if the program is missing, empty or crashes.
+func (h Hook) Line(event hook.Event) string {
+	return "a=$(" + Quote(h.Program) + " --event " + string(event) + " --role " + Quote(h.Role) +
+		" --log " + Quote(h.Log) + " --message " + Quote(h.Message) +
+		`) && [ -n "$a" ] || a=` + Quote(fallbacks[event]) + `; printf '%s\n' "$a"`
+}
+
+// Claude Code replaces some ${NAME} even inside quotes, so none is left whole.
+var quoter = strings.NewReplacer(`'`, `'\''`, `${`, `$''{`)
+
+// Quote makes s one word of a POSIX shell. Single quotes carry newlines, which
+// syntax.Quote refuses for POSIX.
+func Quote(s string) string { return "'" + quoter.Replace(s) + "'" }

@@ -1,0 +1,53 @@
+package hookcmd
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os/exec"
+	"strings"
+	"time"
+
+	"fleet/internal/diag"
+	"fleet/internal/hook"
+	"fleet/internal/policy"
+)
+
+// Try runs program once, with no log, and fails unless it denies with the message
+// that it was given.
+func Try(ctx context.Context, program string) error {
+	const message = "fleet is trying its hook"
+	ctx, cancel := context.WithTimeout(ctx, timeoutSeconds*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, "--event", string(hook.PermissionRequest), "--message", message)
+	cmd.Stdin = strings.NewReader("{}")
+	var out head
+	cmd.Stdout, cmd.WaitDelay = &out, time.Second
+
+	var fault string
+	switch err := cmd.Run(); {
+	case errors.Is(err, fs.ErrNotExist):
+		fault = "is missing"
+	case errors.Is(err, fs.ErrPermission):
+		fault = "is not executable"
+	case ctx.Err() != nil:
+		fault = "did not answer in time"
+	case err != nil:
+		fault = "failed (" + err.Error() + ")"
+	case !policy.SameJSON(out, []byte(hook.Answer(hook.PermissionRequest, message))):
+		fault = "did not answer with a denial"
+	default:
+		return nil
+	}
+	return diag.Errorf("the hook %s %s", program, fault).
+		Hintf("install fleet-hook beside fleet (go install ./cmd/... installs both), or name it in options.hook")
+}
+
+// head keeps the start of what is written to it, since a wrong program may never stop.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	const keep = 4096
+	*h = append(*h, p[:min(len(p), keep-len(*h))]...)
+	return len(p), nil
+}
