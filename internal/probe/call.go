@@ -1,0 +1,68 @@
+package probe
+
+// Call is one use of a tool by the scripted model.
+type Call struct {
+	Tool string
+	// Input is encoded as the tool's JSON arguments.
+	Input any
+}
+
+// Bash is a call that runs command.
+func Bash(command string) Call {
+	return Call{"Bash", map[string]string{"command": command}}
+}
+
+// Read is a call that reads the file at path.
+func Read(path string) Call {
+	return Call{"Read", map[string]string{"file_path": path}}
+}
+
+// Write is a call that puts content in the file at path.
+func Write(path, content string) Call {
+	return Call{"Write", map[string]string{"file_path": path, "content": content}}
+}
+
+// Edit is a call that replaces before with after in the file at path.
+func Edit(path, before, after string) Call {
+	return Call{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
+}
+
+// Agent says who makes a call: [Main], [Fork], or the name of a subagent that
+// the build knows.
+type Agent string
+
+const (
+	// Main is the agent that the session starts with.
+	Main Agent = ""
+	// Fork is a copy of the main agent that runs in the background.
+	Fork Agent = "fork"
+)
+
+// spawn is the call by which the main agent starts a and hands it prompt.
+func (a Agent) spawn(prompt string) Call {
+	return Call{"Agent", struct {
+		Type        Agent  `json:"subagent_type"`
+		Description string `json:"description"`
+		Prompt      string `json:"prompt"`
+		Background  bool   `json:"run_in_background,omitempty"`
+	}{a, "probe", prompt, a == Fork}}
+}
+
+// Outcome is what became of a call.
+type Outcome struct {
+	// Result is the text that the call returned to the model.
+	Result string
+	// Failed is set if the call was refused, or ran and failed.
+	Failed bool
+	// Heard is all that the model was told in answer: Result, and whatever
+	// context hooks added.
+	Heard string
+	// DeniedBy is the build's own word for what refused the call, such as
+	// "mode" or "rule". Builds do not give one for every refusal.
+	DeniedBy string
+	// Prompted is set if the build asked a person about the call.
+	Prompted bool
+	// Waited is set if that question still stood after [Launch.Patience]. The
+	// probe then says no, so that the session can go on.
+	Waited bool
+}

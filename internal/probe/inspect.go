@@ -1,0 +1,103 @@
+package probe
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// Source is a build's name for the place that a setting came from.
+type Source string
+
+// The sources that are settings files. Builds know others.
+const (
+	UserSettings    Source = "userSettings"
+	ProjectSettings Source = "projectSettings"
+	LocalSettings   Source = "localSettings"
+	FlagSettings    Source = "flagSettings"
+	ManagedSettings Source = "policySettings"
+)
+
+// Rule is a permission rule that a build has loaded.
+type Rule struct {
+	Behavior string `json:"behavior"` // allow, deny or ask
+	Source   Source `json:"source"`
+	// Text is the build's spelling, which need not be the file's.
+	Text string `json:"rule"`
+	// Ignored is set if managed settings keep the rule from counting.
+	Ignored bool `json:"notInEffect"`
+}
+
+// Directory is a folder that a build may work in, besides the one it started in.
+type Directory struct {
+	Path   string `json:"path"`
+	Source Source `json:"source"`
+}
+
+// FileError is a build's complaint about a settings file.
+type FileError struct {
+	File    string `json:"file"`
+	Key     string `json:"path"`
+	Message string `json:"message"`
+}
+
+// Permissions is what a build made of the rules that it found.
+type Permissions struct {
+	Rules       []Rule      `json:"rules"`
+	Directories []Directory `json:"workspaceDirectories"`
+	Errors      []FileError `json:"errors"`
+}
+
+// Layer is the settings that a build took from one source.
+type Layer struct {
+	Source   Source          `json:"source"`
+	Settings json.RawMessage `json:"settings"`
+}
+
+// Version returns the build's version.
+func (s *Session) Version(ctx context.Context) (string, error) {
+	return ask[string](ctx, s, "get_binary_version", "version")
+}
+
+// Permissions returns the rules that the build has loaded.
+func (s *Session) Permissions(ctx context.Context) (Permissions, error) {
+	return ask[Permissions](ctx, s, "list_permission_rules", "state")
+}
+
+// Layers returns the settings that the build has loaded, weakest source first.
+// A file that it dropped is absent.
+func (s *Session) Layers(ctx context.Context) ([]Layer, error) {
+	return ask[[]Layer](ctx, s, "get_settings", "sources")
+}
+
+// AddSettings merges settings into those that were given through --settings.
+func (s *Session) AddSettings(ctx context.Context, settings any) error {
+	_, err := s.control(ctx, control{Subtype: "apply_flag_settings", Settings: settings})
+	return err
+}
+
+// ask makes a control request and returns one field of the answer. A field that
+// is absent is an error, so that a renamed one never reads as "nothing there".
+func ask[T any](ctx context.Context, s *Session, subtype, field string) (value T, err error) {
+	body, err := s.control(ctx, control{Subtype: subtype})
+	if err != nil {
+		return value, err
+	}
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields[field], &value) != nil {
+		return value, s.blame(fmt.Errorf("%w: its answer to %s has no usable %q", ErrProtocol, subtype, field))
+	}
+	return value, nil
+}
+
+func (s *Session) control(ctx context.Context, request control) (json.RawMessage, error) {
+	id := s.nextID("request_")
+	s.build.send(input{Type: "control_request", RequestID: id, Request: &request})
+	if err := s.until(ctx, func() bool { return s.response.RequestID == id }); err != nil {
+		return nil, err
+	}
+	if s.response.Subtype != "success" {
+		return nil, s.blame(fmt.Errorf("%w: it refused %s: %s", ErrProtocol, request.Subtype, s.response.Error))
+	}
+	return s.response.Response, nil
+}

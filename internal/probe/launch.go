@@ -1,0 +1,75 @@
+package probe
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+)
+
+// DefaultTimeout is how long a build gets for one step, unless a [Launch] says
+// otherwise. A step takes well under a second on an idle machine.
+const DefaultTimeout = time.Minute
+
+// Launch says how to start a build.
+type Launch struct {
+	// Command is the build and its arguments. The flags that select the
+	// protocol are added after them.
+	Command []string
+	// Dir is the folder to start in.
+	Dir string
+	// Home is the build's HOME. It must be a scratch folder, since the build
+	// writes there.
+	Home string
+	// Env is added to the probe's environment. Of the caller's own, the build
+	// gets PATH and nothing else.
+	Env map[string]string
+	// Settings, if set, returns the value for --settings. It is given the
+	// build's environment: a settings file's env overrides the process's, and
+	// only --settings overrides that in turn.
+	Settings func(env map[string]string) any
+	// Patience is how long a prompt may stand before the call counts as one
+	// that waits. A hook that answers withdraws the prompt only as it exits.
+	Patience time.Duration
+	// Timeout is how long the build gets for one step, on top of Patience.
+	Timeout time.Duration
+}
+
+// environment points the build at the scripted model and the scratch folder.
+func (l Launch) environment(model *api, scratch string) map[string]string {
+	env := map[string]string{
+		"HOME":                      l.Home,
+		"PATH":                      os.Getenv("PATH"),
+		"TMPDIR":                    scratch,
+		"CLAUDE_CODE_TMPDIR":        scratch,
+		"XDG_RUNTIME_DIR":           scratch,
+		"ANTHROPIC_BASE_URL":        model.url,
+		"ANTHROPIC_API_KEY":         model.key,
+		"DISABLE_AUTOUPDATER":       "1",
+		"CLAUDE_CODE_MAX_RETRIES":   "0",
+		"CLAUDE_CODE_FORK_SUBAGENT": "1", // Without a terminal, forks are off by default.
+
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+	}
+	maps.Copy(env, l.Env)
+	return env
+}
+
+func (l Launch) arguments(env map[string]string, scratch string) ([]string, error) {
+	args := slices.Concat(l.Command, []string{
+		"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
+		"--permission-prompt-tool", "stdio",
+	})
+	if l.Settings == nil {
+		return args, nil
+	}
+	settings, err := json.Marshal(l.Settings(env))
+	if err != nil {
+		return nil, fmt.Errorf("encoding --settings: %w", err)
+	}
+	// In a file, the key is out of sight of other users' ps.
+	path := scratch + "/settings.json"
+	return append(args, "--settings", path), os.WriteFile(path, settings, 0o600)
+}

@@ -1,0 +1,90 @@
+// Package probetest gives tests the pinned Claude Code builds, and fleet's own
+// programs to point at them.
+package probetest
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"fleet/internal/probe"
+)
+
+// The pinned builds. scripts/test reads its list from these two lines.
+const (
+	// Old is the build on which a background fork waits for a person.
+	Old = "2.1.282"
+	// New is a later one.
+	New = "2.1.358"
+)
+
+// Build is an installed Claude Code.
+type Build struct {
+	Version string
+	Path    string
+}
+
+// Find returns a pinned build from the folder that FLEET_TEST_BUILDS names.
+// Without that variable it skips the test, or fails it if CI is set.
+func Find(t testing.TB, version string) Build {
+	t.Helper()
+	dir := os.Getenv("FLEET_TEST_BUILDS")
+	if dir == "" {
+		const reason = "needs a real Claude Code build, and FLEET_TEST_BUILDS is not set; use scripts/test"
+		if os.Getenv("CI") != "" {
+			t.Fatal(reason)
+		}
+		t.Skip(reason)
+	}
+	// npm installs the one package that fits the platform.
+	pattern := filepath.Join("node_modules", "@anthropic-ai", "claude-code-*", "claude")
+	prefix := filepath.Join(dir, "claude-"+version)
+	found, _ := fs.Glob(os.DirFS(prefix), pattern)
+	if len(found) == 0 {
+		t.Fatalf("%s holds no Claude Code; remove it and run scripts/test", prefix)
+	}
+	return Build{version, filepath.Join(prefix, found[0])}
+}
+
+// Each runs test on every pinned build, in parallel.
+func Each(t *testing.T, test func(*testing.T, Build)) {
+	t.Helper()
+	for _, version := range []string{Old, New} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			test(t, Find(t, version))
+		})
+	}
+}
+
+// Patience outlasts the time that Claude Code gives fleet's hook, so a prompt
+// that stands this long is not one that the hook is about to withdraw.
+const Patience = 8 * time.Second
+
+// Start starts a session that ends with the test, and allows for a busy machine.
+func Start(t testing.TB, launch probe.Launch) *probe.Session {
+	t.Helper()
+	launch.Timeout = 3 * time.Minute
+	session, err := probe.Start(launch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := session.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return session
+}
+
+// Try is [probe.Session.Try] for a call that must reach an outcome.
+func Try(t testing.TB, session *probe.Session, agent probe.Agent, call probe.Call) probe.Outcome {
+	t.Helper()
+	outcome, err := session.Try(t.Context(), agent, call)
+	if err != nil {
+		t.Fatalf("%s %v: %v", call.Tool, call.Input, err)
+	}
+	return outcome
+}

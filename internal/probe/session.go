@@ -1,0 +1,130 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// The ways in which a build can fail to take part. Each reads as the end of a
+// sentence that starts with the build's name.
+var (
+	ErrExited   = errors.New("exited before it answered")
+	ErrTimeout  = errors.New("did not answer")
+	ErrProtocol = errors.New("speaks a protocol that fleet does not know")
+)
+
+// Session is one running build. It is for use by one goroutine, and after an
+// error other than [ErrNoAgent] it is only good for closing.
+type Session struct {
+	launch  Launch
+	scratch string
+	model   *api
+	build   *process
+	close   func() error
+
+	serial   int      // makes ids unique
+	response response // the latest answer to a control request
+	mode     string
+	started  bool     // whether the conversation has begun
+	main     *turn    // the main agent's request, while it awaits its next call
+	attempt  *attempt // the call in flight
+}
+
+// Start starts a build. The caller must close the session.
+func Start(launch Launch) (*Session, error) {
+	launch.Timeout = cmp.Or(launch.Timeout, DefaultTimeout)
+	s := &Session{launch: launch}
+	s.close = sync.OnceValue(s.release)
+	if err := s.start(); err != nil {
+		return nil, errors.Join(s.blame(err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *Session) start() (err error) {
+	// The name is short because the build makes sockets in here.
+	if s.scratch, err = os.MkdirTemp("", "fleet"); err != nil {
+		return err
+	}
+	if s.model, err = listen(); err != nil {
+		return err
+	}
+	env := s.launch.environment(s.model, s.scratch)
+	args, err := s.launch.arguments(env, s.scratch)
+	if err != nil {
+		return err
+	}
+	s.build, err = startProcess(args, s.launch.Dir, env)
+	return err
+}
+
+// Close ends the build with its process group, and removes its temporary files.
+func (s *Session) Close() error { return s.close() }
+
+func (s *Session) release() error {
+	if s.build != nil {
+		s.build.stop()
+	}
+	if s.model != nil {
+		_ = s.model.server.Close() // Its only client is gone.
+	}
+	return os.RemoveAll(s.scratch)
+}
+
+// until handles what the build sends, on either channel, until done holds.
+func (s *Session) until(ctx context.Context, done func() bool) error {
+	deadline := time.After(s.launch.Timeout + s.launch.Patience)
+	for !done() {
+		select {
+		case e := <-s.build.events:
+			if err := s.onEvent(e); err != nil {
+				return s.blame(err)
+			}
+		case t := <-s.model.turns:
+			s.onTurn(t)
+		case <-s.attempt.impatience():
+			s.attempt.outcome.Waited = true
+			s.build.send(refuse(s.attempt.withdraw()))
+		case err := <-s.model.faults:
+			return s.blame(err)
+		case <-s.build.ended:
+			return s.blame(s.build.err)
+		case <-deadline:
+			return s.blame(fmt.Errorf("%w within %s", ErrTimeout, s.launch.Timeout))
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (s *Session) onEvent(e event) error {
+	switch {
+	case e.Type == "control_response":
+		s.response = e.Response
+	case e.Type == "system" && e.Subtype == "init":
+		s.mode = e.PermissionMode
+	case e.Type == "result":
+		// The script never ends the main conversation.
+		return fmt.Errorf("ended the conversation early: %s %s", e.Subtype, e.Result)
+	case s.attempt != nil:
+		s.attempt.observe(e, s.launch.Patience)
+	case e.Type == "control_request":
+		s.build.send(refuse(e))
+	}
+	return nil
+}
+
+func (s *Session) blame(err error) error {
+	return fmt.Errorf("%s %w", s.launch.Command[0], err)
+}
+
+func (s *Session) nextID(prefix string) string {
+	s.serial++
+	return fmt.Sprintf("%s%06d", prefix, s.serial)
+}
