@@ -37,7 +37,7 @@ type toolUse struct {
 func (t *turn) finish() { t.reply <- nil }
 
 func listen() (*api, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, fmt.Errorf("starting the scripted model: %w", err)
 	}
@@ -123,6 +123,6 @@ func stream(w http.ResponseWriter, model string, use *toolUse) {
 }
 
 func quote(s string) string {
-	quoted, _ := json.Marshal(s) // A string always encodes.
+	quoted, _ := json.Marshal(s) //nolint:errchkjson // A string always encodes.
 	return string(quoted)
 }

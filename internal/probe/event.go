@@ -28,8 +28,8 @@ type event struct {
 
 // control is the body of a control request, in either direction.
 type control struct {
-	Subtype  string `json:"subtype"`
-	Settings any    `json:"settings,omitempty"`
+	Subtype  string          `json:"subtype"`
+	Settings json.RawMessage `json:"settings,omitempty"`
 }
 
 // response is the body of a control response, in either direction.

@@ -72,7 +72,11 @@ func (s *Session) Layers(ctx context.Context) ([]Layer, error) {
 
 // AddSettings merges settings into those that were given through --settings.
 func (s *Session) AddSettings(ctx context.Context, settings any) error {
-	_, err := s.control(ctx, control{Subtype: "apply_flag_settings", Settings: settings})
+	encoded, err := json.Marshal(settings)
+	if err != nil {
+		return fmt.Errorf("encoding settings: %w", err)
+	}
+	_, err = s.control(ctx, control{Subtype: "apply_flag_settings", Settings: encoded})
 	return err
 }
 

@@ -27,7 +27,7 @@ type process struct {
 
 func startProcess(args []string, dir string, env map[string]string) (*process, error) {
 	p := &process{
-		cmd:      exec.Command(args[0], args[1:]...), //nolint:gosec,noctx // The caller names the build, and stop ends it.
+		cmd:      exec.Command(args[0], args[1:]...), //nolint:noctx // stop ends the whole group.
 		events:   make(chan event),
 		stopping: make(chan struct{}),
 		ended:    make(chan struct{}),
@@ -93,8 +93,8 @@ func (p *process) read(stdout io.Reader) error {
 
 // send writes one message. A build that no longer reads has ended or will time
 // out, and either says more than a broken pipe would.
-func (p *process) send(message any) {
-	_ = json.NewEncoder(p.stdin).Encode(message)
+func (p *process) send(message input) {
+	_ = json.NewEncoder(p.stdin).Encode(message) //nolint:errchkjson // See above.
 }
 
 func (p *process) kill() {

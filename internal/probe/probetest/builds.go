@@ -28,22 +28,22 @@ type Build struct {
 
 // Find returns a pinned build from the folder that FLEET_TEST_BUILDS names.
 // Without that variable it skips the test, or fails it if CI is set.
-func Find(t testing.TB, version string) Build {
-	t.Helper()
+func Find(tb testing.TB, version string) Build {
+	tb.Helper()
 	dir := os.Getenv("FLEET_TEST_BUILDS")
 	if dir == "" {
 		const reason = "needs a real Claude Code build, and FLEET_TEST_BUILDS is not set; use scripts/test"
 		if os.Getenv("CI") != "" {
-			t.Fatal(reason)
+			tb.Fatal(reason)
 		}
-		t.Skip(reason)
+		tb.Skip(reason)
 	}
 	// npm installs the one package that fits the platform.
 	pattern := filepath.Join("node_modules", "@anthropic-ai", "claude-code-*", "claude")
 	prefix := filepath.Join(dir, "claude-"+version)
 	found, _ := fs.Glob(os.DirFS(prefix), pattern)
 	if len(found) == 0 {
-		t.Fatalf("%s holds no Claude Code; remove it and run scripts/test", prefix)
+		tb.Fatalf("%s holds no Claude Code; remove it and run scripts/test", prefix)
 	}
 	return Build{version, filepath.Join(prefix, found[0])}
 }
@@ -64,27 +64,27 @@ func Each(t *testing.T, test func(*testing.T, Build)) {
 const Patience = 8 * time.Second
 
 // Start starts a session that ends with the test, and allows for a busy machine.
-func Start(t testing.TB, launch probe.Launch) *probe.Session {
-	t.Helper()
+func Start(tb testing.TB, launch probe.Launch) *probe.Session {
+	tb.Helper()
 	launch.Timeout = 3 * time.Minute
 	session, err := probe.Start(launch)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(func() {
+	tb.Cleanup(func() {
 		if err := session.Close(); err != nil {
-			t.Error(err)
+			tb.Error(err)
 		}
 	})
 	return session
 }
 
 // Try is [probe.Session.Try] for a call that must reach an outcome.
-func Try(t testing.TB, session *probe.Session, agent probe.Agent, call probe.Call) probe.Outcome {
-	t.Helper()
-	outcome, err := session.Try(t.Context(), agent, call)
+func Try(tb testing.TB, session *probe.Session, agent probe.Agent, call probe.Call) probe.Outcome {
+	tb.Helper()
+	outcome, err := session.Try(tb.Context(), agent, call)
 	if err != nil {
-		t.Fatalf("%s %v: %v", call.Tool, call.Input, err)
+		tb.Fatalf("%s %v: %v", call.Tool, call.Input, err)
 	}
 	return outcome
 }

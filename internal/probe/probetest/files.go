@@ -3,6 +3,7 @@ package probetest
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -11,45 +12,59 @@ import (
 
 // Dir returns a scratch folder by its real path, which is the one that Claude
 // Code knows it by. On macOS the temporary folder lies behind a symlink.
-func Dir(t testing.TB) string {
-	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
+func Dir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := filepath.EvalSymlinks(tb.TempDir())
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return dir
 }
 
 // Put writes a file and the folders above it, and returns its path. A file that
 // starts with "#!" is executable.
-func Put(t testing.TB, path, content string) string {
-	t.Helper()
+func Put(tb testing.TB, path, content string) string {
+	tb.Helper()
 	mode := os.FileMode(0o600)
 	if strings.HasPrefix(content, "#!") {
 		mode = 0o700
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	// A process forked while the file is open would keep it from being run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	if err := os.WriteFile(path, []byte(content), mode); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }
 
 // Trust makes home that of a user who has trusted dirs, and nothing else.
-func Trust(t testing.TB, home string, dirs ...string) {
-	t.Helper()
+func Trust(tb testing.TB, home string, dirs ...string) {
+	tb.Helper()
 	projects := map[string]json.RawMessage{}
 	for _, dir := range dirs {
 		projects[dir] = json.RawMessage(`{"hasTrustDialogAccepted":true}`)
 	}
 	list, err := json.Marshal(projects)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	Put(t, filepath.Join(home, ".claude.json"), `{"hasCompletedOnboarding":true,"projects":`+string(list)+`}`)
+	Put(tb, filepath.Join(home, ".claude.json"), `{"hasCompletedOnboarding":true,"projects":`+string(list)+`}`)
+}
+
+// Shell runs script in dir, with a git that knows nothing of this machine's user.
+func Shell(tb testing.TB, dir, script string) {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), "sh", "-ec", script)
+	cmd.Dir = dir
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=test", "GIT_COMMITTER_NAME=test", "EMAIL=test@example.invalid",
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		tb.Fatalf("%s: %v\n%s", script, err, output)
+	}
 }

@@ -13,7 +13,7 @@ import (
 var programs string
 
 var compile = sync.OnceValue(func() error {
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "fleet/cmd/...") //nolint:gosec,noctx // Shared by all tests.
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "fleet/cmd/...")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building fleet: %w\n%s", err, output)
@@ -33,13 +33,13 @@ func Main(m *testing.M) {
 
 // Program returns the path of "fleet" or "fleet-hook". The two are built side
 // by side, once for all the tests in a package.
-func Program(t testing.TB, name string) string {
-	t.Helper()
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
 	if programs == "" {
-		t.Fatal("the package's TestMain must call probetest.Main")
+		tb.Fatal("the package's TestMain must call probetest.Main")
 	}
 	if err := compile(); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return filepath.Join(programs, name)
 }

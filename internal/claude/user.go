@@ -1,0 +1,85 @@
+// Package claude knows where Claude Code keeps its files for a role, whether it
+// trusts the role's folder, and how to start it there.
+package claude
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"fleet/internal/account"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+)
+
+// ConfigDirVar is the variable that moves a user's Claude Code files.
+const ConfigDirVar = "CLAUDE_CONFIG_DIR"
+
+// User is the Unix user that a role runs as, and where their files are. Roles
+// with equal Users share their user settings and their trust.
+type User struct {
+	account.Owner
+	Home string
+	// ConfigDir is the value of CLAUDE_CONFIG_DIR, or "" if it is not set.
+	ConfigDir string
+}
+
+// UserOf returns the user that role names, or else its folder's owner. The
+// environment says where the files of whoever runs fleet are, and the account
+// database says it for anyone else; having no account there is an error.
+func UserOf(role *policy.Role) (User, error) {
+	user, err := userNamed(cmp.Or(role.User, otherOwner(role.Dir)))
+	if err != nil {
+		return User{}, diag.At(role.Pos, "cannot find the home of role %s: %w", role.Name, err).
+			Hintf("set the role's user to an account of this host, and HOME for your own")
+	}
+	if rest, ok := strings.CutPrefix(role.ConfigDir, "~/"); ok {
+		user.ConfigDir = filepath.Join(user.Home, rest)
+	} else if role.ConfigDir != "" {
+		user.ConfigDir = role.ConfigDir
+	}
+	return user, nil
+}
+
+// otherOwner returns the number of dir's owner, or "" if fleet runs as that
+// user or would be the one to create dir.
+func otherOwner(dir string) string {
+	info, err := os.Stat(dir)
+	if err != nil || account.OwnerOf(info).IsSelf() {
+		return ""
+	}
+	return strconv.Itoa(account.OwnerOf(info).UID)
+}
+
+func userNamed(name string) (User, error) {
+	if name == "" {
+		return self()
+	}
+	a, err := account.Lookup(name)
+	if err == nil && a.IsSelf() {
+		return self()
+	}
+	return User{Owner: a.Owner, Home: a.Home}, err
+}
+
+func self() (user User, err error) {
+	user.Owner = account.Owner{UID: os.Geteuid(), GID: os.Getegid()}
+	if user.Home, err = os.UserHomeDir(); err != nil {
+		return user, err
+	}
+	if dir := os.Getenv(ConfigDirVar); dir != "" {
+		user.ConfigDir, err = filepath.Abs(dir)
+	}
+	return user, err
+}
+
+// Dir returns the folder that holds the user's settings, agents, skills and commands.
+func (u User) Dir() string { return cmp.Or(u.ConfigDir, filepath.Join(u.Home, ".claude")) }
+
+// SettingsPath returns the user's settings file.
+func (u User) SettingsPath() string { return filepath.Join(u.Dir(), "settings.json") }
+
+// StatePath returns the user's .claude.json, which records what they trust.
+func (u User) StatePath() string { return filepath.Join(cmp.Or(u.ConfigDir, u.Home), ".claude.json") }
