@@ -27,6 +27,10 @@ type Setting struct {
 // Key is the path as people write it, such as env.GOFLAGS.
 func (s Setting) Key() string { return strings.Join(s.Path, ".") }
 
+// IsEmptyMap reports whether the value is {}, which asks only that there be an
+// object, whoever has keys in it.
+func (s Setting) IsEmptyMap() bool { return string(s.Value) == "{}" }
+
 // Handler is one hook handler, with the event and the matcher it stands under.
 type Handler struct {
 	Event   string          `json:"event"`

@@ -1,0 +1,110 @@
+// Package change compares policies: what differs, whether it lets a role do more,
+// and what is left of it when the gains are held back. It does no I/O.
+package change
+
+import (
+	"slices"
+
+	"fleet/internal/policy"
+)
+
+// Op is what happens to an item.
+type Op string
+
+// The operations.
+const (
+	Add     Op = "add"
+	Remove  Op = "remove"
+	Modify  Op = "change"
+	Reorder Op = "reorder"
+)
+
+// Kind is the sort of item that changes.
+type Kind string
+
+// The kinds of item.
+const (
+	Allow     Kind = "allow"
+	Deny      Kind = "deny"
+	Directory Kind = "directory"
+	Mode      Kind = "mode"
+	Lock      Kind = "lock"
+	Hook      Kind = "hook"
+	Message   Kind = "message"
+	Setting   Kind = "setting"
+	File      Kind = "file"
+	// Role is a property of the manifest's role that no settings file holds.
+	Role Kind = "role"
+)
+
+// Effect is what a change does to the things that a role can do.
+type Effect int
+
+// The effects. What cannot be proven to narrow or to be neutral widens.
+const (
+	Neutral Effect = iota
+	Narrows
+	Widens
+)
+
+// Change is one difference, in the words of policy.
+type Change struct {
+	Op     Op
+	Kind   Kind
+	Value  string
+	Effect Effect
+	// Drift means that the file was edited since the last sync, and this undoes it.
+	Drift bool
+}
+
+// AnyWidens reports whether some change lets the role do more.
+func AnyWidens(changes []Change) bool {
+	return slices.ContainsFunc(changes, func(c Change) bool { return c.Effect == Widens })
+}
+
+// AnyDrift reports whether some change undoes a hand edit.
+func AnyDrift(changes []Change) bool {
+	return slices.ContainsFunc(changes, func(c Change) bool { return c.Drift })
+}
+
+// States are the three states of one role's policy.
+type States struct {
+	Wanted, OnDisk policy.Policy
+	// LastWritten is nil if fleet has no record of the file.
+	LastWritten *policy.Policy
+}
+
+// Changes lists what it takes to get from the disk to what is wanted.
+func (s States) Changes() []Change {
+	return slices.Concat(
+		s.allow().changes(), s.deny().changes(),
+		s.directories().changes(), s.settings().changes(), s.handlers().changes(),
+	)
+}
+
+// WithoutGains returns the wanted policy less every change that widens.
+func (s States) WithoutGains() policy.Policy {
+	return policy.Policy{
+		Allow: s.allow().withoutGains(), Deny: s.deny().withoutGains(),
+		Directories: s.directories().withoutGains(),
+		Settings:    s.settings().withoutGains(), Handlers: s.handlers().withoutGains(),
+	}
+}
+
+// approved is what a gain is measured from. That is the last sync where there was
+// one, so that a rule added by hand cannot make a new allow look harmless, and a
+// wiped file does not make an old one look new.
+func (s States) approved() policy.Policy {
+	if s.LastWritten != nil {
+		return *s.LastWritten
+	}
+	return s.OnDisk
+}
+
+// judged completes c. Putting back what was last synced never widens.
+func judged(c Change, drift bool) Change {
+	if c.Drift = drift; drift && c.Effect == Widens {
+		c.Effect = Neutral
+	}
+	return c
+}

@@ -1,0 +1,84 @@
+package change
+
+import (
+	"slices"
+)
+
+// items is an unordered part of a policy in its three states.
+type items[T any] struct {
+	kind                     Kind
+	wanted, onDisk, approved []T
+	// samePlace says whether one item would replace the other, and equal whether
+	// that would change nothing.
+	samePlace, equal func(a, b T) bool
+	describe         func(item T, op Op) string
+	effect           func(item T, op Op) Effect
+}
+
+func (l items[T]) find(list []T, item T) (found T, ok bool) {
+	if i := slices.IndexFunc(list, func(other T) bool { return l.samePlace(item, other) }); i >= 0 {
+		return list[i], true
+	}
+	return found, false
+}
+
+func (l items[T]) has(list []T, item T) bool {
+	found, ok := l.find(list, item)
+	return ok && l.equal(found, item)
+}
+
+func (l items[T]) change(item T, op Op, drift bool) Change {
+	return judged(Change{Op: op, Kind: l.kind, Value: l.describe(item, op), Effect: l.effect(item, op)}, drift)
+}
+
+// setting returns the change that writes a wanted item, if it needs writing.
+func (l items[T]) setting(item T) (Change, bool) {
+	found, present := l.find(l.onDisk, item)
+	op := Add
+	if present {
+		if l.equal(found, item) {
+			return Change{}, false
+		}
+		op = Modify
+	}
+	return l.change(item, op, l.has(l.approved, item)), true
+}
+
+// unwanted returns the items of list that the manifest has no place for.
+func (l items[T]) unwanted(list []T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool {
+		_, wanted := l.find(l.wanted, item)
+		return wanted
+	})
+}
+
+func (l items[T]) changes() []Change {
+	var changes []Change
+	for _, item := range l.wanted {
+		if c, needed := l.setting(item); needed {
+			changes = append(changes, c)
+		}
+	}
+	for _, item := range l.unwanted(l.onDisk) {
+		_, approved := l.find(l.approved, item)
+		changes = append(changes, l.change(item, Remove, !approved))
+	}
+	return changes
+}
+
+func (l items[T]) withoutGains() []T {
+	var list []T
+	for _, item := range l.wanted {
+		if c, _ := l.setting(item); c.Effect != Widens {
+			list = append(list, item)
+		} else if old, ok := l.find(l.approved, item); ok {
+			list = append(list, old)
+		}
+	}
+	for _, old := range l.unwanted(l.approved) {
+		if l.effect(old, Remove) == Widens {
+			list = append(list, old)
+		}
+	}
+	return list
+}

@@ -1,0 +1,123 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"go.yaml.in/yaml/v4"
+
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+)
+
+// MaxMessage is the longest message in bytes, which is the longest known to
+// pass through Claude Code whole.
+const MaxMessage = 20_000
+
+func builtInMessage(role string) string {
+	return "The " + role + " role is locked down and nobody can approve this call, so it was refused. " +
+		"Only this call was refused: calls that the role allows still work."
+}
+
+type message struct {
+	node     *yaml.Node
+	template *template.Template
+}
+
+// messageData is what a message's template can use.
+type messageData struct {
+	Name, Dir   string
+	Vars        map[string]string
+	Allow, Deny []policy.Rule
+}
+
+var messageFuncs = template.FuncMap{
+	"join": func(rules []policy.Rule, separator string) string {
+		texts := make([]string, len(rules))
+		for i, r := range rules {
+			texts[i] = string(r)
+		}
+		return strings.Join(texts, separator)
+	},
+	// The built-in index gives "" for an unknown variable, whatever missingkey says.
+	"index": func(from, key any) (any, error) {
+		vars, _ := from.(map[string]string)
+		if value, ok := vars[fmt.Sprint(key)]; ok {
+			return value, nil
+		}
+		rules, _ := from.([]policy.Rule)
+		if i, ok := key.(int); ok && 0 <= i && i < len(rules) {
+			return rules[i], nil
+		}
+		return nil, fmt.Errorf("no entry for key %q", fmt.Sprint(key))
+	},
+}
+
+const templateHint = `a message can use {{.Name}}, {{.Dir}}, {{.Vars.NAME}}, {{join .Allow ", "}} and {{join .Deny ", "}}`
+
+// templatePrefix is a place within the template, which would read as a place in the file.
+var templatePrefix = regexp.MustCompile(`^template: message:[\d:]* (executing "message" )?`)
+
+func (r *reader) message(n *yaml.Node) *message {
+	text := r.word(n, "message")
+	if text == "" {
+		return nil
+	}
+	if len(text) > MaxMessage {
+		r.problem(n, "%w", errTooLong).Hintf("shorten it, and put the rest in the role's CLAUDE.md")
+		return nil
+	}
+	t, err := template.New("message").Option("missingkey=error").Funcs(messageFuncs).Parse(text)
+	if err != nil {
+		r.problem(n, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
+		return nil
+	}
+	return &message{n, t}
+}
+
+func (r *reader) render(m *message, role *policy.Role, vars map[string]string) string {
+	if m == nil {
+		return builtInMessage(role.Name)
+	}
+	var out bounded
+	err := m.template.Execute(&out, messageData{role.Name, role.Dir, vars, role.Allow, role.Deny})
+	text := strings.TrimSpace(strings.ToValidUTF8(string(out), ""))
+	switch {
+	case errors.Is(err, errTooLong):
+		r.problem(m.node, "%w", err).Hintf("shorten it, and put the rest in the role's CLAUDE.md")
+	case err != nil && strings.Contains(err.Error(), "no entry for key"):
+		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
+			Hintf("set it under vars, in defaults or in role %s, which has: %s", role.Name, varNames(vars))
+	case err != nil:
+		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
+	case text == "" || strings.ContainsRune(text, 0):
+		r.problem(m.node, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
+	}
+	r.refusePluginRoot(m.node, "the message, which is part of the hook's command,", text)
+	return text
+}
+
+func varNames(vars map[string]string) string {
+	if len(vars) == 0 {
+		return "none"
+	}
+	return diag.Names(slices.Sorted(maps.Keys(vars)))
+}
+
+var errTooLong = fmt.Errorf("the message is over the limit of %d bytes", MaxMessage)
+
+// bounded stops a template that would write without end.
+type bounded []byte
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if len(*b)+len(p) > MaxMessage {
+		return 0, errTooLong
+	}
+	*b = append(*b, p...)
+	return len(p), nil
+}

@@ -1,0 +1,81 @@
+package manifest
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"fleet/internal/policy"
+)
+
+// resolver applies layers to roles.
+type resolver struct {
+	profiles
+	defaults *layer
+	// last ends every role's deny list: forbid, then what fleet always denies.
+	last []sourced[policy.Rule]
+	// excepts holds each except that a role has met, and whether it dropped a rule.
+	excepts map[sourced[policy.Rule]]bool
+}
+
+func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
+	res := &resolver{
+		profiles: r.profiles(top["profiles"]),
+		defaults: r.layer(r.fields(top["defaults"], "defaults", layerKeys), "defaults"),
+		excepts:  map[sourced[policy.Rule]]bool{},
+	}
+	for _, rule := range r.rules(top["forbid"], "forbid", "forbid") {
+		if rule.value.CarvesOut() {
+			r.problems.Add(rule.origin.Pos, "%s would carve an exception, and forbid has none", rule.value).Hintf("move it, with the rule it carves from, to deny")
+		} else if !holds(res.last, rule.value) && rule.value != policy.PlanMode {
+			res.last = append(res.last, rule)
+		}
+	}
+	res.last = append(res.last, sourced[policy.Rule]{policy.PlanMode, &policy.Origin{Layer: "built in"}})
+	return res
+}
+
+func (res *resolver) resolve(role *policy.Role, own *layer) {
+	s := stack{profiles: res.profiles, seen: map[*layer]bool{}}
+	s.push(res.defaults, nil)
+	s.push(own, nil)
+
+	var merged layer
+	merged.vars = map[string]string{}
+	for _, l := range s.layers {
+		res.applyExcepts(&merged, l.except)
+		merged.add(l)
+	}
+	if len(merged.allow) > MaxRules || len(merged.deny) > MaxRules {
+		res.problems.Add(role.Pos, "role %s is over the limit of %d rules in a list", role.Name, MaxRules).Hintf("use wildcards to cover more with fewer")
+		return
+	}
+	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[policy.Rule]) bool { return holds(res.last, r.value) }), res.last...)
+	merged.fill(role)
+	role.Message = res.render(merged.message, role, merged.vars)
+}
+
+func (res *resolver) applyExcepts(merged *layer, excepts []sourced[policy.Rule]) {
+	for _, except := range excepts {
+		if holds(res.last, except.value) {
+			res.problems.Add(except.origin.Pos, "%s is forbidden in every role, with no exceptions", except.value).
+				Hintf("if some role needs it, move it from forbid to the deny list of defaults")
+		}
+		res.excepts[except] = res.excepts[except] || holds(merged.allow, except.value) || holds(merged.deny, except.value)
+		dropped := func(r sourced[policy.Rule]) bool { return r.value == except.value }
+		merged.allow, merged.deny = slices.DeleteFunc(merged.allow, dropped), slices.DeleteFunc(merged.deny, dropped)
+	}
+}
+
+func (res *resolver) warnOfIdleExcepts() {
+	for except, used := range res.excepts {
+		if !used {
+			res.warnings.Add(except.origin.Pos, "except: no inherited rule is %s", except.value).
+				Hintf("except drops a rule of defaults or a profile by its exact text; mend it, or remove it")
+		}
+	}
+}
+
+func holds(list []sourced[policy.Rule], rule policy.Rule) bool {
+	return slices.ContainsFunc(list, func(r sourced[policy.Rule]) bool { return r.value == rule })
+}

@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+)
+
+// ownedKeys holds the hint for each list that settings may not set.
+var ownedKeys = map[string]string{
+	"permissions.allow":                 "write these rules under allow",
+	"permissions.deny":                  "write these rules under deny",
+	"permissions.additionalDirectories": "write these under directories",
+	"permissions.ask":                   misplaced["ask"],
+}
+
+// settings flattens a layer's settings into leaves, and takes its hooks apart.
+func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.Setting], handlers []eventHandlers) {
+	var walk func(path []string, p pair)
+	walk = func(path []string, p pair) {
+		path = append(slices.Clip(path), p.key.Value)
+		switch {
+		case !r.maySet(path, p):
+		case path[0] == "hooks":
+			handlers = r.hooks(p.value, layer)
+		case p.value.Kind == yaml.MappingNode && len(p.value.Content) > 0:
+			for _, child := range r.pairs(p.value, "settings") {
+				walk(path, child)
+			}
+		case path[0] == "env" && len(path) == 2:
+			// A variable is text, and as a JSON number 1.10 would reach a command as 1.1.
+			text, _ := r.text(p.value, "env."+path[1])
+			leaves = append(leaves, sourced[policy.Setting]{policy.Setting{Path: path, Value: jsonedit.Encode(text)}, r.origin(p.key, layer)})
+		default:
+			leaves = append(leaves, sourced[policy.Setting]{policy.Setting{Path: path, Value: r.json(p.value)}, r.origin(p.key, layer)})
+		}
+	}
+	for _, p := range r.pairs(n, "settings") {
+		walk(nil, p)
+	}
+	return leaves, handlers
+}
+
+func (r *reader) maySet(path []string, p pair) bool {
+	key := strings.Join(path, ".")
+	want, known := policy.TypeOf(path)
+	switch got := typeOf(p.value); {
+	case ownedKeys[key] != "":
+		r.problem(p.key, "settings cannot set %s", key).Hintf("%s", ownedKeys[key])
+	case policy.IsLockKey(path):
+		r.problem(p.key, "settings cannot set %s", key).Hintf("it is part of the lock, which fleet sets in every role; remove it")
+	case known && !want.Accepts(got):
+		r.problem(p.value, "%s is %s, but must be %s", key, got, want).Hintf("mend it: Claude Code drops a whole settings file for one key of the wrong type")
+	case path[0] == "env" && len(path) == 2 && p.value.Kind != yaml.ScalarNode:
+		r.problem(p.value, "%s is %s, but must be %s", key, got, policy.Text).Hintf("put the value in quotes")
+	default:
+		return true
+	}
+	return false
+}
+
+func typeOf(n *yaml.Node) policy.Type {
+	switch n.ShortTag() {
+	case "!!map":
+		return policy.Object
+	case "!!seq":
+		if slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return typeOf(follow(item)) != policy.Text }) {
+			return policy.List
+		}
+		return policy.TextList
+	case "!!int", "!!float":
+		return policy.Number
+	case "!!bool":
+		return policy.Bool
+	case "!!null":
+		return policy.Null
+	}
+	return policy.Text
+}
+
+// json converts a value, keeping the order of keys and the digits of numbers.
+func (r *reader) json(n *yaml.Node) json.RawMessage {
+	var parts []string
+	switch n.Kind {
+	case yaml.MappingNode:
+		for _, p := range r.pairs(n, "settings") {
+			parts = append(parts, string(jsonedit.Encode(p.key.Value))+":"+string(r.json(p.value)))
+		}
+		return []byte("{" + strings.Join(parts, ",") + "}")
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			parts = append(parts, string(r.json(follow(item))))
+		}
+		return []byte("[" + strings.Join(parts, ",") + "]")
+	default:
+		return r.scalarJSON(n)
+	}
+}
+
+func (r *reader) scalarJSON(n *yaml.Node) json.RawMessage {
+	switch t := typeOf(n); {
+	case t == policy.Null && n.Value != "":
+		return []byte("null")
+	case t == policy.Bool:
+		return jsonedit.Encode(strings.EqualFold(n.Value, "true"))
+	case t == policy.Number:
+		var number json.Number
+		if err := json.Unmarshal([]byte(n.Value), &number); err != nil || string(number) != n.Value {
+			r.problem(n, "%s is not a number that JSON can hold", n.Value).Hintf("write it in plain decimal digits, or in quotes if it is text")
+			return []byte("0")
+		}
+		return []byte(number)
+	}
+	text, _ := r.text(n, "this setting")
+	return jsonedit.Encode(text)
+}

@@ -1,0 +1,113 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fleet/internal/diag"
+)
+
+const (
+	// FileName is the name that Find looks for.
+	FileName = "manifest.yaml"
+	// MaxSize is the largest manifest that fleet reads.
+	MaxSize = 32 << 20
+)
+
+// Source is where a manifest is.
+type Source struct {
+	// Name is the path as messages show it.
+	Name string
+	// Dir is what relative paths start from: absolute, with symlinks resolved,
+	// so that a role has one path however the operator came to its folder.
+	Dir string
+}
+
+// At returns the source for the manifest at path, which need not exist yet.
+func At(path string) (Source, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return Source{}, diag.At(diag.Pos{File: path}, "cannot open its folder: %w", err).Hintf("check the path given to --manifest")
+	}
+	return Source{Name: path, Dir: dir}, nil
+}
+
+// ErrNotFound means that Find found no manifest.
+var ErrNotFound = errors.New("no " + FileName + " in this folder or any above it")
+
+// Find returns the nearest manifest, from the current folder upward.
+func Find() (Source, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return Source{}, err
+	}
+	for name := FileName; ; name = filepath.Join("..", name) {
+		if _, err := os.Lstat(filepath.Join(dir, FileName)); err == nil {
+			src, err := At(filepath.Join(dir, FileName))
+			// From inside a symlinked folder, ".." is not the way back.
+			if sameFolder(filepath.Dir(name), dir) {
+				src.Name = name
+			}
+			return src, err
+		}
+		if dir == filepath.Dir(dir) {
+			return Source{}, diag.Errorf("%w", ErrNotFound).Hintf("name one with -f, or start one with fleet init or fleet import DIR")
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+func sameFolder(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+// Path returns the manifest's absolute path.
+func (src Source) Path() string { return filepath.Join(src.Dir, filepath.Base(src.Name)) }
+
+// Read returns the manifest's text. It may come from a pipe.
+func (src Source) Read() ([]byte, error) {
+	f, err := os.Open(src.Name)
+	var data []byte
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, MaxSize+1))
+	}
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, diag.At(diag.Pos{File: src.Name}, "%w", e.Err).Hintf("name a manifest that you can read, or start one with fleet init")
+	}
+	if len(data) > MaxSize {
+		return nil, diag.At(diag.Pos{File: src.Name}, "the manifest is over the limit of %d MiB", MaxSize>>20).
+			Hintf("move the rules that roles share into profiles")
+	}
+	return data, err
+}
+
+// Resolve makes a path from the manifest absolute.
+func (src Source) Resolve(path string) (string, error) {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, path[1:]), err
+	}
+	if strings.HasPrefix(path, "~") {
+		return "", errors.New("only ~/ stands for a home folder")
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path), nil
+	}
+	return filepath.Join(src.Dir, path), nil
+}
+
+// Below returns path relative to the manifest's folder, if it is below it.
+func (src Source) Below(path string) (string, bool) {
+	rel, err := filepath.Rel(src.Dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
+}

@@ -1,0 +1,109 @@
+package safefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"fleet/internal/account"
+	"fleet/internal/diag"
+)
+
+// ErrUnfit means that what stands at a place is not a file that can be read.
+var ErrUnfit = errors.New("cannot be read")
+
+// Content is what a file holds, or that there is none.
+type Content struct {
+	Exists bool
+	Data   []byte
+}
+
+// Equal reports whether the two are the same.
+func (c Content) Equal(other Content) bool {
+	return c.Exists == other.Exists && bytes.Equal(c.Data, other.Data)
+}
+
+// Found is what Read saw.
+type Found struct {
+	Content
+	// DirOwner is the owner of the place's folder, or nil if that is missing.
+	DirOwner *account.Owner
+	// ID is the same for two places that lead to one file.
+	ID ID
+}
+
+// ID identifies a file, made or not, by its nearest folder and its name there.
+type ID struct {
+	device, inode uint64
+	name          string
+}
+
+func idOf(folder fs.FileInfo, name string) ID {
+	st := folder.Sys().(*syscall.Stat_t)     //nolint:forcetypeassert // So on every Unix.
+	return ID{uint64(st.Dev), st.Ino, name} //nolint:unconvert // Dev is narrower on macOS.
+}
+
+// Read returns the file's content, of at most limit bytes. A missing file or
+// folder is no error.
+func (p Place) Read(limit int) (Found, error) {
+	found := Found{ID: ID{name: p.Path()}}
+	top, err := OpenDir(p.Dir)
+	if err != nil {
+		return found, unlessMissing(err)
+	}
+	defer top.Close()
+	info, err := top.Stat(".")
+	if err != nil {
+		return found, withPath(err, p.Dir)
+	}
+	found.DirOwner, found.ID = new(account.OwnerOf(info)), idOf(info, p.Name)
+
+	s, err := p.locate(top)
+	if err != nil {
+		return found, unlessMissing(err)
+	}
+	defer s.dir.Close()
+	if info, err = s.dir.Stat("."); err != nil {
+		return found, withPath(err, s.path)
+	}
+	found.ID = idOf(info, s.name)
+	found.Content, _, err = s.read(limit)
+	return found, err
+}
+
+func (s spot) read(limit int) (Content, fs.FileInfo, error) {
+	// O_NONBLOCK keeps a FIFO from holding the open.
+	f, err := s.dir.OpenFile(s.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return Content{}, nil, unlessMissing(withPath(err, s.path))
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return Content{}, nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return Content{}, nil, diag.At(diag.Pos{File: s.path}, "%w: it is not a regular file", ErrUnfit)
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size(), int64(limit))+bytes.MinRead))
+	if _, err := buf.ReadFrom(io.LimitReader(f, int64(limit)+1)); err != nil {
+		return Content{}, nil, err
+	}
+	if buf.Len() > limit {
+		return Content{}, nil, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %s", ErrUnfit, mebibytes(limit))
+	}
+	return Content{true, buf.Bytes()}, info, nil
+}
+
+func mebibytes(n int) string { return fmt.Sprintf("%d MiB", n>>20) }
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

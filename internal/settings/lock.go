@@ -1,0 +1,151 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/hook"
+	"fleet/internal/hookcmd"
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+)
+
+// Lock sets the mode, the keys that keep it and the three handlers, and returns
+// what that changed. lastWritten is nil if the file was never synced.
+func (f File) Lock(wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
+	var changes []change.Change
+	for _, key := range policy.LockKeys {
+		if n := f.Root().Get(key.Path...); string(n.JSON()) != key.JSON {
+			changes = append(changes, keyChange(key, n, lastWritten != nil))
+			f.Root().Set(key.Path, []byte(key.JSON))
+		}
+	}
+	for _, event := range hook.Events {
+		for _, c := range f.register(event, wanted, lastWritten) {
+			if !slices.Contains(changes, c) {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes
+}
+
+func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change {
+	bare := func(json string) string { return strings.Trim(json, `"`) }
+	c := change.Change{Op: change.Add, Kind: change.Mode, Value: bare(key.JSON), Effect: change.Narrows, Drift: drift}
+	if !slices.Equal(key.Path, policy.ModePath) {
+		c.Kind, c.Value = change.Lock, key.Path[len(key.Path)-1]+": "+c.Value
+	}
+	if old.Exists() {
+		c.Op, c.Value = change.Modify, fmt.Sprintf("%s (was %s)", c.Value, bare(string(old.JSON())))
+	}
+	return c
+}
+
+// register leaves exactly one of fleet's handlers under event, where no matcher
+// narrows it.
+func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
+	handler := wanted.Handler(event)
+	body := jsonedit.Encode(handler)
+	ours := func(r Registered) bool { return r.Command() == handler.Command || r.IsFleets(wanted.Program) }
+	found := slices.DeleteFunc(f.Handlers(string(event)), func(r Registered) bool { return !ours(r) })
+	repair := func(op change.Op, detail string) change.Change {
+		value := hookcmd.ProgramName + " on " + string(event) + detail
+		return change.Change{Op: op, Kind: change.Hook, Value: value, Effect: change.Narrows, Drift: lastWritten != nil}
+	}
+
+	i := slices.IndexFunc(found, func(r Registered) bool { return !r.narrowed() })
+	if i < 0 {
+		f.removeHandlers(string(event), ours)
+		f.addHandler(policy.Handler{Event: string(event), Body: body})
+		if len(found) > 0 {
+			return []change.Change{repair(change.Modify, ", out from under a matcher")}
+		}
+		return []change.Change{repair(change.Add, "")}
+	}
+
+	var changes []change.Change
+	kept := found[i]
+	if !kept.matches(handler) {
+		if changes = argumentChanges(kept.Command(), event, wanted, lastWritten); len(changes) == 0 {
+			changes = append(changes, repair(change.Modify, ""))
+		}
+		kept.Node.Replace(body)
+	}
+	if len(found) > 1 {
+		f.removeHandlers(string(event), func(r Registered) bool { return ours(r) && (r.group != kept.group || r.index != kept.index) })
+		changes = append(changes, repair(change.Remove, ", a second copy"))
+	}
+	return changes
+}
+
+// matches compares key by key, which is much cheaper than decoding the handler.
+func (r Registered) matches(h hookcmd.Handler) bool {
+	keys := 3
+	if h.OnFailure != "" {
+		keys++
+	}
+	n := r.Node
+	return n.Len() == keys && n.Get("type").Text() == h.Type && r.Command() == h.Command &&
+		string(n.Get("timeout").JSON()) == fmt.Sprint(h.Timeout) && n.Get("onFailure").Text() == h.OnFailure
+}
+
+// argumentChanges says how command differs from the wanted line, if that is only
+// in its arguments.
+func argumentChanges(command string, event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
+	old, _ := hookcmd.Parse(command, wanted.Program)
+	if old.Line(event) != command {
+		return nil
+	}
+	changes := HookChanges(old, wanted)
+	for i := range changes {
+		changes[i].Drift = lastWritten != nil && *lastWritten != old
+	}
+	return changes
+}
+
+// HookChanges says how the hook's arguments differ.
+func HookChanges(old, wanted hookcmd.Hook) []change.Change {
+	var changes []change.Change
+	note := func(differs bool, kind change.Kind, value string) {
+		if differs {
+			changes = append(changes, change.Change{Op: change.Modify, Kind: kind, Value: value})
+		}
+	}
+	note(old.Program != wanted.Program, change.Hook, "program "+wanted.Program)
+	note(old.Role != wanted.Role || old.Log != wanted.Log, change.Hook, "where refusals are logged")
+	note(old.Message != wanted.Message, change.Message, wanted.Message)
+	return changes
+}
+
+// IsFleets reports whether the handler runs fleet's hook; program is the
+// configured one.
+func (r Registered) IsFleets(program string) bool {
+	_, ours := hookcmd.Parse(r.Command(), program)
+	return ours || program != "" && r.Command() == program
+}
+
+// Locked reports whether nothing in a role with this file would wait for a person.
+func (f File) Locked(program string) bool {
+	root := f.Root()
+	return root.Get(policy.ModePath...).Text() == "dontAsk" && string(root.Get("disableAllHooks").JSON()) != "true" &&
+		slices.ContainsFunc(f.Handlers(string(hook.PermissionRequest)), func(r Registered) bool {
+			return !r.narrowed() && r.IsFleets(program)
+		})
+}
+
+// Unlock takes out everything that fleet owns.
+func (f File) Unlock(lastWritten policy.Policy, program string) {
+	f.drop(lastWritten, policy.Policy{})
+	for _, key := range policy.LockKeys {
+		f.Root().Delete(key.Path...)
+	}
+	for _, path := range [][]string{policy.AllowPath, policy.DenyPath, policy.DirectoriesPath} {
+		f.Root().Delete(path...)
+	}
+	for _, event := range hook.Events {
+		f.removeHandlers(string(event), func(r Registered) bool { return r.IsFleets(program) })
+	}
+}

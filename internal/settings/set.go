@@ -1,0 +1,52 @@
+package settings
+
+import (
+	"slices"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+)
+
+// Set makes the file hold wanted, and takes out what lastWritten had besides.
+func (f File) Set(wanted, lastWritten policy.Policy) {
+	f.drop(lastWritten, wanted)
+	setList(f, policy.AllowPath, wanted.Allow)
+	setList(f, policy.DenyPath, wanted.Deny)
+	setList(f, policy.DirectoriesPath, wanted.Directories)
+	for _, s := range wanted.Settings {
+		if !policy.SameJSON(f.setting(s), s.Value) {
+			f.Root().Set(s.Path, s.Value)
+		}
+	}
+	for _, h := range wanted.Handlers {
+		if !f.hasHandler(h) {
+			f.addHandler(h)
+		}
+	}
+}
+
+// drop takes out the settings and handlers that old has and kept has not.
+func (f File) drop(old, kept policy.Policy) {
+	for _, s := range old.Settings {
+		othersKeys := s.IsEmptyMap() && f.Root().Get(s.Path...).Len() > 0
+		if !hasPath(kept.Settings, s.Path) && !othersKeys {
+			f.Root().Delete(s.Path...)
+		}
+	}
+	for _, h := range old.Handlers {
+		if !slices.ContainsFunc(kept.Handlers, h.Equal) {
+			f.removeHandlers(h.Event, func(r Registered) bool { return r.is(h) })
+		}
+	}
+}
+
+// setList leaves a missing list missing when nothing belongs in it, unless the
+// file is being written anyway.
+func setList[T ~string](f File, path []string, wanted []T) {
+	n := f.Root().Get(path...)
+	if slices.Equal(texts[T](n), wanted) && (n.Exists() || !f.Changed()) {
+		return
+	}
+	// Never nil, which would be written as null and make Claude Code drop the file.
+	f.Root().Set(path, jsonedit.Encode(append([]T{}, wanted...)))
+}
