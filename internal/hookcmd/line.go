@@ -24,8 +24,10 @@ const (
 // Hook is fleet-hook as one role calls it.
 type Hook struct {
 	// Program and Log are absolute paths.
-	Program, Log  string
-	Role, Message string
+	Program string `json:"program"`
+	Log     string `json:"log"`
+	Role    string `json:"role"`
+	Message string `json:"message"`
 }
 
 // Handler is an entry of a settings file's hooks.

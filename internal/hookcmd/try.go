@@ -13,6 +13,9 @@ import (
 	"fleet/internal/policy"
 )
 
+// InstallHint is the way out when the hook does not work.
+const InstallHint = "install fleet-hook beside fleet (go install ./cmd/... installs both), or name it in options.hook"
+
 // Try runs program once, with no log, and fails unless it denies with the message
 // that it was given.
 func Try(ctx context.Context, program string) error {
@@ -39,8 +42,7 @@ func Try(ctx context.Context, program string) error {
 	default:
 		return nil
 	}
-	return diag.Errorf("the hook %s %s", program, fault).
-		Hintf("install fleet-hook beside fleet (go install ./cmd/... installs both), or name it in options.hook")
+	return diag.Errorf("the hook %s %s", program, fault).Hintf(InstallHint)
 }
 
 // head keeps the start of what is written to it, since a wrong program may never stop.

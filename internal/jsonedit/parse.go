@@ -20,6 +20,9 @@ import (
 // MaxDepth is how deep values may nest.
 const MaxDepth = 100
 
+// BOM is the entry of Repairs for a file that had one.
+const BOM = "a byte order mark (BOM)"
+
 // Doc is a parsed JSON file.
 type Doc struct {
 	// Repairs names what Parse took out to make the text plain JSON.
@@ -42,7 +45,7 @@ func Parse(name string, data []byte) (*Doc, error) {
 	}
 	d := &Doc{name: name, text: text}
 	if !bytes.Equal(text, data) {
-		d.Repairs = append(d.Repairs, "a byte order mark")
+		d.Repairs = append(d.Repairs, BOM)
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
 		d.text = []byte("{}\n")

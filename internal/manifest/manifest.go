@@ -5,10 +5,7 @@ package manifest
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"path"
-	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -81,44 +78,9 @@ func (r *reader) version(n *yaml.Node) bool {
 	return false
 }
 
-// OnHost returns the roles that belong on host.
-func (m *Manifest) OnHost(host string) []*policy.Role {
-	return slices.DeleteFunc(slices.Clone(m.Roles), func(r *policy.Role) bool { return !r.RunsOn(host) })
-}
-
-// Select returns the roles on host that match any of globs, or all of them if
-// there are no globs. A glob that matches none is an error.
-func (m *Manifest) Select(host string, globs []string) ([]*policy.Role, error) {
-	here := m.OnHost(host)
-	var problems diag.List
-	for _, glob := range globs {
-		matches := func(r *policy.Role) bool { return Matches([]string{glob}, r.Name) }
-		if slices.ContainsFunc(here, matches) {
-			continue
-		}
-		if i := slices.IndexFunc(m.Roles, matches); i >= 0 {
-			problems.Add(m.Roles[i].Pos, "role %s is not for the host %q", m.Roles[i].Name, host).
-				Hintf("it has hosts: %s; --host NAME acts as another host", strings.Join(m.Roles[i].Hosts, ", "))
-			continue
-		}
-		problems.Add(diag.Pos{File: m.Name}, "no role matches %q", glob).Hintf("%s", diag.Choices(glob, Names(here)))
-	}
-	return slices.DeleteFunc(here, func(r *policy.Role) bool { return !Matches(globs, r.Name) }), problems.Err()
-}
-
-// Matches reports whether name matches any of globs, or there are none.
-func Matches(globs []string, name string) bool {
-	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool {
-		ok, _ := path.Match(glob, name) // A malformed glob matches nothing, and is reported as that.
-		return ok
-	})
-}
-
-// Names returns the names of roles.
-func Names(roles []*policy.Role) []string {
-	names := make([]string, len(roles))
-	for i, r := range roles {
-		names[i] = r.Name
-	}
-	return names
+// Outdated reports whether the file has changed since it was read.
+func (m *Manifest) Outdated() bool {
+	data, err := m.Read()
+	// A pipe has nothing the second time.
+	return err == nil && len(data) > 0 && Hash(data) != m.Hash
 }

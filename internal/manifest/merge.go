@@ -36,7 +36,9 @@ func (m *layer) addSetting(s sourced[policy.Setting]) {
 		n := min(len(old.value.Path), len(s.value.Path))
 		return slices.Equal(old.value.Path[:n], s.value.Path[:n])
 	}
-	below := func(old sourced[policy.Setting]) bool { return overlaps(old) && len(old.value.Path) > len(s.value.Path) }
+	below := func(old sourced[policy.Setting]) bool {
+		return overlaps(old) && len(old.value.Path) > len(s.value.Path)
+	}
 	if s.value.IsEmptyMap() && slices.ContainsFunc(m.settings, below) {
 		return // Merging an empty map changes nothing.
 	}

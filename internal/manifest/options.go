@@ -70,7 +70,7 @@ func (src Source) ResolveOptions(file Options, flags *pflag.FlagSet) (Options, e
 	v.AutomaticEnv()
 	for key, fallback := range map[string]string{
 		"hook":        cmp.Or(file.Hook, defaultHook()),
-		"state_dir":   cmp.Or(file.StateDir, filepath.Join(src.Dir, ".fleet")),
+		"state_dir":   cmp.Or(file.StateDir, src.DefaultStateDir()),
 		"managed_dir": cmp.Or(file.ManagedDir, defaultManagedDir()),
 		"claude":      cmp.Or(file.Claude, "claude"),
 		"host":        host,
@@ -132,3 +132,6 @@ func defaultManagedDir() string {
 	}
 	return "/etc/claude-code"
 }
+
+// DefaultStateDir returns the state directory of a manifest that names none.
+func (src Source) DefaultStateDir() string { return filepath.Join(src.Dir, ".fleet") }

@@ -28,7 +28,7 @@ func (r Rule) Spec() string {
 // WellFormed reports whether r is Tool or Tool(…). It may still match nothing.
 func (r Rule) WellFormed() bool {
 	tool, rest, hasSpec := strings.Cut(string(r), "(")
-	if tool == "" || strings.ContainsFunc(tool, notInToolName) {
+	if tool == "" || strings.ContainsFunc(tool, notInToolName) || strings.ContainsRune(rest, 0) {
 		return false
 	}
 	return !hasSpec || len(rest) > 1 && strings.HasSuffix(rest, ")")

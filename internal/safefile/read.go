@@ -43,7 +43,7 @@ type ID struct {
 }
 
 func idOf(folder fs.FileInfo, name string) ID {
-	st := folder.Sys().(*syscall.Stat_t)     //nolint:forcetypeassert // So on every Unix.
+	st := folder.Sys().(*syscall.Stat_t)    //nolint:forcetypeassert // So on every Unix.
 	return ID{uint64(st.Dev), st.Ino, name} //nolint:unconvert // Dev is narrower on macOS.
 }
 
@@ -75,20 +75,38 @@ func (p Place) Read(limit int) (Found, error) {
 	return found, err
 }
 
-func (s spot) read(limit int) (Content, fs.FileInfo, error) {
+// Open opens a regular file, for reading as a stream.
+func (p Place) Open() (f *os.File, err error) {
+	err = p.at(func(s spot) error {
+		f, _, err = s.open()
+		return err
+	})
+	return f, err
+}
+
+func (s spot) open() (*os.File, fs.FileInfo, error) {
 	// O_NONBLOCK keeps a FIFO from holding the open.
 	f, err := s.dir.OpenFile(s.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return Content{}, nil, unlessMissing(withPath(err, s.path))
+		return nil, nil, withPath(err, s.path)
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = diag.At(diag.Pos{File: s.path}, "%w: it is not a regular file", ErrUnfit)
+	}
+	if err != nil {
+		f.Close()
+		return nil, nil, err
+	}
+	return f, info, nil
+}
+
+func (s spot) read(limit int) (Content, fs.FileInfo, error) {
+	f, info, err := s.open()
+	if err != nil {
+		return Content{}, nil, unlessMissing(err)
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return Content{}, nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return Content{}, nil, diag.At(diag.Pos{File: s.path}, "%w: it is not a regular file", ErrUnfit)
-	}
 	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size(), int64(limit))+bytes.MinRead))
 	if _, err := buf.ReadFrom(io.LimitReader(f, int64(limit)+1)); err != nil {
 		return Content{}, nil, err

@@ -44,6 +44,8 @@ func (p Place) Swap(old, next Content, fresh Fresh) error {
 		} else if !account.IsRoot() {
 			fresh.Owner = nil
 		}
+		// One that cannot be removed is in nobody's way.
+		_ = s.sweep()
 		// Syncing the staged file takes long enough for somebody else to write.
 		return s.write(next.Data, fresh, func() error { _, err := s.expect(old); return err })
 	})
@@ -62,16 +64,21 @@ func (p Place) SetAside(suffix string) error {
 }
 
 // Sweep removes the staged copies of the file that a killed process left.
-func (p Place) Sweep() error {
-	return unlessMissing(p.at(func(s spot) error {
-		entries, err := fs.ReadDir(s.dir.FS(), ".")
-		for _, e := range entries {
-			if IsStaged(e.Name(), s.name) {
-				err = errors.Join(err, s.dir.Remove(e.Name()))
-			}
+func (p Place) Sweep() error { return unlessMissing(p.at(spot.sweep)) }
+
+func (s spot) sweep() error {
+	dir, err := s.dir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if IsStaged(name, s.name) {
+			err = errors.Join(err, s.dir.Remove(name))
 		}
-		return withPath(err, filepath.Dir(s.path))
-	}))
+	}
+	return err
 }
 
 // IsStaged reports whether name is one that renameio gives to a staged copy of a

@@ -113,3 +113,8 @@ func texts[T ~string](list jsonedit.Node) []T {
 	}
 	return out
 }
+
+// Loadable reports whether Claude Code loads the file as it was before repair.
+func (f File) Loadable() bool {
+	return !slices.ContainsFunc(f.Repairs, func(r string) bool { return r != jsonedit.BOM })
+}

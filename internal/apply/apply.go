@@ -1,0 +1,144 @@
+// Package apply carries a plan out. Its order of writes follows from the crash
+// invariants in docs/architecture.md.
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+
+	"fleet/internal/diag"
+	"fleet/internal/parallel"
+	"fleet/internal/plan"
+	"fleet/internal/safefile"
+	"fleet/internal/state"
+)
+
+// writers is far above the number of cores, because a write is mostly waiting
+// for the disk, and a file system commits the flushes that wait together as one.
+const writers = 32
+
+// ErrNotReached is the failure of a role that was not tried.
+var ErrNotReached = errors.New("not reached")
+
+// Run is one plan on its way to the disk.
+type Run struct {
+	Plan   *plan.Plan
+	Store  *state.Store
+	Record *state.Record
+	// Header describes the command, for the history.
+	Header   state.Header
+	Progress parallel.Progress
+}
+
+// Apply writes each role's file, and marks in the plan those that it could not.
+// It returns the ID of the history's new entry, or 0 if no file changed, and the
+// failures that are no single role's. When ctx ends it stops between files.
+func (run Run) Apply(ctx context.Context) (id int, err error) {
+	var writes []*plan.Role
+	for _, r := range run.Plan.Roles {
+		if r.Writes() {
+			writes = append(writes, r)
+		} else if r.Action == plan.None {
+			run.Record.Set(r.Target, r.After)
+		}
+	}
+	run.prepareLogs()
+	if len(writes) == 0 {
+		return 0, run.Store.SaveRecord(run.Record)
+	}
+
+	entry := run.entry(writes)
+	if err := run.Store.Begin(entry); err != nil {
+		failAll(writes, nil)
+		return 0, diag.Errorf("no file was changed, since the old bytes could not be saved first: %w", err)
+	}
+	done := run.write(ctx, writes)
+
+	var failures *multierror.Error
+	if entry.Interrupted = failAll(writes, done); entry.Interrupted {
+		failures = multierror.Append(failures, diag.Errorf("interrupted after %d of %s", len(done), diag.Count(len(writes), "file")).
+			Hintf("each file is wholly old or wholly new; run the command again to finish, or fleet rollback to undo"))
+	}
+	if err := run.Store.Finish(entry, run.Record, done); err != nil {
+		failures = multierror.Append(failures, diag.Errorf("the state was not brought up to date, which the next sync will do: %w", err))
+	}
+	if len(entry.Files) > 0 {
+		id = entry.ID
+	}
+	return id, failures.ErrorOrNil()
+}
+
+func (run Run) entry(writes []*plan.Role) *state.Entry {
+	entry := &state.Entry{Header: run.Header}
+	entry.Time = time.Now().UTC()
+	writing := make(map[string]bool, len(writes))
+	for _, r := range writes {
+		writing[r.Dir] = true
+		entry.Files = append(entry.Files, state.File{
+			Target: r.Target, Existed: r.Old.Exists, Old: r.Old.Data, NewHash: state.Hash(r.New), Before: r.Before, After: r.After,
+		})
+	}
+	// A sync that finishes an interrupted one takes over its files, so that one
+	// rollback undoes the whole change.
+	if last := run.Store.Unfinished(run.Header); last != nil {
+		entry.Files = append(entry.Files, slices.DeleteFunc(last.Files, func(f state.File) bool { return writing[f.Dir] })...)
+	}
+	return entry
+}
+
+// write returns the folders whose files were replaced.
+func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
+	written := make([]bool, len(writes))
+	parallel.Each(ctx, len(writes), writers, run.Progress, func(i int) {
+		r := writes[i]
+		err := replace(r)
+		if written[i] = err == nil; err != nil {
+			r.Fail(diag.Errorf("role %s: %w", r.Role, err))
+		}
+	})
+	done := make(map[string]bool, len(writes))
+	for i, r := range writes {
+		if written[i] {
+			done[r.Dir] = true
+		}
+	}
+	return done
+}
+
+func replace(r *plan.Role) error {
+	if r.SetAside {
+		if err := r.Place().SetAside(".before-fleet-" + time.Now().UTC().Format("20060102T150405Z")); err != nil {
+			return err
+		}
+	}
+	return r.Place().Swap(r.Old, r.New, safefile.Fresh{Mode: 0o644, Owner: r.Owner})
+}
+
+// failAll fails each role that was never tried, and reports whether there was one.
+func failAll(writes []*plan.Role, done map[string]bool) (some bool) {
+	for _, r := range writes {
+		if r.Writes() && !done[r.Dir] {
+			r.Fail(ErrNotReached)
+			some = true
+		}
+	}
+	return some
+}
+
+// prepareLogs comes before any file names a log. A role with no log is still locked,
+// so a failure is only a warning.
+func (run Run) prepareLogs() {
+	for _, r := range run.Plan.Roles {
+		if r.Action == plan.Error || !r.OwnsLog {
+			continue
+		}
+		if err := run.Store.PrepareLog(r.Role, r.Owner); err != nil {
+			run.Plan.Warnings.Add(diag.Pos{File: run.Store.Logs()}, "refusals in role %s will not be logged: %w", r.Role, err).
+				Hintf("move aside what stands in place of its log folder, and sync again")
+		}
+	}
+}

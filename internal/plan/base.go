@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/hookcmd"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+// Between plans the step from one manifest to another, for every host, as if each
+// role were in sync with base. It reads nothing, so it has no ID.
+func Between(base, next *manifest.Manifest, globs []string) *Plan {
+	p := &Plan{}
+	before := make(map[string]*policy.Role, len(base.Roles))
+	for _, role := range base.Roles {
+		before[role.Dir] = role
+	}
+	for _, role := range next.Roles {
+		if manifest.Matches(globs, role.Name) {
+			p.Roles = append(p.Roles, step(base, next, before[role.Dir], role))
+		}
+		delete(before, role.Dir)
+	}
+	for _, role := range base.Roles {
+		if before[role.Dir] != nil && manifest.Matches(globs, role.Name) {
+			p.Left = append(p.Left, Left{state.TargetOf(role), true})
+		}
+	}
+	return p
+}
+
+func step(base, next *manifest.Manifest, was, role *policy.Role) *Role {
+	r := &Role{Target: state.TargetOf(role), Action: Create}
+	wanted := asDeclared(next, role)
+	if was == nil {
+		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil)
+		if r.Changes, r.New = e.changes, e.next; err != nil {
+			r.Fail(err)
+		}
+		return r
+	}
+
+	last := asDeclared(base, was)
+	r.Changes = slices.Concat(
+		change.States{OnDisk: was.Policy, Wanted: role.Policy}.Changes(),
+		hookChanges(last.Hook, wanted.Hook), roleChanges(was, role),
+	)
+	if r.Action = None; len(r.Changes) == 0 {
+		return r
+	}
+	from, _ := edit(settings.Empty(), safefile.Content{}, last, nil) // Too large or not, it is only shown.
+	to, err := edit(reparse(from.next), from.next, wanted, last)
+	if r.Action, r.Old, r.New = Update, from.next, to.next; err != nil {
+		r.Fail(err)
+	}
+	return r
+}
+
+// asDeclared uses only the manifest's own options, so that the result is the same
+// on every machine.
+func asDeclared(m *manifest.Manifest, role *policy.Role) *state.Written {
+	o := manifest.Options{Hook: cmp.Or(m.Options.Hook, hookcmd.ProgramName), StateDir: cmp.Or(m.Options.StateDir, m.DefaultStateDir())}
+	return &state.Written{Policy: role.Policy, Hook: HookOf(role, o)}
+}
+
+// hookChanges counts another program as a gain, since it cannot be tried here.
+func hookChanges(old, wanted hookcmd.Hook) []change.Change {
+	changes := settings.HookChanges(old, wanted)
+	if old.Program != wanted.Program {
+		changes[0].Effect = change.Widens
+	}
+	return changes
+}
+
+// roleChanges compares what no settings file holds.
+func roleChanges(was, role *policy.Role) []change.Change {
+	var changes []change.Change
+	note := func(key string, old, value any, widens bool) {
+		if fmt.Sprint(old) == fmt.Sprint(value) {
+			return
+		}
+		c := change.Change{Op: change.Modify, Kind: change.Role, Value: fmt.Sprintf("%s: %s (was %s)", key, show(value), show(old))}
+		if widens {
+			c.Effect = change.Widens
+		}
+		changes = append(changes, c)
+	}
+	note("name", was.Name, role.Name, false)
+	note("hosts", was.Hosts, role.Hosts, len(was.Hosts) > 0 && (len(role.Hosts) == 0 || gained(was.Hosts, role.Hosts)))
+	note("user", was.User, role.User, true)
+	note("config_dir", was.ConfigDir, role.ConfigDir, true)
+	note("follow_symlinks", was.FollowSymlinks, role.FollowSymlinks, role.FollowSymlinks)
+	note("accept", accepted(was), accepted(role), gained(accepted(was), accepted(role)))
+	return changes
+}
+
+func gained(old, list []string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return !slices.Contains(old, item) })
+}
+
+func accepted(role *policy.Role) []string {
+	var codes []string
+	for _, a := range role.Accept {
+		codes = append(codes, a.Code)
+	}
+	slices.Sort(codes)
+	return codes
+}
+
+func show(value any) string {
+	if list, ok := value.([]string); ok {
+		value = strings.Join(list, ", ")
+	}
+	return cmp.Or(fmt.Sprint(value), "not set")
+}

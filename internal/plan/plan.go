@@ -1,0 +1,132 @@
+// Package plan works out what a command would change, from the roles, the disk
+// and the state. It only reads. Diff prints a plan, and apply carries one out.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/hashicorp/go-multierror"
+
+	"fleet/internal/account"
+	"fleet/internal/change"
+	"fleet/internal/diag"
+	"fleet/internal/safefile"
+	"fleet/internal/state"
+)
+
+// Action is what happens to a role's settings file.
+type Action string
+
+// The actions. Only a rollback deletes.
+const (
+	None   Action = "none"
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	Error  Action = "error"
+)
+
+// Plan is plain data: everything that a command would do.
+type Plan struct {
+	// ID is a hash of the paths with their old and new bytes.
+	ID    string
+	Roles []*Role
+	// Left holds the roles that were synced once and are no longer in the manifest.
+	Left     []Left
+	Warnings diag.List
+}
+
+// Left is a role that left the manifest. Its file is not touched.
+type Left struct {
+	state.Target
+	Locked bool
+}
+
+// Role is the plan for one settings file.
+type Role struct {
+	state.Target
+	Action  Action
+	Err     error
+	Changes []change.Change
+	// HeldBack holds the gains that were left out of Changes and New.
+	HeldBack []change.Change
+
+	// Old and New are set only if the file changes.
+	Old, New safefile.Content
+	// Before and After are the file's record; nil means none.
+	Before, After *state.Written
+	// Owner gets what root creates for the role. Nil means fleet's own user.
+	Owner *account.Owner
+	// SetAside means that what is there cannot go into the history, and is renamed.
+	SetAside bool
+	// OwnsLog means that the role's log folder is to be Owner's. A rollback does
+	// not know the role's user, and leaves the folder as it is.
+	OwnsLog bool
+
+	file   safefile.ID
+	digest [sha256.Size]byte
+}
+
+// Writes reports whether the role's file is to change.
+func (r *Role) Writes() bool { return r.Action != None && r.Action != Error }
+
+// Fail marks the role as one that could not be done.
+func (r *Role) Fail(err error) {
+	r.Action, r.Err = Error, err
+}
+
+// become plans for the file to go from old to next.
+func (r *Role) become(old, next safefile.Content) {
+	switch {
+	case old.Equal(next):
+		r.Action, r.Changes = None, nil
+		return
+	case !old.Exists:
+		r.Action = Create
+	case !next.Exists:
+		r.Action = Delete
+	default:
+		r.Action = Update
+	}
+	r.Old, r.New = old, next
+}
+
+// Err gathers the failures of all roles.
+func (p *Plan) Err() error {
+	var all *multierror.Error
+	for _, r := range p.Roles {
+		if r.Err != nil {
+			all = multierror.Append(all, r.Err)
+		}
+	}
+	return all.ErrorOrNil()
+}
+
+// Names returns the names of the roles that keep chooses.
+func (p *Plan) Names(keep func(*Role) bool) []string {
+	var names []string
+	for _, r := range p.Roles {
+		if keep(r) {
+			names = append(names, r.Role)
+		}
+	}
+	return names
+}
+
+func digestOf(t state.Target, old, next safefile.Content) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %s %s", t.Place().Path(), state.Hash(old), state.Hash(next)))
+}
+
+// identify sets the ID. A role with nothing to change adds nothing to it, so an
+// edit to somebody's own keys in such a role does not void a reviewed plan.
+func (p *Plan) identify() {
+	h := sha256.New()
+	for _, r := range p.Roles {
+		if r.digest != [sha256.Size]byte{} {
+			h.Write(r.digest[:])
+		}
+	}
+	p.ID = hex.EncodeToString(h.Sum(nil)[:6])
+}

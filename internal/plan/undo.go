@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"fleet/internal/change"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+var unlocks = change.Change{Op: change.Remove, Kind: change.Lock, Value: "the role is no longer locked down", Effect: change.Widens}
+
+// Rollback plans to put back the bytes from before entry. It needs no manifest.
+// Without force it leaves a file that was edited since, or that it would unlock.
+func Rollback(entry *state.Entry, record *state.Record, force bool) *Plan {
+	p := &Plan{Warnings: record.Warnings}
+	for _, f := range entry.Files {
+		r := &Role{Target: f.Target, Before: record.Get(f.Dir), After: f.Before}
+		if err := r.restore(entry.ID, f, force); err != nil {
+			r.Fail(err)
+		}
+		p.Roles = append(p.Roles, r)
+	}
+	return p
+}
+
+func (r *Role) restore(id int, f state.File, force bool) error {
+	now, err := r.Place().Read(settings.MaxSize)
+	if err != nil {
+		return diag.Errorf("role %s cannot be rolled back: %w", r.Role, err)
+	}
+	old := f.OldContent()
+	unlocking := locked(now.Content, r.Before) && !locked(old, f.Before)
+	switch {
+	case force || now.Equal(old):
+	case state.Hash(now.Content) != f.NewHash:
+		return diag.Errorf("role %s is not rolled back: %s was changed after entry %d", r.Role, r.Place().Path(), id).
+			Hintf("fleet rollback %d --force overwrites it, and keeps what it holds now in the history", id)
+	case unlocking:
+		return diag.Errorf("role %s is not rolled back: that would unlock it", r.Role).
+			Hintf("fleet rollback %d --force does so; to lock a role with nothing allowed, set retired: true", id)
+	}
+	r.Owner = now.DirOwner
+	r.describe(now.Content, old, unlocking)
+	r.become(now.Content, old)
+	return nil
+}
+
+// describe sets the changes for going from one file's bytes to another's.
+func (r *Role) describe(from, to safefile.Content, unlocking bool) {
+	var owned []policy.Policy
+	for _, w := range []*state.Written{r.Before, r.After} {
+		if w != nil {
+			owned = append(owned, w.Policy)
+		}
+	}
+	if unlocking {
+		r.Changes = []change.Change{unlocks}
+	}
+	states := change.States{OnDisk: reparse(from).Policy(owned...), Wanted: reparse(to).Policy(owned...)}
+	if r.Changes = append(r.Changes, states.Changes()...); len(r.Changes) == 0 {
+		r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "put back the old bytes"}}
+	}
+}
+
+// Forget plans to drop targets from the record and, with unlock, to take fleet's
+// keys out of their files.
+func Forget(targets []state.Target, record *state.Record, unlock bool) *Plan {
+	p := &Plan{Warnings: record.Warnings}
+	for _, t := range targets {
+		r := &Role{Target: t, Action: None, Before: record.Get(t.Dir)}
+		if unlock {
+			if err := r.unlock(); err != nil {
+				r.Fail(diag.Errorf("role %s cannot be unlocked: %w", t.Role, err).Hintf("mend the file, or forget the role without --unlock"))
+			}
+		}
+		p.Roles = append(p.Roles, r)
+	}
+	return p
+}
+
+func (r *Role) unlock() error {
+	now, err := r.Place().Read(settings.MaxSize)
+	if err != nil || !now.Exists {
+		return err
+	}
+	file, err := settings.Parse(r.Place().Path(), now.Data)
+	if err != nil {
+		return err
+	}
+	file.Unlock(r.Before.Policy, r.Before.Hook.Program)
+	data, err := file.Bytes()
+	if err != nil {
+		return err
+	}
+	next := safefile.Content{Exists: true, Data: data}
+	r.describe(now.Content, next, true)
+	r.become(now.Content, next)
+	return nil
+}

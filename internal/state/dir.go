@@ -1,0 +1,68 @@
+// Package state keeps fleet's own files: the lock, the record of what was last
+// written, the history and the folders that hooks log to.
+//
+// No rule lives only here. Whatever is missing or damaged is reported and done
+// without, so that the state can never stand between a role and its lock.
+package state
+
+import (
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/hook"
+	"fleet/internal/safefile"
+)
+
+// Version is the format of the state directory.
+const Version = 1
+
+const (
+	versionName = "version"
+	lockName    = "lock"
+	recordName  = "written.jsonl"
+	historyName = "history"
+	logsName    = "log"
+)
+
+// Dir is the absolute path of a state directory, which need not exist. Its
+// methods only read; Lock gives the Store that writes.
+type Dir string
+
+// Logs returns the folder that holds each role's log folder.
+func (d Dir) Logs() string { return d.path(logsName) }
+
+// LogFile returns the file that the role's hook appends to.
+func (d Dir) LogFile(role string) string { return filepath.Join(d.Logs(), role, hook.LogName) }
+
+func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
+
+func (d Dir) place(name string) safefile.Place { return safefile.Place{Dir: string(d), Name: name} }
+
+// checkVersion refuses the state of a later fleet, which this one could damage.
+func (d Dir) checkVersion() (current bool, err error) {
+	found, _ := d.place(versionName).Read(64) // A version that cannot be read is written anew.
+	version, _ := strconv.Atoi(strings.TrimSpace(string(found.Data)))
+	if version > Version {
+		return false, diag.At(diag.Pos{File: d.path(versionName)}, "the state has format %d, and this fleet reads %d", version, Version).
+			Hintf("upgrade fleet, or name another folder with --state-dir")
+	}
+	return version == Version, nil
+}
+
+// shorten makes a role's folder relative if it is beside the state directory, so
+// that a fleet which is moved or copied whole acts on its own roles.
+func (d Dir) shorten(dir string) string {
+	if rel, err := filepath.Rel(filepath.Dir(string(d)), dir); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return dir
+}
+
+func (d Dir) expand(dir string) string {
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(filepath.Dir(string(d)), dir)
+}

@@ -1,0 +1,112 @@
+package state
+
+import (
+	"errors"
+	"slices"
+
+	"fleet/internal/diag"
+)
+
+// Keep is how many entries the history holds whole. Of an older one, only the
+// bytes from before fleet stay.
+const Keep = 20
+
+// Recover returns the record, once it has tidied up after a killed process and
+// set aside whatever is damaged.
+func (s *Store) Recover() (*Record, error) {
+	r, err := s.ReadRecord()
+	if err != nil {
+		return nil, err
+	}
+	for name, why := range r.damaged {
+		if err := s.setAside(name, why); err != nil {
+			return nil, err
+		}
+	}
+	r.Warnings = s.Warnings
+	if r.killed == nil {
+		return r, nil
+	}
+	r.killed.Interrupted = true
+	for _, f := range slices.Concat(r.killed.Files, r.unreached) {
+		// A role that cannot be swept now is swept when it is next written.
+		_ = f.Place().Sweep()
+	}
+	r.Warnings.Add(diag.Pos{}, "the last %s did not finish: it wrote %d of %s",
+		r.killed.Command, len(r.killed.Files), diag.Count(len(r.killed.Files)+len(r.unreached), "file"))
+	return r, s.finish(r.killed, r, true)
+}
+
+// Begin numbers the entry and makes it durable. No file may be replaced before
+// it returns.
+func (s *Store) Begin(e *Entry) error {
+	files, err := s.entryFiles()
+	if err != nil {
+		return err
+	}
+	if e.ID = 1; len(files) > 0 {
+		e.ID += files[len(files)-1].id
+	}
+	return s.writeEntry(entryName(e.ID, pendingSuffix), e)
+}
+
+// Finish records what became of the entry. done holds the folders whose files are
+// known to have been replaced. An entry that changed nothing leaves the history.
+func (s *Store) Finish(e *Entry, r *Record, done map[string]bool) error {
+	untouched := e.settle(r, done)
+	return s.finish(e, r, len(untouched) > 0 || e.Interrupted)
+}
+
+func (s *Store) finish(e *Entry, r *Record, rewrite bool) error {
+	if err := s.SaveRecord(r); err != nil {
+		return err
+	}
+	pending := entryName(e.ID, pendingSuffix)
+	if len(e.Files) == 0 {
+		return s.root.Remove(pending)
+	}
+	if rewrite {
+		if err := s.writeEntry(pending, e); err != nil {
+			return err
+		}
+	}
+	// If a crash undoes this rename, the entry is only recovered once more.
+	if err := s.root.Rename(pending, entryName(e.ID, entrySuffix)); err != nil {
+		return err
+	}
+	return s.prune()
+}
+
+func (s *Store) writeEntry(name string, e *Entry) error {
+	data, err := s.encode(e)
+	if err != nil {
+		return err
+	}
+	return s.place(name).Write(data, 0o600)
+}
+
+func (s *Store) prune() error {
+	files, err := s.entryFiles()
+	for _, f := range files[:max(0, len(files)-Keep)] {
+		err = errors.Join(err, s.trim(f.name))
+	}
+	return err
+}
+
+// trim cuts an entry down to the bytes from before fleet. One that cannot be read
+// might hold some, so it stays.
+func (s *Store) trim(name string) error {
+	var h Header
+	if unreadable := s.decode(name, &h, nil) != nil; unreadable || h.Originals == len(h.Roles) {
+		return nil
+	}
+	if h.Originals == 0 {
+		return s.root.Remove(name)
+	}
+	e, err := s.readEntry(name)
+	if unreadable := err != nil; unreadable {
+		return nil
+	}
+	e.Files = slices.DeleteFunc(e.Files, func(f File) bool { return !f.original() })
+	return s.writeEntry(name, e)
+}

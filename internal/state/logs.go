@@ -1,0 +1,57 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"time"
+
+	"fleet/internal/account"
+	"fleet/internal/hook"
+)
+
+// PrepareLog gives the role a log folder that only its user can open. A nil owner
+// means the user who runs fleet.
+func (s *Store) PrepareLog(role string, owner *account.Owner) error {
+	dir := path.Join(logsName, role)
+	info, err := s.root.Lstat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = s.root.Mkdir(dir, 0o700); err == nil {
+			info, err = s.root.Lstat(dir)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return errors.New("it is not a folder")
+	}
+	if !account.IsRoot() || owner == nil || account.OwnerOf(info).UID == owner.UID {
+		return nil
+	}
+	return s.handOver(dir, *owner)
+}
+
+// handOver changes the owner of a log folder. The last user could have left
+// anything in it, so its log is renamed out of the way, and never chowned.
+func (s *Store) handOver(dir string, owner account.Owner) error {
+	logs, err := s.root.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer logs.Close()
+	if err := logs.Rename(hook.LogName, hook.RotatedName(hook.LogName, time.Now())); err != nil && !os.IsNotExist(err) {
+		return err
+	}
+	// A hook that runs after the state was deleted makes these for itself alone.
+	for _, above := range []string{".", logsName} {
+		if info, err := s.root.Stat(above); err == nil && info.Mode()&0o011 != 0o011 {
+			err = s.root.Chmod(above, info.Mode().Perm()|0o011)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return logs.Chown(".", owner.UID, owner.GID)
+}

@@ -1,0 +1,166 @@
+package state
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"reflect"
+	"slices"
+
+	"fleet/internal/diag"
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+)
+
+// Target is a role's settings file. The state knows a role by its folder, so a
+// role keeps its past when it is renamed.
+type Target struct {
+	Role   string `json:"role"`
+	Dir    string `json:"dir"`
+	Follow bool   `json:"follow_symlinks,omitempty"`
+}
+
+// TargetOf returns the role's settings file.
+func TargetOf(r *policy.Role) Target { return Target{r.Name, r.Dir, r.FollowSymlinks} }
+
+// Place returns where the file is.
+func (t Target) Place() safefile.Place {
+	return safefile.Place{Dir: t.Dir, Name: policy.SettingsFile, Follow: t.Follow}
+}
+
+// Written is what fleet last wrote to one file.
+type Written struct {
+	Policy policy.Policy `json:"policy"`
+	Hook   hookcmd.Hook  `json:"hook"`
+}
+
+type recordLine struct {
+	Target
+	*Written
+}
+
+// Record is what fleet last wrote to every file.
+type Record struct {
+	// Warnings says what could not be read, and was done without.
+	Warnings diag.List
+
+	byDir map[string]recordLine
+	dirty bool
+	// killed is the entry of a process that never finished, less the files in unreached.
+	killed    *Entry
+	unreached []File
+	// damaged holds the files that could not be decoded, and why.
+	damaged map[string]error
+}
+
+// Get returns what was last written to the role in dir, or nil.
+func (r *Record) Get(dir string) *Written { return r.byDir[dir].Written }
+
+// Set records what t holds now; nil forgets it.
+func (r *Record) Set(t Target, w *Written) {
+	old := r.byDir[t.Dir]
+	switch {
+	case w == nil:
+		r.dirty = r.dirty || old.Written != nil
+		delete(r.byDir, t.Dir)
+	case old.Target != t || !reflect.DeepEqual(old.Written, w):
+		r.byDir[t.Dir], r.dirty = recordLine{t, w}, true
+	}
+}
+
+// KilledEarly reports whether the last command was killed before it changed a file.
+func (r *Record) KilledEarly() bool { return r.killed != nil && len(r.killed.Files) == 0 }
+
+// Targets returns every recorded file, in order of path.
+func (r *Record) Targets() []Target {
+	targets := make([]Target, 0, len(r.byDir))
+	for _, dir := range slices.Sorted(maps.Keys(r.byDir)) {
+		targets = append(targets, r.byDir[dir].Target)
+	}
+	return targets
+}
+
+// ReadRecord returns the record, with what a killed sync got done added to it.
+func (d Dir) ReadRecord() (*Record, error) {
+	if _, err := d.checkVersion(); err != nil {
+		return nil, err
+	}
+	r := &Record{byDir: map[string]recordLine{}, damaged: map[string]error{}}
+	if err := d.decodeRecord(r); err != nil {
+		clear(r.byDir)
+		r.doWithout(d, recordName, err)
+	}
+	if name := d.pendingName(); name != "" {
+		if entry, err := d.readEntry(name); err != nil {
+			r.doWithout(d, name, err)
+		} else {
+			r.killed, r.unreached = entry, entry.settle(r, nil)
+		}
+	}
+	return r, nil
+}
+
+func (r *Record) doWithout(d Dir, name string, err error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	r.damaged[name] = err
+	r.Warnings.Add(diag.Pos{File: d.path(name)}, "the state is corrupt or cannot be read: %w", err).
+		Hintf("going on without it; hand edits will not be told from changes to the manifest")
+}
+
+func (d Dir) decodeRecord(r *Record) error {
+	f, err := d.place(recordName).Open()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	for dec := json.NewDecoder(bufio.NewReader(f)); ; {
+		var line recordLine
+		if err := dec.Decode(&line); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if line.Dir == "" || !line.valid() {
+			return errors.New("a line is incomplete")
+		}
+		line.Dir = d.expand(line.Dir)
+		r.byDir[line.Dir] = line
+	}
+}
+
+func (w *Written) valid() bool {
+	return w != nil && !slices.ContainsFunc(w.Policy.Settings, func(s policy.Setting) bool { return len(s.Path) == 0 || s.Value == nil }) &&
+		!slices.ContainsFunc(w.Policy.Handlers, func(h policy.Handler) bool { return h.Body == nil })
+}
+
+// SaveRecord writes the record, if it has changed.
+func (s *Store) SaveRecord(r *Record) error {
+	if !r.dirty {
+		return nil
+	}
+	var buf bytes.Buffer
+	enc := newEncoder(&buf)
+	for _, t := range r.Targets() {
+		line := r.byDir[t.Dir]
+		line.Dir = s.shorten(line.Dir)
+		if err := enc.Encode(line); err != nil {
+			return err
+		}
+	}
+	err := s.place(recordName).Write(buf.Bytes(), 0o600)
+	r.dirty = err != nil
+	return err
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc
+}

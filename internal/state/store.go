@@ -1,0 +1,163 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"fleet/internal/diag"
+	"fleet/internal/safefile"
+)
+
+// Store is a state directory that this process has locked.
+type Store struct {
+	Dir
+	// Warnings says what was damaged and has been set aside.
+	Warnings diag.List
+
+	root *os.Root
+	lock *os.File
+}
+
+// Wait says how long to wait for the lock, and whom to tell.
+type Wait struct {
+	Limit  time.Duration
+	Notify func(holder string)
+}
+
+// Lock creates the state directory if need be, and locks it until Close or the
+// end of the process.
+func (d Dir) Lock(ctx context.Context, wait Wait) (*Store, error) {
+	s := &Store{Dir: d}
+	err := s.open()
+	if err == nil {
+		err = s.acquire(ctx, wait)
+	}
+	if err == nil {
+		err = s.furnish()
+	}
+	if err == nil {
+		return s, nil
+	}
+	s.Close()
+	if diag.HintOf(err) == "" {
+		err = diag.Errorf("cannot use the state directory %s: %w", d, err).
+			Hintf("run fleet as the user who owns it, or name another folder with --state-dir")
+	}
+	return nil, err
+}
+
+// Close releases the lock.
+func (s *Store) Close() {
+	s.lock.Close()
+	if s.root != nil {
+		s.root.Close()
+	}
+}
+
+func (s *Store) open() (err error) {
+	if s.root, err = safefile.OpenDir(string(s.Dir)); errors.Is(err, fs.ErrNotExist) {
+		if err = safefile.MakeDir(string(s.Dir), 0o755, nil); err == nil {
+			s.root, err = safefile.OpenDir(string(s.Dir))
+		}
+	}
+	if err == nil {
+		err = s.require(lockName, 0)
+	}
+	if err == nil {
+		s.lock, err = s.root.OpenFile(lockName, os.O_RDWR|os.O_CREATE, 0o600)
+	}
+	return err
+}
+
+// acquire takes a POSIX lock rather than a flock, because the kernel says who holds
+// one. So nothing is written, and no stale name can outlive a killed process.
+func (s *Store) acquire(ctx context.Context, wait Wait) error {
+	deadline := time.Now().Add(wait.Limit)
+	for told := ""; ; time.Sleep(20 * time.Millisecond) {
+		lock := syscall.Flock_t{Type: syscall.F_WRLCK}
+		err := syscall.FcntlFlock(s.lock.Fd(), syscall.F_SETLK, &lock)
+		if !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.EACCES) {
+			return err
+		}
+		if err := syscall.FcntlFlock(s.lock.Fd(), syscall.F_GETLK, &lock); err != nil {
+			return err
+		} else if lock.Type == syscall.F_UNLCK {
+			continue
+		}
+		holder := fmt.Sprintf("process %d holds the lock %s", lock.Pid, s.path(lockName))
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return diag.Errorf("%s, so nothing was changed", holder).
+				Hintf("ps -fp %d shows it, and the lock ends with it; --lock-timeout waits longer", lock.Pid)
+		}
+		if holder != told {
+			wait.Notify(holder)
+			told = holder
+		}
+	}
+}
+
+// furnish gives the directory its fixed entries.
+func (s *Store) furnish() error {
+	current, err := s.checkVersion()
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		s.require(versionName, 0), s.require(recordName, 0), s.require(historyName, fs.ModeDir), s.require(logsName, fs.ModeDir),
+		s.sweep(".", ".gitignore", versionName, recordName),
+	)
+	if err != nil {
+		return err
+	}
+	if _, missing := s.root.Lstat(".gitignore"); missing != nil {
+		if err := s.place(".gitignore").Write([]byte("*\n"), 0o644); err != nil {
+			return err
+		}
+	}
+	if !current {
+		if err := s.place(versionName).Write(fmt.Appendln(nil, Version), 0o644); err != nil {
+			return err
+		}
+	}
+	// Each role's user must pass through the log folder, to a folder of its own.
+	if err := safefile.MakeDir(s.Logs(), 0o755, nil); err != nil {
+		return err
+	}
+	if err := safefile.MakeDir(s.path(historyName), 0o700, nil); err != nil {
+		return err
+	}
+	return s.sweep(historyName, pendingSuffix, entrySuffix)
+}
+
+// require sets name aside if it is not of the type that fleet keeps there.
+func (s *Store) require(name string, want fs.FileMode) error {
+	if info, err := s.root.Stat(name); err == nil && info.Mode().Type() != want {
+		return s.setAside(name, errors.New("it is not what fleet keeps there"))
+	}
+	return nil
+}
+
+func (s *Store) setAside(name string, why error) error {
+	suffix := ".corrupt-" + time.Now().UTC().Format("20060102T150405Z")
+	s.Warnings.Add(diag.Pos{File: s.path(name)}, "corrupt state was set aside as *%s: %w", suffix, why).
+		Hintf("no rule is lost; delete it once you have no use for it")
+	return s.place(name).SetAside(suffix)
+}
+
+// sweep removes what a killed process staged in dir.
+func (s *Store) sweep(dir string, suffixes ...string) error {
+	entries, err := fs.ReadDir(s.root.FS(), dir)
+	for _, e := range entries {
+		for _, suffix := range suffixes {
+			if safefile.IsStaged(e.Name(), suffix) {
+				err = errors.Join(err, s.root.Remove(dir+"/"+e.Name()))
+			}
+		}
+	}
+	return err
+}
