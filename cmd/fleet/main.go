@@ -1,0 +1,12 @@
+// Command fleet keeps unattended Claude Code roles locked down from one manifest.
+package main
+
+import (
+	"os"
+
+	"fleet/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+}

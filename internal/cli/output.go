@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/fatih/color"
+	"golang.org/x/term"
+
+	"fleet/internal/apply"
+	"fleet/internal/diag"
+)
+
+// output sends results to stdout and all else to stderr. Text from manifests,
+// files and models passes through here, so every argument is made harmless.
+type output struct {
+	stdout *bufio.Writer
+	stderr io.Writer
+	// terminal and colour are about stdout.
+	terminal, colour bool
+	meter            meter
+}
+
+func newOutput(stdout, stderr io.Writer) *output {
+	o := &output{stdout: bufio.NewWriter(stdout), stderr: stderr}
+	o.terminal = isTerminal(stdout)
+	o.colour = o.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if isTerminal(stderr) {
+		o.meter.w = stderr
+	}
+	return o
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// styled is text that is harmless already, and may hold colour codes.
+type styled string
+
+// paint colours text, on a terminal only.
+func (o *output) paint(text string, attributes ...color.Attribute) styled {
+	if !o.colour || len(attributes) == 0 {
+		return styled(diag.Safe(text))
+	}
+	c := color.New(attributes...)
+	c.EnableColor()
+	return styled(c.Sprint(diag.Safe(text)))
+}
+
+func sprintf(format string, args ...any) string {
+	safe := make([]any, len(args))
+	for i, arg := range args {
+		switch arg.(type) {
+		case styled:
+		case error, fmt.Stringer, []string:
+			arg = diag.Safe(fmt.Sprint(arg))
+		default:
+			if v := reflect.ValueOf(arg); v.Kind() == reflect.String {
+				arg = diag.Safe(v.String())
+			}
+		}
+		safe[i] = arg
+	}
+	return fmt.Sprintf(format, safe...)
+}
+
+// printf writes a result.
+func (o *output) printf(format string, args ...any) {
+	o.meter.clear()
+	fmt.Fprint(o.stdout, sprintf(format, args...))
+}
+
+// printJSON writes a result for a program.
+func (o *output) printJSON(v any) error {
+	o.meter.clear()
+	enc := json.NewEncoder(terminalSafeJSON{o.stdout})
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(v)
+}
+
+// notef writes a line for a person that is no part of the result.
+func (o *output) notef(format string, args ...any) {
+	o.meter.clear()
+	_ = o.stdout.Flush() // To keep the order on a terminal; an error stays, for Main to see.
+	fmt.Fprintln(o.stderr, sprintf(format, args...))
+}
+
+// warn prints problems that did not stop the command.
+func (o *output) warn(problems ...*diag.Problem) {
+	for _, p := range problems {
+		o.problem("warning", p)
+	}
+}
+
+// fail prints each of the errors gathered in err.
+func (o *output) fail(err error) {
+	seen := map[string]bool{}
+	for _, e := range diag.Split(err) {
+		// The error that stopped the command speaks for the roles that it did not reach.
+		if !seen[e.Error()] && !errors.Is(e, apply.ErrNotReached) {
+			seen[e.Error()] = true
+			o.problem("error", e)
+		}
+	}
+}
+
+func (o *output) problem(severity string, err error) {
+	// cobra puts its suggestions for a misspelt command on lines of their own.
+	text, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?\n")
+	o.notef("%s: %s", severity, text)
+	if hint := diag.HintOf(err); hint != "" {
+		o.notef("  hint: %s", hint)
+	} else if suggestions != "" {
+		o.notef("  hint: did you mean %s?", strings.Join(strings.Fields(suggestions), " or "))
+	}
+}

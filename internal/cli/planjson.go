@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fleet/internal/change"
+	"fleet/internal/plan"
+)
+
+// planJSON is what --json prints for a plan. Programs rely on every field.
+type planJSON struct {
+	Plan string `json:"plan"`
+	// History is the ID of the entry that the command added, if it added one.
+	History int        `json:"history,omitempty"`
+	Roles   []roleJSON `json:"roles"`
+	Left    []leftJSON `json:"left"`
+}
+
+type roleJSON struct {
+	Name     string       `json:"name"`
+	Path     string       `json:"path"`
+	Action   plan.Action  `json:"action"`
+	Error    string       `json:"error"`
+	Widens   bool         `json:"widens"`
+	Drift    bool         `json:"drift"`
+	Changes  []changeJSON `json:"changes"`
+	HeldBack []changeJSON `json:"held_back"`
+}
+
+type changeJSON struct {
+	Op     change.Op   `json:"op"`
+	Kind   change.Kind `json:"kind"`
+	Value  string      `json:"value"`
+	Widens bool        `json:"widens"`
+	Drift  bool        `json:"drift"`
+}
+
+type leftJSON struct {
+	Name   string `json:"name"`
+	Path   string `json:"path"`
+	Locked bool   `json:"locked"`
+}
+
+func (a *app) printPlanJSON(p *plan.Plan, history int) error {
+	out := planJSON{Plan: p.ID, History: history, Roles: make([]roleJSON, len(p.Roles)), Left: make([]leftJSON, len(p.Left))}
+	for i, r := range p.Roles {
+		out.Roles[i] = roleJSON{
+			Name: r.Role, Path: r.Place().Path(), Action: r.Action,
+			Widens: change.AnyWidens(r.Changes), Drift: change.AnyDrift(r.Changes),
+			Changes: changesJSON(r.Changes), HeldBack: changesJSON(r.HeldBack),
+		}
+		if r.Err != nil {
+			out.Roles[i].Error = r.Err.Error()
+		}
+	}
+	for i, left := range p.Left {
+		out.Left[i] = leftJSON{left.Role, left.Place().Path(), left.Locked}
+	}
+	return a.printJSON(out)
+}
+
+func changesJSON(changes []change.Change) []changeJSON {
+	out := make([]changeJSON, len(changes))
+	for i, c := range changes {
+		out[i] = changeJSON{c.Op, c.Kind, c.Value, c.Effect == change.Widens, c.Drift}
+	}
+	return out
+}
