@@ -1,0 +1,73 @@
+# An example fleet. docs/manifest.md describes every key.
+version: 1
+
+# Denied in every role, with no exceptions.
+forbid:
+  - Bash(sudo *)
+  - Read(~/.ssh/**)
+
+defaults:
+  message: >-
+    The {{.Name}} role is locked down and nobody can approve this call.
+    Go on with what the role allows, and tell {{.Vars.owner}} what you needed.
+  vars:
+    owner: the operator
+  deny:
+    - Bash(git push *)
+    - Read(./.env)
+  expect:
+    deny:
+      - Bash(sudo true)
+
+profiles:
+  read-git:
+    allow:
+      - Bash(git status)
+      - Bash(git diff *)
+      - Bash(git log *)
+  commit:
+    use: [read-git]
+    allow:
+      - Bash(git add *)
+      - Bash(git commit *)
+
+roles:
+  - name: reviewer
+    use: [read-git]
+    allow:
+      - Bash(gh pr view *)
+      - Bash(gh pr diff *)
+      - Bash(gh pr comment *)
+    deny:
+      - Bash(gh pr merge *)
+    expect:
+      allow:
+        - Bash(gh pr diff 12)
+      deny:
+        - Bash(gh pr merge 12)
+        - Write(notes.md)
+
+  - name: docs
+    use: [commit]
+    allow:
+      - Edit(/docs/**)
+    expect:
+      allow:
+        - Write(docs/guide.md)
+      deny:
+        - Write(main.go)
+
+  - name: release
+    use: [commit]
+    vars:
+      owner: the release manager
+    except:
+      - Bash(git push *)
+    allow:
+      - Bash(git tag *)
+      - Bash(git push origin release)
+    expect:
+      allow:
+        - Bash(git push origin release)
+      deny:
+        - Bash(git push origin main)
