@@ -8,7 +8,6 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-	"go.yaml.in/yaml/v4/plugin/tabindent"
 
 	"fleet/internal/diag"
 )
@@ -24,7 +23,7 @@ const (
 // walk. It reads nodes, since viper would lower-case keys and split them on dots.
 func (src Source) Tree(data []byte) (*yaml.Node, error) {
 	loader, err := yaml.NewLoader(bytes.NewReader(data),
-		yaml.WithPlugin(tabindent.New(), loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
+		yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,110 @@
+// Package adopt turns existing settings files into manifest entries.
+package adopt
+
+import (
+	_ "embed"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/go-multierror"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+)
+
+// Starter is the manifest that fleet init writes.
+//
+//go:embed starter.yaml
+var Starter []byte
+
+// blank is what import adds to when there is no manifest. It has no rules of its
+// own, so that the imported roles keep their meaning.
+const blank = "version: 1\n\nroles: []\n"
+
+// Import is a request to add folders to a manifest.
+type Import struct {
+	Source manifest.Source
+	// Text is the manifest as it is, or nil if there is none yet.
+	Text []byte
+	// Dirs are absolute.
+	Dirs []string
+	// Local adopts the rules of settings.local.json too.
+	Local bool
+}
+
+// Result is a manifest with roles added.
+type Result struct {
+	// Text is nil if there was nothing to add.
+	Text     []byte
+	Roles    []*Role
+	Profiles []Profile
+	Warnings diag.List
+}
+
+// Run reads each folder. One that fails does not hold up the rest, so there may be
+// both a result and an error.
+func (im Import) Run() (*Result, error) {
+	text := im.Text
+	if text == nil {
+		text = []byte(blank)
+	}
+	existing, err := im.Source.Parse(text)
+	if err != nil {
+		return &Result{}, err
+	}
+	res := &Result{}
+	taken, listed := names{}, map[string]string{}
+	for _, r := range existing.Roles {
+		taken[strings.ToLower(r.Name)], listed[r.Dir] = true, r.Name
+	}
+	var failures *multierror.Error
+	for _, dir := range im.Dirs {
+		if name := listed[dir]; name != "" {
+			res.Warnings.Add(diag.Pos{File: dir}, "skipped: it is already the role %s", name)
+			continue
+		}
+		role := &Role{Dir: dir}
+		if err := role.read(im.Local, &res.Warnings); err != nil {
+			failures = multierror.Append(failures, err)
+			continue
+		}
+		role.Name = taken.claim(nameFor(dir))
+		listed[dir], res.Roles = role.Name, append(res.Roles, role)
+	}
+	if len(res.Roles) > 0 {
+		if err := res.addTo(im.Source, text); err != nil {
+			return &Result{}, err
+		}
+	}
+	return res, failures.ErrorOrNil()
+}
+
+// names holds the names in use, in lower case.
+type names map[string]bool
+
+// claim returns name, with a number after it if it is in use.
+func (n names) claim(name string) string {
+	free := name
+	for i := 2; n[strings.ToLower(free)]; i++ {
+		free = fmt.Sprintf("%s-%d", name, i)
+	}
+	n[strings.ToLower(free)] = true
+	return free
+}
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+
+func nameFor(dir string) string {
+	name := filepath.Base(dir)
+	if manifest.ValidName(name) {
+		return name
+	}
+	const longest = 64
+	name = strings.Trim(notInName.ReplaceAllString(name, "-"), "._-")
+	if name == "" {
+		return "role"
+	}
+	return name[:min(len(name), longest)]
+}

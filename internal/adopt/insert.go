@@ -1,0 +1,137 @@
+package adopt
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+)
+
+// addTo sets the result's text. It inserts lines, where writing the YAML out again
+// would lose the operator's blank lines, quotes and wrapping.
+func (res *Result) addTo(src manifest.Source, text []byte) error {
+	doc, err := parseDocument(src, string(text))
+	if err != nil {
+		return err
+	}
+	taken := names{}
+	if _, profiles, _ := doc.section("profiles"); profiles != nil {
+		for entry := range slices.Chunk(profiles.Content, 2) {
+			taken[strings.ToLower(entry[0].Value)] = true
+		}
+	}
+	res.Profiles = share(res.Roles, taken)
+
+	var roles, profiles []string
+	for _, r := range res.Roles {
+		roles = append(roles, r.lines(src)...)
+	}
+	for _, p := range res.Profiles {
+		profiles = append(profiles, p.lines()...)
+	}
+	if doc, err = doc.add("roles", roles); err == nil && len(profiles) > 0 {
+		doc, err = doc.add("profiles", profiles)
+	}
+	if err != nil {
+		return err
+	}
+	res.Text = []byte(strings.Join(doc.lines, ""))
+	_, err = src.Parse(res.Text)
+	return err
+}
+
+// document is a manifest's lines, each with its line end, and its tree.
+type document struct {
+	src   manifest.Source
+	lines []string
+	root  *yaml.Node
+}
+
+func parseDocument(src manifest.Source, text string) (*document, error) {
+	root, err := src.Tree([]byte(text))
+	return &document{src, slices.Collect(strings.Lines(text)), root}, err
+}
+
+// section returns a top-level key, its value, and the number of lines up to its end.
+func (d *document) section(name string) (key, value *yaml.Node, end int) {
+	end = len(d.lines)
+	for entry := range slices.Chunk(d.root.Content, 2) {
+		if key != nil {
+			end = entry[0].Line - 1
+			break
+		}
+		if entry[0].Value == name {
+			key, value = entry[0], entry[1]
+		}
+	}
+	// Comments at the margin introduce what follows.
+	for key != nil && end > key.Line && betweenSections.MatchString(d.lines[end-1]) {
+		end--
+	}
+	return key, value, end
+}
+
+var (
+	betweenSections = regexp.MustCompile(`^(#|---|\.\.\.|\s*$)`)
+	emptyValue      = regexp.MustCompile(`:[ \t]*(\[ *\]|\{ *\}|null|~)`)
+)
+
+// add returns the document with entries at the end of a section.
+func (d *document) add(name string, entries []string) (*document, error) {
+	key, value, at := d.section(name)
+	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
+	switch {
+	case d.root.Style&yaml.FlowStyle != 0, key != nil && (value.Kind == yaml.AliasNode || value.Style&yaml.FlowStyle != 0 && len(value.Content) > 0):
+		return nil, d.cannotAdd(name)
+	case key == nil:
+		// Only profiles can be missing. They go above the roles that use them.
+		roles, _, _ := d.section("roles")
+		for at = roles.Line - 1; at > 0 && strings.HasPrefix(d.lines[at-1], "#"); {
+			at--
+		}
+		entries = slices.Concat([]string{margin + name + ":"}, indent(margin+"  ", entries), []string{""})
+	case len(value.Content) == 0:
+		d.lines[key.Line-1] = emptyValue.ReplaceAllString(d.lines[key.Line-1], ":")
+		entries = indent(margin+"  ", entries)
+	default:
+		entries = indent(d.indentAfter(key.Line), entries)
+	}
+	added, err := parseDocument(d.src, d.inserted(at, entries))
+	if err != nil {
+		return nil, d.cannotAdd(name)
+	}
+	return added, nil
+}
+
+func (d *document) cannotAdd(name string) error {
+	return diag.At(diag.Pos{File: d.src.Name}, "cannot add to %s and keep its layout, so nothing was imported", name).
+		Hintf("save the manifest as UTF-8, and write %s with one entry below another, not in brackets", name)
+}
+
+// indentAfter returns the indentation of the first entry below a line.
+func (d *document) indentAfter(line int) string {
+	for _, text := range d.lines[min(line, len(d.lines)):] {
+		if trimmed := strings.TrimSpace(text); trimmed != "" && !strings.HasPrefix(trimmed, "#") {
+			return text[:len(text)-len(strings.TrimLeft(text, " "))]
+		}
+	}
+	return ""
+}
+
+func (d *document) inserted(at int, entries []string) string {
+	newline := "\n"
+	if strings.HasSuffix(d.lines[0], "\r\n") {
+		newline = "\r\n"
+	}
+	before, after := strings.Join(d.lines[:at], ""), strings.Join(d.lines[at:], "")
+	if rest, marked := strings.CutPrefix(after, "\uFEFF"); marked {
+		before, after = "\uFEFF", rest
+	} else if at > 0 && !strings.HasSuffix(before, "\n") {
+		before += newline
+	}
+	return before + strings.Join(entries, newline) + newline + after
+}

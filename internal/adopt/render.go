@@ -1,0 +1,53 @@
+package adopt
+
+import (
+	"path/filepath"
+	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+)
+
+// lines returns the role as an item of a YAML list, not yet indented.
+func (r *Role) lines(src manifest.Source) []string {
+	var body []string
+	switch rel, below := src.Below(r.Dir); {
+	case !below:
+		body = append(body, "dir: "+manifest.Scalar(r.Dir))
+	case strings.HasPrefix(rel, "~"):
+		body = append(body, "dir: "+manifest.Scalar("./"+rel))
+	case rel != filepath.Join("roles", r.Name):
+		body = append(body, "dir: "+manifest.Scalar(rel))
+	}
+	if len(r.Use) > 0 {
+		body = append(body, "use: ["+strings.Join(r.Use, ", ")+"]")
+	}
+	for _, skipped := range r.Skipped {
+		body = append(body, "# "+diag.Safe(skipped))
+	}
+	body = appendList(appendList(appendList(body, "allow", r.Allow), "deny", r.Deny), "directories", r.Directories)
+	return append([]string{"- name: " + manifest.Scalar(r.Name)}, indent("  ", body)...)
+}
+
+// lines returns the profile as an entry of a YAML map, not yet indented.
+func (p Profile) lines() []string {
+	return append([]string{p.Name + ":"}, indent("  ", appendList(appendList(nil, "allow", p.Allow), "deny", p.Deny))...)
+}
+
+func appendList[T ~string](lines []string, key string, items []T) []string {
+	if len(items) > 0 {
+		lines = append(lines, key+":")
+	}
+	for _, item := range items {
+		lines = append(lines, "  - "+manifest.Scalar(string(item)))
+	}
+	return lines
+}
+
+func indent(by string, lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = by + line
+	}
+	return out
+}

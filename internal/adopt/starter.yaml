@@ -1,0 +1,38 @@
+# Every role here is locked down: a call that it does not allow is refused and
+# logged, and never waits for a person. Read `fleet diff`, then run `fleet sync`.
+version: 1
+
+# Denied in every role, with no exceptions.
+forbid:
+  - Bash(sudo *)
+
+# Under every role.
+defaults:
+  # What an agent hears with a refusal.
+  message: >-
+    The {{.Name}} role is locked down and nobody can approve this call.
+    Go on with what the role allows, and say what you needed.
+  deny:
+    - Bash(git push *)
+
+# Rules that roles share, through `use`.
+profiles:
+  read-git:
+    allow:
+      - Bash(git status)
+      - Bash(git diff *)
+      - Bash(git log *)
+
+roles:
+  # Its folder is roles/reviewer, unless `dir` names another.
+  - name: reviewer
+    use: [read-git]
+    # Quote a rule that holds ": " or " #".
+    allow:
+      - Bash(gh pr view *)
+    # Calls that `fleet verify` puts to Claude Code.
+    expect:
+      allow:
+        - Bash(git status)
+      deny:
+        - Bash(git push origin main)
