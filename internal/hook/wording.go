@@ -1,27 +1,35 @@
 package hook
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Nothing but its text marks a tool result as a refusal. These wordings decide
 // nothing: if a build changes them, the call is still refused but goes unlogged,
 // and fleet verify says so.
 
-// refusalMark occurs in every wording, and needs no escape in JSON.
-const refusalMark = " denied"
+// refusalMark occurs in every wording, as "denied" or "deny", and needs no escape in JSON.
+const refusalMark = " den"
+
+// ownWordings are the starts of what tools say when they apply a deny rule themselves.
+var ownWordings = []string{
+	"<tool_use_error>File is in a directory that is denied by your permission settings",
+	"<tool_use_error>File is covered by a Read deny rule in your permission settings",
+	"WebFetch denied access to ",
+}
 
 // refusalReason returns why the call was refused, or "" if it was not. It matches
 // from the start, so that a file which quotes a refusal is not taken for one.
 func refusalReason(tool, response string) Reason {
-	if strings.HasPrefix(response, "<tool_use_error>File is in a directory that is denied by your permission settings") {
-		return DenyRule
-	}
-	rest, ok := strings.CutPrefix(response, "Permission to use "+tool+" ")
+	starts := func(prefix string) bool { return strings.HasPrefix(response, prefix) }
 	switch {
-	case !ok:
-		return ""
-	case strings.HasPrefix(rest, "has been denied because Claude Code is running in don't ask mode"):
+	case starts("Permission to use " + tool + " has been denied because Claude Code is running in don't ask mode"):
 		return Unlisted
-	case strings.HasSuffix(rest, "has been denied."):
+	case slices.ContainsFunc(ownWordings, starts),
+		slices.ContainsFunc([]string{"Permission to use " + tool + " ", "Permission to read ", "Permission to edit "}, starts) &&
+			strings.HasSuffix(response, " has been denied."),
+		starts("Agent type '") && strings.Contains(response, "' has been denied by permission rule '"):
 		return DenyRule
 	}
 	return ""
