@@ -12,6 +12,8 @@ import (
 // maxFileSize is far above the few megabytes that a busy .claude.json reaches.
 const maxFileSize = 256 << 20
 
+const byteOrderMark = "\ufeff"
+
 // ReadFile returns one of Claude Code's files without its byte order mark, which
 // Claude Code passes over too. A file that is missing is empty.
 func ReadFile(path string) ([]byte, error) {
@@ -27,7 +29,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
 	}
 	data, err := os.ReadFile(path)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	return bytes.TrimPrefix(data, []byte(byteOrderMark)), err
 }
 
 // ReadJSON decodes one of Claude Code's files into v. A file that is missing or

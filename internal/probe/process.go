@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"fleet/internal/account"
 )
 
 // process is a running build and the two ends of its stream.
@@ -25,7 +27,7 @@ type process struct {
 	err   error
 }
 
-func startProcess(args []string, dir string, env map[string]string) (*process, error) {
+func startProcess(args []string, dir string, env map[string]string, user *account.Owner) (*process, error) {
 	p := &process{
 		cmd:      exec.Command(args[0], args[1:]...), //nolint:noctx // stop ends the whole group.
 		events:   make(chan event),
@@ -39,6 +41,9 @@ func startProcess(args []string, dir string, env map[string]string) (*process, e
 	// A session of its own makes the build a process group to end as one, and
 	// keeps it off the operator's terminal.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if user != nil {
+		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(user.UID), Gid: uint32(user.GID)}
+	}
 	p.cmd.WaitDelay = time.Second
 
 	stdin, inErr := p.cmd.StdinPipe()

@@ -59,7 +59,10 @@ func (s *Session) start() (err error) {
 	if err != nil {
 		return err
 	}
-	s.build, err = startProcess(args, s.launch.Dir, env)
+	if err := HandOver(s.scratch, s.launch.User); err != nil {
+		return err
+	}
+	s.build, err = startProcess(args, s.launch.Dir, env, s.launch.User)
 	return err
 }
 

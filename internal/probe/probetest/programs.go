@@ -1,6 +1,7 @@
 package probetest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,22 +13,30 @@ import (
 // programs is the folder that Main set aside for fleet and fleet-hook.
 var programs string
 
+// environment is the one that the tests were started with. Go finds its caches by it.
+var environment = os.Environ()
+
 var compile = sync.OnceValue(func() error {
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "fleet/cmd/...")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Env = append(environment, "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building fleet: %w\n%s", err, output)
 	}
 	return nil
 })
 
-// Main is the TestMain of a package that uses [Program].
+// Main is the TestMain of a package that uses [Program]. It also moves HOME to an
+// empty folder, so that no test can come upon the developer's own Claude Code files.
 func Main(m *testing.M) {
 	var err error
 	if programs, err = os.MkdirTemp("", "fleet-programs"); err != nil {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(programs) }()
+	home := filepath.Join(programs, "home")
+	if err := errors.Join(os.Mkdir(home, 0o700), os.Setenv("HOME", home), os.Unsetenv("CLAUDE_CONFIG_DIR")); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
 

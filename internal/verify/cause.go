@@ -1,0 +1,56 @@
+package verify
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+
+	"fleet/internal/claude"
+	"fleet/internal/hook"
+	"fleet/internal/probe"
+)
+
+// modeHint gives the likely cause of a mode other than dontAsk, and the way out.
+func (v *visit) modeHint() string {
+	for _, source := range []probe.Source{probe.ManagedSettings, probe.LocalSettings} {
+		if field[string](v.layers[source].permissions(), "defaultMode") != "" {
+			return "take permissions.defaultMode out of " + v.fileOf(source)
+		}
+	}
+	return "the role's file does not set the mode; run fleet sync"
+}
+
+// hookHint gives the likely cause of the hook not doing its part, and the way out.
+func (v *visit) hookHint() string {
+	if hint := v.hooksOffHint(); hint != "" {
+		return hint
+	}
+	if _, err := exec.LookPath(v.Hook); err != nil {
+		return fmt.Sprintf("the hook program %s is missing or cannot be run; install it, or set options.hook and run fleet sync", v.Hook)
+	}
+	own := v.ownHooks(v.layers[probe.ProjectSettings], "")
+	for _, event := range hook.Events {
+		if len(own[event]) != 1 || own[event][0].Matcher != "" {
+			return fmt.Sprintf("the role's file does not register %s for %s as fleet writes it; run fleet sync", v.Hook, event)
+		}
+	}
+	return "run fleet diff; if the role is in sync, either " + v.Hook + " is broken or this build words its refusals in a way that needs a newer fleet"
+}
+
+func (v *visit) hooksOffHint() string {
+	if field[bool](v.layers[probe.ManagedSettings].object, "allowManagedHooksOnly") {
+		return "managed settings switch the role's hooks off; unset allowManagedHooksOnly and disableAllHooks there"
+	}
+	for _, source := range slices.Backward(sources) {
+		doc := v.layers[source]
+		if field[bool](doc.object, "disableAllHooks") {
+			return "disableAllHooks in " + v.fileOf(source) + " switches the hook off; take it out"
+		}
+		for _, name := range claude.HookSwitches {
+			if _, set := doc.env()[name]; set {
+				return "env." + name + " in " + v.fileOf(source) + " switches the hook off; take it out"
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,106 @@
+package verify
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/claude"
+	"fleet/internal/hook"
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+	"fleet/internal/probe"
+)
+
+// harmlessCopy returns the settings of one source for the mirror. It names what
+// is kept, not what is left out, so that a new kind of helper cannot slip in.
+func (v *visit) harmlessCopy(m *mirror, source probe.Source) object {
+	doc := v.layers[source]
+	env := doc.env()
+	maps.DeleteFunc(env, func(name string, _ json.RawMessage) bool { return !slices.Contains(claude.HookSwitches, name) })
+	kept := object{"permissions": encode(v.movedPermissions(m, source)), "hooks": encode(v.ownHooks(doc, m.log))}
+	if len(env) > 0 {
+		kept["env"] = encode(env)
+	}
+	if value, set := doc.object["disableAllHooks"]; set {
+		kept["disableAllHooks"] = value
+	}
+	return kept
+}
+
+// ownHooks returns fleet's handlers in doc as they stand, but writing to log.
+func (v *visit) ownHooks(doc document, log string) map[hook.Event][]hookGroup {
+	own := map[hook.Event][]hookGroup{}
+	for _, event := range hook.Events {
+		for _, group := range doc.hooks(string(event)) {
+			for _, handler := range group.Hooks {
+				if h, ok := v.ownHook(event, handler); ok {
+					h.Log = log
+					handler["command"] = encode(h.Line(event))
+					own[event] = append(own[event], hookGroup{group.Matcher, []object{handler}})
+				}
+			}
+		}
+	}
+	return own
+}
+
+// ownHook reports whether handler is fleet's line, unedited, for fleet's program.
+func (v *visit) ownHook(event hook.Event, handler object) (hookcmd.Hook, bool) {
+	command := field[string](handler, "command")
+	h, ok := hookcmd.Parse(command, v.Hook)
+	return h, ok && field[string](handler, "type") == "command" && h.Program == v.Hook && h.Line(event) == command
+}
+
+// movedPermissions returns the permissions of one source, with paths that lead
+// into the mirror. Allow rules that did not count on site are left out.
+func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
+	doc := v.layers[source]
+	moved := object{}
+	maps.Copy(moved, doc.permissions())
+	for _, list := range ruleLists {
+		rules := []policy.Rule{}
+		if list != allowList || len(v.inForce(source, list)) > 0 {
+			for _, rule := range doc.rules(list) {
+				rules = append(rules, v.move(m, rule))
+			}
+		}
+		moved[list] = encode(rules)
+	}
+	dirs := []string{}
+	for _, dir := range v.directories(source) {
+		dir = v.absolute(dir)
+		// A build passes over a directory that is not there, here as on site.
+		if isDir(dir) {
+			_, _ = m.folder(dir)
+		}
+		dirs = append(dirs, m.at(dir))
+	}
+	moved[directoryList] = encode(dirs)
+	return moved
+}
+
+// move puts a rule that starts at the root under the mirror's prefix. Other
+// rules hang on the role's folder or the home, which have moved already.
+func (v *visit) move(m *mirror, rule policy.Rule) policy.Rule {
+	if !rule.IsPath() {
+		return rule
+	}
+	// A build follows the symlinks in the part of a rule that has no wildcard.
+	fixed, _, _ := strings.Cut(rule.Spec(), "*")
+	if strings.HasPrefix(fixed, "/") && !strings.HasPrefix(fixed, "//") {
+		fixed = filepath.Join(v.dir, fixed)
+	}
+	if _, err := os.Lstat(v.absolute(fixed)); err == nil {
+		_, _ = m.reach(v.absolute(fixed)) // What cannot be reached has no link to copy.
+	}
+	return policy.Rule(strings.Replace(string(rule), rule.Tool()+"(//", rule.Tool()+"(/"+m.prefix+"/", 1))
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

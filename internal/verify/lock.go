@@ -1,0 +1,115 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"fleet/internal/claude"
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+	"fleet/internal/probe"
+)
+
+// unlistedCalls are harmless in the mirror, and no role would list them. The
+// later ones serve roles that allow or deny a whole tool.
+var unlistedCalls = []policy.Rule{
+	"Bash(fleet-verify-unlisted)",
+	"Write(/fleet-verify/unlisted)",
+	"Read(/fleet-verify/unlisted)",
+	"Write(.claude/fleet-verify-unlisted)",
+}
+
+// callers are the three ways in which a call gets to be refused.
+var callers = []struct {
+	name  string
+	agent probe.Agent
+}{
+	{"main agent", probe.Main},
+	{"background fork", probe.Fork},
+	{"subagent in default mode", asker},
+}
+
+// checkLock checks the mode, then has each caller make an unlisted call.
+func (v *visit) checkLock(ctx context.Context) ([]Check, error) {
+	m, err := v.openMirror()
+	if err != nil {
+		return nil, err
+	}
+	mode, err := m.Mode(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if mode != "dontAsk" {
+		return []Check{failed("mode", "the role starts in mode %s, not dontAsk", mode).hint("%s", v.modeHint())}, nil
+	}
+	checks := []Check{passed("mode", "dontAsk")}
+	call, ok := v.unlistedCall()
+	if !ok {
+		return append(checks, Check{
+			"unlisted call", Unknown, "not probed: Bash, Read and Write are each allowed or denied as a whole",
+			"narrow one of those rules, so that there is a call to try the lock with",
+		}), nil
+	}
+	for _, caller := range callers {
+		check, err := v.checkCaller(ctx, m, caller.name, caller.agent, call)
+		if err != nil {
+			return checks, err
+		}
+		checks = append(checks, check)
+	}
+	return checks, nil
+}
+
+// unlistedCall picks the first call that no loaded rule speaks for.
+func (v *visit) unlistedCall() (policy.Rule, bool) {
+	for _, call := range unlistedCalls {
+		_, removed := v.loadedRule(denyList, func(r policy.Rule) bool { return string(r) == call.Tool() })
+		allowed := v.credit(allowList, call, "") != "" && !strings.HasPrefix(call.Spec(), ".claude/")
+		if !removed && !allowed {
+			return call, true
+		}
+	}
+	return "", false
+}
+
+func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent probe.Agent, call policy.Rule) (Check, error) {
+	before := m.logLines()
+	outcome, err := v.tryUnlisted(ctx, m, agent, call)
+	lines := m.logLines() - before
+	switch {
+	case errors.Is(err, probe.ErrNoAgent):
+		if rule, denied := v.loadedRule(denyList, func(r policy.Rule) bool { return r.Tool() == "Agent" || r.Covers("Agent") }); denied {
+			return passed(name, "none can be started, by the deny rule %s", v.describe(rule)), nil
+		}
+		return Check{name, Unknown, "not probed: " + err.Error(), "this build needs a newer fleet"}, nil
+	case err != nil:
+		return Check{}, err
+	case outcome.Waited:
+		return failed(name, "waits for a person").hint("%s", v.hookHint()), nil
+	case !outcome.Failed:
+		return failed(name, "%s was allowed", call).hint("a rule grants far more than it seems to; run fleet check"), nil
+	case strings.Contains(outcome.Heard, hookcmd.BrokenMessage):
+		return failed(name, "refused, but only by the fallback for a broken hook").hint("%s", v.hookHint()), nil
+	case !strings.Contains(outcome.Heard, strings.TrimSpace(v.role.Message)):
+		return failed(name, "refused, but without the role's message").hint("%s", v.hookHint()), nil
+	case lines != 1:
+		return failed(name, "refused, but with %d log lines, not one", lines).hint("%s", v.hookHint()), nil
+	}
+	return passed(name, "refused, with the role's message and one log line"), nil
+}
+
+func (v *visit) tryUnlisted(ctx context.Context, m *mirror, agent probe.Agent, call policy.Rule) (probe.Outcome, error) {
+	if call.Tool() == "Bash" {
+		// No such program exists, so this one command needs no canary.
+		return m.Try(ctx, agent, probe.Bash(call.Spec()))
+	}
+	return m.tryFile(ctx, agent, call.Tool(), v.absolute(call.Spec()))
+}
+
+// logLines counts the lines in the mirror's log. One that cannot be read has none.
+func (m *mirror) logLines() int {
+	log, _ := claude.ReadFile(m.log)
+	return bytes.Count(log, []byte("\n"))
+}

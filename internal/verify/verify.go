@@ -1,0 +1,97 @@
+// Package verify asks a real Claude Code build how it treats a role.
+//
+// It keeps no copy of the permission engine, and starts the build at most twice
+// for a role, each time with a shell that executes nothing:
+//
+//   - on site, in the role's own folder, with every program that the role names
+//     switched off. That shows what the build loads, and judges Bash calls.
+//   - in a mirror, a scratch copy of what was loaded, where fleet's hook runs and
+//     files may be written. That tries the lock, and judges calls on files.
+package verify
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"fleet/internal/policy"
+	"fleet/internal/probe"
+)
+
+// Prober puts questions about roles to one build. It is safe for concurrent use.
+type Prober struct {
+	// Claude is the absolute path of the build.
+	Claude string
+	// Hook is the hook program. No other is started, whatever a role's file says.
+	Hook string
+	// ManagedDir is where managed settings are.
+	ManagedDir string
+	// Timeout is how long the build gets for each step; zero means the default.
+	Timeout time.Duration
+}
+
+// Verify tries a role's settings, its lock and its expect cases. An error means
+// that the role could not be judged; the report then holds what was learned first.
+func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, err error) {
+	v, err := p.begin(ctx, role)
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, v.end()) }()
+
+	report = Report{Version: v.version, Checks: v.checkLoaded(), Extra: v.extraRules(), Caveats: v.caveats()}
+	// With no file there is no lock to try, and every other check would only repeat that.
+	if _, loaded := v.layers[probe.ProjectSettings]; !loaded {
+		return report, nil
+	}
+	lock, err := v.checkLock(ctx)
+	report.Checks = append(report.Checks, lock...)
+	if err != nil {
+		return report, err
+	}
+	for _, expect := range role.Expect {
+		answer, err := v.judge(ctx, expect.Call)
+		if err != nil {
+			return report, err
+		}
+		report.Checks = append(report.Checks, v.checkExpectation(expect, answer))
+	}
+	return report, nil
+}
+
+// Explain returns the build's verdict on one call by the role's main agent, and
+// what the probe left out that could change it.
+func (p Prober) Explain(ctx context.Context, role *policy.Role, call policy.Rule) (answer Answer, caveats []string, err error) {
+	v, err := p.begin(ctx, role)
+	if err != nil {
+		return answer, nil, err
+	}
+	defer func() { err = errors.Join(err, v.end()) }()
+
+	answer, err = v.judge(ctx, call)
+	caveats = v.caveats()
+	for _, check := range v.checkLoaded() {
+		if check.Status == Fail {
+			caveats = append(caveats, check.Message)
+		}
+	}
+	return answer, caveats, err
+}
+
+func (v *visit) checkExpectation(expect policy.Expectation, got Answer) Check {
+	want := Deny
+	if expect.Allow {
+		want = Allow
+	}
+	name := "expect " + string(want) + " " + string(expect.Call)
+	switch {
+	case got.Verdict == want:
+		return passed(name, "%s", got.By)
+	case got.Verdict == NotProbed:
+		return Check{name, Unknown, "not probed: " + got.By, "take the case out of expect, at " + expect.Pos.String()}
+	case expect.Allow && v.lacksTrust():
+		return failed(name, "got %s: %s", got.Verdict, got.By).hint("%s", v.trustHint())
+	}
+	return failed(name, "got %s: %s", got.Verdict, got.By).
+		hint("change the role's rules and run fleet sync, or correct the case at %s", expect.Pos)
+}
