@@ -1,0 +1,119 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"fleet/internal/probe"
+	"fleet/internal/probe/probetest"
+)
+
+// run launches the role through fleet run, from another folder.
+func (s *site) run(args ...string) *probe.Session {
+	s.Helper()
+	env := s.env()
+	env["CLAUDE_CODE_SAFE_MODE"] = "1" // Passed on, it would switch the hook off.
+	command := append([]string{probetest.Program(s, "fleet"), "run", "docs", "--"}, args...)
+	return probetest.Start(s, probe.Launch{Command: command, Dir: s.top, Home: s.home, Env: env, Patience: probetest.Patience})
+}
+
+func TestRunGrantsTheManifestInAnUntrustedFolderAndNothingElse(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, "allow: ['Bash(touch *)', 'Edit(/my docs, new/**)', 'Bash(mkdir \"(a) b\")']\ndirectories: [../../../dist]")
+		s.fleet(0, "sync")
+		s.put("dist/a", "built")
+		s.put("home/.claude/settings.json", `{"permissions": {"allow": ["Bash(mkdir by-user)"]}}`)
+		s.put("fleet/roles/docs/.claude/settings.local.json", `{"disableAllHooks": true, "permissions": {"allow": ["Bash(mkdir by-local)"]}}`)
+		granted := []probe.Call{probe.Bash("touch ran"), probe.Bash(`mkdir "(a) b"`), probe.Write(s.dir+"/my docs, new/a", "x"), probe.Read(s.top + "/dist/a")}
+		foreign := []probe.Call{probe.Bash("mkdir by-user"), probe.Bash("mkdir by-local")}
+
+		session := s.run()
+		for _, call := range granted {
+			if got := probetest.Try(t, session, probe.Main, call); got.Failed {
+				t.Errorf("%v: %+v", call, got)
+			}
+		}
+		for _, call := range foreign {
+			s.wantRefused(session, probe.Main, call)
+		}
+		if !s.exists(s.dir + "/ran") {
+			t.Error("the allowed command did not run in the role's folder")
+		}
+
+		plain := s.start()
+		for i, call := range slices.Concat(granted, foreign) {
+			if got := probetest.Try(t, plain, probe.Main, call); got.Failed != (i < len(granted)) {
+				t.Errorf("a plain launch should do the opposite with %v: %+v", call, got)
+			}
+		}
+	})
+}
+
+func TestNothingWaitsInAWorktreeUnderRun(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, "")
+		probetest.Shell(t, s.dir, "git init; echo settings.json >.gitignore; git add .; git commit -m x")
+		s.fleet(0, "sync")
+		s.fleet(0, "trust")
+		if got := probetest.Try(t, s.start("--worktree", "plain"), asker, probe.Bash("mkdir a")); !got.Waited {
+			t.Errorf("a plain launch should wait: %+v", got)
+		}
+
+		session := s.run("--worktree", "safe")
+		for _, agent := range []probe.Agent{probe.Main, probe.Fork, asker} {
+			s.wantText(s.wantRefused(session, agent, probe.Bash("mkdir a")).Cwd, "worktrees/safe")
+		}
+	})
+}
+
+func TestRunSendsNoPromptWhenHeadless(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newLockedSite(t, build, "config_dir: ~/docs-config")
+		got := probetest.Try(t, s.run(), asker, probe.Bash("mkdir a"))
+		if got.Prompted || got.Result != message || !s.exists(s.home+"/docs-config/projects") || s.exists(s.home+"/.claude.json") {
+			t.Errorf("got %+v, or the role's config_dir was not used", got)
+		}
+	})
+}
+
+func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, "allow: ['Read(/(a) b)']")
+	s.build.Path = s.put("claude", "#!/bin/sh\n[ \"$1\" = --version ] && echo '2.1.300 (Claude Code)' || { echo started; exit 7; }")
+	refused := func(says string, args ...string) {
+		t.Helper()
+		got := s.fleet(2, append([]string{"run"}, args...)...)
+		if s.wantText(got.stderr, says, "hint:"); got.stdout != "" {
+			t.Errorf("%q printed %q", args, got.stdout)
+		}
+	}
+	refused("out of sync", "docs")
+	s.fleet(0, "sync")
+	refused("cannot be passed on a command line", "docs")
+	s.fleet(0, "trust")
+	refused("after --", "docs", "hello")
+	refused("--settings would override", "docs", "--", "--settings={}")
+	refused("--version failed", "docs", "--claude", "true")
+	refused("cannot find Claude Code", "docs", "--claude", s.top+"/absent")
+
+	got := s.fleet(7, "run", "docs", "--", "-p", "--", "--bare")
+	s.wantText(got.stdout, "started")
+	s.wantText(got.stderr, "has not passed fleet verify on Claude Code 2.1.300")
+
+	var launch struct{ Command []string }
+	s.must(json.Unmarshal([]byte(s.fleet(0, "run", "docs", "--json", "--", "it's $x").stdout), &launch))
+	if launch.Command[len(launch.Command)-1] != "it's $x" || slices.Contains(launch.Command, "--permission-prompts") {
+		t.Errorf("would start %q", launch.Command)
+	}
+
+	settings, err := os.ReadFile(s.dir + "/.claude/settings.json")
+	s.must(err)
+	s.put("fleet/roles/docs/.claude/settings.json", strings.Replace(string(settings), "dontAsk", "default", 1))
+	refused("out of sync", "docs")
+}

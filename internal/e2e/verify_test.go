@@ -1,0 +1,142 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"fleet/internal/account"
+	"fleet/internal/hookcmd"
+	"fleet/internal/probe/probetest"
+)
+
+func (s *site) wantNoTemporaryFiles() {
+	s.Helper()
+	if left, err := os.ReadDir(s.top + "/tmp"); err != nil || len(left) > 0 {
+		s.Errorf("left behind: %v, %v", left, err)
+	}
+}
+
+func TestExampleFleetPassesOnceTrusted(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, "")
+		example, err := os.ReadFile("../../manifest.yaml")
+		s.must(err)
+		s.put("fleet/manifest.yaml", string(example))
+		probetest.Shell(t, s.top+"/fleet", "git init")
+		s.fleet(0, "sync")
+		s.wantText(s.fleet(1, "verify", "docs").stdout, "FAIL  docs", "hint: run fleet trust docs")
+		s.wantText(s.fleet(0, "trust").stdout, "trusted "+s.top+"/fleet in", "whole git repository")
+
+		if got := s.fleet(0, "verify"); got.stderr != "" || !strings.HasSuffix(got.stdout, " 0 failed on Claude Code "+build.Version+".\n") {
+			t.Errorf("got %+v", got)
+		}
+		s.wantNoTemporaryFiles()
+
+		var answer struct{ Roles []struct{ Name, Verdict string } }
+		s.must(json.Unmarshal([]byte(s.fleet(0, "explain", "re*", "Bash(git push origin release)", "--json").stdout), &answer))
+		if r := answer.Roles; len(r) != 2 || r[0].Verdict != "deny" || r[1].Name != "release" || r[1].Verdict != "allow" {
+			t.Errorf("got %+v", r)
+		}
+	})
+}
+
+func TestRunWarnsUnlessTheBuildIsTheOneThatLastPassed(t *testing.T) {
+	t.Parallel()
+	s := newLockedSite(t, probetest.Find(t, probetest.New), "")
+	s.fleet(0, "verify")
+	if got := s.fleet(0, "run", "docs", "--json"); got.stderr != "" {
+		t.Errorf("on the same build: %s", got.stderr)
+	}
+	older := s.fleet(0, "run", "docs", "--json", "--claude", probetest.Find(t, probetest.Old).Path)
+	s.wantText(older.stderr, "this is Claude Code "+probetest.Old, "last passed fleet verify on "+probetest.New)
+
+	s.must(os.Remove(s.top + "/fleet-hook"))
+	var report struct {
+		Version string
+		Roles   []struct{ Status string }
+	}
+	s.must(json.Unmarshal([]byte(s.fleet(1, "verify", "--json").stdout), &report))
+	if report.Version != probetest.New || len(report.Roles) != 1 || report.Roles[0].Status != "fail" {
+		t.Errorf("got %+v", report)
+	}
+	s.wantText(s.fleet(0, "run", "docs", "--json").stderr, "has not passed")
+}
+
+func TestCallThatCannotBeProbedIsExitTwo(t *testing.T) {
+	t.Parallel()
+	s := newLockedSite(t, probetest.Find(t, probetest.New), "expect: {deny: [WebSearch]}")
+	s.wantText(s.fleet(2, "verify").stdout, "ERROR expect deny WebSearch: not probed", "1 not judged")
+	s.wantText(s.fleet(2, "explain", "docs", "WebSearch", "--json").stdout, "{\n  \"verdict\": \"not_probed\"")
+	s.wantText(s.fleet(2, "explain", "docs", "git push").stderr, "is not a call")
+}
+
+func TestBuildThatCannotAnswerIsNeverAPass(t *testing.T) {
+	t.Parallel()
+	s := newLockedSite(t, probetest.Build{}, "")
+	for says, args := range map[string][]string{
+		"cannot find Claude Code":    {"--claude", s.top + "/absent"},
+		"exited before it answered":  {"--claude", "true"},
+		"did not answer within 50ms": {"--claude", s.put("hangs", "#!/bin/sh\nsleep 600"), "--timeout", "50ms"},
+		"speaks a protocol":          {"--claude", s.put("chats", "#!/bin/sh\necho Hello; sleep 600")},
+	} {
+		for _, command := range [][]string{{"verify"}, {"explain", "docs", "Bash(ls)"}} {
+			got := s.fleet(2, append(command, args...)...)
+			if s.wantText(got.stderr, says, "hint:"); got.stdout != "" {
+				t.Errorf("%q printed %q", args, got.stdout)
+			}
+		}
+	}
+	s.wantNoTemporaryFiles()
+}
+
+func TestInterruptLeavesNoProcessAndNoFolder(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newLockedSite(t, build, "")
+		// With no hook the probe sits at a prompt, so it cannot end before the signal.
+		s.put("fleet/roles/docs/.claude/settings.local.json", `{"disableAllHooks": true}`)
+		pipePath := s.top + "/pipe"
+		s.must(syscall.Mkfifo(pipePath, 0o600))
+		// The second build and a child of it hold the pipe open for as long as they live.
+		s.build.Path = s.put("claude", "#!/bin/sh\ncase $PWD in */mirror/*) exec 9>"+hookcmd.Quote(pipePath)+"; sleep 600 & esac\nexec "+hookcmd.Quote(build.Path)+` "$@"`)
+
+		cmd := s.command("verify")
+		s.must(cmd.Start())
+		pipe, err := os.Open(pipePath)
+		s.must(err)
+		defer pipe.Close()
+		if during, err := os.ReadDir(s.top + "/tmp"); len(during) == 0 {
+			t.Errorf("no temporary folder to leave behind: %v", err)
+		}
+		s.must(cmd.Process.Signal(os.Interrupt))
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 2 {
+			t.Errorf("got %v", err)
+		}
+		_, err = io.ReadAll(pipe)
+		s.must(err)
+		s.wantNoTemporaryFiles()
+	})
+}
+
+func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	other, err := account.Lookup("daemon")
+	s := newSite(t, probetest.Build{}, "user: daemon\nconfig_dir: config")
+	s.must(err)
+	s.build.Path = s.put("claude", "#!/bin/sh\necho uid $(id -u) >&2; ls \"$HOME\" \"$TMPDIR\" >/dev/null && exit 7")
+	if !account.IsRoot() {
+		s.wantText(s.fleet(2, "verify").stderr, "runs as another user")
+		return
+	}
+	s.must(errors.Join(os.Chmod(filepath.Dir(s.top), 0o711), os.Chmod(s.build.Path, 0o755)))
+	probetest.Shell(t, s.top, "chmod -R go+X .")
+	s.wantText(s.fleet(2, "verify").stderr, "exit status 7", "uid "+strconv.Itoa(other.UID))
+}
