@@ -1,0 +1,61 @@
+// Package check finds, without starting Claude Code, what keeps a role from being
+// locked down as the manifest says. It writes nothing, and the only programs that
+// it runs are git and the configured hook.
+package check
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+
+	"fleet/internal/claude"
+	"fleet/internal/git"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+)
+
+// checker holds what the roles of one run share.
+type checker struct {
+	manifest *manifest.Manifest
+	options  manifest.Options
+	assets   func() []asset
+
+	flaws     memo[listed, flaw]
+	runners   memo[string, string]
+	patterns  memo[string, *regexp.Regexp]
+	present   memo[string, bool]
+	realPaths memo[string, string]
+	rights    memo[access, bool]
+	groups    memo[int, []string]
+}
+
+func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
+	c := &checker{manifest: m, options: options}
+	c.assets = sync.OnceValue(c.listAssets)
+	return c
+}
+
+// subject is one role while it is being checked.
+type subject struct {
+	*checker
+	role *policy.Role
+	// dir is the role's real folder, and repository the top of its working tree, or "".
+	dir, repository string
+	// user has no home if userErr is set.
+	user    claude.User
+	userErr error
+	// allowed holds the role's allow rules that Claude Code honours.
+	allowed []policy.Rule
+
+	found []Cause
+}
+
+func (c *checker) subject(role *policy.Role) *subject {
+	s := &subject{checker: c, role: role, dir: c.realPaths.get(role.Dir, claude.RealPath)}
+	s.repository = git.Root(s.dir)
+	s.user, s.userErr = claude.UserOf(role)
+	s.allowed = slices.DeleteFunc(slices.Clone(role.Allow), policy.Rule.SkippedInAllow)
+	return s
+}
+
+func (s *subject) add(causes ...Cause) { s.found = append(s.found, causes...) }

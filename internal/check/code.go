@@ -1,0 +1,128 @@
+package check
+
+import (
+	"maps"
+	"slices"
+)
+
+// Code names a kind of finding. Codes are stable, since manifests accept them.
+type Code string
+
+// The codes, by family. docs/check.md has a row for each.
+const (
+	PathIgnored   Code = "path-ignored"
+	PathAnchor    Code = "path-anchor"
+	PathLiteral   Code = "path-literal"
+	ColonStar     Code = "colon-star"
+	ParameterRule Code = "parameter-rule"
+	SkippedRule   Code = "skipped-rule"
+	UnknownTool   Code = "unknown-tool"
+	AllowDenied   Code = "allow-denied"
+
+	RunsAnything Code = "runs-anything"
+	EditsFleet   Code = "edits-fleet"
+	WorktreeGap  Code = "worktree-gap"
+
+	OutsideAllow     Code = "outside-allow"
+	OutsideDirectory Code = "outside-directory"
+	OutsideMode      Code = "outside-mode"
+	HooksDisabled    Code = "hooks-disabled"
+	RulesDisabled    Code = "rules-disabled"
+	SandboxAllows    Code = "sandbox-allows"
+
+	AgentMode    Code = "agent-mode"
+	AgentPrompts Code = "agent-prompts"
+	SkillTools   Code = "skill-tools"
+	PromptTools  Code = "prompt-tools"
+	Plugin       Code = "plugin"
+
+	RivalHook     Code = "rival-hook"
+	PreToolHook   Code = "pre-tool-hook"
+	HookBroken    Code = "hook-broken"
+	LogUnwritable Code = "log-unwritable"
+
+	Untrusted       Code = "untrusted"
+	MCPUnapproved   Code = "mcp-unapproved"
+	SettingsDropped Code = "settings-dropped"
+	UnknownUser     Code = "unknown-user"
+	Unreadable      Code = "unreadable"
+
+	OutOfSync        Code = "out-of-sync"
+	UnlistedFolder   Code = "unlisted-folder"
+	GitTracked       Code = "git-tracked"
+	GitUnignored     Code = "git-unignored"
+	GitFailed        Code = "git-failed"
+	WorktreeUnlocked Code = "worktree-unlocked"
+)
+
+// Severity says whether a finding fails the check.
+type Severity string
+
+// Error means that a role is not locked down as the manifest says.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// traits is what holds for every finding of one code.
+type traits struct {
+	severity Severity
+	// errorInDeny marks a rule that does nothing, which leaves a hole only if it denies.
+	errorInDeny bool
+	// widens marks what gives a role more than its rules do, or takes its lock off.
+	widens bool
+	// final marks what no manifest can accept.
+	final bool
+}
+
+var codes = map[Code]traits{
+	PathIgnored:   {severity: Warning, errorInDeny: true},
+	PathAnchor:    {severity: Warning, errorInDeny: true},
+	PathLiteral:   {severity: Warning, errorInDeny: true},
+	ColonStar:     {severity: Warning, errorInDeny: true},
+	ParameterRule: {severity: Warning, errorInDeny: true},
+	SkippedRule:   {severity: Warning, errorInDeny: true},
+	UnknownTool:   {severity: Warning},
+	AllowDenied:   {severity: Warning},
+
+	RunsAnything: {severity: Warning},
+	EditsFleet:   {severity: Warning},
+	WorktreeGap:  {severity: Warning},
+
+	OutsideAllow:     {severity: Error, widens: true},
+	OutsideDirectory: {severity: Error, widens: true},
+	OutsideMode:      {severity: Error, widens: true},
+	HooksDisabled:    {severity: Error, widens: true},
+	RulesDisabled:    {severity: Error, widens: true},
+	SandboxAllows:    {severity: Warning, widens: true},
+
+	AgentMode:    {severity: Error, widens: true},
+	AgentPrompts: {severity: Warning},
+	SkillTools:   {severity: Error, widens: true},
+	PromptTools:  {severity: Warning, widens: true},
+	Plugin:       {severity: Warning, widens: true},
+
+	RivalHook:     {severity: Error, widens: true},
+	PreToolHook:   {severity: Warning, widens: true},
+	HookBroken:    {severity: Error},
+	LogUnwritable: {severity: Warning},
+
+	Untrusted:       {severity: Warning},
+	MCPUnapproved:   {severity: Warning},
+	SettingsDropped: {severity: Error, final: true},
+	UnknownUser:     {severity: Warning},
+	Unreadable:      {severity: Error, final: true},
+
+	OutOfSync:        {severity: Error},
+	UnlistedFolder:   {severity: Warning},
+	GitTracked:       {severity: Warning},
+	GitUnignored:     {severity: Warning},
+	GitFailed:        {severity: Warning},
+	WorktreeUnlocked: {severity: Warning},
+}
+
+// Codes returns every code, sorted.
+func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }
+
+// Widens reports whether findings of this code give a role more than its rules do.
+func (c Code) Widens() bool { return codes[c].widens }

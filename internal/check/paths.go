@@ -1,0 +1,108 @@
+package check
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+
+	"fleet/internal/policy"
+)
+
+var homeVariable = regexp.MustCompile(`^/*\$(?:HOME|\{HOME\})/`)
+
+// literalFlaw finds what a shell would expand and a path rule does not.
+func literalFlaw(rule policy.Rule) flaw {
+	spec := rule.Spec()
+	switch {
+	case homeVariable.MatchString(spec):
+		meant := withSpec(rule.Tool(), homeVariable.ReplaceAllString(spec, "~/"))
+		return flaw{code: PathLiteral, why: "never matches, because variables are not expanded", meant: meant}
+	case slices.Contains(strings.Split(spec, "/"), ".."):
+		return flaw{code: PathLiteral, why: "never matches, because .. is not resolved", advice: "write the path from the root as //PATH, or from home as ~/PATH"}
+	}
+	return flaw{}
+}
+
+// systemFolders are at the root of a file system, and seldom of a project.
+var systemFolders = strings.Fields("Applications Library System Users Volumes boot dev etc home mnt opt private proc root run sbin srv sys tmp usr var")
+
+// fromProject returns the path of a /path rule, which starts at the role's folder.
+func fromProject(rule policy.Rule) (string, bool) {
+	path, ok := strings.CutPrefix(rule.Spec(), "/")
+	return path, ok && rule.IsPath() && !strings.HasPrefix(path, "/")
+}
+
+// misanchored finds /etc/x where //etc/x was meant: the role has no such folder,
+// and the file system is known to.
+func (s *subject) misanchored(rule policy.Rule) flaw {
+	path, ok := fromProject(rule)
+	if !ok {
+		return flaw{}
+	}
+	first, rest, _ := strings.Cut(path, "/")
+	second, _, _ := strings.Cut(rest, "/")
+	atRoot := slices.Contains(systemFolders, first) || second != "" && s.present.get("/"+first+"/"+second, exists)
+	if !atRoot || exists(filepath.Join(s.dir, first)) {
+		return flaw{}
+	}
+	why := "looks below the role's folder, which has no " + first + "; the root of the file system is //"
+	return flaw{code: PathAnchor, why: why, meant: withSpec(rule.Tool(), "//"+path)}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// glob is a path rule as it stands for one role: a folder, and a pattern below it.
+type glob struct{ base, pattern string }
+
+// globOf anchors a rule. A tool with no path reaches every file.
+func (s *subject) globOf(rule policy.Rule) glob {
+	spec := strings.TrimPrefix(rule.Spec(), "!")
+	if spec == "" || spec == "*" {
+		return glob{"/", "**"}
+	}
+	for _, anchor := range []glob{{"/", "//"}, {s.user.Home, "~/"}, {s.dir, "/"}, {s.dir, "./"}} {
+		if rest, ok := strings.CutPrefix(spec, anchor.pattern); ok {
+			return glob{anchor.base, rest}
+		}
+	}
+	if !strings.Contains(strings.TrimSuffix(spec, "/"), "/") {
+		spec = "**/" + spec
+	}
+	return glob{s.dir, spec}
+}
+
+// prefix is the text that every path which g matches starts with.
+func (g glob) prefix() string {
+	literal := g.pattern
+	if i := strings.IndexAny(literal, `*?[\`); i >= 0 {
+		literal = literal[:i]
+	}
+	return strings.TrimSuffix(g.base, "/") + "/" + literal
+}
+
+// matches reports whether g matches path or a folder above it.
+func (c *checker) matches(g glob, path string) bool {
+	below, ok := strings.CutPrefix(path, strings.TrimSuffix(g.base, "/")+"/")
+	if !ok || !strings.HasPrefix(path, g.prefix()) {
+		return false
+	}
+	re := c.patterns.get(g.pattern, compileGlob)
+	return re != nil && re.MatchString(below)
+}
+
+// compileGlob returns nil for a malformed pattern.
+func compileGlob(text string) *regexp.Regexp {
+	expr, err := pattern.Regexp(strings.TrimSuffix(text, "/"), pattern.Filenames|pattern.GlobLeadingDot)
+	if err != nil {
+		return nil
+	}
+	re, _ := regexp.Compile("^(?:" + expr + ")(?:/|$)")
+	return re
+}

@@ -1,0 +1,32 @@
+package check
+
+import (
+	"testing"
+
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+	"fleet/internal/probe/probetest"
+)
+
+func TestIfAllowedJudgesOneMoreRule(t *testing.T) {
+	t.Parallel()
+	dir := probetest.Dir(t)
+	m, err := manifest.Source{Name: "manifest.yaml", Dir: dir}.Parse([]byte("roles: [{name: a, deny: [Bash(git push *), Write(/x)]}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := manifest.Options{Hook: dir + "/fleet-hook", StateDir: dir + "/.fleet"}
+	for rule, want := range map[policy.Rule]Code{
+		"Bash(go test *)":                      "",
+		"Edit(/src/**)":                        "",
+		"Bash(git push origin main)":           AllowDenied,
+		"Bash(python3 *)":                      RunsAnything,
+		"Write(/notes.md)":                     PathIgnored,
+		withSpec("Edit", "/"+dir+"/**/*.yaml"): EditsFleet,
+	} {
+		got := IfAllowed(m.Roles[0], rule, m, options)
+		if want == "" && len(got) != 0 || want != "" && (len(got) != 1 || got[0].Code != want) {
+			t.Errorf("%s gives %v, want %q", rule, got, want)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package check
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+)
+
+// runners start whatever command or code follows them. find is absent because
+// Claude Code holds back its -exec even when find is allowed.
+var runners = strings.Split("sh,bash,dash,zsh,ksh,fish,pwsh,eval,exec,source,"+
+	"python,node,ruby,perl,php,lua,osascript,tsx,ts-node,sed,"+
+	"env,xargs,timeout,nohup,nice,time,watch,setsid,parallel,sudo,doas,su,ssh,claude,"+
+	"npx,bunx,uvx,npm exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx,bun run,deno run,deno eval,"+
+	"uv run,poetry run,pipenv run,pipx run,conda run,bundle exec,go run,"+
+	"docker run,docker exec,podman run,git -c", ",")
+
+var (
+	// aside is a word that leaves open what a runner will run: an option, a
+	// duration, an assignment or an opening quote.
+	aside = regexp.MustCompile(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
+	// inert is an option with which a runner runs nothing.
+	inert = regexp.MustCompile(`^(--version|--help|--check|-[vVhl])$`)
+)
+
+// runnerIn returns the runner that a command pattern leaves open to any argument.
+func runnerIn(spec string) string {
+	if prefix, ok := strings.CutSuffix(spec, ":*"); ok {
+		spec = prefix + " *"
+	}
+	head, _, wild := strings.Cut(spec, "*")
+	words := strings.Fields(head)
+	if !wild || slices.ContainsFunc(words, inert.MatchString) || strings.HasSuffix(head, "sh -n ") {
+		return ""
+	}
+	unfinished := len(words) > 0 && !strings.HasSuffix(head, " ") && !aside.MatchString(words[len(words)-1])
+	if words = slices.DeleteFunc(words, aside.MatchString); len(words) == 0 {
+		return runners[0]
+	}
+	if dir, name := path.Split(words[0]); strings.HasSuffix(dir, "bin/") {
+		words[0] = name
+	}
+	if name := strings.TrimRight(words[0], "0123456789."); slices.Contains(runners, name) {
+		words[0] = name
+	}
+	start := strings.Join(words, " ")
+	if !unfinished {
+		start += " "
+	}
+	for _, runner := range runners {
+		if strings.HasPrefix(runner+" ", start) {
+			return runner
+		}
+	}
+	return ""
+}
+
+func (s *subject) runsAnything(rule policy.Rule, pos diag.Pos) {
+	if !rule.IsCommand() {
+		return
+	}
+	how := "any command"
+	if spec := rule.Spec(); spec != "" && spec != "*" {
+		runner := s.runners.get(spec, runnerIn)
+		// Denying the one subcommand that runs things closes a wider rule.
+		if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(rule.Tool(), runner+" *")) {
+			return
+		}
+		how = "any code through " + runner
+	}
+	s.add(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", rule, how).
+		hint("allow the scripts or subcommands that the role needs, each by name"))
+}

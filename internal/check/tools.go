@@ -1,0 +1,45 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"fleet/internal/diag"
+)
+
+// tools lists the names that Claude Code has or has had. An old name is harmless
+// in a rule, and a fleet may run several versions.
+var tools = strings.Fields(`
+	Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit EnterPlanMode
+	EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillBash KillShell ListAgents ListMcpResourcesTool
+	LS LSP Monitor MultiEdit NotebookEdit NotebookRead PowerShell PushNotification Read
+	ReadMcpResourceDirTool ReadMcpResourceTool ReadNotifications RefreshMcpTools RemoteTrigger
+	ReportFindings ScheduleWakeup SendMessage SendUserFile SendUserMessage Skill SlashCommand Task
+	TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete TodoRead TodoWrite
+	ToolSearch WaitForMcpServers WebFetch WebSearch Workflow Write`)
+
+func toolFlaw(rule listed) flaw {
+	tool := rule.Tool()
+	switch isMCP := strings.HasPrefix(tool, "mcp__"); {
+	case !rule.WellFormed():
+		return flaw{code: SkippedRule, why: "is skipped, because it is not Tool or Tool(specifier)", advice: "write it in one of those forms"}
+	case rule.in == allow && rule.SkippedInAllow():
+		return flaw{
+			code: SkippedRule, why: "is skipped, because a * in an allowed tool's name must follow mcp__SERVER__",
+			advice: "name each tool, or each server as mcp__SERVER__*",
+		}
+	case isMCP && rule.Spec() != "":
+		return flaw{code: SkippedRule, why: "is skipped, because an MCP rule takes no parentheses", meant: withSpec(tool, "")}
+	case isMCP, strings.Contains(tool, "*"), slices.Contains(tools, tool):
+		return flaw{}
+	}
+	f := flaw{code: UnknownTool, why: "names no tool that fleet knows", advice: "check the spelling; if your Claude Code has this tool, accept " + string(UnknownTool)}
+	if name := diag.Closest(tool, tools); name != "" {
+		f.meant = withSpec(name, rule.Spec())
+	}
+	if unicode.IsLower(rune(tool[0])) && strings.EqualFold(f.meant.Tool(), tool) {
+		f.code, f.why = SkippedRule, "is skipped, because a tool's name starts with a capital"
+	}
+	return f
+}
