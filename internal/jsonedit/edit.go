@@ -82,6 +82,8 @@ func (n Node) add(key string) Node {
 		lead, afterColon = c.lead(last), c.value(last).BeforeExtra
 		if indent, ownLine := indentOf(lead); ownLine {
 			lead = hujson.Extra(n.doc.newline + indent)
+		} else if len(lead) == 0 && len(afterColon) > 0 {
+			lead = hujson.Extra(" ")
 		}
 	} else if indent, ownLine := indentOf(n.lead); ownLine {
 		lead, *c.closing() = hujson.Extra(n.doc.newline+indent+n.doc.unit), hujson.Extra(n.doc.newline+indent)

@@ -2,7 +2,6 @@ package jsonedit
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/tailscale/hujson"
 )
@@ -13,32 +12,34 @@ func (d *Doc) repair() {
 	if d.root.IsStandard() {
 		return
 	}
+	var comments, commas bool
 	for v := range d.root.All() {
-		d.dropComments(&v.BeforeExtra)
-		d.dropComments(&v.AfterExtra)
-		if c, ok := containerOf(v); ok {
-			d.dropComments(c.closing())
-			if c.len() > 0 && c.value(c.len()-1).AfterExtra != nil {
-				c.value(c.len() - 1).AfterExtra = nil
-				d.repaired("a trailing comma")
-			}
+		extras := []*hujson.Extra{&v.BeforeExtra, &v.AfterExtra}
+		c, isContainer := containerOf(v)
+		if isContainer {
+			extras = append(extras, c.closing())
+		}
+		for _, extra := range extras {
+			comments = d.dropComments(extra) || comments
+		}
+		if isContainer && c.len() > 0 && c.value(c.len()-1).AfterExtra != nil {
+			c.value(c.len()-1).AfterExtra, commas = nil, true
 		}
 	}
-}
-
-func (d *Doc) repaired(what string) {
-	if !slices.Contains(d.Repairs, what) {
-		d.Repairs = append(d.Repairs, what)
+	if comments {
+		d.Repairs = append(d.Repairs, "comments")
+	}
+	if commas {
+		d.Repairs = append(d.Repairs, "a trailing comma")
 	}
 }
 
 // dropComments removes each comment in extra with the space before it, and with
 // its line if it had one to itself.
-func (d *Doc) dropComments(extra *hujson.Extra) {
+func (d *Doc) dropComments(extra *hujson.Extra) (dropped bool) {
 	if extra.IsStandard() {
-		return
+		return false
 	}
-	d.repaired("comments")
 	kept := hujson.Extra{}
 	for rest := *extra; len(rest) > 0; {
 		n := commentLength(rest)
@@ -52,6 +53,7 @@ func (d *Doc) dropComments(extra *hujson.Extra) {
 		}
 	}
 	*extra = kept
+	return true
 }
 
 // commentLength measures the comment that text starts with, short of a line end.

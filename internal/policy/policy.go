@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,12 @@ type Policy struct {
 	Handlers    []Handler `json:"handlers,omitempty"`
 }
 
+// Equal reports whether two policies hold the same, in the same order.
+func (p Policy) Equal(other Policy) bool {
+	return slices.Equal(p.Allow, other.Allow) && slices.Equal(p.Deny, other.Deny) && slices.Equal(p.Directories, other.Directories) &&
+		slices.EqualFunc(p.Settings, other.Settings, Setting.Equal) && slices.EqualFunc(p.Handlers, other.Handlers, Handler.Equal)
+}
+
 // Setting is one leaf under the manifest's settings. A list is a leaf.
 type Setting struct {
 	Path  []string        `json:"path"`
@@ -26,6 +33,11 @@ type Setting struct {
 
 // Key is the path as people write it, such as env.GOFLAGS.
 func (s Setting) Key() string { return strings.Join(s.Path, ".") }
+
+// Equal reports whether two settings give one key one value.
+func (s Setting) Equal(other Setting) bool {
+	return slices.Equal(s.Path, other.Path) && SameJSON(s.Value, other.Value)
+}
 
 // IsEmptyMap reports whether the value is {}, which asks only that there be an
 // object, whoever has keys in it.

@@ -61,7 +61,7 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 		f.removeHandlers(string(event), ours)
 		f.addHandler(policy.Handler{Event: string(event), Body: body})
 		if len(found) > 0 {
-			return []change.Change{repair(change.Modify, ", out from under a matcher")}
+			return []change.Change{repair(change.Modify, ", for all tools")}
 		}
 		return []change.Change{repair(change.Add, "")}
 	}

@@ -64,23 +64,26 @@ type Entry struct {
 }
 
 // settle brings the record up to what the entry's command got done, and drops the
-// files that it never reached. The disk is asked about those not known to be done.
-func (e *Entry) settle(r *Record, done map[string]bool) (untouched []File) {
+// files that it never reached. done holds the folders whose files are known to be
+// replaced, and is nil for a killed command; the disk is asked about the rest.
+func (e *Entry) settle(r *Record, done map[string]bool) (unreached []File) {
 	e.Files = slices.DeleteFunc(e.Files, func(f File) bool {
-		if !done[f.Dir] {
-			now, err := f.Place().Read(settings.MaxSize)
-			if err == nil && now.Equal(f.OldContent()) {
-				untouched = append(untouched, f)
-				return true
-			}
-			if err != nil || Hash(now.Content) != f.NewHash {
-				return false // Edited since, so its old bytes may be nowhere else.
-			}
+		if done[f.Dir] {
+			r.Set(f.Target, f.After)
+			return false
 		}
-		r.Set(f.Target, f.After)
-		return false
+		now, err := f.Place().Read(settings.MaxSize)
+		switch {
+		case err == nil && Hash(now.Content) == f.NewHash:
+			r.Set(f.Target, f.After)
+			return false
+		case done == nil && (err != nil || !now.Equal(f.OldContent())):
+			return false // It may have been replaced and then edited, so its old bytes stay.
+		}
+		unreached = append(unreached, f)
+		return true
 	})
-	return untouched
+	return unreached
 }
 
 // encode gives gzipped JSON lines: the header, then a line for each file.

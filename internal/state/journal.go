@@ -53,8 +53,8 @@ func (s *Store) Begin(e *Entry) error {
 // Finish records what became of the entry. done holds the folders whose files are
 // known to have been replaced. An entry that changed nothing leaves the history.
 func (s *Store) Finish(e *Entry, r *Record, done map[string]bool) error {
-	untouched := e.settle(r, done)
-	return s.finish(e, r, len(untouched) > 0 || e.Interrupted)
+	unreached := e.settle(r, done)
+	return s.finish(e, r, len(unreached) > 0 || e.Interrupted)
 }
 
 func (s *Store) finish(e *Entry, r *Record, rewrite bool) error {

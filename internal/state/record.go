@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"reflect"
 	"slices"
 
 	"fleet/internal/diag"
@@ -68,7 +67,7 @@ func (r *Record) Set(t Target, w *Written) {
 	case w == nil:
 		r.dirty = r.dirty || old.Written != nil
 		delete(r.byDir, t.Dir)
-	case old.Target != t || !reflect.DeepEqual(old.Written, w):
+	case old.Target != t || old.Hook != w.Hook || !old.Policy.Equal(w.Policy):
 		r.byDir[t.Dir], r.dirty = recordLine{t, w}, true
 	}
 }

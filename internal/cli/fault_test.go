@@ -1,0 +1,94 @@
+package cli_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"fleet/internal/cli"
+	"fleet/internal/probe/probetest"
+	"fleet/internal/safefile"
+)
+
+// syncWith runs a sync in this process, with fault called before each step of each
+// write. The seam is global, so these tests are not parallel.
+func (s *scratch) syncWith(fault func(safefile.Step, string) error) (code int, stderr string) {
+	s.t.Setenv("HOME", filepath.Join(s.dir, "home"))
+	safefile.Fault = fault
+	defer func() { safefile.Fault = nil }()
+	var out, errs bytes.Buffer
+	args := []string{"sync", "-f", filepath.Join(s.dir, "manifest.yaml"), "--hook", probetest.Program(s.t, "fleet-hook")}
+	return cli.Main(args, &out, &errs), errs.String()
+}
+
+func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
+	steps := map[safefile.Step]error{
+		safefile.Stage: syscall.EACCES, safefile.Fill: syscall.ENOSPC, safefile.Own: syscall.EPERM,
+		safefile.SyncFile: syscall.EIO, safefile.Rename: syscall.EIO, safefile.SyncDir: syscall.EIO,
+	}
+	for file, said := range map[string]string{
+		"r001/.claude":  "error: not synced: r001\n",
+		".pending.gz":   "error: not synced: r000, r001, r002\n",
+		"written.jsonl": "the state was not brought up to date",
+	} {
+		for step, errno := range steps {
+			t.Run(fmt.Sprint(step, " ", filepath.Base(file)), func(t *testing.T) {
+				s := newScratch(t, 3)
+				old, next := s.twoStates()
+				code, stderr := s.syncWith(func(at safefile.Step, path string) error {
+					if at == step && strings.Contains(strings.TrimPrefix(path, s.dir), file) {
+						return errno
+					}
+					return nil
+				})
+				if code != 2 || !strings.Contains(stderr, said) || !strings.Contains(stderr, errno.Error()) {
+					t.Errorf("exit %d: %s", code, stderr)
+				}
+				replaced := s.requireWhole(old, next)
+				if historyFailed := file == ".pending.gz"; historyFailed != (replaced == 0) || replaced == 1 {
+					t.Errorf("%d files were replaced", replaced)
+				}
+				if out := s.fleet(0, "sync"); strings.Contains(out, "by hand") {
+					t.Errorf("the record is wrong:\n%s", out)
+				}
+				s.requireContents(next)
+				s.requireNoStrays()
+			})
+		}
+	}
+}
+
+func TestAFolderThatCannotBeMadeHoldsUpNoOtherRole(t *testing.T) {
+	s := newScratch(t, 2)
+	code, stderr := s.syncWith(func(step safefile.Step, path string) error {
+		if step == safefile.Mkdir && strings.HasSuffix(path, "r000") {
+			return syscall.EROFS
+		}
+		return nil
+	})
+	if code != 2 || !strings.HasSuffix(stderr, "not synced: r000\n") || s.contents()[1] == nil {
+		t.Errorf("exit %d: %s", code, stderr)
+	}
+}
+
+func TestAFileEditedDuringASyncIsNotOverwritten(t *testing.T) {
+	s := newScratch(t, 1)
+	s.twoStates()
+	const edit = `{"mine": 1}`
+	code, stderr := s.syncWith(func(step safefile.Step, path string) error {
+		if step == safefile.SyncFile && path == s.settings(0) {
+			return os.WriteFile(path, []byte(edit), 0o644)
+		}
+		return nil
+	})
+	if code != 2 || !strings.Contains(stderr, "changed while fleet was working") || string(s.contents()[0]) != edit {
+		t.Errorf("exit %d: %s", code, stderr)
+	}
+	if out := s.fleet(0, "history"); strings.Count(out, " sync ") != 1 {
+		t.Errorf("a sync that wrote nothing is in the history:\n%s", out)
+	}
+}

@@ -1,0 +1,114 @@
+package cli_test
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"fleet/internal/probe/probetest"
+)
+
+// scratch is a fleet in a temporary folder, for tests that a script cannot express.
+type scratch struct {
+	t     *testing.T
+	dir   string
+	roles int
+}
+
+func newScratch(t *testing.T, roles int) *scratch {
+	t.Helper()
+	s := &scratch{t, probetest.Dir(t), roles}
+	s.forbid("Bash(first)")
+	return s
+}
+
+// forbid writes a manifest that denies rule in every role.
+func (s *scratch) forbid(rule string) {
+	text := "forbid: [" + rule + "]\nroles:\n"
+	for i := range s.roles {
+		text += fmt.Sprintf("- name: r%03d\n", i)
+	}
+	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text)
+}
+
+func (s *scratch) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(s.t.Context(), probetest.Program(s.t, "fleet"), args...)
+	cmd.Dir, cmd.Env = s.dir, []string{"HOME=" + s.dir + "/home", "FLEET_MANAGED_DIR=" + s.dir + "/managed", "PATH=/usr/bin:/bin"}
+	return cmd
+}
+
+// fleet runs a command, and requires its exit code.
+func (s *scratch) fleet(code int, args ...string) string {
+	s.t.Helper()
+	cmd := s.command(args...)
+	out, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != code {
+		s.t.Fatalf("fleet %s: %v, want exit %d\n%s", strings.Join(args, " "), cmd.ProcessState, code, out)
+	}
+	return string(out)
+}
+
+func (s *scratch) settings(i int) string {
+	return filepath.Join(s.dir, fmt.Sprintf("roles/r%03d/.claude/settings.json", i))
+}
+
+// contents returns each role's file; a missing one is nil.
+func (s *scratch) contents() [][]byte {
+	all := make([][]byte, s.roles)
+	for i := range all {
+		all[i], _ = os.ReadFile(s.settings(i))
+	}
+	return all
+}
+
+func (s *scratch) requireContents(want [][]byte) {
+	s.t.Helper()
+	for i, got := range s.contents() {
+		if !bytes.Equal(got, want[i]) || (got == nil) != (want[i] == nil) {
+			s.t.Fatalf("%s holds\n%s\nwant\n%s", s.settings(i), got, want[i])
+		}
+	}
+}
+
+// requireWhole returns how many files are new, and requires the rest to be old.
+func (s *scratch) requireWhole(old, next [][]byte) (replaced int) {
+	s.t.Helper()
+	for i, got := range s.contents() {
+		if bytes.Equal(got, next[i]) {
+			replaced++
+		} else if !bytes.Equal(got, old[i]) {
+			s.t.Fatalf("%s is neither old nor new:\n%s", s.settings(i), got)
+		}
+	}
+	return replaced
+}
+
+func (s *scratch) requireNoStrays() {
+	s.t.Helper()
+	err := filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
+		if name := filepath.Base(path); err == nil && !d.IsDir() && name != ".gitignore" && (name[0] == '.' || strings.Contains(name, "pending")) {
+			s.t.Errorf("stray file %s", path)
+		}
+		return err
+	})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// twoStates syncs the fleet and leaves it with a change to make. It returns the
+// files as they are and as they will be.
+func (s *scratch) twoStates() (old, next [][]byte) {
+	s.fleet(0, "sync")
+	old = s.contents()
+	for _, data := range old {
+		next = append(next, bytes.Replace(data, []byte("Bash(first)"), []byte("Bash(second)"), 1))
+	}
+	s.forbid("Bash(second)")
+	return old, next
+}
