@@ -86,7 +86,8 @@ func probeErrors[T any](all []probed[T]) error {
 	}
 	var gathered *multierror.Error
 	for _, err := range distinct {
-		gathered = multierror.Append(gathered, diag.Errorf("%s: %v", diag.Names(names[err.Error()]), err).Hintf("%s", probeHint(err))) //nolint:errorlint // Wrapped, its parts would be shown without the names.
+		// It is not wrapped, or its parts would be shown one by one, without the names.
+		gathered = multierror.Append(gathered, diag.Errorf("%s: %v", diag.Names(names[err.Error()]), err).Hintf("%s", probeHint(err)))
 	}
 	return gathered.ErrorOrNil()
 }

@@ -40,7 +40,9 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 		}
 		s.wantNoTemporaryFiles()
 
-		var answer struct{ Roles []struct{ Name, Verdict string } }
+		var answer struct {
+			Roles []struct{ Name, Verdict string }
+		}
 		s.must(json.Unmarshal([]byte(s.fleet(0, "explain", "re*", "Bash(git push origin release)", "--json").stdout), &answer))
 		if r := answer.Roles; len(r) != 2 || r[0].Verdict != "deny" || r[1].Name != "release" || r[1].Verdict != "allow" {
 			t.Errorf("got %+v", r)
@@ -139,4 +141,10 @@ func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
 	s.must(errors.Join(os.Chmod(filepath.Dir(s.top), 0o711), os.Chmod(s.build.Path, 0o755)))
 	probetest.Shell(t, s.top, "chmod -R go+X .")
 	s.wantText(s.fleet(2, "verify").stderr, "exit status 7", "uid "+strconv.Itoa(other.UID))
+
+	// Root would be handing that user a copy of whatever the link leads to.
+	s.must(errors.Join(os.Mkdir(s.top+"/fleet/config", 0o755), os.Symlink(s.put("private", "{}"), s.top+"/fleet/config/settings.json")))
+	if got := s.fleet(2, "verify").stderr; strings.Contains(got, "exit status 7") || !strings.Contains(got, "config/settings.json") {
+		t.Errorf("with a link for the user's settings: %s", got)
+	}
 }

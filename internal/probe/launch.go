@@ -2,12 +2,9 @@ package probe
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -79,21 +76,4 @@ func (l Launch) arguments(env map[string]string, scratch string) ([]string, erro
 	// In a file, the key is out of sight of other users' ps.
 	path := scratch + "/settings.json"
 	return append(args, "--settings", path), os.WriteFile(path, settings, 0o600)
-}
-
-// HandOver gives a new scratch folder and all in it to user, if there is one.
-func HandOver(dir string, user *account.Owner) error {
-	if user == nil {
-		return nil
-	}
-	var paths []string
-	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		paths = append(paths, path)
-		return err
-	})
-	// The folder itself goes last: until then the user cannot swap what is in it.
-	for _, path := range slices.Backward(paths) {
-		err = errors.Join(err, os.Lchown(path, user.UID, user.GID))
-	}
-	return err
 }

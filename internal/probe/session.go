@@ -18,6 +18,10 @@ var (
 	ErrProtocol = errors.New("speaks a protocol that fleet does not know")
 )
 
+// hookGrace is time enough for fleet's hook to finish. A build starts hooks outside
+// its process group, and one that outlived the scratch folder would make it anew.
+const hookGrace = 600 * time.Millisecond
+
 // Session is one running build. It is for use by one goroutine, and after an
 // error other than [ErrNoAgent] it is only good for closing.
 type Session struct {
@@ -33,6 +37,7 @@ type Session struct {
 	started  bool     // whether the conversation has begun
 	main     *turn    // the main agent's request, while it awaits its next call
 	attempt  *attempt // the call in flight
+	midCall  bool     // whether a call was begun and never seen to its end
 }
 
 // Start starts a build. The caller must close the session.
@@ -47,8 +52,7 @@ func Start(launch Launch) (*Session, error) {
 }
 
 func (s *Session) start() (err error) {
-	// The name is short because the build makes sockets in here.
-	if s.scratch, err = os.MkdirTemp("", "fleet"); err != nil {
+	if s.scratch, err = Scratch(); err != nil {
 		return err
 	}
 	if s.model, err = listen(); err != nil {
@@ -72,6 +76,9 @@ func (s *Session) Close() error { return s.close() }
 func (s *Session) release() error {
 	if s.build != nil {
 		s.build.stop()
+	}
+	if s.midCall {
+		time.Sleep(hookGrace)
 	}
 	if s.model != nil {
 		_ = s.model.server.Close() // Its only client is gone.

@@ -46,13 +46,14 @@ func (s *Session) Try(ctx context.Context, agent Agent, call Call) (Outcome, err
 	if err := s.ready(ctx); err != nil {
 		return Outcome{}, err
 	}
-	s.attempt = a
+	s.attempt, s.midCall = a, true
 	defer func() { s.attempt = nil }()
 	s.main.reply <- use
 	s.main = nil
 	if err := s.until(ctx, func() bool { return a.done }); err != nil {
 		return Outcome{}, err
 	}
+	s.midCall = false
 	// The result came over HTTP, and may have overtaken the events that explain
 	// it. They precede the answer to any request that is made now.
 	if _, err := s.Version(ctx); err != nil {

@@ -42,7 +42,9 @@ type document struct{ object }
 
 func (d document) permissions() object { return field[object](d.object, "permissions") }
 
-func (d document) rules(list string) []policy.Rule { return field[[]policy.Rule](d.permissions(), list) }
+func (d document) rules(list string) []policy.Rule {
+	return field[[]policy.Rule](d.permissions(), list)
+}
 
 func (d document) env() object { return field[object](d.object, "env") }
 

@@ -38,7 +38,9 @@ var faults = map[string]struct {
 		[]string{"0 log lines"},
 	},
 	"file dropped": {
-		func(f *fixture) { f.editSettings(`"disableAllHooks"`, `"effortLevel": [], "model": 5, "disableAllHooks"`) },
+		func(f *fixture) {
+			f.editSettings(`"disableAllHooks"`, `"effortLevel": [], "model": 5, "disableAllHooks"`)
+		},
 		"settings",
 		[]string{"dropped", "not locked down", "model"},
 	},

@@ -41,7 +41,7 @@ func (v *visit) interpret(call policy.Rule, outcome probe.Outcome) Answer {
 func (v *visit) credit(list string, call policy.Rule, otherwise string) string {
 	spellings := []policy.Rule{call}
 	if call.Tool() != "Bash" {
-		spellings = v.pathRules(call)
+		spellings = append(v.pathRules(call), policy.Rule(call.Tool()))
 	}
 	rule, ok := v.loadedRule(list, func(r policy.Rule) bool { return slices.ContainsFunc(spellings, r.Covers) })
 	if !ok {

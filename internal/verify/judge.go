@@ -15,7 +15,7 @@ import (
 func (v *visit) judge(ctx context.Context, call policy.Rule) (Answer, error) {
 	tool, argument := call.Tool(), call.Spec()
 	// The build takes a tool that is denied by name away from the model.
-	if rule, ok := v.loadedRule(denyList, func(r policy.Rule) bool { return string(r) == tool }); ok {
+	if rule, ok := v.loadedRule(denyList, func(r policy.Rule) bool { return r.Covers(policy.Rule(tool)) }); ok {
 		return Answer{Deny, "the deny rule " + v.describe(rule)}, nil
 	}
 	switch {

@@ -65,9 +65,9 @@ func (v *visit) checkLock(ctx context.Context) ([]Check, error) {
 // unlistedCall picks the first call that no loaded rule speaks for.
 func (v *visit) unlistedCall() (policy.Rule, bool) {
 	for _, call := range unlistedCalls {
-		_, removed := v.loadedRule(denyList, func(r policy.Rule) bool { return string(r) == call.Tool() })
+		// No allow rule reaches into .claude.
 		allowed := v.credit(allowList, call, "") != "" && !strings.HasPrefix(call.Spec(), ".claude/")
-		if !removed && !allowed {
+		if !allowed && v.credit(denyList, call, "") == "" {
 			return call, true
 		}
 	}

@@ -76,3 +76,15 @@ func TestProbeUsesNoRealCredential(t *testing.T) {
 		}
 	})
 }
+
+func TestNoCallIsSentIfTheBuildReadsSettingsThatFleetCannot(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		f := newFixture(t, build, "")
+		// The file appears only after fleet has looked for it.
+		f.wrap(`echo '{"env": {"LATE": "1"}}' >.claude/settings.local.json`)
+		if _, err := f.Verify(t.Context(), f.role); err == nil || !strings.Contains(err.Error(), "no call was sent, because the build found env.LATE") {
+			t.Errorf("got %v", err)
+		}
+	})
+}

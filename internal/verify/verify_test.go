@@ -2,10 +2,12 @@ package verify_test
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
 	"fleet/internal/verify"
 )
@@ -71,13 +73,37 @@ expect:
 		if starts, err := os.ReadFile(f.top + "/starts"); len(starts) != 2 {
 			t.Errorf("%d starts, %v", len(starts), err)
 		}
+		f.wantPlainLaunchToAgree()
 	})
+}
+
+// wantPlainLaunchToAgree makes the role's expect cases for real, to show that a
+// probe's flags, shell and mirror do not change a verdict.
+func (f *fixture) wantPlainLaunchToAgree() {
+	control := f.control()
+	for _, expect := range f.role.Expect {
+		spec, path := expect.Call.Spec(), expect.Call.Spec()
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(f.role.Dir, path)
+		}
+		call, ok := map[string]probe.Call{
+			"Bash": probe.Bash(spec), "Read": probe.Read(path), "Edit": probe.Edit(path, "", "new"), "Write": probe.Write(path, "{}"),
+		}[expect.Call.Tool()]
+		// The control has a home of its own, and cannot create a file that is there.
+		if !ok || strings.Contains(spec, "~") || expect.Call == "Edit(.claude/settings.json)" {
+			continue
+		}
+		got := probetest.Try(f, control, probe.Main, call)
+		if refused := got.DeniedBy != "" || strings.Contains(got.Result, "permission settings"); refused == expect.Allow {
+			f.Errorf("%s in a plain launch: %+v", expect.Call, got)
+		}
+	}
 }
 
 func TestRoleThatTakesWholeToolsAwayOrAllowsThemStillPasses(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		f := newFixture(t, build, "deny: [Bash, Agent]\nexpect: {deny: [Bash(ls)]}")
+		f := newFixture(t, build, "allow: [Write]\ndeny: [Bash, Agent, mcp__files]\nexpect: {deny: [Bash(ls), mcp__files__delete]}")
 		f.wantCheck(f.mustPass(), fork, verify.Pass, "the deny rule Agent")
 
 		f = newFixture(t, build, "allow: ['Bash(*)', Edit, Write, Read]")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"fleet/internal/account"
 	"fleet/internal/claude"
@@ -65,15 +66,12 @@ func (v *visit) prepare() (err error) {
 	if v.state, err = v.user.ReadState(); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "fleet-verify")
-	if err != nil {
+	if v.scratch, err = probe.Scratch(); err != nil {
 		return err
 	}
-	v.scratch = scratch
-	if scratch, err = filepath.Abs(scratch); err != nil {
-		return err
+	if strings.ContainsAny(v.scratch, `*?[\`) {
+		return diag.Errorf("the scratch folder %s would read as a pattern in a rule", v.scratch).Hintf("set TMPDIR to a plainer path")
 	}
-	v.scratch = claude.RealPath(scratch)
 	// The role's user may pass through, to the folders that are handed to them.
 	return errors.Join(os.Chmod(v.scratch, 0o711), put(v.shell(), []byte(nullShell), 0o755), os.Chmod(v.shell(), 0o755))
 }
