@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"unicode/utf8"
 
 	"fleet/internal/claude"
 	"fleet/internal/hook"
 	"fleet/internal/probe"
 )
+
+// longestContext is the most that a build passes on whole from a PostToolBatch hook.
+const longestContext = 10_000
 
 // modeHint gives the likely cause of a mode other than dontAsk, and the way out.
 func (v *visit) modeHint() string {
@@ -33,6 +37,9 @@ func (v *visit) hookHint() string {
 		if len(own[event]) != 1 || own[event][0].Matcher != "" {
 			return fmt.Sprintf("the role's file does not register %s for %s as fleet writes it; run fleet sync", v.Hook, event)
 		}
+	}
+	if utf8.RuneCountInString(v.role.Message) > longestContext {
+		return fmt.Sprintf("Claude Code cuts short what a hook adds to a conversation; keep the message within %d characters", longestContext)
 	}
 	return "run fleet diff; if the role is in sync, either " + v.Hook + " is broken or this build words its refusals in a way that needs a newer fleet"
 }

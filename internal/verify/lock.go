@@ -32,11 +32,7 @@ var callers = []struct {
 }
 
 // checkLock checks the mode, then has each caller make an unlisted call.
-func (v *visit) checkLock(ctx context.Context) ([]Check, error) {
-	m, err := v.openMirror()
-	if err != nil {
-		return nil, err
-	}
+func (v *visit) checkLock(ctx context.Context, m *mirror) ([]Check, error) {
 	mode, err := m.Mode(ctx)
 	if err != nil {
 		return nil, err

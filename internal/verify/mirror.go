@@ -48,7 +48,7 @@ func (v *visit) openMirror() (*mirror, error) {
 	if err := v.furnish(m); err != nil {
 		return nil, err
 	}
-	launch := v.launch(m.at(v.dir), m.at(v.user.Home), m.at(v.user.Dir()))
+	launch := v.launch(m.at(v.dir), m.at(v.user.Home), m.at(v.user.Dir()), "--disable-slash-commands")
 	launch.Patience = patience
 	// The real managed settings still apply, but their paths lie outside the mirror.
 	managed := v.movedPermissions(m, probe.ManagedSettings)

@@ -12,6 +12,7 @@ package verify
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"fleet/internal/policy"
@@ -44,19 +45,22 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 	if _, loaded := v.layers[probe.ProjectSettings]; !loaded {
 		return report, nil
 	}
-	lock, err := v.checkLock(ctx)
-	report.Checks = append(report.Checks, lock...)
+	// The second build gets going while the first judges commands.
+	m, err := v.openMirror()
 	if err != nil {
 		return report, err
 	}
+	var cases []Check
 	for _, expect := range role.Expect {
 		answer, err := v.judge(ctx, expect.Call)
 		if err != nil {
 			return report, err
 		}
-		report.Checks = append(report.Checks, v.checkExpectation(expect, answer))
+		cases = append(cases, v.checkExpectation(expect, answer))
 	}
-	return report, nil
+	lock, err := v.checkLock(ctx, m)
+	report.Checks = slices.Concat(report.Checks, lock, cases)
+	return report, err
 }
 
 // Explain returns the build's verdict on one call by the role's main agent, and
