@@ -79,6 +79,11 @@ func TestRunSendsNoPromptWhenHeadless(t *testing.T) {
 		if got.Prompted || got.Result != message || !s.exists(s.home+"/docs-config/projects") || s.exists(s.home+"/.claude.json") {
 			t.Errorf("got %+v, or the role's config_dir was not used", got)
 		}
+		// With the flag overridden, as good as absent, only the setting is left.
+		got = probetest.Try(t, s.run("--permission-prompts", "host"), asker, probe.Bash("mkdir a"))
+		if got.Prompted != (build.Version == probetest.Old) || got.Result != message {
+			t.Errorf("without the flag: %+v", got)
+		}
 	})
 }
 
@@ -116,4 +121,8 @@ func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
 	s.must(err)
 	s.put("fleet/roles/docs/.claude/settings.json", strings.Replace(string(settings), "dontAsk", "default", 1))
 	refused("out of sync", "docs")
+
+	s.put("fleet/manifest.yaml", "roles: [{name: docs, retired: true}]")
+	s.fleet(0, "sync")
+	refused("retired", "docs")
 }
