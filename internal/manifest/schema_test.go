@@ -1,0 +1,131 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"go.yaml.in/yaml/v4"
+
+	"fleet/internal/policy"
+)
+
+func compileSchema(t *testing.T, pointer string) *jsonschema.Schema {
+	t.Helper()
+	schema, err := jsonschema.NewCompiler().Compile("../../docs/manifest.schema.json#" + pointer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema
+}
+
+func TestSchemaHasTheParsersKeys(t *testing.T) {
+	for pointer, keys := range map[string][]string{
+		"":                                     topKeys,
+		"/properties/options":                  optionKeys,
+		"/definitions/layer":                   layerKeys,
+		"/definitions/layer/properties/expect": expectKeys,
+		"/definitions/role":                    roleKeys,
+		"/definitions/hookGroup":               groupKeys,
+		"/definitions/handler":                 slices.Collect(maps.Keys(handlerTypes)),
+	} {
+		got := slices.Sorted(maps.Keys(compileSchema(t, pointer).Properties))
+		if want := slices.Sorted(slices.Values(keys)); !slices.Equal(got, want) {
+			t.Errorf("#%s has the keys %v, and the parser %v", pointer, got, want)
+		}
+	}
+	if got := compileSchema(t, "/definitions/rules").MaxItems; *got != MaxRules {
+		t.Errorf("the schema takes %d rules, and the parser %d", *got, MaxRules)
+	}
+}
+
+// schemaAgrees requires one verdict of both, and reports whether it was yes.
+func schemaAgrees(t *testing.T, schema *jsonschema.Schema, text string) bool {
+	t.Helper()
+	var document any
+	if err := yaml.Load([]byte(text), &document); err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	_, parserErr := Source{Name: FileName, Dir: "/fleet"}.Parse([]byte(text))
+	if schemaErr := schema.Validate(document); (parserErr == nil) != (schemaErr == nil) {
+		t.Errorf("%s\nparser: %v\nschema: %v", text, parserErr, schemaErr)
+	}
+	return parserErr == nil
+}
+
+func TestSchemaAndParserAgreeOnEveryKeyWithEveryKindOfValue(t *testing.T) {
+	schema := compileSchema(t, "")
+	values := []string{
+		``, `""`, `Read`, `true`, `[]`, `[Read]`, `["Bash(ls *)"]`, `["not a rule"]`, `[[Read]]`, `[{a: b}]`,
+		`{}`, `{a: b}`, `{a: [b]}`, `{x-mine: b}`, `{allow: [Read]}`,
+	}
+	const profiles = "profiles: {Read: {}}\n"
+	for place, keys := range map[string][]string{
+		"roles: []\noptions: {%s}":                      optionKeys,
+		profiles + "roles: [{name: a}]\ndefaults: {%s}": layerKeys,
+		profiles + "roles: [{name: a, %s}]":             slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return key == "name" }),
+		"roles: []\nprofiles: {Read: , p: {%s}}":        layerKeys,
+		"roles: [{name: a, expect: {%s}}]":              expectKeys,
+		"roles: []\n%s":                                 {"version", "options", "forbid", "defaults", "profiles"},
+		"%s":                                            {"roles"},
+	} {
+		for _, key := range slices.Concat(keys, []string{"unknown", "ask", "x-mine"}) {
+			for _, value := range values {
+				schemaAgrees(t, schema, fmt.Sprintf(place, key+": "+value))
+			}
+		}
+	}
+}
+
+func TestSchemaAndParserAgreeOnSettings(t *testing.T) {
+	schema := compileSchema(t, "")
+	paths := [][]string{{"unknown"}, {"env", "NAME"}, {"permissions", "unknown"}}
+	for _, key := range policy.KnownKeys {
+		paths = append(paths, key.Path)
+	}
+	for _, key := range policy.LockKeys {
+		paths = append(paths, key.Path)
+	}
+	for _, path := range paths {
+		for _, value := range []string{`text`, `5`, `true`, `[]`, `[text]`, `[5]`, `{}`} {
+			for _, key := range slices.Backward(path) {
+				value = "{" + key + ": " + value + "}"
+			}
+			schemaAgrees(t, schema, "roles: [{name: a, settings: "+value+"}]")
+		}
+	}
+	for key := range handlerTypes {
+		for _, value := range []string{`command`, `5`, `true`, `[text]`} {
+			fields := "{type: http, "
+			if key == "type" {
+				fields = "{"
+			}
+			schemaAgrees(t, schema, "roles: [{name: a, settings: {hooks: {Stop: [{hooks: ["+fields+key+": "+value+"}]}]}}}]")
+		}
+	}
+}
+
+func TestSchemaAndParserAgreeOnNamesAndRules(t *testing.T) {
+	schema := compileSchema(t, "")
+	for _, name := range []string{"a", "A.b_c-1", "7", "-a", ".a", "a b", "a/b", "é", strings.Repeat("a", maxName), strings.Repeat("a", maxName+1)} {
+		schemaAgrees(t, schema, "roles: [{name: "+name+"}]")
+		schemaAgrees(t, schema, "roles: []\nprofiles: {'"+name+"': {}}")
+	}
+	for _, rule := range []string{"Bash", "mcp__a__*", "Bash(a (b))", `Bash(a\nb)`, "Bash()", "Bash(a", "Bash(a) ", " Bash", "(a)", "Bash (a)", ""} {
+		schemaAgrees(t, schema, `roles: [{name: a, allow: ["`+rule+`"]}]`)
+	}
+}
+
+func TestSchemaAcceptsTheExampleManifest(t *testing.T) {
+	example, err := os.ReadFile("../../manifest.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !schemaAgrees(t, compileSchema(t, ""), string(example)) {
+		t.Error("both refuse it")
+	}
+}
