@@ -1,0 +1,29 @@
+package check
+
+import (
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+)
+
+// Trial is [IfAllowed] for many rules. It looks at the fleet once, which for
+// each rule anew would take time in the square of the number of roles.
+type Trial struct {
+	checker *checker
+	last    *subject
+}
+
+// NewTrial returns a trial of rules for the roles of m.
+func NewTrial(m *manifest.Manifest, options manifest.Options) *Trial {
+	return &Trial{checker: newChecker(m, options)}
+}
+
+// IfAllowed returns what would be wrong if rule were added to role's allow list.
+func (t *Trial) IfAllowed(role *policy.Role, rule policy.Rule) []Cause {
+	if t.last == nil || t.last.role != role {
+		t.last = t.checker.subject(role)
+	}
+	t.last.found = nil
+	t.last.allowRule(rule, diag.Pos{})
+	return t.last.found
+}

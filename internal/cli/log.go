@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+	"github.com/spf13/cobra"
+
+	"fleet/internal/denials"
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+	"fleet/internal/state"
+)
+
+func init() { commands = append(commands, (*app).logCommand) }
+
+type logFlags struct {
+	from, since             string
+	top                     int
+	summary, exitCode, json bool
+}
+
+func (a *app) logCommand() *cobra.Command {
+	var flags logFlags
+	cmd := &cobra.Command{
+		Use:     "log [ROLE...]",
+		GroupID: groupOperate,
+		Short:   "Show what was refused",
+		Long: `Show the calls that were refused, oldest first. --summary counts them instead,
+and offers the narrowest allow rule for a call that was only unlisted; it never
+edits the manifest. ROLE may be a glob, and may have left the manifest.`,
+		Example: `  fleet log 'docs-*' --since 2h
+  fleet log --summary --since 7d
+  fleet log --from gathered          # the logs of other hosts
+  fleet log --since 5m --exit-code   # from a monitor`,
+		ValidArgsFunction: a.completeLogRoles,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.runLog(cmd.Context(), args, flags) },
+	}
+	cmd.Flags().StringVar(&flags.since, "since", "", "leave out what is older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
+	cmd.Flags().StringVar(&flags.from, "from", "", "read the .jsonl files below `PATH`, and not this host's logs")
+	cmd.Flags().BoolVar(&flags.summary, "summary", false, "count each role's calls, and offer rules")
+	cmd.Flags().IntVar(&flags.top, "top", 20, "list the `N` most frequent calls of each role in a summary; 0 lists all")
+	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything was refused")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON: one record a line, or in a summary one role a line")
+	return cmd
+}
+
+func (a *app) runLog(ctx context.Context, globs []string, flags logFlags) error {
+	if flags.top < 0 || a.flags.Changed("top") && !flags.summary {
+		return diag.Errorf("--top takes a number from 0 up, and goes with --summary").Hintf("write fleet log --summary --top 5")
+	}
+	filter, err := a.logFilter(globs, flags.since)
+	if err != nil {
+		return err
+	}
+	logs, where, err := a.findLogs(filter)
+	if err != nil {
+		return err
+	}
+	// Nearly all that is allocated is garbage at once, so by default the heap would double for nothing.
+	defer debug.SetGCPercent(debug.SetGCPercent(40))
+
+	report := a.printRecords
+	if flags.summary {
+		report = a.printSummary
+	}
+	count, err := report(ctx, logs, flags)
+	a.warn(logs.Warnings...)
+	if err == nil {
+		err = multierror.Append(logs.Failures.Err(), a.requireLogRoles(globs, logs, where)).ErrorOrNil()
+	}
+	switch {
+	case err != nil:
+		return err
+	case count > 0 && flags.exitCode:
+		return errFound
+	case count > 0 || flags.json || flags.exitCode:
+	case filter.Since.IsZero():
+		a.notef("No refusals in %s.", where)
+	default:
+		a.notef("No refusals in %s since %s.", where, logTime(filter.Since))
+	}
+	return nil
+}
+
+func (a *app) logFilter(globs []string, since string) (filter denials.Filter, err error) {
+	filter.Roles = globs
+	if a.flags.Changed("since") {
+		filter.Since, err = denials.ParseSince(since, time.Now())
+	}
+	return filter, err
+}
+
+// findLogs needs no sound manifest, and for gathered logs none at all.
+func (a *app) findLogs(filter denials.Filter) (logs *denials.Logs, where string, err error) {
+	if from, _ := a.flags.GetString("from"); from != "" {
+		return denials.Gathered(from, filter), from, nil
+	} else if a.flags.Changed("from") {
+		return nil, "", diag.Errorf("--from is empty").Hintf("name a folder of logs, or leave the flag out to read this host's")
+	}
+	_, options, err := a.locate()
+	if err != nil {
+		return nil, "", err
+	}
+	where = state.Dir(options.StateDir).Logs()
+	return denials.Local(where, filter), where, nil
+}
+
+// requireLogRoles catches a misspelt role, which would otherwise look like a quiet one.
+func (a *app) requireLogRoles(globs []string, logs *denials.Logs, where string) error {
+	place, names := manifest.Source{Name: where}, logs.Roles()
+	if place.RequireMatches(globs, names) == nil {
+		return nil
+	}
+	if f, err := a.loadQuietly(nil); err == nil {
+		names = append(names, manifest.Names(f.manifest.Roles)...)
+	}
+	return place.RequireMatches(globs, names)
+}
+
+// completeLogRoles offers the manifest's roles, and those that only have a log.
+func (a *app) completeLogRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	names, directive := a.completeRoles(cmd, args, prefix)
+	if logs, _, err := a.findLogs(denials.Filter{}); err == nil {
+		names = append(names, slices.DeleteFunc(logs.Roles(), func(name string) bool {
+			return !manifest.ValidName(name) || !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
+		})...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), directive
+}

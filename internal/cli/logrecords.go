@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/fatih/color"
+
+	"fleet/internal/denials"
+	"fleet/internal/hook"
+)
+
+// reasonWidth is that of the longest reason that is common.
+const reasonWidth = len(hook.DenyRule)
+
+// printRecords prints a line for each record, and returns how many there were.
+func (a *app) printRecords(ctx context.Context, logs *denials.Logs, flags logFlags) (count int, err error) {
+	lines := a.jsonLines()
+	var hostWidth, roleWidth int
+	err = logs.Each(ctx, func(e *denials.Entry) error {
+		if count++; flags.json {
+			return lines.Encode(&e.Record)
+		}
+		if count == 1 { // By now every file has been read once.
+			roleWidth = columnWidth(0, logs.Roles()...)
+		}
+		a.printf("%s  ", logTime(e.At))
+		if flags.from != "" {
+			hostWidth = columnWidth(hostWidth, e.Host)
+			a.printf("%-*s  ", hostWidth, e.Host)
+		}
+		a.printf("%-*s  %-*s  %s", roleWidth, e.Role, reasonWidth, e.Reason, callText(e.Tool, e.Input, e.Truncated))
+		if e.Agent != "" {
+			a.printf("  %s", a.paint("by "+e.Agent, color.Faint))
+		}
+		return a.stdout.WriteByte('\n')
+	})
+	// Main reports output that could not be written.
+	if a.stdout.Flush() != nil {
+		err = nil
+	}
+	return count, err
+}
+
+// jsonLines is printJSON for a stream, with one value a line.
+func (o *output) jsonLines() *json.Encoder {
+	enc := json.NewEncoder(terminalSafeJSON{o.stdout})
+	enc.SetEscapeHTML(false)
+	return enc
+}
+
+// columnWidth widens a column for texts. A very long one pushes out only its own line.
+func columnWidth(width int, texts ...string) int {
+	const widest = 32
+	for _, text := range texts {
+		if len(text) <= widest {
+			width = max(width, len(text))
+		}
+	}
+	return width
+}
+
+func logTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// callText writes a call as the manifest's expect does.
+func callText(tool, input string, truncated bool) string {
+	text := cmp.Or(tool, "an unknown call")
+	if input != "" {
+		text += "(" + input + ")"
+	}
+	if truncated {
+		text += " [cut short]"
+	}
+	return text
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/fatih/color"
+
+	"fleet/internal/denials"
+	"fleet/internal/diag"
+	"fleet/internal/hook"
+	"fleet/internal/manifest"
+)
+
+// summaryJSON is a role's part of a summary. Programs rely on every field.
+type summaryJSON struct {
+	Role  string     `json:"role"`
+	Count int        `json:"count"`
+	Last  time.Time  `json:"last"`
+	Calls []callJSON `json:"calls"`
+	// Folded counts the refusals that Calls does not.
+	Folded int `json:"folded"`
+}
+
+type callJSON struct {
+	*denials.Tally
+	denials.Advice
+}
+
+// printSummary prints each role's calls, and returns how many refusals there were.
+func (a *app) printSummary(ctx context.Context, logs *denials.Logs, flags logFlags) (count int, err error) {
+	summaries, err := logs.Summarize(ctx)
+	if err != nil || len(summaries) == 0 {
+		return 0, err
+	}
+	adviser, lines, folded := a.adviser(), a.jsonLines(), 0
+	for _, s := range summaries {
+		if ctx.Err() != nil {
+			return count, context.Cause(ctx)
+		}
+		count, folded = count+s.Count, folded+s.Folded
+		role := adviser.summarize(s, flags.top)
+		if !flags.json {
+			a.printRoleSummary(role, len(s.Calls)-len(role.Calls), s.Folded)
+		} else if lines.Encode(role) != nil {
+			break // Main reports output that could not be written.
+		}
+	}
+	if !flags.json {
+		a.printf("%s in %s.\n", diag.Count(count, "refusal"), diag.Count(len(summaries), "role"))
+	}
+	if folded > 0 {
+		a.warn(diag.Errorf("there are too many different calls to count each, so %d refusals of the rarest were folded", folded).
+			Hintf("each role's total is exact; name a role, or give a shorter --since, to count every call"))
+	}
+	return count, nil
+}
+
+func (a *app) printRoleSummary(role summaryJSON, unlisted, folded int) {
+	a.printf("%s: %s, the last at %s\n", a.paint(role.Role, color.Bold), diag.Count(role.Count, "refusal"), logTime(role.Last))
+	width := len(strconv.Itoa(role.Count)) + 4
+	for _, c := range role.Calls {
+		times := strconv.Itoa(c.Count)
+		if c.AtLeast {
+			times += "+"
+		}
+		a.printf("%*s  %s  %-*s  %s\n", width, times, logTime(c.Last), reasonWidth, c.Reason, callText(c.Tool, c.Input, c.Truncated))
+		switch {
+		case c.Rule != "" && c.Note != "":
+			a.printf("%*s  to allow:  - %s  # %s\n", width, "", a.paint(manifest.Scalar(string(c.Rule)), color.FgGreen), c.Note)
+		case c.Rule != "":
+			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(string(c.Rule)), color.FgGreen))
+		case c.Note != "" && c.Reason == hook.Unlisted:
+			a.printf("%*s  no rule:   %s\n", width, "", c.Note)
+		}
+	}
+	if unlisted > 0 {
+		a.printf("%*d  of %s, which --top 0 lists\n", width, role.Folded-folded, diag.Count(unlisted, "other call"))
+	}
+	if folded > 0 {
+		a.printf("%*d  of rare calls, folded\n", width, folded)
+	}
+}

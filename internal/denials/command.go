@@ -1,0 +1,98 @@
+package denials
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"fleet/internal/policy"
+)
+
+// forCommand offers the command's exact text, which matches nothing else.
+func forCommand(role *policy.Role, command string) Advice {
+	if strings.Contains(command, "*") {
+		return noRule("in a rule its * would match any text")
+	}
+	call, fault := simpleCommand(command)
+	if fault != "" {
+		return noRule("%s", fault)
+	}
+	// Claude Code drops a harmless redirection before it looks for a rule.
+	exact, words := command[call.Pos().Offset():call.End().Offset()], wordsOf(command, call)
+	if deny, denied := runsDenied(role.Deny, exact, words); denied {
+		return deniedBy(deny)
+	}
+	if hasUnclearTarget(words) {
+		return noRule("Claude Code refuses %s when a glob or an option hides what it writes", words[0])
+	}
+	advice := Advice{Rule: ruleFor("Bash", exact)}
+	if slices.ContainsFunc(words[1:], func(word string) bool { return leaves(role.Dir, word) }) {
+		advice.Note = "a path outside the role's folder may also need directories"
+	}
+	return advice
+}
+
+// simpleCommand returns the one program that command runs, or why the text does
+// not settle what it does.
+func simpleCommand(command string) (call *syntax.CallExpr, fault string) {
+	script, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(command), "")
+	if err != nil || len(script.Stmts) == 0 {
+		return nil, "it is not a whole shell command"
+	}
+	first := script.Stmts[0]
+	call, _ = first.Cmd.(*syntax.CallExpr)
+	if len(script.Stmts) > 1 || first.Background || first.Negated || call == nil || len(call.Args) == 0 {
+		return nil, "it is a compound command; allow each of its parts"
+	}
+	for node := range syntax.Preorder(script) {
+		switch node := node.(type) {
+		case *syntax.ParamExp, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArithmExp:
+			return nil, "what it does depends on a variable or on another command"
+		case *syntax.Comment:
+			return nil, "its comment can keep a rule from matching"
+		case *syntax.Redirect:
+			if !isHarmless(node) || call.End().After(node.Pos()) {
+				return nil, "its redirection is judged by itself"
+			}
+		}
+	}
+	return call, ""
+}
+
+func isHarmless(r *syntax.Redirect) bool {
+	target := r.Word.Lit()
+	return r.Hdoc == nil && target == "/dev/null" || r.Op == syntax.DplOut && (target == "1" || target == "2")
+}
+
+// hasUnclearTarget reports whether Claude Code, which checks the paths of a few
+// commands itself, would refuse this one in spite of an exact rule.
+func hasUnclearTarget(words []string) bool {
+	copies := words[0] == "cp" || words[0] == "mv"
+	writes := copies || slices.Contains([]string{"mkdir", "rm", "rmdir", "touch"}, words[0])
+	return writes && slices.ContainsFunc(words[1:], func(word string) bool {
+		return strings.ContainsAny(word, "?[") || copies && strings.HasPrefix(word, "-")
+	})
+}
+
+var quoting = strings.NewReplacer(`$'`, "", `'`, "", `"`, "", `\`, "")
+
+// wordsOf returns the program and its arguments without their quotes. Words are
+// split inside quotes too, where sh -c would find a command.
+func wordsOf(command string, call *syntax.CallExpr) []string {
+	text := command[call.Args[0].Pos().Offset():call.Args[len(call.Args)-1].End().Offset()]
+	words := strings.FieldsFunc(quoting.Replace(text), func(r rune) bool { return strings.ContainsRune(" ;&|()`", r) })
+	if len(words) == 0 {
+		return []string{""}
+	}
+	return words
+}
+
+func leaves(dir, word string) bool {
+	if path.IsAbs(word) {
+		_, inside := below(dir, path.Clean(word))
+		return !inside && word != dir && word != "/dev/null"
+	}
+	return strings.HasPrefix(word, "~") || word == ".." || strings.HasPrefix(word, "../")
+}

@@ -1,0 +1,88 @@
+package denials
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+
+	"fleet/internal/policy"
+)
+
+// policy.Covered says yes only where it has proof. To hold a rule back, the
+// question is the opposite one: whether a deny rule could be meant for the call.
+
+// launchers run a command that stands among their arguments.
+var launchers = []string{
+	"bash", "builtin", "command", "dash", "doas", "env", "eval", "exec", "find", "flock", "ionice", "nice",
+	"nohup", "setsid", "sh", "stdbuf", "sudo", "time", "timeout", "watch", "xargs", "zsh",
+}
+
+// runsDenied looks for a deny rule that the command meets or goes round. Claude
+// Code's own matching misses /bin/rm and sh -c, so an allow rule for such a
+// spelling would open what the manifest closes.
+func runsDenied(denies []policy.Rule, command string, words []string) (policy.Rule, bool) {
+	spellings := []string{command}
+	for i, word := range words {
+		if i == 0 || slices.Contains(launchers, path.Base(words[0])) {
+			rest := strings.Join(words[i+1:], " ")
+			spellings = append(spellings, word+" "+rest, path.Base(word)+" "+rest)
+		}
+	}
+	for _, spelling := range spellings {
+		call := plainCommand(strings.TrimSpace(spelling))
+		for _, deny := range denies {
+			if deny.Tool() == "Bash" && deny.Spec() != "" && plainCommand(deny.Spec()).Covers(call) {
+				return deny, true
+			}
+		}
+	}
+	return "", false
+}
+
+var shellSyntax = strings.NewReplacer(`\`, "", ";", "_", "&", "_", "|", "_", "<", "_", ">", "_", "`", "_", "$", "_", "(", "_", ")", "_")
+
+// plainCommand blanks what makes Covers give up. More can then match, which for
+// a deny rule is the safe side.
+func plainCommand(spec string) policy.Rule {
+	return policy.Rule("Bash(" + shellSyntax.Replace(spec) + ")")
+}
+
+// mayMatch reports whether a path rule could match file, for a role in one of
+// dirs and with any home folder. It errs on the side of yes.
+func mayMatch(spec, file string, dirs ...string) bool {
+	spec = strings.TrimSuffix(spec, "/")
+	switch {
+	case spec == "":
+		return true
+	case strings.HasPrefix(spec, "!"):
+		return false
+	case strings.HasPrefix(spec, "//"):
+		return globMatches(spec[1:], file)
+	case strings.HasPrefix(spec, "~/"):
+		return globMatches("/**"+spec[1:], file)
+	case !strings.HasPrefix(spec, "/"):
+		spec = "/**/" + strings.TrimPrefix(spec, "./")
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		rest, inside := below(dir, file)
+		return dir != "" && inside && globMatches(spec, rest)
+	})
+}
+
+// globMatches reports whether glob matches file or a folder above it.
+func globMatches(glob, file string) bool {
+	expr, err := pattern.Regexp(glob, pattern.Filenames|pattern.EntireString|pattern.GlobLeadingDot|pattern.NoGlobCase)
+	if err != nil {
+		return true
+	}
+	re, err := regexp.Compile(expr)
+	for ; err == nil && file != "/"; file = path.Dir(file) {
+		if re.MatchString(file) {
+			return true
+		}
+	}
+	return err != nil
+}

@@ -1,0 +1,136 @@
+// Package denials reads the logs that fleet-hook writes, sums them up, and finds
+// the rule that would allow a refused call.
+//
+// A role's user can put anything in its own log folder, and a model wrote the
+// text of each record, so nothing here is taken on trust.
+package denials
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+)
+
+// Filter says which records are wanted. The zero value wants all.
+type Filter struct {
+	// Roles holds globs.
+	Roles []string
+	Since time.Time
+}
+
+// Logs is a set of log files, each as long as it was when it was listed. It is
+// good for one call of [Logs.Each] or [Logs.Summarize].
+type Logs struct {
+	// Warnings names what was passed over in a file that was otherwise read.
+	Warnings diag.List
+	// Failures names what could not be read. It holds up no other file.
+	Failures diag.List
+
+	filter Filter
+	files  []*file
+	// wanted holds each role that has been met, and whether the filter wants it.
+	wanted map[string]bool
+	// gathered means that a record may stand in more than one file.
+	gathered bool
+}
+
+// Local lists this host's logs. The folder dir, if there is one, holds a folder
+// for each role.
+func Local(dir string, filter Filter) *Logs {
+	l := &Logs{filter: filter, wanted: map[string]bool{}}
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+		return l
+	}
+	for _, entry := range l.list(dir) {
+		if !entry.Type().IsRegular() && l.wants(entry.Name()) {
+			l.addFolder(filepath.Join(dir, entry.Name()), entry, entry.Name())
+		}
+	}
+	return l
+}
+
+// Gathered lists the .jsonl files at any depth below path, or path itself if it
+// is a file.
+func Gathered(path string, filter Filter) *Logs {
+	l := &Logs{filter: filter, wanted: map[string]bool{}, gathered: true}
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		l.fail(path, err)
+	case info.IsDir():
+		l.addFolder(path, fs.FileInfoToDirEntry(info), "")
+	default:
+		l.addFile(path, info, "")
+	}
+	return l
+}
+
+// Roles returns the names that have been met, whether they were wanted or not.
+func (l *Logs) Roles() []string { return slices.Sorted(maps.Keys(l.wanted)) }
+
+func (l *Logs) wants(role string) bool {
+	wanted, met := l.wanted[role]
+	if !met {
+		wanted = manifest.Matches(l.filter.Roles, role)
+		l.wanted[role] = wanted
+	}
+	return wanted
+}
+
+func (l *Logs) list(dir string) []fs.DirEntry {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		l.fail(dir, err)
+	}
+	return entries
+}
+
+func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
+	if !folder.IsDir() {
+		l.fail(dir, errUnfit)
+		return
+	}
+	for _, entry := range l.list(dir) {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case strings.HasSuffix(path, ".jsonl"):
+			if info, err := entry.Info(); err != nil {
+				l.fail(path, err)
+			} else {
+				l.addFile(path, info, owner)
+			}
+		case l.gathered && !entry.Type().IsRegular():
+			l.addFolder(path, entry, "")
+		}
+	}
+}
+
+func (l *Logs) addFile(path string, info fs.FileInfo, owner string) {
+	switch {
+	case !info.Mode().IsRegular():
+		l.fail(path, errUnfit)
+	case info.Size() > maxFile:
+		l.fail(path, errTooLarge)
+	default:
+		l.files = append(l.files, &file{path: path, info: info, owner: owner})
+	}
+}
+
+func (l *Logs) fail(path string, err error) {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	problem := l.Failures.Add(diag.Pos{File: path}, "not read: %w", err)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		problem.Hintf("a log is for its role's user alone; run as that user, or as root")
+	case errors.Is(err, fs.ErrNotExist):
+		problem.Hintf("check the path; a log that was there a moment ago has been rotated out")
+	}
+}

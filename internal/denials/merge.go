@@ -1,0 +1,89 @@
+package denials
+
+import (
+	"cmp"
+	"context"
+	"hash/maphash"
+	"slices"
+
+	"fleet/internal/diag"
+)
+
+var errRewritten = diag.Errorf("it was rewritten while it was being read").Hintf("run the command again")
+
+// Each visits the wanted records in time order, and stops at visit's first
+// error. The entry is reused.
+//
+// No file can be relied on to be in order: hooks race to append, and clocks are
+// set back. So the places of all records are sorted, at 24 bytes each, and the
+// text is then read a batch at a time.
+func (l *Logs) Each(ctx context.Context, visit func(*Entry) error) error {
+	var places []place
+	if err := l.scan(ctx, func(_ *Entry, p place) { places = append(places, p) }); err != nil {
+		return err
+	}
+	slices.SortFunc(places, func(a, b place) int {
+		if a.at != b.at {
+			return cmp.Compare(a.at, b.at)
+		}
+		return byPosition(a, b)
+	})
+	var e Entry
+	var b batch
+	seen := copies{seed: maphash.MakeSeed()}
+	for ; len(places) > 0 && ctx.Err() == nil; places = places[len(b.places):] {
+		b.take(places)
+		l.load(&b)
+		for i, p := range b.places {
+			if !l.recall(&e, p, b.texts[i]) || l.gathered && seen.isCopy(&e, p) {
+				continue
+			}
+			if err := visit(&e); err != nil {
+				return err
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func byPosition(a, b place) int {
+	return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.offset, b.offset))
+}
+
+// recall decodes a record for the second time, and reports whether it still stands.
+func (l *Logs) recall(e *Entry, p place, text []byte) bool {
+	f := l.files[p.file]
+	if !f.lost && (!e.decode(text) || e.At.UnixNano() != p.at) {
+		l.lose(f, errRewritten)
+	}
+	f.claim(e)
+	return !f.lost
+}
+
+func (l *Logs) lose(f *file, err error) {
+	f.lost = true
+	l.fail(f.path, err)
+}
+
+// copies finds the records that were gathered twice. Those of one instant come
+// together, so no others need be remembered.
+type copies struct {
+	seed maphash.Seed
+	at   int64
+	// files holds the file in which each record was first seen.
+	files map[uint64]uint32
+}
+
+// isCopy reports whether another file has given the same record. One that
+// repeats inside a file was refused twice within a tick of the clock.
+func (c *copies) isCopy(e *Entry, p place) bool {
+	if c.files == nil || p.at != c.at {
+		c.at, c.files = p.at, map[uint64]uint32{}
+	}
+	hash := maphash.Comparable(c.seed, e.Record)
+	first, seen := c.files[hash]
+	if !seen {
+		c.files[hash] = p.file
+	}
+	return seen && first != p.file
+}

@@ -1,0 +1,31 @@
+package denials
+
+import (
+	"regexp"
+	"strconv"
+	"time"
+
+	"fleet/internal/diag"
+)
+
+var days = regexp.MustCompile(`^(\d{1,4})([dw])(\d.*)?$`)
+
+// ParseSince reads a duration before now, or a date. A date with no zone is in
+// UTC, as the log is.
+func ParseSince(text string, now time.Time) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	duration := text
+	if m := days.FindStringSubmatch(text); m != nil {
+		n, _ := strconv.Atoi(m[1]) // At most four digits.
+		duration = strconv.Itoa(n*map[string]int{"d": 24, "w": 7 * 24}[m[2]]) + "h" + m[3]
+	}
+	if d, err := time.ParseDuration(duration); err == nil && d >= 0 {
+		return now.Add(-d), nil
+	}
+	return time.Time{}, diag.Errorf("--since %q is neither a duration nor a date", text).
+		Hintf("write one like 90m, 12h, 7d, 2w, 2026-03-01 or 2026-03-01T09:00:00+01:00")
+}
