@@ -89,6 +89,17 @@ func (n Node) JSON() []byte {
 	return hujson.Value{Value: n.v.Value}.Pack()
 }
 
+// Spells reports whether the value, without its spaces, is exactly compact. It
+// decodes nothing, so it is the quick way to know a value that fleet wrote.
+func (n Node) Spells(compact []byte) bool {
+	if n.v == nil {
+		return false
+	}
+	v := n.v.Clone()
+	v.Minimize()
+	return bytes.Equal(v.Pack(), compact)
+}
+
 // Len returns the number of entries in an object or an array.
 func (n Node) Len() int {
 	if c, ok := containerOf(n.v); ok {
@@ -141,7 +152,7 @@ func (n Node) Get(path ...string) Node {
 func (n Node) index(key string) int {
 	if c, _ := containerOf(n.v); c.object != nil {
 		for i := range c.object.Members {
-			if textOf(&c.object.Members[i].Name) == key {
+			if string(unquoted(&c.object.Members[i].Name)) == key {
 				return i
 			}
 		}
@@ -149,11 +160,14 @@ func (n Node) index(key string) int {
 	return -1
 }
 
-func textOf(v *hujson.Value) string {
+func textOf(v *hujson.Value) string { return string(unquoted(v)) }
+
+// unquoted returns the text of a string.
+func unquoted(v *hujson.Value) []byte {
 	literal, _ := v.Value.(hujson.Literal)
 	// Most strings have no escapes, and decoding every key dominates a large diff.
-	if literal.Kind() == '"' && bytes.IndexByte(literal, '\\') < 0 {
-		return string(literal[1 : len(literal)-1])
+	if bytes.IndexByte(literal, '\\') < 0 {
+		return literal[1 : len(literal)-1]
 	}
-	return literal.String()
+	return []byte(literal.String())
 }

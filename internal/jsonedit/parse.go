@@ -70,7 +70,8 @@ func (d *Doc) Changed() bool { return d.edited || len(d.Repairs) > 0 }
 
 // Bytes returns the file with its edits.
 func (d *Doc) Bytes() ([]byte, error) {
-	data := d.root.Pack()
+	// Pack grows its buffer by doubling, and a plan keeps thousands of these.
+	data := bytes.Clone(d.root.Pack())
 	if !json.Valid(data) {
 		return nil, diag.At(diag.Pos{File: d.name}, "editing gave invalid JSON, which is a fault in fleet")
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"fleet/internal/account"
@@ -32,10 +33,17 @@ func OpenDir(dir string) (*os.Root, error) {
 // The final dot makes the system refuse a FIFO, where a plain open would wait on it.
 func openRoot(dir string) (*os.Root, error) { return os.OpenRoot(dir + "/.") }
 
+// sealed holds folders whose whole path only root can change. Most roles share a
+// parent, which then need not be walked again.
+var sealed sync.Map
+
 // walk opens dir, or stops at a symlink of root's and returns the path to try next.
 func walk(dir string) (root *os.Root, next string, err error) {
 	names := strings.FieldsFunc(dir, func(r rune) bool { return r == '/' })
 	at := "/"
+	if _, known := sealed.Load(filepath.Dir(dir)); known && dir == filepath.Clean(dir) {
+		at, names = filepath.Dir(dir), []string{filepath.Base(dir)}
+	}
 	// While nobody else can change a folder's entries, paths are safe to use.
 	for len(names) > 0 {
 		path := filepath.Join(at, names[0])
@@ -59,6 +67,9 @@ func walk(dir string) (root *os.Root, next string, err error) {
 		at, names = path, names[1:]
 		if info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0 {
 			break
+		}
+		if len(names) == 1 {
+			sealed.Store(at, true)
 		}
 	}
 	root, err = openRoot(at)

@@ -37,17 +37,24 @@ type spot struct {
 // locate finds the file from the open folder top, which is p.Dir. A symlink is
 // resolved, so that it is the target which gets replaced.
 func (p Place) locate(top *os.Root) (spot, error) {
-	name := p.Name
-	if isLink(top, filepath.Dir(name)) || isLink(top, name) {
-		target, inside, err := p.resolve()
-		if err != nil {
-			return spot{}, err
+	if !isLink(top, filepath.Dir(p.Name)) {
+		s, err := p.spotIn(top, p.Name)
+		if err != nil || !isLink(s.dir, s.name) {
+			return s, err
 		}
-		if !inside {
-			return p.follow(top, target)
-		}
-		name = target
+		s.dir.Close()
 	}
+	target, inside, err := p.resolve()
+	switch {
+	case err != nil:
+		return spot{}, err
+	case inside:
+		return p.spotIn(top, target)
+	}
+	return p.follow(top, target)
+}
+
+func (p Place) spotIn(top *os.Root, name string) (spot, error) {
 	dir, err := top.OpenRoot(filepath.Dir(name) + "/.")
 	return spot{dir, filepath.Base(name), p.Path()}, withPath(err, filepath.Dir(p.Path()))
 }

@@ -47,9 +47,8 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 // register leaves exactly one of fleet's handlers under event, where no matcher
 // narrows it.
 func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
-	handler := wanted.Handler(event)
-	body := jsonedit.Encode(handler)
-	ours := func(r Registered) bool { return r.Command() == handler.Command || r.IsFleets(wanted.Program) }
+	body := jsonedit.Encode(wanted.Handler(event))
+	ours := func(r Registered) bool { return r.Node.Spells(body) || r.IsFleets(wanted.Program) }
 	found := slices.DeleteFunc(f.Handlers(string(event)), func(r Registered) bool { return !ours(r) })
 	repair := func(op change.Op, detail string) change.Change {
 		value := hookcmd.ProgramName + " on " + string(event) + detail
@@ -68,7 +67,7 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 
 	var changes []change.Change
 	kept := found[i]
-	if !kept.matches(handler) {
+	if !kept.Node.Spells(body) && !policy.SameJSON(kept.Node.JSON(), body) {
 		if changes = argumentChanges(kept.Command(), event, wanted, lastWritten); len(changes) == 0 {
 			changes = append(changes, repair(change.Modify, ""))
 		}
@@ -79,17 +78,6 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 		changes = append(changes, repair(change.Remove, ", a second copy"))
 	}
 	return changes
-}
-
-// matches compares key by key, which is much cheaper than decoding the handler.
-func (r Registered) matches(h hookcmd.Handler) bool {
-	keys := 3
-	if h.OnFailure != "" {
-		keys++
-	}
-	n := r.Node
-	return n.Len() == keys && n.Get("type").Text() == h.Type && r.Command() == h.Command &&
-		string(n.Get("timeout").JSON()) == fmt.Sprint(h.Timeout) && n.Get("onFailure").Text() == h.OnFailure
 }
 
 // argumentChanges says how command differs from the wanted line, if that is only

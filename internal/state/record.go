@@ -1,20 +1,26 @@
 package state
 
 import (
-	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
+	"runtime"
 	"slices"
 
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
+	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/safefile"
 )
+
+// maxRecord is some two hundred times the record of 10,000 roles.
+const maxRecord = 1 << 30
 
 // Target is a role's settings file. The state knows a role by its folder, so a
 // role keeps its past when it is renamed.
@@ -114,24 +120,25 @@ func (r *Record) doWithout(d Dir, name string, err error) {
 }
 
 func (d Dir) decodeRecord(r *Record) error {
-	f, err := d.place(recordName).Open()
+	found, err := d.place(recordName).Read(maxRecord)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	for dec := json.NewDecoder(bufio.NewReader(f)); ; {
-		var line recordLine
-		if err := dec.Decode(&line); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+	texts := slices.Collect(bytes.Lines(found.Data))
+	lines := make([]recordLine, len(texts))
+	parallel.Each(context.Background(), len(texts), runtime.GOMAXPROCS(0), nil, func(i int) {
+		if json.Unmarshal(texts[i], &lines[i]) != nil {
+			lines[i] = recordLine{}
 		}
+	})
+	for i, line := range lines {
 		if line.Dir == "" || !line.valid() {
-			return errors.New("a line is incomplete")
+			return fmt.Errorf("line %d is not a role's record", i+1)
 		}
 		line.Dir = d.expand(line.Dir)
 		r.byDir[line.Dir] = line
 	}
+	return nil
 }
 
 func (w *Written) valid() bool {
