@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 
@@ -51,7 +52,12 @@ func (a *app) runRollback(ctx context.Context, args []string, flags rollbackFlag
 	if err != nil {
 		return err
 	}
-	s, err := a.lock(ctx, state.Dir(options.StateDir), flags.writeFlags)
+	dir := state.Dir(options.StateDir)
+	if _, err := os.Stat(options.StateDir); err != nil {
+		_, err = dir.Entry(id) // Taking the lock would create a state directory in the wrong place.
+		return err
+	}
+	s, err := a.lock(ctx, dir, flags.writeFlags)
 	if err != nil {
 		return err
 	}

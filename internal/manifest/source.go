@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"fleet/internal/diag"
 )
@@ -35,6 +36,9 @@ func At(path string) (Source, error) {
 	}
 	if err != nil {
 		return Source{}, diag.At(diag.Pos{File: path}, "cannot open its folder: %w", err).Hintf("check the path given to --manifest")
+	}
+	if !utf8.ValidString(dir) {
+		return Source{}, diag.At(diag.Pos{File: path}, "its folder %q is not UTF-8, so no settings file can name it", dir).Hintf("rename the folder")
 	}
 	return Source{Name: path, Dir: dir}, nil
 }

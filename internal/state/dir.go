@@ -19,6 +19,7 @@ import (
 const Version = 1
 
 const (
+	ignoreName  = ".gitignore"
 	versionName = "version"
 	lockName    = "lock"
 	recordName  = "written.jsonl"
@@ -42,7 +43,7 @@ func (d Dir) place(name string) safefile.Place { return safefile.Place{Dir: stri
 
 // checkVersion refuses the state of a later fleet, which this one could damage.
 func (d Dir) checkVersion() (current bool, err error) {
-	found, _ := d.place(versionName).Read(64) // A version that cannot be read is written anew.
+	found, _ := d.place(versionName).Read(64) // One that cannot be read is set aside by the next sync.
 	version, _ := strconv.Atoi(strings.TrimSpace(string(found.Data)))
 	if version > Version {
 		return false, diag.At(diag.Pos{File: d.path(versionName)}, "the state has format %d, and this fleet reads %d", version, Version).

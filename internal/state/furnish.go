@@ -1,0 +1,87 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"fleet/internal/diag"
+	"fleet/internal/safefile"
+)
+
+// furnish gives the directory its fixed entries.
+func (s *Store) furnish() error {
+	current, err := s.checkVersion()
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		s.require(recordName, 0), s.require(historyName, fs.ModeDir), s.require(logsName, fs.ModeDir),
+		s.sweep(".", ignoreName, versionName, recordName),
+	)
+	if err == nil && !current {
+		err = s.start()
+	}
+	if err != nil {
+		return err
+	}
+	// Each role's user must pass through the log folder, to a folder of its own.
+	if err := safefile.MakeDir(s.Logs(), 0o755, nil); err != nil {
+		return err
+	}
+	if err := safefile.MakeDir(s.path(historyName), 0o700, nil); err != nil {
+		return err
+	}
+	return s.sweep(historyName, pendingSuffix, entrySuffix)
+}
+
+// start marks the directory as fleet's. state_dir may name a folder that holds
+// other things, so nothing there is overwritten, and none of it hidden from git.
+func (s *Store) start() error {
+	entries, err := fs.ReadDir(s.root.FS(), ".")
+	if err != nil {
+		return err
+	}
+	holds := func(keep func(name string) bool) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return keep(e.Name()) })
+	}
+	if holds(func(name string) bool { return name == versionName }) {
+		err = s.setAside(versionName, errors.New("it names no format"))
+	} else if !holds(func(name string) bool { return name != lockName && name != logsName }) {
+		err = s.place(ignoreName).Write([]byte("*\n"), 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	return s.place(versionName).Write(fmt.Appendln(nil, Version), 0o644)
+}
+
+// require sets name aside if it is not of the type that fleet keeps there.
+func (s *Store) require(name string, want fs.FileMode) error {
+	if info, err := s.root.Stat(name); err == nil && info.Mode().Type() != want {
+		return s.setAside(name, errors.New("it is not what fleet keeps there"))
+	}
+	return nil
+}
+
+func (s *Store) setAside(name string, why error) error {
+	suffix := ".corrupt-" + time.Now().UTC().Format("20060102T150405Z")
+	s.Warnings.Add(diag.Pos{File: s.path(name)}, "corrupt state was set aside as *%s: %w", suffix, why).
+		Hintf("no rule is lost; delete it once you have no use for it")
+	return s.place(name).SetAside(suffix)
+}
+
+// sweep removes what a killed process staged in dir.
+func (s *Store) sweep(dir string, suffixes ...string) error {
+	entries, err := fs.ReadDir(s.root.FS(), dir)
+	for _, e := range entries {
+		for _, suffix := range suffixes {
+			if safefile.IsStaged(e.Name(), suffix) {
+				err = errors.Join(err, s.root.Remove(dir+"/"+e.Name()))
+			}
+		}
+	}
+	return err
+}
