@@ -1,6 +1,3 @@
-// Package check finds, without starting Claude Code, what keeps a role from being
-// locked down as the manifest says. It writes nothing, and the only programs that
-// it runs are git and the configured hook.
 package check
 
 import (
@@ -19,6 +16,9 @@ type checker struct {
 	manifest *manifest.Manifest
 	options  manifest.Options
 	assets   func() []asset
+	// roleDirs holds the real folders of the roles of every host.
+	roleDirs     func() map[string]bool
+	managedFiles func() ([]string, error)
 
 	flaws     memo[listed, flaw]
 	runners   memo[string, string]
@@ -27,11 +27,19 @@ type checker struct {
 	realPaths memo[string, string]
 	rights    memo[access, bool]
 	groups    memo[int, []string]
+
+	sharedLayers memo[source, *layer]
+	folders      memo[string, *definitions]
+	states       memo[claude.User, userState]
+	servers      memo[string, mcpFile]
+	worktrees    memo[string, []string]
 }
 
 func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
 	c := &checker{manifest: m, options: options}
 	c.assets = sync.OnceValue(c.listAssets)
+	c.roleDirs = sync.OnceValue(c.listRoleDirs)
+	c.managedFiles = sync.OnceValues(func() ([]string, error) { return claude.ManagedFiles(options.ManagedDir) })
 	return c
 }
 
@@ -46,12 +54,14 @@ type subject struct {
 	userErr error
 	// allowed holds the role's allow rules that Claude Code honours.
 	allowed []policy.Rule
+	// layers holds the role's settings files, weakest first.
+	layers []*layer
 
 	found []Cause
 }
 
 func (c *checker) subject(role *policy.Role) *subject {
-	s := &subject{checker: c, role: role, dir: c.realPaths.get(role.Dir, claude.RealPath)}
+	s := &subject{checker: c, role: role, dir: c.realPath(role.Dir)}
 	s.repository = git.Root(s.dir)
 	s.user, s.userErr = claude.UserOf(role)
 	s.allowed = slices.DeleteFunc(slices.Clone(role.Allow), policy.Rule.SkippedInAllow)
@@ -59,3 +69,5 @@ func (c *checker) subject(role *policy.Role) *subject {
 }
 
 func (s *subject) add(causes ...Cause) { s.found = append(s.found, causes...) }
+
+func (c *checker) realPath(path string) string { return c.realPaths.get(path, claude.RealPath) }

@@ -27,7 +27,7 @@ func (c *checker) listAssets() []asset {
 		{path: filepath.Join(string(stateDir), "written.jsonl"), what: "the state directory"},
 	}
 	for _, role := range c.manifest.OnHost(c.options.Host) {
-		dir := c.realPaths.get(role.Dir, claude.RealPath)
+		dir := c.realPath(role.Dir)
 		// Claude Code guards .claude itself, but not the instructions beside it.
 		assets = append(assets,
 			asset{filepath.Join(dir, policy.SettingsFile), "another role's files", role},

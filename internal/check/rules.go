@@ -52,9 +52,3 @@ func (s *subject) denier(rule policy.Rule) policy.Rule {
 	}
 	return ""
 }
-
-// gains reports whether an allow from outside the manifest gives the role anything.
-func (s *subject) gains(rule policy.Rule) bool {
-	// The same path means another place in a file that is anchored elsewhere.
-	return !s.denies(rule) && !policy.Covered(s.allowed, rule)
-}

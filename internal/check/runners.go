@@ -41,7 +41,7 @@ func runnerIn(spec string) string {
 	if words = slices.DeleteFunc(words, aside.MatchString); len(words) == 0 {
 		return runners[0]
 	}
-	if dir, name := path.Split(words[0]); strings.HasSuffix(dir, "bin/") {
+	if dir, name := path.Split(words[0]); strings.HasSuffix(dir, "bin/") && name != "" {
 		words[0] = name
 	}
 	if name := strings.TrimRight(words[0], "0123456789."); slices.Contains(runners, name) {

@@ -19,6 +19,9 @@ var tools = strings.Fields(`
 	TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete TodoRead TodoWrite
 	ToolSearch WaitForMcpServers WebFetch WebSearch Workflow Write`)
 
+// needNoRule lists tools that run whether or not a rule allows them.
+var needNoRule = strings.Fields("Agent AskUserQuestion CronCreate Task TaskCreate TaskGet TaskList TaskUpdate TodoWrite")
+
 func toolFlaw(rule listed) flaw {
 	tool := rule.Tool()
 	switch isMCP := strings.HasPrefix(tool, "mcp__"); {

@@ -52,20 +52,42 @@ type KnownKey struct {
 }
 
 // KnownKeys lists common keys, parents first. One of them with another type makes
-// Claude Code drop the whole file, lock and all. The list is kept short because
-// a build knows better: fleet verify asks it whether the file was loaded.
+// Claude Code drop the whole file, lock and all, unless it is Tolerated. The list
+// is not complete, because a build knows better: fleet verify asks it whether the
+// file was loaded.
 var KnownKeys = slices.Concat(
-	known(Object, nil, "permissions", "hooks", "env", "sandbox", "statusLine", "enabledPlugins"),
-	known(Text, nil, "model", "apiKeyHelper", "outputStyle", "language", "agent", "plansDirectory"),
+	known(Object, nil, "permissions", "hooks", "env", "sandbox", "statusLine", "enabledPlugins",
+		"fileSuggestion", "spinnerVerbs", "worktree"),
+	known(Text, nil, "$schema", "model", "apiKeyHelper", "outputStyle", "language", "agent", "plansDirectory",
+		"autoUpdatesChannel", "awsAuthRefresh", "otelHeadersHelper"),
 	known(Number, nil, "cleanupPeriodDays"),
 	known(Bool, nil, "disableAllHooks", "enableAllProjectMcpServers", "includeCoAuthoredBy",
-		"alwaysThinkingEnabled", "spinnerTipsEnabled", "respectGitignore"),
-	known(TextList, nil, "enabledMcpjsonServers", "disabledMcpjsonServers"),
+		"alwaysThinkingEnabled", "spinnerTipsEnabled", "respectGitignore", "autoMemoryEnabled",
+		"includeGitInstructions", "showThinkingSummaries"),
+	known(TextList, nil, "enabledMcpjsonServers", "disabledMcpjsonServers", "availableModels",
+		"claudeMdExcludes", "companyAnnouncements"),
 	known(TextList, []string{"permissions"}, "allow", "deny", "ask", "additionalDirectories"),
 	known(Text, []string{"permissions"}, "defaultMode", "disableAutoMode", "disableBypassPermissionsMode"),
 	known(Bool, []string{"sandbox"}, "enabled", "autoAllowBashIfSandboxed"),
+	known(Object, []string{"sandbox"}, "network"),
+	known(TextList, []string{"sandbox"}, "excludedCommands"),
 	known(List, []string{"hooks"}, "PermissionRequest", "Elicitation", "PostToolBatch", "PreToolUse"),
 )
+
+// Tolerated reports whether Claude Code still loads a file in which k has the
+// wrong type got, and passes over only what is wrong. fleet needs the right type
+// all the same, since it writes there.
+func (k KnownKey) Tolerated(got Type) bool {
+	switch k.Path[len(k.Path)-1] {
+	case "hooks", "Elicitation", "PostToolBatch":
+		return true
+	case "allow", "deny", "ask":
+		return got == List
+	case "PermissionRequest", "PreToolUse", "enableAllProjectMcpServers":
+		return got == Null
+	}
+	return false
+}
 
 func known(t Type, parent []string, names ...string) []KnownKey {
 	keys := make([]KnownKey, len(names))

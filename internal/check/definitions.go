@@ -1,0 +1,153 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+)
+
+// maxEntries bounds the walk of one .claude folder, which a symlink can lead anywhere.
+const maxEntries = 20_000
+
+// definition is an agent, a skill or a command.
+type definition struct {
+	// names holds what it can be called by.
+	names []string
+	// mode is an agent's, and tools a skill's; pos is where either stands.
+	mode  string
+	tools []policy.Rule
+	pos   diag.Pos
+	// promptOnly means that the model cannot invoke the skill.
+	promptOnly bool
+	hooks      []Cause
+}
+
+// definitions is what one .claude folder defines.
+type definitions struct {
+	agents, skills []definition
+	faults         []Cause
+
+	entries int
+}
+
+func readDefinitions(dir string) *definitions {
+	d := &definitions{}
+	top := d.list(dir)
+	has := func(name string) bool {
+		return slices.ContainsFunc(top, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) })
+	}
+	if has("agents") {
+		d.walk(filepath.Join(dir, "agents"), "", map[string]bool{}, &d.agents)
+	}
+	if has("commands") {
+		d.walk(filepath.Join(dir, "commands"), "", map[string]bool{}, &d.skills)
+	}
+	if has("skills") {
+		for _, e := range d.list(filepath.Join(dir, "skills")) {
+			d.read(filepath.Join(dir, "skills", e.Name(), "SKILL.md"), e.Name(), &d.skills)
+		}
+	}
+	return d
+}
+
+func (d *definitions) list(dir string) []fs.DirEntry {
+	if d.entries > maxEntries {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	if d.entries += len(entries); d.entries > maxEntries {
+		entries, err = nil, fmt.Errorf("it takes the agents, skills and commands past the limit of %d files", maxEntries)
+	}
+	if err != nil && !absent(err) {
+		d.faults = append(d.faults, unreadable(dir, err))
+	}
+	return entries
+}
+
+// walk reads the Markdown files below dir. It follows symlinks, as Claude Code
+// does, and enters each folder once. A command in a subfolder is called FOLDER:NAME.
+func (d *definitions) walk(dir, prefix string, seen map[string]bool, into *[]definition) {
+	target := claude.RealPath(dir)
+	if seen[target] {
+		return
+	}
+	seen[target] = true
+	for _, e := range d.list(dir) {
+		path := filepath.Join(dir, e.Name())
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			d.walk(path, prefix+e.Name()+":", seen, into)
+		} else if name, ok := strings.CutSuffix(e.Name(), ".md"); ok {
+			d.read(path, prefix+name, into)
+		}
+	}
+}
+
+func (d *definitions) read(path, name string, into *[]definition) {
+	data, err := readFile(path)
+	var f frontMatter
+	if err == nil {
+		f, err = parseFrontMatter(data)
+	}
+	if err != nil {
+		d.faults = append(d.faults, unreadable(path, err))
+		return
+	}
+	def := definition{names: []string{cmp.Or(valueOf(&f.Name), name), name}, promptOnly: valueOf(&f.PromptOnly) == "true"}
+	if into == &d.agents {
+		def.mode, def.pos = valueOf(&f.Mode), diag.Pos{File: path, Line: f.Mode.Line}
+	} else {
+		def.tools, def.pos = granting(f.tools()), diag.Pos{File: path, Line: f.AllowedTools.Line}
+	}
+	for _, event := range deciding {
+		if line := f.hookLine(event); line > 0 {
+			def.hooks = append(def.hooks, hookCause(event, diag.Pos{File: path, Line: line}))
+		}
+	}
+	if def.mode != "" || def.tools != nil || def.hooks != nil {
+		*into = append(*into, def)
+	}
+}
+
+func granting(texts []string) []policy.Rule {
+	var rules []policy.Rule
+	for _, text := range texts {
+		if rule := policy.Rule(text); grantsSomething(rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// nested returns the .claude folders below the role's own, whose skills load once
+// the role touches a file near them.
+func (s *subject) nested(ctx context.Context) []string {
+	var found []string
+	_ = filepath.WalkDir(s.dir, func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			// A folder that the role cannot enter gives it nothing.
+			if !absent(err) && s.may(execute, path) {
+				s.add(unreadable(path, err))
+			}
+			return nil
+		case path == s.dir:
+			return nil
+		case e.Name() == ".claude" && filepath.Dir(path) != s.dir:
+			found = append(found, path)
+		}
+		if e.IsDir() && slices.Contains([]string{".claude", ".git", "node_modules"}, e.Name()) {
+			return fs.SkipDir
+		}
+		return ctx.Err() // The caller sees an interruption for itself.
+	})
+	return found
+}

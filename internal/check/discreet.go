@@ -1,0 +1,34 @@
+package check
+
+import (
+	"regexp"
+	"strings"
+
+	"fleet/internal/policy"
+)
+
+var (
+	programName = regexp.MustCompile(`^[\w./~-]+:?\*?$`)
+	plainWord   = regexp.MustCompile(`^([a-z][a-z-]{0,11}|-[a-zA-Z]|--[a-z-]+):?\*?$`)
+)
+
+// discreet gives a rule from somebody's file without the tokens and passwords
+// that a remembered command line often holds: it keeps only plain leading words,
+// and no option's value.
+func discreet(rule policy.Rule) string {
+	spec := rule.Spec()
+	if spec == "" || rule.IsPath() || rule.Tool() == "WebFetch" {
+		return string(rule)
+	}
+	const most = 3
+	words := strings.Fields(spec)
+	for i, word := range words {
+		plain := i == 0 && programName.MatchString(word) ||
+			i > 0 && i < most && plainWord.MatchString(word) && !strings.HasPrefix(words[i-1], "-")
+		if !plain && word != "*" {
+			words = append(words[:i], "…")
+			break
+		}
+	}
+	return string(withSpec(rule.Tool(), strings.Join(words, " ")))
+}

@@ -1,0 +1,119 @@
+package check_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"fleet/internal/check"
+	"fleet/internal/cli"
+	"fleet/internal/probe/probetest"
+)
+
+func TestMain(m *testing.M) { probetest.Main(m) }
+
+// Paths below a fixture's root.
+const (
+	roleDir   = "fleet/roles/a/"
+	dotClaude = roleDir + ".claude/"
+	own       = dotClaude + "settings.json"
+	local     = dotClaude + "settings.local.json"
+	rootLocal = "fleet/.claude/settings.local.json"
+	user      = "config/settings.json"
+	managed   = "managed/managed-settings.json"
+	dropIn    = "managed/managed-settings.d/10-site.json"
+)
+
+type files map[string]string
+
+// setup describes a fleet of the roles a and b, synced and trusted. In all its
+// text, ROOT stands for the fixture's folder.
+type setup struct {
+	// role and defaults are YAML: the keys of role a, and of defaults.
+	role, defaults string
+	// git makes the fleet a repository that ignores the generated files.
+	git bool
+	// files are written before the sync, and after is run in the root after it.
+	files files
+	after string
+}
+
+func allowing(rules ...string) setup { return setup{role: "allow: " + yamlList(rules)} }
+func denying(rules ...string) setup  { return setup{role: "deny: " + yamlList(rules)} }
+func with(path, content string) setup {
+	return setup{files: files{path: content}}
+}
+
+func yamlList(items []string) string {
+	list, _ := json.Marshal(items) //nolint:errchkjson // Strings always encode.
+	return string(list)
+}
+
+func markdown(frontMatter string) string {
+	return "---\n" + frontMatter + "\ndescription: For a test\n---\nWork.\n"
+}
+
+type fixture struct {
+	*testing.T
+	root string
+}
+
+func (s setup) build(t *testing.T) fixture {
+	t.Helper()
+	f := fixture{t, probetest.Dir(t)}
+	f.put("bin/fleet-hook", "#!/bin/sh\nexec '"+probetest.Program(t, "fleet-hook")+"' \"$@\"\n")
+	f.put("fleet/manifest.yaml", "options: {hook: ROOT/bin/fleet-hook, managed_dir: ROOT/managed}\n"+
+		"defaults: {config_dir: ROOT/config, "+s.defaults+"}\n"+
+		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\n")
+	probetest.Trust(t, f.root+"/config", f.root+"/fleet", f.root+"/fleet/roles/a", f.root+"/fleet/roles/b")
+	f.put(roleDir+"CLAUDE.md", "Work.\n")
+	for path, content := range s.files {
+		f.put(path, content)
+	}
+	if s.git {
+		f.put("fleet/.gitignore", "**/.claude/settings*.json\n")
+		probetest.Shell(t, f.root+"/fleet", "git init -q; git add .; git commit -qm start")
+	}
+	if code, _, stderr := f.run("sync"); code != 0 {
+		t.Fatalf("sync exits %d: %s", code, stderr)
+	}
+	if s.after != "" {
+		probetest.Shell(t, f.root, f.expand(s.after))
+	}
+	return f
+}
+
+func (f fixture) expand(text string) string { return strings.ReplaceAll(text, "ROOT", f.root) }
+
+func (f fixture) put(path, content string) {
+	f.Helper()
+	probetest.Put(f, f.root+"/"+path, f.expand(content))
+}
+
+func (f fixture) run(args ...string) (code int, stdout, stderr string) {
+	var out, errs strings.Builder
+	code = cli.Main(append(args, "-f", f.root+"/fleet/manifest.yaml"), &out, &errs)
+	return code, out.String(), errs.String()
+}
+
+type finding struct {
+	Code                check.Code
+	Severity            check.Severity
+	Roles               []string
+	File, Message, Hint string
+	Line                int
+}
+
+// check returns the findings, with ROOT in place of the fixture's folder.
+func (f fixture) check() (found []finding, exit int) {
+	f.Helper()
+	exit, stdout, stderr := f.run("check", "--json")
+	var report struct{ Findings []finding }
+	if err := json.Unmarshal([]byte(strings.ReplaceAll(stdout, f.root, "ROOT")), &report); err != nil {
+		f.Fatalf("check exits %d with %v: %s", exit, err, stderr)
+	}
+	return report.Findings, exit
+}
+
+func isRoot() bool { return os.Geteuid() == 0 }

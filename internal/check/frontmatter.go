@@ -1,0 +1,98 @@
+package check
+
+import (
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// frontMatter holds the keys of an agent, skill or command that bear on permissions.
+type frontMatter struct {
+	Name         yaml.Node `yaml:"name"`
+	Mode         yaml.Node `yaml:"permissionMode"`
+	AllowedTools yaml.Node `yaml:"allowed-tools"`
+	PromptOnly   yaml.Node `yaml:"disable-model-invocation"`
+	Hooks        yaml.Node `yaml:"hooks"`
+}
+
+var (
+	// fenced takes in the opening line, so that YAML counts lines as the file does.
+	fenced = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n.*?\n)[ \t]*---`)
+	// entry is one of frontMatter's keys, with the lines that belong to it.
+	entry    = regexp.MustCompile(`(?m)^["']?(name|permissionMode|allowed-tools|disable-model-invocation|hooks)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
+
+// parseFrontMatter returns zero nodes for keys that are absent.
+func parseFrontMatter(data []byte) (frontMatter, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	m := fenced.FindStringSubmatch(lineEnds.Replace(text))
+	if m == nil {
+		return frontMatter{}, err
+	}
+	var f frontMatter
+	if yaml.Unmarshal([]byte(m[1]), &f) != nil {
+		f = salvage(m[1])
+	}
+	return f, err
+}
+
+// salvage reads each key by itself. Claude Code loads front matter that is not
+// YAML, such as a description with ": " in it, and of two keys it takes the last.
+func salvage(text string) frontMatter {
+	last := map[string][]int{}
+	for _, at := range entry.FindAllStringSubmatchIndex(text, -1) {
+		last[text[at[2]:at[3]]] = at
+	}
+	node := func(key string) yaml.Node {
+		at := last[key]
+		if at == nil {
+			return yaml.Node{}
+		}
+		above, value := strings.Count(text[:at[0]], "\n"), text[at[4]:at[5]]
+		var one struct{ Key yaml.Node }
+		if yaml.Unmarshal([]byte(strings.Repeat("\n", above)+"key:"+strings.ReplaceAll(value, "\t", "  ")), &one) != nil {
+			return yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(value), Line: above + 1}
+		}
+		return one.Key
+	}
+	return frontMatter{node("name"), node("permissionMode"), node("allowed-tools"), node("disable-model-invocation"), node("hooks")}
+}
+
+// valueOf returns the text of a scalar, through an alias too.
+func valueOf(n *yaml.Node) string { return strings.TrimSpace(resolved(n).Value) }
+
+func resolved(n *yaml.Node) *yaml.Node {
+	if n.Alias != nil {
+		return n.Alias
+	}
+	return n
+}
+
+// ruleText is Tool or Tool(…), as it stands among others in allowed-tools.
+var ruleText = regexp.MustCompile(`[\w*][\w.:*-]*(?:\((?:[^()]|\([^()]*\))*\))?`)
+
+// tools returns the rules of allowed-tools: a list, or one text with commas or
+// spaces between them. Joining a list mends a rule that YAML split at its comma.
+func (f *frontMatter) tools() []string {
+	texts := []string{valueOf(&f.AllowedTools)}
+	for _, item := range resolved(&f.AllowedTools).Content {
+		texts = append(texts, valueOf(item))
+	}
+	if f.AllowedTools.Tag == "!!null" {
+		return nil
+	}
+	return ruleText.FindAllString(strings.Join(texts, ", "), -1)
+}
+
+// hookLine returns the line of the hooks for event, or 0 if there are none.
+func (f *frontMatter) hookLine(event string) int {
+	var events map[string]yaml.Node
+	if f.Hooks.Decode(&events) != nil && (strings.Contains(f.Hooks.Value, event) || len(f.Hooks.Content) > 0) {
+		return f.Hooks.Line // What does not decode could hold anything.
+	}
+	return events[event].Line
+}

@@ -1,0 +1,123 @@
+package check
+
+import (
+	"path/filepath"
+	"slices"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+)
+
+// grant is an allow rule or a directory in a file that the manifest does not write.
+type grant struct {
+	Cause
+	rule      policy.Rule
+	directory string
+}
+
+func grantsOf(l *layer) []grant {
+	var grants []grant
+	for _, n := range l.Root().Get(policy.AllowPath...).Items() {
+		if rule := policy.Rule(n.Text()); grantsSomething(rule) {
+			c := cause(OutsideAllow, n.Pos(), "allows %s", discreet(rule)).hint("%s", l.wayOut("allow"))
+			grants = append(grants, grant{Cause: c, rule: rule})
+		}
+	}
+	for _, n := range l.Root().Get(policy.DirectoriesPath...).Items() {
+		c := cause(OutsideDirectory, n.Pos(), "opens the folder %s", n.Text()).hint("%s", l.wayOut("directories"))
+		grants = append(grants, grant{Cause: c, directory: n.Text()})
+	}
+	return grants
+}
+
+// wayOut is the hint for a grant that belongs under key in the manifest.
+func (l *layer) wayOut(key string) string {
+	hint := "remove it, and list what the role needs under " + key + " in the manifest"
+	if l.scope == userScope {
+		hint += "; or give the role a config_dir of its own"
+	}
+	return hint
+}
+
+// grantsSomething is false for an allow that is provably idle.
+func grantsSomething(rule policy.Rule) bool {
+	code := flawOf(listed{rule, allow}).code
+	return (code == "" || code == UnknownTool || code == ColonStar) && !rule.CarvesOut() && !slices.Contains(needNoRule, rule.Tool())
+}
+
+// gains reports whether an allow from elsewhere gives the role more than it has.
+func (s *subject) gains(rule policy.Rule) bool {
+	return !policy.Covered(s.allowed, rule) && !s.denies(rule)
+}
+
+func (s *subject) otherSettings() {
+	for _, l := range s.layers {
+		for _, g := range l.grants {
+			if s.widenedBy(g, l.scope) {
+				s.add(g.Cause)
+			}
+		}
+	}
+	s.switches()
+	// The role's own mode overrides the user's.
+	if mode, l := s.effective(policy.ModePath...); l != nil && l.scope > roleScope && mode.Text() != "dontAsk" {
+		s.add(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.Text()).hint("remove defaultMode from this file"))
+	}
+	auto, _ := s.effective("sandbox", "autoAllowBashIfSandboxed")
+	if on, l := s.effective("sandbox", "enabled"); isTrue(on) && !isFalse(auto) && !s.denies("Bash") {
+		s.add(cause(SandboxAllows, s.placeOf(l, "sandbox", "enabled"), "turns the sandbox on, in which a command can run with no allow rule").
+			hint("set sandbox.autoAllowBashIfSandboxed to false under settings in the manifest, and in any local file"))
+	}
+}
+
+func (s *subject) widenedBy(g grant, from scope) bool {
+	if g.rule == "" {
+		return !slices.ContainsFunc(s.role.Directories, func(dir string) bool { return filepath.Clean(dir) == filepath.Clean(g.directory) })
+	}
+	// Only in a local file does /path mean what it does in the role's own.
+	if _, anchored := fromProject(g.rule); anchored && from != localScope {
+		return true
+	}
+	return s.gains(g.rule)
+}
+
+const noHook = "turns fleet's hook off, so a prompt waits for a person"
+
+// managedSwitches count only in a managed file.
+var managedSwitches = []struct {
+	code        Code
+	key, effect string
+}{
+	{HooksDisabled, "allowManagedHooksOnly", noHook},
+	{RulesDisabled, "allowManagedPermissionRulesOnly", "makes Claude Code ignore the role's rules, its denies too"},
+}
+
+// switches finds the keys that turn part of the lock off.
+func (s *subject) switches() {
+	report := func(code Code, n jsonedit.Node, key, effect string) {
+		s.add(cause(code, n.Pos(), "%s %s", key, effect).hint("remove %s from this file", key))
+	}
+	// The role's own false does not override the user's true on every build.
+	for _, l := range s.layers {
+		if n := l.Root().Get("disableAllHooks"); isTrue(n) && l.scope != roleScope {
+			report(HooksDisabled, n, "disableAllHooks", noHook)
+		}
+	}
+	for _, m := range managedSwitches {
+		if n, l := s.effective(m.key); isTrue(n) && l.scope == managedScope {
+			report(m.code, n, m.key, m.effect)
+		}
+	}
+}
+
+func (s *subject) plugins() {
+	for _, l := range s.layers {
+		for name, n := range l.Root().Get("enabledPlugins").Members() {
+			if _, strongest := s.effective("enabledPlugins", name); strongest == l && !isFalse(n) {
+				s.add(cause(Plugin, s.placeOf(l, "enabledPlugins", name), "enables the plugin %s, whose hooks and skills can allow more", name).
+					hint("set it to false under settings.enabledPlugins in the manifest, or read it and accept %s", Plugin))
+			}
+		}
+	}
+}
+

@@ -1,0 +1,87 @@
+package check_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"fleet/internal/check"
+)
+
+// planted is a fault, and a near miss that must give no finding at all.
+type planted struct {
+	code check.Code
+	// says holds parts of "SEVERITY FILE:LINE: MESSAGE; HINT", with | between them.
+	says            string
+	fault, nearMiss setup
+}
+
+func allPlanted() []planted {
+	return slices.Concat(deadRules, wideRules, otherSettings, agentsAndSkills, hooks, startUp, wholeFleet)
+}
+
+func TestEachFaultIsFoundAndItsNearMissIsNot(t *testing.T) {
+	t.Parallel()
+	for _, p := range allPlanted() {
+		t.Run(string(p.code), func(t *testing.T) {
+			t.Parallel()
+			found, exit := p.fault.build(t).check()
+			p.requireIn(t, found, exit)
+			if found, exit := p.nearMiss.build(t).check(); len(found) > 0 || exit != 0 {
+				t.Errorf("the near miss %+v exits %d with %+v", p.nearMiss, exit, found)
+			}
+		})
+	}
+}
+
+func (p planted) requireIn(t *testing.T, found []finding, exit int) {
+	t.Helper()
+	if len(found) != 1 || found[0].Code != p.code || found[0].Hint == "" {
+		t.Fatalf("%+v gives %+v", p.fault, found)
+	}
+	f := found[0]
+	text := fmt.Sprintf("%s %s:%d: %s; %s", f.Severity, f.File, f.Line, f.Message, f.Hint)
+	for part := range strings.SplitSeq(p.says, "|") {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q does not say %q", text, part)
+		}
+	}
+	want := map[check.Severity]int{check.Error: 1}[f.Severity]
+	if f.Code == check.Unreadable {
+		want = 2
+	}
+	if exit != want {
+		t.Errorf("%q exits %d, want %d", text, exit, want)
+	}
+}
+
+func TestEveryCodeIsPlanted(t *testing.T) {
+	t.Parallel()
+	for _, code := range check.Codes() {
+		if !slices.ContainsFunc(allPlanted(), func(p planted) bool { return p.code == code }) {
+			t.Errorf("no test plants %s", code)
+		}
+	}
+}
+
+func TestDocsHaveARowForEveryCodeAndNoOther(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/check.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var documented []check.Code
+	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (error|warning|error in `deny`) \\| [^|]+ \\| [^|]+ \\|$")
+	for _, m := range row.FindAllStringSubmatch(string(page), -1) {
+		code := check.Code(m[1])
+		if documented = append(documented, code); m[2] != check.SeverityInDocs(code) {
+			t.Errorf("%s is documented as %s, and is %s", code, m[2], check.SeverityInDocs(code))
+		}
+	}
+	if slices.Sort(documented); !slices.Equal(documented, check.Codes()) {
+		t.Errorf("documented:\n%v\nwant:\n%v", documented, check.Codes())
+	}
+}

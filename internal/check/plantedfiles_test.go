@@ -1,0 +1,124 @@
+package check_test
+
+import "fleet/internal/check"
+
+const (
+	allowsCurl = "{\n\"permissions\": {\"allow\": [\"Bash(curl *)\"]}}"
+	allowsGo   = `{"permissions": {"allow": ["Bash(go test ./...)", "Bash(rm x)", "Write(/x)", "TodoWrite"]}}`
+	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)]"
+)
+
+var otherSettings = []planted{
+	{check.OutsideAllow, "error|settings.local.json:2: allows Bash(curl *)", with(local, allowsCurl), setup{role: goRole, files: files{local: allowsGo}}},
+	{check.OutsideAllow, rootLocal, setup{git: true, files: files{rootLocal: allowsCurl}}, with(rootLocal, allowsCurl)},
+	{check.OutsideAllow, user + "|config_dir", with(user, allowsCurl), with("config/settings.local.json", allowsCurl)},
+	{check.OutsideAllow, managed, with(managed, allowsCurl), setup{git: true, files: files{"fleet/.claude/settings.json": allowsCurl}}},
+	{check.OutsideAllow, dropIn, with(dropIn, allowsCurl), with(dropIn+".off", allowsCurl)},
+	{
+		check.OutsideAllow, "allows Read(/docs/**)",
+		setup{role: "allow: [Read(/docs/**)]", files: files{user: `{"permissions": {"allow": ["Read(/docs/**)"]}}`}},
+		setup{role: "allow: [Read(/docs/**)]", files: files{local: `{"permissions": {"allow": ["Read(/docs/**)"]}}`}},
+	},
+	{
+		check.OutsideDirectory, "opens the folder /srv", with(user, `{"permissions": {"additionalDirectories": ["/srv"]}}`),
+		setup{role: "directories: [/srv]", files: files{local: `{"permissions": {"additionalDirectories": ["/srv/"]}}`}},
+	},
+	{check.OutsideMode, "error|acceptEdits", with(local, `{"permissions": {"defaultMode": "acceptEdits"}}`), with(user, `{"permissions": {"defaultMode": "acceptEdits"}}`)},
+	{check.OutsideMode, managed, with(managed, `{"permissions": {"defaultMode": "default"}}`), with(managed, `{"permissions": {"defaultMode": "dontAsk"}}`)},
+	{check.HooksDisabled, "error|" + user, with(user, `{"disableAllHooks": true}`), with(user, `{"disableAllHooks": false}`)},
+	{check.HooksDisabled, dropIn, with(dropIn, `{"allowManagedHooksOnly": true}`), with(local, `{"allowManagedHooksOnly": true}`)},
+	{
+		check.RulesDisabled, "error|denies too", with(managed, `{"allowManagedPermissionRulesOnly": true}`),
+		setup{files: files{managed: `{"allowManagedPermissionRulesOnly": true}`, dropIn: `{"allowManagedPermissionRulesOnly": false}`}},
+	},
+	{
+		check.SandboxAllows, "warning|manifest.yaml:5", setup{role: "settings: {sandbox: {enabled: true}}"},
+		setup{defaults: "settings: {sandbox: {autoAllowBashIfSandboxed: false}}", files: files{user: `{"sandbox": {"enabled": true}}`}},
+	},
+}
+
+var (
+	editor   = markdown("name: editor\npermissionMode: acceptEdits")
+	deployer = markdown("allowed-tools: Bash(kubectl apply *), Bash(go test *) Agent")
+)
+
+var agentsAndSkills = []planted{
+	{check.AgentMode, "error|e.md:3|deny Agent(editor)", with(dotClaude+"agents/x/y/e.md", editor), with(dotClaude+"agents/e.md.off", editor)},
+	{check.AgentMode, "config/agents", with("config/agents/e.md", editor), setup{defaults: "deny: [Agent(editor)]", files: files{"config/agents/e.md": editor}}},
+	{check.AgentMode, "fleet/.claude", setup{git: true, files: files{"fleet/.claude/agents/e.md": editor}}, setup{git: true, files: files{".claude/agents/e.md": editor}}},
+	{check.AgentMode, "ROOT/.claude", with(".claude/agents/e.md", editor), with(roleDir+"sub/.claude/agents/e.md", editor)},
+	{
+		check.AgentMode, "agents/l/e.md",
+		setup{files: files{"kit/e.md": editor}, after: "mkdir " + dotClaude + "agents; ln -s ROOT/kit " + dotClaude + "agents/l; ln -s . kit/again"},
+		setup{after: "mkdir -p config/agents config/skills; cd config; ln -s . agents/again; ln -s x.md agents/x.md; ln -s s skills/s; ln -s gone agents/g.md"},
+	},
+	{check.AgentPrompts, "warning|default", with(dotClaude+"agents/e.md", markdown("permissionMode: default")), with(dotClaude+"agents/e.md", markdown("permissionMode: dontAsk"))},
+	{
+		check.SkillTools, "error|SKILL.md:2|allows Bash(kubectl apply *);",
+		setup{role: "allow: [Skill(deploy), Bash(go test *)]", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
+		setup{role: "allow: [Skill, Bash(go test *)], deny: [Bash(kubectl *)]", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
+	},
+	{check.PromptTools, "warning|/ops:deploy", with("config/commands/ops/deploy.md", deployer), with("config/commands/ops/deploy.md", "allowed-tools: Bash\n")},
+	{check.PromptTools, "sub/.claude", with(roleDir+"sub/.claude/skills/d/SKILL.md", deployer), with(dotClaude+"skills/d/notes/SKILL.md", deployer)},
+	{
+		check.Plugin, "warning|tool@shop", with(user, `{"enabledPlugins": {"tool@shop": true}}`),
+		setup{defaults: "settings: {enabledPlugins: {tool@shop: false}}", files: files{user: `{"enabledPlugins": {"tool@shop": true}}`}},
+	},
+}
+
+func hookOn(event, more string) string {
+	return `{"hooks": {"` + event + `": [{"hooks": [{"type": "command", "command": "./guard"` + more + `}]}]}}`
+}
+
+var hooks = []planted{
+	{check.RivalHook, "error|" + own, with(own, hookOn("PermissionRequest", "")), with(own, hookOn("Stop", ""))},
+	{check.RivalHook, user, with(user, hookOn("PermissionRequest", "")), setup{after: "cp " + own + " " + user}},
+	{check.PreToolHook, "warning|" + local, with(local, hookOn("PreToolUse", "")), with(local, hookOn("PreToolUse", `, "async": true`))},
+	{check.PreToolHook, "manifest.yaml:2", setup{defaults: "settings: " + hookOn("PreToolUse", "")}, setup{defaults: "settings: " + hookOn("PostToolUse", "")}},
+	{
+		check.PreToolHook, "e.md:4", with(dotClaude+"agents/e.md", markdown("hooks:\n  PreToolUse:\n    - hooks: []")),
+		with(dotClaude+"agents/e.md", markdown("hooks:\n  Stop:\n    - hooks: []")),
+	},
+	{check.HookBroken, "error|is missing", setup{after: "rm bin/fleet-hook"}, setup{after: "mv bin/fleet-hook bin/v2; ln -s v2 bin/fleet-hook"}},
+	{check.HookBroken, "is not executable", setup{after: "chmod 644 bin/fleet-hook"}, setup{after: "chmod 555 bin/fleet-hook"}},
+	{check.HookBroken, "did not answer with a denial", setup{after: `printf '#!/bin/sh\necho ok\n' > bin/fleet-hook`}, setup{}},
+	{check.LogUnwritable, "warning|denials.jsonl", setup{after: "mkfifo fleet/.fleet/log/a/denials.jsonl"}, setup{after: "touch fleet/.fleet/log/a/denials.jsonl"}},
+	{check.LogUnwritable, "log/a:", setup{after: "cd fleet/.fleet/log; rmdir a; touch a"}, setup{after: "rm -r fleet/.fleet/log"}},
+}
+
+const (
+	mcpServers = `{"mcpServers": {"db": {"command": "db"}}}`
+	trustOnly  = `echo '{"projects": {"ROOT/fleet/roles/a": {"hasTrustDialogAccepted": true}, "ROOT/fleet/roles/b": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`
+)
+
+var startUp = []planted{
+	{check.Untrusted, "warning|git repository|fleet trust", setup{git: true, after: trustOnly}, setup{after: trustOnly}},
+	{check.MCPUnapproved, "warning|server db", with(roleDir+".mcp.json", mcpServers), setup{role: "settings: {enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}}},
+	{check.MCPUnapproved, "fleet/.mcp.json", with("fleet/.mcp.json", mcpServers), setup{files: files{"fleet/.mcp.json": mcpServers, user: `{"enableAllProjectMcpServers": true}`}}},
+	{check.SettingsDropped, "error|has comments|not locked down", setup{after: "echo '// note' >> " + own}, with(own, `{"unknown": 5}`)},
+	{check.SettingsDropped, "model is a number", with(user, `{"model": 5}`), with(user, "\ufeff{\"hooks\": {\"Elicitation\": 5}}\r\n")},
+	{check.SettingsDropped, local + "|needs a timeout", with(local, hookOn("PreToolUse", `, "async": true, "timeout": "5"`)), with(local, hookOn("Stop", `, "timeout": "5"`))},
+	{check.UnknownUser, "warning|no-such-user", setup{role: "user: no-such-user"}, setup{}},
+	{check.Unreadable, "settings.local.json:1|not JSON", with(local, `{"permissions": `), with(local, " \n")},
+	{check.Unreadable, "stands twice", setup{after: `echo '{"a": 1, "a": 2}' > ` + own}, setup{}},
+	{check.Unreadable, user + "|not a regular file", setup{after: "mkfifo " + user}, setup{after: "mkfifo config/other.json"}},
+	{check.Unreadable, "e.md|not a regular file", setup{after: "mkdir config/agents; mkfifo config/agents/e.md"}, setup{after: "mkfifo config/agents"}},
+	{check.Unreadable, "limit of 4 MiB", setup{after: "mkdir config/agents; dd if=/dev/null of=config/agents/e.md bs=1048576 seek=4096"}, with("config/agents/e.md", "")},
+	{check.Unreadable, ".claude.json", setup{after: "echo '{' > config/.claude.json"}, setup{}},
+	{check.Unreadable, "symlink that leaves", setup{after: "mv " + own + " s.json; ln -s ROOT/s.json " + own}, setup{role: "follow_symlinks: true", after: "mv " + own + " s.json; ln -s ROOT/s.json " + own}},
+}
+
+const addWorktree = "git -C fleet worktree add -q ../copy"
+
+var wholeFleet = []planted{
+	{check.OutOfSync, "error|is missing", setup{after: "rm " + own}, setup{after: "echo >> " + own}},
+	{check.OutOfSync, "by hand", setup{after: "sed s/dontAsk/default/ " + own + " > s; mv s " + own}, setup{}},
+	{check.UnlistedFolder, "warning|roles/c:", with("fleet/roles/c/CLAUDE.md", ""), setup{files: files{"fleet/roles/README.md": "", "fleet/roles/.cache/x": ""}}},
+	{check.GitTracked, "warning|git rm --cached", setup{git: true, after: "git -C fleet add -f ROOT/" + own}, setup{git: true}},
+	{check.GitUnignored, "warning|.gitignore", setup{git: true, after: "echo /roles/b > fleet/.gitignore"}, setup{git: true, after: "echo /roles > fleet/.gitignore"}},
+	{check.GitFailed, "warning|cannot tell", setup{git: true, after: "echo junk > fleet/.git/index"}, setup{git: true, after: "rm fleet/.git/index"}},
+	{
+		check.WorktreeUnlocked, "warning|ROOT/copy", setup{git: true, after: addWorktree},
+		setup{git: true, after: addWorktree + "; cp -R " + dotClaude + ". copy/roles/a/.claude"},
+	},
+}

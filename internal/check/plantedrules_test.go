@@ -1,0 +1,53 @@
+package check_test
+
+import "fleet/internal/check"
+
+var deadRules = []planted{
+	{check.PathIgnored, "error|manifest.yaml:5|write Edit(/src/**)", denying("Write(/src/**)"), denying("Write", "Write(*)", "Edit(/src/**)")},
+	{check.PathIgnored, "warning|write Read(docs/**)", allowing("Glob(docs/**)"), allowing("Glob", "Grep(*)")},
+	{check.PathIgnored, "warning|remove it", denying("Write(.env)", "Edit(.env)"), denying("Edit(.env)")},
+	{check.PathAnchor, "error|write Read(//etc/**)", denying("Read(/etc/**)"), setup{role: "deny: [Read(/etc/**)]", files: files{roleDir + "etc/x": ""}}},
+	{check.PathAnchor, "warning|write Read(/ROOT/data/**)", allowing("Read(ROOT/data/**)"), allowing("Read(/ROOT/data/**)", "Read(/data/**)")},
+	{check.PathLiteral, "error|write Read(~/.ssh/**)", denying("Read($HOME/.ssh/**)"), denying("Read(~/.ssh/**)", "Read(routes/$id.ts)")},
+	{check.PathLiteral, "error|.. is not resolved", denying("Edit(../b/**)"), denying("Edit(a..b/**)")},
+	{check.ColonStar, "error|write Bash(git push * --force)", denying("Bash(git push:* --force)"), denying("Bash(git push:*)", "Bash(curl http://localhost:* -X *)")},
+	{check.ColonStar, "error|write Bash(git * --force *)", denying("Bash(git * --force:*)"), denying("Bash(git * --force *)")},
+	{check.ColonStar, "warning|write Bash(make *)", allowing("Bash(make :*)"), allowing("Bash(npm run test:*)")},
+	{check.ParameterRule, "error|write Bash(rm *)", denying("Bash(command:rm *)"), denying("Bash(command:*)", "Bash(run_in_background:true)")},
+	{check.ParameterRule, "warning|only a deny", allowing("Agent(model:opus)"), denying("Agent(model:opus)")},
+	{check.SkippedRule, "error|write mcp__db__drop", denying("mcp__db__drop(users)"), denying("mcp__db__drop")},
+	{check.SkippedRule, "warning|mcp__SERVER__*", allowing("mcp__*"), setup{role: "allow: [mcp__db__*], deny: [mcp__mail*]"}},
+	{check.SkippedRule, "error|write WebFetch(domain:example.com)", denying("WebFetch(https://example.com/*)"), denying("WebFetch(domain:example.com)")},
+	{check.SkippedRule, "error|write WebSearch", denying("WebSearch(news *)"), denying("WebSearch")},
+	{check.SkippedRule, "error|write Bash(rm *)", denying("bash(rm *)"), denying("Bash(rm *)")},
+	{check.UnknownTool, "warning|write WebFetch", denying("WebFecth"), denying("Task", "CronCreate", "mcp__any")},
+	{
+		check.AllowDenied, "warning|because Bash(git push *) is denied",
+		setup{role: "allow: [Bash(git push origin x)]", defaults: "deny: [Bash(git push *)]"},
+		setup{role: "allow: [Bash(git push *)]", defaults: "deny: [Bash(git push origin main)]"},
+	},
+}
+
+const (
+	editAll     = `allow: ["Edit(**)"], `
+	noWorktrees = "EnterWorktree, 'Agent(isolation:worktree)'"
+)
+
+var wideRules = []planted{
+	{check.RunsAnything, "warning|any command", allowing("Bash"), denying("Bash")},
+	{check.RunsAnything, "through python", allowing("Bash(python3 *)"), allowing("Bash(python3 -m pytest *)")},
+	{check.RunsAnything, "through git -c", allowing("Bash(git:*)"), setup{role: "allow: [Bash(git *)], deny: [Bash(git -c *)]"}},
+	{check.EditsFleet, "reaches another role's files, the hook, the manifest, the state directory", allowing("Write"), allowing("Edit(**)", "Edit(/**)", "Read")},
+	{
+		check.EditsFleet, "reaches the manifest;", allowing("Edit(/ROOT/fleet/*.yaml)"),
+		setup{role: `allow: ["Edit(/ROOT/fleet/*.yaml)"], deny: ["Edit(/ROOT/fleet/manifest.yaml)"]`},
+	},
+	{check.EditsFleet, "reaches the state directory;", allowing("Edit(/ROOT/fleet/.fleet/log/**)"), allowing("Edit(/ROOT/fleet/.fleet-notes/**)")},
+	{check.EditsFleet, "reaches the hook;", allowing("Edit(/ROOT/bin/)"), allowing("Edit(/ROOT/bin/fleet)")},
+	{check.EditsFleet, "reaches another role's files;", allowing("Edit(/ROOT/fleet/roles/**)"), allowing("Edit(/ROOT/fleet/roles/a/**)")},
+	{check.WorktreeGap, "warning|deny EnterWorktree", setup{git: true, role: "deny: [Read(/keys/**)]"}, denying("Read(/keys/**)")},
+	{
+		check.WorktreeGap, "Edit(/src/**)", setup{git: true, role: editAll + "deny: [Edit(/src/**)]"},
+		setup{git: true, role: editAll + "deny: [Edit(/src/**), " + noWorktrees + "]"},
+	},
+}

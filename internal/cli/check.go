@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"fleet/internal/check"
+	"fleet/internal/diag"
+)
+
+func init() { commands = append(commands, (*app).checkCommand) }
+
+type checkFlags struct{ strict, json bool }
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:     "check [ROLE...]",
+		GroupID: groupInspect,
+		Short:   "Find dead rules, and whatever widens a role from outside the manifest",
+		Long: `Find rules that do nothing or too much, and whatever widens or disarms a role
+from outside the manifest: other settings files, agents, skills and hooks. It
+writes nothing and does not start Claude Code. ROLE may be a glob.
+
+An error means that a role is not locked down as the manifest says, and exits 1.
+A file that cannot be read exits 2. To live with a finding, give a role or
+defaults its code and your reason, as in accept: {plugin: we wrote it}.`,
+		Example: `  fleet check
+  fleet check 'docs-*' --strict`,
+		ValidArgsFunction: a.completeRoles,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.runCheck(cmd.Context(), args, flags) },
+	}
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit 1 for warnings too")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) runCheck(ctx context.Context, globs []string, flags checkFlags) error {
+	f, err := a.load(globs)
+	if err != nil {
+		return err
+	}
+	a.warnIfNoRoles(f)
+	p, err := a.diff(ctx, f, false)
+	if err != nil {
+		return err
+	}
+	report, err := check.Fleet{
+		Manifest: f.manifest, Options: f.options, Roles: f.roles, Plan: p,
+		Whole: len(globs) == 0, Progress: a.progress("checking"),
+	}.Check(ctx)
+	if err != nil {
+		return err
+	}
+	if flags.json {
+		err = a.printJSON(checkJSON{findingsJSON(report.Findings), findingsJSON(report.Accepted)})
+	} else {
+		a.printReport(report, f)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !report.Finished():
+		return errUnfinished
+	case report.Count(check.Error) > 0, flags.strict && len(report.Findings) > 0:
+		return errFound
+	}
+	return nil
+}
+
+var errUnfinished = diag.Errorf("not every file could be read, so there may be more to find").
+	Hintf("start with the findings marked %s", check.Unreadable)
+
+// checkJSON is what --json prints for a check. Programs rely on every field.
+type checkJSON struct {
+	Findings []findingJSON `json:"findings"`
+	Accepted []findingJSON `json:"accepted"`
+}
+
+type findingJSON struct {
+	Code     check.Code     `json:"code"`
+	Severity check.Severity `json:"severity"`
+	Roles    []string       `json:"roles"`
+	File     string         `json:"file"`
+	Line     int            `json:"line"`
+	Message  string         `json:"message"`
+	Hint     string         `json:"hint"`
+	Reason   string         `json:"reason,omitempty"`
+}
+
+func findingsJSON(findings []check.Finding) []findingJSON {
+	out := make([]findingJSON, len(findings))
+	for i, f := range findings {
+		out[i] = findingJSON{f.Code, f.Severity, orEmpty(f.Roles), f.Pos.File, f.Pos.Line, f.Message, f.Hint, f.Reason}
+	}
+	return out
+}
+
+// orEmpty keeps a list with nothing in it from being written as null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

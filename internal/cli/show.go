@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"fleet/internal/change"
+	"fleet/internal/check"
+	"fleet/internal/policy"
+)
+
+func init() { commands = append(commands, (*app).showCommand) }
+
+func (a *app) showCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "show ROLE",
+		GroupID: groupInspect,
+		Short:   "Show a role, with where each rule came from",
+		Long: `Show a role with its layers applied: each rule with the layer and the line that
+it came from, the message that a refusal carries, and what else grants it more.
+Values under env are not printed. ROLE may be a glob that matches one role.`,
+		Example: `  fleet show release
+  fleet show release --json`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeRole,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.runShow(cmd.Context(), args[0], asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) runShow(ctx context.Context, glob string, asJSON bool) error {
+	f, role, err := a.loadOne(glob)
+	if err != nil {
+		return err
+	}
+	outside, err := check.Outside(ctx, role, f.manifest, f.options)
+	if err != nil {
+		return err
+	}
+	// Accepting a grant does not take it away.
+	grants := slices.Concat(outside.Findings, outside.Accepted)
+	if shown := showRole(role, grants); asJSON {
+		err = a.printJSON(shown)
+	} else {
+		a.printRole(shown, grants, f.manifest.Source)
+	}
+	if err == nil && !outside.Finished() {
+		return errUnfinished
+	}
+	return err
+}
+
+// shownRole is what --json prints for a role. Programs rely on every field.
+type shownRole struct {
+	Name        string        `json:"name"`
+	Dir         string        `json:"dir"`
+	User        string        `json:"user"`
+	ConfigDir   string        `json:"config_dir"`
+	Hosts       []string      `json:"hosts"`
+	Retired     bool          `json:"retired"`
+	Message     string        `json:"message"`
+	Allow       []shownItem   `json:"allow"`
+	Deny        []shownItem   `json:"deny"`
+	Directories []shownItem   `json:"directories"`
+	Settings    []shownItem   `json:"settings"`
+	Hooks       []shownItem   `json:"hooks"`
+	Outside     []findingJSON `json:"outside"`
+}
+
+type shownItem struct {
+	Value string `json:"value"`
+	Layer string `json:"layer"`
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+}
+
+func showRole(role *policy.Role, outside []check.Finding) shownRole {
+	rule := func(r policy.Rule) string { return string(r) }
+	from := role.Origins
+	return shownRole{
+		Name: role.Name, Dir: role.Dir, User: role.User, ConfigDir: role.ConfigDir,
+		Hosts: orEmpty(role.Hosts), Retired: role.Retired, Message: role.Message,
+		Allow:       showItems(role.Allow, from.Allow, rule),
+		Deny:        showItems(role.Deny, from.Deny, rule),
+		Directories: showItems(role.Directories, from.Directories, func(dir string) string { return dir }),
+		Settings:    showItems(role.Settings, from.Settings, change.DescribeSetting),
+		Hooks:       showItems(role.Handlers, from.Handlers, change.DescribeHandler),
+		Outside:     findingsJSON(outside),
+	}
+}
+
+func showItems[T any](list []T, origins []*policy.Origin, describe func(T) string) []shownItem {
+	items := make([]shownItem, len(list))
+	for i, value := range list {
+		items[i] = shownItem{describe(value), origins[i].Layer, origins[i].Pos.File, origins[i].Pos.Line}
+	}
+	return items
+}

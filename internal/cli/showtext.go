@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"fleet/internal/check"
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+)
+
+func (a *app) printRole(role shownRole, outside []check.Finding, src manifest.Source) {
+	a.printf("%s\n", a.paint(role.Name, color.Bold))
+	a.printField("dir", shortPath(src, role.Dir))
+	a.printField("user", role.User)
+	a.printField("config_dir", role.ConfigDir)
+	a.printField("hosts", strings.Join(role.Hosts, ", "))
+	if role.Retired {
+		a.printField("retired", "true, so it is allowed nothing")
+	}
+	a.printField("message", role.Message)
+	a.printPolicy(role)
+
+	if len(outside) == 0 {
+		a.printf("\nNothing else grants it more.\n")
+		return
+	}
+	a.printf("\n%s\n", a.paint("Beyond these rules", color.Bold))
+	for _, f := range outside {
+		a.printf("    %s: %s\n", place(src, f.Pos), f.Message)
+		if f.Reason != "" {
+			a.printf("        accepted: %s\n", f.Reason)
+		}
+	}
+}
+
+// printField prints nothing for a value that is not set.
+func (a *app) printField(name, value string) {
+	for line := range strings.Lines(value) {
+		a.printf("    %-10s  %s\n", name, strings.TrimSuffix(line, "\n"))
+		name = ""
+	}
+}
+
+func (a *app) printPolicy(role shownRole) {
+	const widest = 48 // A longer value pushes its own origin out, and nobody else's.
+	var valueWidth, layerWidth int
+	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks) {
+		if layerWidth = max(layerWidth, len(item.Layer)); len(item.Value) <= widest {
+			valueWidth = max(valueWidth, len(item.Value))
+		}
+	}
+	section := func(name string, items []shownItem) {
+		if len(items) > 0 {
+			a.printf("\n%s\n", a.paint(name, color.Bold))
+		}
+		for _, item := range items {
+			if item.File == "" {
+				a.printf("    %-*s  %s\n", valueWidth, item.Value, item.Layer)
+			} else {
+				a.printf("    %-*s  %-*s  %s\n", valueWidth, item.Value, layerWidth, item.Layer, diag.Pos{File: item.File, Line: item.Line})
+			}
+		}
+	}
+	section("allow", role.Allow)
+	section("deny", role.Deny)
+	section("directories", role.Directories)
+	section("settings", role.Settings)
+	section("hooks", role.Hooks)
+}
