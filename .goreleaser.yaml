@@ -1,0 +1,53 @@
+# Run by scripts/release, which sets the FLEET_ variables and writes bin/completions.
+version: 2
+project_name: fleet
+
+snapshot:
+  version_template: "{{ .Env.FLEET_VERSION }}"
+
+builds:
+  - &program
+    id: fleet
+    main: ./cmd/fleet
+    binary: fleet
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X fleet/internal/cli.release={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      # The playbook wants both programs of a platform in one folder.
+      post:
+        - mkdir -p dist/{{ .Os }}_{{ .Arch }}
+        - ln "{{ .Path }}" dist/{{ .Os }}_{{ .Arch }}/
+  - <<: *program
+    id: fleet-hook
+    main: ./cmd/fleet-hook
+    binary: fleet-hook
+
+archives:
+  - formats: [tar.gz]
+    name_template: "fleet_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    wrap_in_directory: true
+    # Root's tar would otherwise give the hook to whoever has the builder's user ID.
+    builds_info: &owner {owner: root, group: root}
+    files:
+      - {src: "bin/completions/*", dst: completions, strip_parent: true, info: *owner}
+      - {src: "README*", info: *owner}
+      - {src: "docs/*", info: *owner}
+
+nfpms:
+  - formats: [deb]
+    file_name_template: "{{ .ConventionalFileName }}"
+    maintainer: "{{ .Env.FLEET_MAINTAINER }}"
+    description: Keep unattended Claude Code roles locked down from one manifest
+    section: admin
+    bindir: /usr/bin
+    contents:
+      - {src: "bin/completions/fleet.bash", dst: /usr/share/bash-completion/completions/fleet}
+      - {src: "bin/completions/_fleet", dst: /usr/share/zsh/vendor-completions/_fleet}
+      - {src: "bin/completions/fleet.fish", dst: /usr/share/fish/vendor_completions.d/fleet.fish}
+      - {src: "docs/*", dst: /usr/share/doc/fleet/}
+
+checksum:
+  name_template: checksums.txt
