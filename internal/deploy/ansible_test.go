@@ -1,0 +1,139 @@
+package deploy_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"fleet/internal/probe/probetest"
+)
+
+// The braces are for fleet and for docker, and would be errors to Jinja.
+const manifest = `defaults:
+  message: "The {{.Name}} role is locked down."
+  allow: ["Bash(docker ps --format {{.Names}})"]
+  settings: {env: {TOKEN: hunter2}}
+roles:
+  - {name: everywhere}
+  - {name: builder, hosts: [build-*]}
+  - {name: web, hosts: [web-1]}
+`
+
+const inventory = `all:
+  hosts: {build-1: , build-2: , web-1: }
+  vars:
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    ansible_pipelining: true
+    fleet_binaries: %q
+    fleet_dir: "%s/{{ inventory_hostname }}/it's a fleet"
+    fleet_bin_dir: "%[2]s/{{ inventory_hostname }}/bin"
+`
+
+// control is a control machine, with three hosts that are folders.
+type control struct {
+	terminal
+	hosts string
+}
+
+func newControl(t *testing.T) control {
+	t.Helper()
+	need(t, "ansible-playbook")
+	c := control{newTerminal(t), probetest.Dir(t)}
+	c.env = append(c.env, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TMP="+probetest.Dir(t), "TMPDIR="+probetest.Dir(t))
+	c.run(t, "mkdir", c.hosts+"/build-1", c.hosts+"/build-2", c.hosts+"/web-1")
+	probetest.Put(t, c.dir+"/inventory.yml", fmt.Sprintf(inventory, filepath.Dir(probetest.Program(t, "fleet")), c.hosts))
+	probetest.Put(t, c.dir+"/manifest.yaml", manifest)
+	return c
+}
+
+func (c control) fleetDir(host string) string { return c.hosts + "/" + host + "/it's a fleet" }
+
+var recapLine = regexp.MustCompile(`(?m)^(\S+) +: ok=\d+ +changed=(\d+) .* failed=(\d+)`)
+
+// play runs a playbook, and requires its recap to be want: each host that it
+// reached, with how many tasks changed and how many failed.
+func (c control) play(t *testing.T, want, playbook string, args ...string) string {
+	t.Helper()
+	out, err := c.try(t, "ansible-playbook", append(args, "-i", "inventory.yml", checkout+"/scripts/ansible/"+playbook)...)
+	var recap []string
+	for _, m := range recapLine.FindAllStringSubmatch(out, -1) {
+		recap = append(recap, m[1]+" "+m[2]+"/"+m[3])
+	}
+	if got := strings.Join(recap, ", "); got != want || (err != nil) != strings.Contains(want, "/1") || strings.Contains(out, "hunter2") {
+		t.Fatalf("%s %v: recap %q, want %q and no secret; %v\n%s", playbook, args, got, want, err, out)
+	}
+	return out
+}
+
+// leavesHostsAlone requires that work changes no name and no file on any host.
+func (c control) leavesHostsAlone(t *testing.T, work func()) {
+	t.Helper()
+	describe := func() string {
+		return c.run(t, "sh", "-c", `find "$1" -print -type f -exec cksum {} \; | sort`, "sh", c.hosts)
+	}
+	before := describe()
+	if work(); describe() != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, describe())
+	}
+}
+
+func TestPlaybooksRunThreeHosts(t *testing.T) {
+	t.Parallel()
+	c := newControl(t)
+	const together = "--extra-vars=fleet_batches=3"
+
+	c.leavesHostsAlone(t, func() {
+		out := c.play(t, "web-1 1/0", "sync.yml", "--check", "--diff", "--limit=web-1")
+		wantText(t, out, "+ everywhere, web", "Bash(docker ps --format {{.Names}})", "2 to change")
+		if strings.Contains(out, "warning:") {
+			t.Errorf("a host with no fleet yet is warned about:\n%s", out)
+		}
+	})
+
+	c.play(t, "build-1 1/0, build-2 1/0, web-1 1/0", "sync.yml", "--diff", together)
+	for host, want := range map[string]string{"build-1": "builder\neverywhere\n", "build-2": "builder\neverywhere\n", "web-1": "everywhere\nweb\n"} {
+		if got := c.run(t, "ls", c.fleetDir(host)+"/roles"); got != want {
+			t.Errorf("%s has the roles %q, want %q", host, got, want)
+		}
+		c.refuse(t, c.fleetDir(host)+"/roles/everywhere", "ping {{ "+host+" }}")
+	}
+
+	probetest.Put(t, c.dir+"/manifest.yaml", manifest+"# A comment changes no role.\n")
+	c.play(t, "build-1 0/0, build-2 0/0, web-1 0/0", "sync.yml", together)
+
+	probetest.Put(t, c.dir+"/manifest.yaml", strings.Replace(manifest, "name: web,", "name: web, allow: [Bash(make)],", 1))
+	c.leavesHostsAlone(t, func() {
+		out := c.play(t, "build-1 0/0, web-1 1/0", "sync.yml", "--check", "--diff", "--limit=*-1", together)
+		wantText(t, out, "+ allow  Bash(make)  WIDENS", "1 to change (1 widens), 1 in sync")
+	})
+
+	c.play(t, "build-1 1/0, build-2 1/0, web-1 1/0", "gather.yml")
+	c.refuse(t, c.fleetDir("web-1")+"/roles/web", "later")
+	c.run(t, "mkfifo", c.fleetDir("web-1")+"/.fleet/log/web/planted.jsonl")
+	wantText(t, c.play(t, "build-1 0/0, build-2 0/0, web-1 1/1", "gather.yml"), "planted.jsonl: not read")
+	remove(t, c.dir+"/manifest.yaml")
+	log := c.run(t, probetest.Program(t, "fleet"), "log", "--from", "gathered")
+	if wantText(t, log, "{{ build-1 }}", "{{ build-2 }}", "{{ web-1 }}", "Bash(later)"); strings.Count(log, "\n") != 4 {
+		t.Errorf("want four records:\n%s", log)
+	}
+}
+
+func TestRolloutStopsAtAFailure(t *testing.T) {
+	t.Parallel()
+	c := newControl(t)
+
+	probetest.Put(t, c.dir+"/manifest.yaml", manifest+"  - {name: new, alow: []}\n")
+	c.leavesHostsAlone(t, func() { wantText(t, c.play(t, "build-1 0/1", "sync.yml"), "unknown key") })
+
+	probetest.Put(t, c.dir+"/manifest.yaml", manifest)
+	probetest.Put(t, c.fleetDir("build-1")+"/roles/builder/.claude/settings.json", "not JSON")
+	wantText(t, c.play(t, "build-1 0/1", "sync.yml", "--diff"), "not synced: builder")
+	c.refuse(t, c.fleetDir("build-1")+"/roles/everywhere", "the sound role was locked all the same")
+	if next := must(os.ReadDir(c.hosts + "/build-2")); len(next) > 0 {
+		t.Errorf("the next batch was reached: %v", next)
+	}
+}

@@ -1,0 +1,34 @@
+# Only the sync reports "changed", so that the word always means a role's policy.
+- name: Make the folders that are missing
+  ansible.builtin.shell:
+    cmd: umask 022 && mkdir -p -- {{ fleet_bin_dir | quote }} {{ fleet_dir | quote }}
+  changed_when: false
+
+# Each is replaced by a rename, so a running role never meets half a hook.
+- name: Install the programs and the manifest
+  ansible.builtin.copy:
+    remote_src: true
+    src: "{{ item.src }}"
+    dest: "{{ item.dest }}"
+    mode: "{{ item.mode }}"
+  loop:
+    - {src: "{{ fleet_staged.folder }}/fleet-hook", dest: "{{ fleet_bin_dir }}/fleet-hook", mode: "0755"}
+    - {src: "{{ fleet_staged.folder }}/fleet", dest: "{{ fleet_bin_dir }}/fleet", mode: "0755"}
+    - {src: "{{ fleet_staged.manifest }}", dest: "{{ fleet_dir }}/manifest.yaml", mode: "{{ fleet_manifest_mode }}"}
+  loop_control:
+    label: "{{ item.dest }}"
+  diff: false
+  changed_when: false
+
+- name: Sync the roles
+  ansible.builtin.command:
+    argv: ["{{ fleet_bin_dir }}/fleet", sync, "--manifest={{ fleet_dir }}/manifest.yaml", "--host={{ fleet_host }}"]
+    expand_argument_vars: false
+  register: fleet_sync
+  # The last line is the tally, as in "3 synced, 8 already in sync."
+  changed_when: fleet_sync.stdout_lines | last | default('') is match('[1-9][0-9]* synced')
+
+- name: Show fleet's warnings
+  ansible.builtin.debug:
+    msg: "{{ fleet_sync.stderr_lines }}"
+  when: fleet_sync.stderr_lines | length > 0

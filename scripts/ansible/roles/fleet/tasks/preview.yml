@@ -1,0 +1,35 @@
+# Against itself, a manifest is only parsed. Nothing has been replaced yet, so a
+# broken one, or a program for the wrong platform, leaves the host as it was.
+- name: Check that the new fleet reads the new manifest
+  ansible.builtin.command:
+    argv: ["{{ fleet_staged.folder }}/fleet", diff, --manifest, "{{ fleet_staged.manifest }}", --base, "{{ fleet_staged.manifest }}"]
+    expand_argument_vars: false
+  check_mode: false
+  changed_when: false
+
+- name: Ask fleet what would change
+  ansible.builtin.command:
+    argv:
+      - "{{ fleet_staged.folder }}/fleet"
+      - diff
+      - --exit-code
+      - --manifest={{ fleet_staged.manifest }}
+      - --host={{ fleet_host }}
+      - --hook={{ fleet_hook }}
+    chdir: "{{ fleet_staged.manifest | dirname }}"
+    expand_argument_vars: false
+  register: fleet_diff
+  when: ansible_check_mode or ansible_diff_mode
+  check_mode: false
+  changed_when: false
+  failed_when: false
+
+- name: Show fleet's diff
+  ansible.builtin.debug:
+    msg: "{{ fleet_diff.stdout_lines + fleet_diff.stderr_lines | reject('search', fleet_not_installed_yet) | list }}"
+  vars:
+    fleet_not_installed_yet: "the hook {{ fleet_bin_dir | regex_escape }}/fleet-hook is missing|hint: install fleet-hook"
+  when: fleet_diff is not skipped
+  changed_when: ansible_check_mode and fleet_diff.rc == 1
+  # Outside check mode, a role that fails must not keep the others from being synced.
+  failed_when: ansible_check_mode and fleet_diff.rc not in [0, 1]
