@@ -31,6 +31,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+        # These return a problem that is already in a list, for chaining.
+        - (*fleet/internal/diag.List).Add
+        - (*fleet/internal/diag.Problem).Hintf
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:
@@ -38,11 +41,17 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    thelper:
+      test:
+        # The bodies of tests that run on each build take a *testing.T too.
+        begin: false
 formatters:
   enable:
     - gofumpt
     - goimports
   settings:
+    gofumpt:
+      module-path: fleet
     goimports:
       local-prefixes: [fleet]
 issues:

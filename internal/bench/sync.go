@@ -33,7 +33,9 @@ func (b *bench) newFleet(name string, roles int) fleet {
 	return f
 }
 
-func (f fleet) manifest(version int) string { return filepath.Join(f.root, fmt.Sprint(version%2, ".yaml")) }
+func (f fleet) manifest(version int) string {
+	return filepath.Join(f.root, fmt.Sprint(version%2, ".yaml"))
+}
 
 func (f fleet) command(version int, args ...string) *exec.Cmd {
 	return f.bench.command(f.program("fleet"), append(args, "-f", f.manifest(version))...)

@@ -69,11 +69,7 @@ func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 			midway++
 		}
 		if replaced == 0 || round%2 == 0 {
-			if out := s.fleet(0, "sync"); strings.Contains(out, "by hand") {
-				t.Fatalf("the killed sync's work was taken for drift:\n%s", out)
-			}
-			s.requireContents(next)
-			s.requireNoStrays()
+			s.requireFinished(next)
 		}
 		s.fleet(0, "rollback")
 		s.requireContents(old)
@@ -153,7 +149,8 @@ func TestSyncThenRollbackRestoresEveryByte(t *testing.T) {
 		if err := os.RemoveAll(filepath.Join(s.dir, "roles")); err != nil {
 			t.Fatal(err)
 		}
-		manifest := "roles:\n"
+		var manifest strings.Builder
+		manifest.WriteString("roles:\n")
 		for i := range s.roles {
 			text, _ := proptest.Settings(rt)
 			kinds := []string{text, "\uFEFF// note\n" + text, "", string(rapid.SliceOf(rapid.Byte()).Draw(rt, "garbage"))}
@@ -161,9 +158,9 @@ func TestSyncThenRollbackRestoresEveryByte(t *testing.T) {
 				probetest.Put(t, s.settings(i), kinds[kind])
 			}
 			p := proptest.Policy(rt, "wanted")
-			manifest += fmt.Sprintf("- {name: r%03d, allow: %s, deny: %s}\n", i, jsonedit.Encode(p.Allow), jsonedit.Encode(p.Deny))
+			manifest.WriteString(fmt.Sprintf("- {name: r%03d, allow: %s, deny: %s}\n", i, jsonedit.Encode(p.Allow), jsonedit.Encode(p.Deny)))
 		}
-		probetest.Put(t, filepath.Join(s.dir, "manifest.yaml"), manifest)
+		probetest.Put(t, filepath.Join(s.dir, "manifest.yaml"), manifest.String())
 		before := s.contents()
 		s.fleet(0, "sync", "--force")
 		s.fleet(0, "rollback", "--force")

@@ -39,12 +39,7 @@ func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
 			t.Run(fmt.Sprint(step, " ", filepath.Base(file)), func(t *testing.T) {
 				s := newScratch(t, 3)
 				old, next := s.twoStates()
-				code, stderr := s.syncWith(func(at safefile.Step, path string) error {
-					if at == step && strings.Contains(strings.TrimPrefix(path, s.dir), file) {
-						return errno
-					}
-					return nil
-				})
+				code, stderr := s.syncWith(s.failing(step, file, errno))
 				if code != 2 || !strings.Contains(stderr, said) || !strings.Contains(stderr, errno.Error()) {
 					t.Errorf("exit %d: %s", code, stderr)
 				}
@@ -52,24 +47,25 @@ func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
 				if historyFailed := file == ".pending.gz"; historyFailed != (replaced == 0) || replaced == 1 {
 					t.Errorf("%d files were replaced", replaced)
 				}
-				if out := s.fleet(0, "sync"); strings.Contains(out, "by hand") {
-					t.Errorf("the record is wrong:\n%s", out)
-				}
-				s.requireContents(next)
-				s.requireNoStrays()
+				s.requireFinished(next)
 			})
 		}
 	}
 }
 
-func TestAFolderThatCannotBeMadeHoldsUpNoOtherRole(t *testing.T) {
-	s := newScratch(t, 2)
-	code, stderr := s.syncWith(func(step safefile.Step, path string) error {
-		if step == safefile.Mkdir && strings.HasSuffix(path, "r000") {
-			return syscall.EROFS
+// failing is the fault of one step, on the paths that hold file.
+func (s *scratch) failing(step safefile.Step, file string, errno error) func(safefile.Step, string) error {
+	return func(at safefile.Step, path string) error {
+		if at == step && strings.Contains(strings.TrimPrefix(path, s.dir), file) {
+			return errno
 		}
 		return nil
-	})
+	}
+}
+
+func TestAFolderThatCannotBeMadeHoldsUpNoOtherRole(t *testing.T) {
+	s := newScratch(t, 2)
+	code, stderr := s.syncWith(s.failing(safefile.Mkdir, "r000", syscall.EROFS))
 	if code != 2 || !strings.HasSuffix(stderr, "not synced: r000\n") || s.contents()[1] == nil {
 		t.Errorf("exit %d: %s", code, stderr)
 	}

@@ -29,11 +29,12 @@ func newScratch(t *testing.T, roles int) *scratch {
 
 // forbid writes a manifest that denies rule in every role.
 func (s *scratch) forbid(rule string) {
-	text := "forbid: [" + rule + "]\nroles:\n"
+	var text strings.Builder
+	text.WriteString("forbid: [" + rule + "]\nroles:\n")
 	for i := range s.roles {
-		text += fmt.Sprintf("- name: r%03d\n", i)
+		text.WriteString(fmt.Sprintf("- name: r%03d\n", i))
 	}
-	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text)
+	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text.String())
 }
 
 func (s *scratch) command(args ...string) *exec.Cmd {
@@ -99,6 +100,16 @@ func (s *scratch) requireNoStrays() {
 	if err != nil {
 		s.t.Fatal(err)
 	}
+}
+
+// requireFinished runs the sync that follows one that went wrong.
+func (s *scratch) requireFinished(want [][]byte) {
+	s.t.Helper()
+	if out := s.fleet(0, "sync"); strings.Contains(out, "by hand") {
+		s.t.Fatalf("the last sync's work was taken for drift:\n%s", out)
+	}
+	s.requireContents(want)
+	s.requireNoStrays()
 }
 
 // twoStates syncs the fleet and leaves it with a change to make. It returns the

@@ -27,7 +27,7 @@ func sharedScratch(t *testing.T) *scratch {
 	if !account.IsRoot() {
 		t.Skip("only root can act for other users")
 	}
-	dir, err := os.MkdirTemp("/tmp", "fleet-users")
+	dir, err := os.MkdirTemp("/tmp", "fleet-users") //nolint:usetesting // Other users must be able to reach it.
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	s := &scratch{t, dir, 2}
 	err = errors.Join(err, os.Chmod(dir, 0o755))

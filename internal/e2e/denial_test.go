@@ -54,7 +54,8 @@ func TestEveryWordingOfARefusalIsLogged(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newLockedSite(t, build, `
 allow: [Bash(touch *)]
-deny: [Bash(rmdir *), Read(/secret/**), Edit(/fixed/**), 'WebFetch(domain:localhost)', Agent(Explore)]`)
+deny: [Bash(rmdir *), Read(/secret/**), Edit(/fixed/**), 'WebFetch(domain:localhost)', Agent(Explore), Skill(deploy)]`)
+		s.put("fleet/roles/docs/.claude/skills/deploy/SKILL.md", "---\ndescription: Deploy\n---\nDeploy.\n")
 		probetest.Shell(t, s.dir, "mkdir secret fixed; echo old | tee secret/a fixed/a a ../a; ln -s secret/a to-secret; ln -s fixed/a to-fixed")
 		fetch := func(url string) probe.Call {
 			return probe.Call{Tool: "WebFetch", Input: map[string]string{"url": url, "prompt": "Read it."}}
@@ -70,6 +71,7 @@ deny: [Bash(rmdir *), Read(/secret/**), Edit(/fixed/**), 'WebFetch(domain:localh
 				probe.Write(s.dir+"/fixed/b", "new"), probe.Write(s.dir+"/secret/b", "new"),
 				fetch("http://localhost:1/"),
 				{Tool: "Agent", Input: map[string]string{"subagent_type": "Explore", "description": "Look", "prompt": "Look."}},
+				{Tool: "Skill", Input: map[string]string{"skill": "deploy"}},
 			},
 			hook.Unlisted: {
 				probe.Bash("touch b | mkdir c"), probe.Read(s.dir + "/../a"), probe.Edit(s.dir+"/a", "old", "new"), probe.Write(s.dir+"/b", "new"),

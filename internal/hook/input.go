@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 )
 
 // maxInput bounds the memory that endless input can take.
@@ -92,7 +93,7 @@ func reasonFor(event Event) Reason {
 // refusals describes each call of a batch that Claude Code itself refused.
 func refusals(stdin io.Reader, message string) []Record {
 	stdin = io.LimitReader(stdin, maxInput)
-	seen, found := scanFor(stdin, refusalMark)
+	seen, found := scanFor(stdin, refusalMarks)
 	if !found {
 		return nil
 	}
@@ -107,15 +108,17 @@ func refusals(stdin io.Reader, message string) []Record {
 	return records
 }
 
-// scanFor reads until mark appears, and returns all that it read. Most batches
+// scanFor reads until a mark appears, and returns all that it read. Most batches
 // hold no refusal, and searching their bytes is far cheaper than decoding them.
-func scanFor(r io.Reader, mark string) (seen []byte, found bool) {
+func scanFor(r io.Reader, marks []string) (seen []byte, found bool) {
+	const overlap = 64 // Longer than any mark, which may straddle two reads.
 	chunk := make([]byte, 32<<10)
 	for {
 		n, err := r.Read(chunk)
-		from := max(0, len(seen)-len(mark))
+		from := max(0, len(seen)-overlap)
 		seen = append(seen, chunk[:n]...)
-		if found = bytes.Contains(seen[from:], []byte(mark)); found || err != nil {
+		found = slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(seen[from:], []byte(mark)) })
+		if found || err != nil {
 			return seen, found
 		}
 	}

@@ -1,7 +1,6 @@
 package hook_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -47,7 +46,7 @@ func TestAFilesBodyIsNeverLogged(t *testing.T) {
 }
 
 func TestLongFieldsAreCutUntilTheLineFits(t *testing.T) {
-	long, _ := json.Marshal(strings.Repeat("\x01é", 5000))
+	long := `"` + strings.Repeat(`\u0001é`, 5000) + `"`
 	_, lines := logged(t, hook.PermissionRequest, fmt.Sprintf(`{"cwd":%s,"tool_name":%[1]s,"tool_input":{"command":%[1]s}}`, long))
 	if r := lines[0]; !r.Truncated || !strings.HasPrefix(r.Input, "\x01é") || strings.ContainsRune(r.Input, '\uFFFD') {
 		t.Errorf("got %+v", r)

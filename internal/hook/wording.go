@@ -9,14 +9,15 @@ import (
 // nothing: if a build changes them, the call is still refused but goes unlogged,
 // and fleet verify says so.
 
-// refusalMark occurs in every wording, as "denied" or "deny", and needs no escape in JSON.
-const refusalMark = " den"
+// refusalMarks holds a piece of every wording. None needs an escape in JSON.
+var refusalMarks = []string{"denied", "deny rule", "blocked by permission"}
 
 // ownWordings are the starts of what tools say when they apply a deny rule themselves.
 var ownWordings = []string{
 	"<tool_use_error>File is in a directory that is denied by your permission settings",
 	"<tool_use_error>File is covered by a Read deny rule in your permission settings",
 	"WebFetch denied access to ",
+	"Skill execution blocked by permission rules",
 }
 
 // refusalReason returns why the call was refused, or "" if it was not. It matches

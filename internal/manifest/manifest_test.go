@@ -99,9 +99,10 @@ func TestARetiredRoleKeepsOnlyItsDenies(t *testing.T) {
 
 func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 	role := func(keys string) string { return "roles:\n- name: a\n  " + keys }
-	bomb := "x-0: &a0 [x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("x-0: &a0 [x, x, x, x, x, x, x, x]\n")
 	for i := range 12 {
-		bomb += fmt.Sprintf("x-%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8))
+		bomb.WriteString(fmt.Sprintf("x-%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8)))
 	}
 	for text, want := range map[string]string{
 		role("alow: []"):                                                `:3:3: unknown key "alow" in a role | did you mean "allow"?`,
@@ -148,7 +149,7 @@ func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 		"":                                                    ": the manifest is empty | ",
 		"roles: []\n---\nroles: []":                           ":2:1: a second YAML document | ",
 		"roles: &r [*r]":                                      ":1:12: the alias *r stands inside | ",
-		bomb:                                                  ":8:19: with its aliases expanded | profiles",
+		bomb.String():                                         ":8:19: with its aliases expanded | profiles",
 		"roles: " + strings.Repeat("[", 100_000):              ":1:72: not YAML | at most 64 levels",
 	} {
 		_, err := source.Parse([]byte(text))

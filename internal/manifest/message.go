@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -18,6 +19,9 @@ import (
 // MaxMessage is the longest message in bytes, which is the longest known to
 // pass through Claude Code whole.
 const MaxMessage = 20_000
+
+// maxContext is how many characters Claude Code passes on from a PostToolBatch hook.
+const maxContext = 10_000
 
 func builtInMessage(role string) string {
 	return "The " + role + " role is locked down and nobody can approve this call, so it was refused. " +
@@ -58,6 +62,8 @@ var messageFuncs = template.FuncMap{
 	},
 }
 
+const shortenHint = "shorten it, and put the rest in the role's CLAUDE.md"
+
 const templateHint = `a message can use {{.Name}}, {{.Dir}}, {{.Vars.NAME}}, {{join .Allow ", "}} and {{join .Deny ", "}}`
 
 // templatePrefix is a place within the template, which would read as a place in the file.
@@ -69,7 +75,7 @@ func (r *reader) message(n *yaml.Node) *message {
 		return nil
 	}
 	if len(text) > MaxMessage {
-		r.problem(n, "%w", errTooLong).Hintf("shorten it, and put the rest in the role's CLAUDE.md")
+		r.problem(n, "%w", errTooLong).Hintf(shortenHint)
 		return nil
 	}
 	t, err := template.New("message").Option("missingkey=error").Funcs(messageFuncs).Parse(text)
@@ -89,7 +95,7 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 	text := strings.TrimSpace(strings.ToValidUTF8(string(out), ""))
 	switch {
 	case errors.Is(err, errTooLong):
-		r.problem(m.node, "%w", err).Hintf("shorten it, and put the rest in the role's CLAUDE.md")
+		r.problem(m.node, "%w", err).Hintf(shortenHint)
 	case err != nil && strings.Contains(err.Error(), "no entry for key"):
 		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
 			Hintf("set it under vars, in defaults or in role %s, which has: %s", role.Name, varNames(vars))
@@ -97,6 +103,8 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 	case text == "" || strings.ContainsRune(text, 0):
 		r.problem(m.node, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
+	case utf8.RuneCountInString(text) > maxContext:
+		r.warnings.Add(r.pos(m.node), "the message is over %d characters, so agents will mostly not hear all of it", maxContext).Hintf(shortenHint)
 	}
 	r.refusePluginRoot(m.node, "the message, which is part of the hook's command,", text)
 	return text

@@ -7,13 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/claude"
 	"fleet/internal/hookcmd"
 )
 
@@ -71,7 +71,7 @@ func (src Source) ResolveOptions(file Options, flags *pflag.FlagSet) (Options, e
 	for key, fallback := range map[string]string{
 		"hook":        cmp.Or(file.Hook, defaultHook()),
 		"state_dir":   cmp.Or(file.StateDir, src.DefaultStateDir()),
-		"managed_dir": cmp.Or(file.ManagedDir, defaultManagedDir()),
+		"managed_dir": cmp.Or(file.ManagedDir, claude.ManagedDir()),
 		"claude":      cmp.Or(file.Claude, "claude"),
 		"host":        host,
 	} {
@@ -124,13 +124,6 @@ func defaultHook() string {
 		}
 	}
 	return beside(started)
-}
-
-func defaultManagedDir() string {
-	if runtime.GOOS == "darwin" {
-		return "/Library/Application Support/ClaudeCode"
-	}
-	return "/etc/claude-code"
 }
 
 // DefaultStateDir returns the state directory of a manifest that names none.

@@ -25,7 +25,6 @@ func (s Sync) role(role *policy.Role) (r *Role, unrecorded bool) {
 	unrecorded = r.Before == nil && file.Locked(s.Options.Hook)
 
 	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options)}
-	replaced := r.Changes
 	e, err := edit(file, old, wanted, r.Before)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
@@ -39,7 +38,7 @@ func (s Sync) role(role *policy.Role) (r *Role, unrecorded bool) {
 		r.Fail(diag.At(role.Pos, "role %s: %w", role.Name, err).Hintf("give it fewer rules and settings"))
 		return r, false
 	}
-	r.Changes, r.After = append(replaced, e.changes...), wanted
+	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
 	r.become(old, e.next)
 	return r, unrecorded
 }

@@ -1,7 +1,6 @@
 package safefile
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,15 +18,18 @@ func OpenDir(dir string) (*os.Root, error) {
 	if !account.IsRoot() {
 		return openRoot(dir)
 	}
-	const mostLinks = 40
-	for range mostLinks {
-		root, next, err := walk(dir)
-		if next == "" {
-			return root, err
-		}
-		dir = next
+	at, names, err := walkOwn(dir)
+	if err != nil {
+		return nil, err
 	}
-	return nil, &fs.PathError{Op: "open", Path: dir, Err: syscall.ELOOP}
+	root, err := openRoot(at)
+	for ; err == nil && len(names) > 0; names = names[1:] {
+		parent := root
+		at = filepath.Join(at, names[0])
+		root, err = enter(parent, names[0], at)
+		parent.Close()
+	}
+	return root, err
 }
 
 // The final dot makes the system refuse a FIFO, where a plain open would wait on it.
@@ -37,49 +39,53 @@ func openRoot(dir string) (*os.Root, error) { return os.OpenRoot(dir + "/.") }
 // parent, which then need not be walked again.
 var sealed sync.Map
 
-// walk opens dir, or stops at a symlink of root's and returns the path to try next.
-func walk(dir string) (root *os.Root, next string, err error) {
-	names := strings.FieldsFunc(dir, func(r rune) bool { return r == '/' })
-	at := "/"
-	if _, known := sealed.Load(filepath.Dir(dir)); known && dir == filepath.Clean(dir) {
-		at, names = filepath.Dir(dir), []string{filepath.Base(dir)}
-	}
-	// While nobody else can change a folder's entries, paths are safe to use.
-	for len(names) > 0 {
+// walkOwn follows dir for as long as only root could change the way, which makes
+// paths safe to use. It returns where it stopped, and the names still to go.
+func walkOwn(dir string) (at string, names []string, err error) {
+	at, names = startOf(dir)
+	const mostLinks = 40
+	for links := 0; len(names) > 0; {
 		path := filepath.Join(at, names[0])
 		info, err := os.Lstat(path)
-		if err != nil {
-			return nil, "", err
-		}
-		if !account.OwnerOf(info).IsSelf() {
-			break
-		}
-		if info.Mode()&fs.ModeSymlink != 0 {
-			target, err := os.Readlink(path)
-			if err != nil {
-				return nil, "", err
+		switch {
+		case err != nil || !account.OwnerOf(info).IsSelf():
+			return at, names, err
+		case info.Mode()&fs.ModeSymlink != 0:
+			if links++; links > mostLinks {
+				return at, names, &fs.PathError{Op: "open", Path: dir, Err: syscall.ELOOP}
 			}
-			if !filepath.IsAbs(target) {
-				target = at + "/" + target
+			if at, names, err = through(path, names[1:]); err != nil {
+				return at, names, err
 			}
-			return nil, target + "/" + strings.Join(names[1:], "/"), nil
-		}
-		at, names = path, names[1:]
-		if info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0 {
-			break
-		}
-		if len(names) == 1 {
-			sealed.Store(at, true)
+		case info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0:
+			return path, names[1:], nil
+		default:
+			if at, names = path, names[1:]; len(names) == 1 {
+				sealed.Store(at, true)
+			}
 		}
 	}
-	root, err = openRoot(at)
-	for ; err == nil && len(names) > 0; names = names[1:] {
-		parent := root
-		at = filepath.Join(at, names[0])
-		root, err = enter(parent, names[0], at)
-		parent.Close()
+	return at, nil, nil
+}
+
+func startOf(dir string) (at string, names []string) {
+	if _, known := sealed.Load(filepath.Dir(dir)); known {
+		return filepath.Dir(dir), []string{filepath.Base(dir)}
 	}
-	return root, "", err
+	return "/", split(dir)
+}
+
+// through returns where to go on from, and by what names, after the symlink link.
+func through(link string, rest []string) (at string, names []string, err error) {
+	target, err := os.Readlink(link)
+	if at = filepath.Dir(link); filepath.IsAbs(target) {
+		at = "/"
+	}
+	return at, append(split(target), rest...), err
+}
+
+func split(path string) []string {
+	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
 }
 
 // enter opens the folder name in parent, and never a symlink by that name.
@@ -102,58 +108,4 @@ func enter(parent *os.Root, name, path string) (*os.Root, error) {
 		return nil, planted
 	}
 	return root, nil
-}
-
-// MakeDir creates the folder dir unless it exists. It gets perm and, if root
-// makes it, owner; missing parents are open to all and stay their maker's.
-func MakeDir(dir string, perm fs.FileMode, owner *account.Owner) error {
-	parent, err := OpenDir(filepath.Dir(dir))
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = MakeDir(filepath.Dir(dir), 0o755, nil); err == nil {
-			parent, err = OpenDir(filepath.Dir(dir))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return makeDirIn(parent, dir, perm, owner)
-}
-
-func makeDirIn(parent *os.Root, path string, perm fs.FileMode, owner *account.Owner) error {
-	name := filepath.Base(path)
-	err := step(Mkdir, path, func() error { return parent.Mkdir(name, perm) })
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	made, err := enter(parent, name, path)
-	if err != nil {
-		return err
-	}
-	defer made.Close()
-	// Root's umask must not keep a role's user out of the way to its own files.
-	if account.IsRoot() {
-		err = made.Chmod(".", perm)
-		if err == nil && owner != nil {
-			err = made.Chown(".", owner.UID, owner.GID)
-		}
-	}
-	if err != nil {
-		return withPath(err, path)
-	}
-	return syncDir(parent, path)
-}
-
-// syncDir makes the folder's entries durable; path names the entry that changed.
-func syncDir(dir *os.Root, path string) error {
-	return step(SyncDir, path, func() error {
-		f, err := dir.Open(".")
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		return f.Sync()
-	})
 }

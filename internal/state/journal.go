@@ -97,16 +97,15 @@ func (s *Store) prune() error {
 // might hold some, so it stays.
 func (s *Store) trim(name string) error {
 	var h Header
-	if unreadable := s.decode(name, &h, nil) != nil; unreadable || h.Originals == len(h.Roles) {
-		return nil
-	}
-	if h.Originals == 0 {
+	if s.decode(name, &h, nil) == nil && h.Originals == 0 {
 		return s.root.Remove(name)
 	}
-	e, err := s.readEntry(name)
-	if unreadable := err != nil; unreadable {
+	if h.Originals == len(h.Roles) {
 		return nil
 	}
-	e.Files = slices.DeleteFunc(e.Files, func(f File) bool { return !f.original() })
-	return s.writeEntry(name, e)
+	if e, err := s.readEntry(name); err == nil {
+		e.Files = slices.DeleteFunc(e.Files, func(f File) bool { return !f.original() })
+		return s.writeEntry(name, e)
+	}
+	return nil
 }
