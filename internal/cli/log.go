@@ -69,6 +69,9 @@ func (a *app) runLog(ctx context.Context, globs []string, flags logFlags) error 
 		report = a.printSummary
 	}
 	count, err := report(ctx, logs, flags)
+	if a.stdout.Flush() != nil {
+		return nil // The error stays in the writer, and Main reports it.
+	}
 	a.warn(logs.Warnings...)
 	if err == nil {
 		err = multierror.Append(logs.Failures.Err(), a.requireLogRoles(globs, logs, where)).ErrorOrNil()

@@ -37,10 +37,6 @@ func (a *app) printRecords(ctx context.Context, logs *denials.Logs, flags logFla
 		}
 		return a.stdout.WriteByte('\n')
 	})
-	// Main reports output that could not be written.
-	if a.stdout.Flush() != nil {
-		err = nil
-	}
 	return count, err
 }
 

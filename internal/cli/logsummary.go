@@ -43,8 +43,8 @@ func (a *app) printSummary(ctx context.Context, logs *denials.Logs, flags logFla
 		role := adviser.summarize(s, flags.top)
 		if !flags.json {
 			a.printRoleSummary(role, len(s.Calls)-len(role.Calls), s.Folded)
-		} else if lines.Encode(role) != nil {
-			break // Main reports output that could not be written.
+		} else if err := lines.Encode(role); err != nil {
+			return count, err
 		}
 	}
 	if !flags.json {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,7 +105,7 @@ func TestRulesThatAreHeldBackAsFutileAreFutile(t *testing.T) {
 			allow, calls = append(allow, "- 'Bash("+command+")'"), append(calls, probe.Bash(command))
 		}
 		for _, name := range denials.Protected {
-			if strings.Contains(".claude .git .husky .idea .vscode ", name+" ") {
+			if slices.Contains([]string{".claude", ".git", ".husky", ".idea", ".vscode"}, name) {
 				name += "/file"
 			}
 			allow, calls = append(allow, "- Edit(/"+name+")"), append(calls, probe.Write(s.role+"/"+name, "text"))

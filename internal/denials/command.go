@@ -2,6 +2,7 @@ package denials
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ func forCommand(role *policy.Role, command string) Advice {
 	exact, words := command[call.Pos().Offset():call.End().Offset()], wordsOf(command, call)
 	if deny, denied := runsDenied(role.Deny, exact, words); denied {
 		return deniedBy(deny)
+	}
+	if runsItsInput.MatchString(strings.Join(words, " ")) {
+		return noRule("it would run whatever is piped to it")
 	}
 	if hasUnclearTarget(words) {
 		return noRule("Claude Code refuses %s when a glob or an option hides what it writes", words[0])
@@ -60,6 +64,10 @@ func simpleCommand(command string) (call *syntax.CallExpr, fault string) {
 	}
 	return call, ""
 }
+
+// runsItsInput matches an interpreter that is given no script. Each part of a
+// pipeline is judged by itself, so its exact text would allow any code.
+var runsItsInput = regexp.MustCompile(`^(\S*/)?((ba|da|k|z)?sh|fish|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]*| /dev/stdin)*$`)
 
 func isHarmless(r *syntax.Redirect) bool {
 	target := r.Word.Lit()

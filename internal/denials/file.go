@@ -15,6 +15,8 @@ const maxFile = 1 << 30
 var (
 	errUnfit = diag.Errorf("it is a symlink or a special file").
 			Hintf("no hook makes one or logs to one; find out what put it there, and remove it")
+	errNoLog = diag.Errorf("none of its lines is a log record").
+			Hintf("a log is UTF-8, with one JSON record a line, as fleet log --json prints it")
 	errTooLarge = diag.Errorf("it is over the limit of %d GiB", maxFile>>30).
 			Hintf("move it away, or cut it into .jsonl files with split -l")
 )

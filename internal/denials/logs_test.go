@@ -124,6 +124,13 @@ func TestLogReadsTheSameAsEditorsSaveIt(t *testing.T) {
 	}
 }
 
+func TestGatheredFileOfAnotherKindIsNotTakenForAQuietLog(t *testing.T) {
+	logs := denials.Gathered(folder(t, map[string]string{"other.jsonl": "{}\n{}\n", "torn.jsonl": `{"time":"20`}), denials.Filter{})
+	if wantInputs(t, logs); len(logs.Failures) != 1 || len(logs.Warnings) != 1 {
+		t.Errorf("failures %v, warnings %v", logs.Failures, logs.Warnings)
+	}
+}
+
 func TestWhatIsNoLogIsReportedAndHoldsUpNothing(t *testing.T) {
 	elsewhere := folder(t, map[string]string{"secret.jsonl": line("a", 1, "secret")})
 	dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 2, "real"), "a/huge.jsonl": "", "a/notes.txt": "ignored"})

@@ -5,37 +5,10 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"time"
-
-	"github.com/segmentio/encoding/json"
 
 	"fleet/internal/diag"
-	"fleet/internal/hook"
 	"fleet/internal/manifest"
 )
-
-// maxRecord is the longest line that is taken for a record.
-const maxRecord = 16 * hook.MaxLine
-
-// recordStart cannot occur inside a record, where every quote in text is escaped.
-var recordStart = []byte(`{"time":"`)
-
-// Entry is a record whose time has been parsed.
-type Entry struct {
-	hook.Record
-	At time.Time `json:"-"`
-}
-
-// decode reports whether text is a record.
-func (e *Entry) decode(text []byte) bool {
-	e.Record = hook.Record{}
-	err := json.Unmarshal(text, &e.Record)
-	if err == nil {
-		e.At, err = time.Parse(time.RFC3339, e.Time)
-	}
-	// Times are ordered by their nanoseconds, which only some centuries have.
-	return err == nil && e.Role != "" && time.Unix(0, e.At.UnixNano()).Equal(e.At)
-}
 
 // place is where a record stands, and its time.
 type place struct {
@@ -68,7 +41,7 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 	pieces.Split(splitRecords)
 
 	var e Entry
-	var torn, foreign lines
+	var whole, torn, foreign lines
 	for line, end := 1, 0; pieces.Scan() && ctx.Err() == nil; {
 		piece := pieces.Bytes()
 		text := bytes.TrimLeft(piece, "\uFEFF \t\r\n")
@@ -78,7 +51,7 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 		case !e.decode(text) || !l.isRole(e.Role):
 			torn.add(line)
 		default:
-			if f.claim(&e) {
+			if whole.add(line); f.claim(&e) {
 				foreign.add(line)
 			}
 			if l.wants(e.Role) && !e.At.Before(l.filter.Since) {
@@ -89,7 +62,10 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 			line++
 		}
 	}
-	l.warn(f, torn, "skipped %s with no whole record", "a full disk or a crash can tear a line; a log is UTF-8, with one JSON record a line")
+	if l.gathered && whole.count == 0 && torn.count > 1 {
+		return errNoLog
+	}
+	l.warn(f, torn, "skipped %s with no whole record", "a full disk or a crash can tear a line; the records around it are kept")
 	l.warn(f, foreign, "another role is named in %s, shown as this folder's role", "no hook writes that; read logs of several roles with --from")
 	return pieces.Err()
 }
@@ -107,28 +83,6 @@ func (f *file) claim(e *Entry) bool {
 		e.Role = f.owner
 	}
 	return foreign
-}
-
-// splitRecords cuts a log into pieces and drops no byte. A piece ends with its
-// line or where a record starts, since a torn line has no newline of its own.
-func splitRecords(data []byte, atEOF bool) (int, []byte, error) {
-	if len(data) == 0 {
-		return 0, nil, nil
-	}
-	end, whole := len(data), atEOF
-	if i := bytes.IndexByte(data, '\n'); i >= 0 {
-		end, whole = i+1, true
-	}
-	switch next := bytes.Index(data[1:end], recordStart); {
-	case next >= 0:
-		end = next + 1
-	case whole:
-	case len(data) < maxRecord:
-		return 0, nil, nil
-	default:
-		end -= len(recordStart) // A record may start in the last few bytes.
-	}
-	return end, data[:end], nil
 }
 
 // lines counts the lines of one file that share a fault.
