@@ -99,6 +99,7 @@ func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
 	}
 	for _, entry := range l.list(dir) {
 		switch path := filepath.Join(dir, entry.Name()); {
+		case l.gathered && entry.Name() == "written.jsonl": // A whole state directory was copied.
 		case strings.HasSuffix(path, ".jsonl"):
 			if info, err := entry.Info(); err != nil {
 				l.fail(path, err)
