@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/sys/unix"
-
 	"fleet/internal/account"
 	"fleet/internal/claude"
+
+	"golang.org/x/sys/unix"
 )
 
 // right is what a user may do with a file, as one digit of its mode.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +50,9 @@ func (s *subject) agent(a definition) {
 		return
 	}
 	s.add(a.hooks...)
+	if a.isolated {
+		s.isolated = a.pos.File
+	}
 	var c Cause
 	switch a.mode {
 	case "acceptEdits":
@@ -69,12 +73,9 @@ func (s *subject) skills(skills []definition) {
 	for _, skill := range skills {
 		s.add(skill.hooks...)
 		var gained []string
-		for _, rule := range skill.tools {
-			if !s.gains(rule) {
-				continue
-			}
-			if text := discreet(rule); !slices.Contains(gained, text) {
-				gained = append(gained, text)
+		for _, t := range skill.tools {
+			if s.gains(t.rule) && !slices.Contains(gained, t.shown) {
+				gained = append(gained, t.shown)
 			}
 		}
 		switch {
@@ -99,4 +100,29 @@ func (s *subject) mayInvoke(name string) bool {
 		prefix, wild := strings.CutSuffix(rule.Spec(), "*")
 		return rule.Spec() == "" || prefix == name || wild && strings.HasPrefix(name, strings.TrimRight(prefix, ": "))
 	})
+}
+
+// nested returns the .claude folders below the role's own, whose skills load once
+// the role touches a file near them.
+func (s *subject) nested(ctx context.Context) []string {
+	var found []string
+	_ = filepath.WalkDir(s.dir, func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			// A folder that the role cannot enter gives it nothing.
+			if !absent(err) && s.may(execute, path) {
+				s.add(unreadable(path, err))
+			}
+			return nil
+		case path == s.dir:
+			return nil
+		case e.Name() == ".claude" && filepath.Dir(path) != s.dir:
+			found = append(found, path)
+		}
+		if e.IsDir() && slices.Contains([]string{".claude", ".git", "node_modules"}, e.Name()) {
+			return fs.SkipDir
+		}
+		return ctx.Err() // The caller sees an interruption for itself.
+	})
+	return found
 }

@@ -43,8 +43,8 @@ func (f Fleet) Check(ctx context.Context) (*Report, error) {
 	subjects := make([]*subject, len(f.Roles))
 	parallel.Each(ctx, len(f.Roles), runtime.GOMAXPROCS(0), f.Progress, func(i int) {
 		s := c.subject(f.Roles[i])
-		s.rules()
 		s.surroundings(ctx)
+		s.rules()
 		s.startUp()
 		s.inSync(f.Plan.Roles[i])
 		s.linkedWorktrees()

@@ -53,9 +53,12 @@ type subject struct {
 	user    claude.User
 	userErr error
 	// allowed holds the role's allow rules that Claude Code honours.
-	allowed []policy.Rule
+	allowed           []policy.Rule
+	allowSet, denySet ruleSet
 	// layers holds the role's settings files, weakest first.
 	layers []*layer
+	// isolated is the file of an agent that always works in a worktree, or "".
+	isolated string
 
 	found []Cause
 }
@@ -65,6 +68,7 @@ func (c *checker) subject(role *policy.Role) *subject {
 	s.repository = git.Root(s.dir)
 	s.user, s.userErr = claude.UserOf(role)
 	s.allowed = slices.DeleteFunc(slices.Clone(role.Allow), policy.Rule.SkippedInAllow)
+	s.allowSet, s.denySet = newRuleSet(s.allowed), newRuleSet(role.Deny)
 	return s
 }
 

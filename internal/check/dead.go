@@ -42,11 +42,11 @@ func (s *subject) dead(rule listed, pos diag.Pos) bool {
 		return false
 	}
 	c := cause(f.code, pos, "%s %s %s", rule.in, rule.Rule, f.why).hint("%s", f.advice)
-	if rule.in == deny && s.denies(f.meant) || rule.in == allow && policy.Covered(s.allowed, f.meant) {
-		s.add(c.hint("remove it: another rule already does what was meant"))
-		return true
-	}
 	if f.meant != "" {
+		if rule.in == deny && s.denies(f.meant) || rule.in == allow && s.allowSet.covers(f.meant) {
+			s.add(c.hint("remove it: another rule already does what was meant"))
+			return true
+		}
 		c = c.hint("write %s", f.meant)
 	}
 	if rule.in == deny && codes[f.code].errorInDeny {

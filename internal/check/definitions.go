@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,11 +23,19 @@ type definition struct {
 	names []string
 	// mode is an agent's, and tools a skill's; pos is where either stands.
 	mode  string
-	tools []policy.Rule
+	tools []tool
 	pos   diag.Pos
 	// promptOnly means that the model cannot invoke the skill.
 	promptOnly bool
-	hooks      []Cause
+	// isolated means that the agent works in a worktree, unasked.
+	isolated bool
+	hooks    []Cause
+}
+
+// tool is a rule of allowed-tools, and what may be printed of it.
+type tool struct {
+	rule  policy.Rule
+	shown string
 }
 
 // definitions is what one .claude folder defines.
@@ -104,6 +111,7 @@ func (d *definitions) read(path, name string, into *[]definition) {
 	def := definition{names: []string{cmp.Or(valueOf(&f.Name), name), name}, promptOnly: valueOf(&f.PromptOnly) == "true"}
 	if into == &d.agents {
 		def.mode, def.pos = valueOf(&f.Mode), diag.Pos{File: path, Line: f.Mode.Line}
+		def.isolated = valueOf(&f.Isolation) == "worktree"
 	} else {
 		def.tools, def.pos = granting(f.tools()), diag.Pos{File: path, Line: f.AllowedTools.Line}
 	}
@@ -112,42 +120,17 @@ func (d *definitions) read(path, name string, into *[]definition) {
 			def.hooks = append(def.hooks, hookCause(event, diag.Pos{File: path, Line: line}))
 		}
 	}
-	if def.mode != "" || def.tools != nil || def.hooks != nil {
+	if def.mode != "" || def.isolated || def.tools != nil || def.hooks != nil {
 		*into = append(*into, def)
 	}
 }
 
-func granting(texts []string) []policy.Rule {
-	var rules []policy.Rule
+func granting(texts []string) []tool {
+	var tools []tool
 	for _, text := range texts {
 		if rule := policy.Rule(text); grantsSomething(rule) {
-			rules = append(rules, rule)
+			tools = append(tools, tool{rule, discreet(rule)})
 		}
 	}
-	return rules
-}
-
-// nested returns the .claude folders below the role's own, whose skills load once
-// the role touches a file near them.
-func (s *subject) nested(ctx context.Context) []string {
-	var found []string
-	_ = filepath.WalkDir(s.dir, func(path string, e fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			// A folder that the role cannot enter gives it nothing.
-			if !absent(err) && s.may(execute, path) {
-				s.add(unreadable(path, err))
-			}
-			return nil
-		case path == s.dir:
-			return nil
-		case e.Name() == ".claude" && filepath.Dir(path) != s.dir:
-			found = append(found, path)
-		}
-		if e.IsDir() && slices.Contains([]string{".claude", ".git", "node_modules"}, e.Name()) {
-			return fs.SkipDir
-		}
-		return ctx.Err() // The caller sees an interruption for itself.
-	})
-	return found
+	return tools
 }

@@ -2,7 +2,6 @@ package check_test
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
@@ -61,7 +60,12 @@ type fixture struct {
 
 func (s setup) build(t *testing.T) fixture {
 	t.Helper()
-	f := fixture{t, probetest.Dir(t)}
+	return s.buildIn(t, probetest.Dir(t))
+}
+
+func (s setup) buildIn(t *testing.T, root string) fixture {
+	t.Helper()
+	f := fixture{t, root}
 	f.put("bin/fleet-hook", "#!/bin/sh\nexec '"+probetest.Program(t, "fleet-hook")+"' \"$@\"\n")
 	f.put("fleet/manifest.yaml", "options: {hook: ROOT/bin/fleet-hook, managed_dir: ROOT/managed}\n"+
 		"defaults: {config_dir: ROOT/config, "+s.defaults+"}\n"+
@@ -106,9 +110,9 @@ type finding struct {
 }
 
 // check returns the findings, with ROOT in place of the fixture's folder.
-func (f fixture) check() (found []finding, exit int) {
+func (f fixture) check(flags ...string) (found []finding, exit int) {
 	f.Helper()
-	exit, stdout, stderr := f.run("check", "--json")
+	exit, stdout, stderr := f.run(append(flags, "check", "--json")...)
 	var report struct{ Findings []finding }
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(stdout, f.root, "ROOT")), &report); err != nil {
 		f.Fatalf("check exits %d with %v: %s", exit, err, stderr)
@@ -116,4 +120,3 @@ func (f fixture) check() (found []finding, exit int) {
 	return report.Findings, exit
 }
 
-func isRoot() bool { return os.Geteuid() == 0 }

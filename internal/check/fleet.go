@@ -25,11 +25,11 @@ func (s *subject) inSync(planned *plan.Role) {
 		s.add(cause(Unreadable, pos, "%s", planned.Err).hint("%s", diag.HintOf(planned.Err)))
 		return
 	case planned.Action == plan.Create:
-		state = "is missing, so the role is not locked down"
+		state = "the settings file is missing, so the role is not locked down"
 	case change.AnyDrift(planned.Changes):
-		state = "was changed by hand since the last sync"
+		state = "the file was changed by hand since the last sync"
 	default:
-		state = "is not what the manifest says"
+		state = "the file is not what the manifest says"
 	}
 	s.add(cause(OutOfSync, pos, "%s", state).hint("read fleet diff, then run fleet sync"))
 }

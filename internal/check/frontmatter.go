@@ -13,6 +13,7 @@ import (
 type frontMatter struct {
 	Name         yaml.Node `yaml:"name"`
 	Mode         yaml.Node `yaml:"permissionMode"`
+	Isolation    yaml.Node `yaml:"isolation"`
 	AllowedTools yaml.Node `yaml:"allowed-tools"`
 	PromptOnly   yaml.Node `yaml:"disable-model-invocation"`
 	Hooks        yaml.Node `yaml:"hooks"`
@@ -22,7 +23,7 @@ var (
 	// fenced takes in the opening line, so that YAML counts lines as the file does.
 	fenced = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n.*?\n)[ \t]*---`)
 	// entry is one of frontMatter's keys, with the lines that belong to it.
-	entry    = regexp.MustCompile(`(?m)^["']?(name|permissionMode|allowed-tools|disable-model-invocation|hooks)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
+	entry    = regexp.MustCompile(`(?m)^["']?(name|permissionMode|isolation|allowed-tools|disable-model-invocation|hooks)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -59,7 +60,7 @@ func salvage(text string) frontMatter {
 		}
 		return one.Key
 	}
-	return frontMatter{node("name"), node("permissionMode"), node("allowed-tools"), node("disable-model-invocation"), node("hooks")}
+	return frontMatter{node("name"), node("permissionMode"), node("isolation"), node("allowed-tools"), node("disable-model-invocation"), node("hooks")}
 }
 
 // valueOf returns the text of a scalar, through an alias too.

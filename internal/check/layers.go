@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,7 +42,8 @@ type layer struct {
 
 func (s *subject) loadLayers() {
 	var sources []source
-	if s.userErr == nil {
+	// For a role in its user's home, the two are one file.
+	if s.userErr == nil && s.realPath(s.user.Dir()) != filepath.Join(s.dir, ".claude") {
 		sources = append(sources, source{s.user.SettingsPath(), userScope})
 	}
 	sources = append(sources, source{s.role.SettingsPath(), roleScope})
@@ -101,7 +103,7 @@ func (l *layer) whyDropped() []Cause {
 	}
 	if !l.Loadable() {
 		flaws := slices.DeleteFunc(slices.Clone(l.Repairs), func(r string) bool { return r == jsonedit.BOM })
-		return []Cause{cause(SettingsDropped, inFile(l.path), "has %s, so %s", strings.Join(flaws, " and "), effect).hint("%s", repair)}
+		return []Cause{cause(SettingsDropped, inFile(l.path), "it has %s, so %s", strings.Join(flaws, " and "), effect).hint("%s", repair)}
 	}
 	return nil
 }

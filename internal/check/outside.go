@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
 
@@ -47,7 +46,7 @@ func grantsSomething(rule policy.Rule) bool {
 
 // gains reports whether an allow from elsewhere gives the role more than it has.
 func (s *subject) gains(rule policy.Rule) bool {
-	return !policy.Covered(s.allowed, rule) && !s.denies(rule)
+	return !s.allowSet.covers(rule) && !s.denies(rule)
 }
 
 func (s *subject) otherSettings() {
@@ -81,35 +80,6 @@ func (s *subject) widenedBy(g grant, from scope) bool {
 	return s.gains(g.rule)
 }
 
-const noHook = "turns fleet's hook off, so a prompt waits for a person"
-
-// managedSwitches count only in a managed file.
-var managedSwitches = []struct {
-	code        Code
-	key, effect string
-}{
-	{HooksDisabled, "allowManagedHooksOnly", noHook},
-	{RulesDisabled, "allowManagedPermissionRulesOnly", "makes Claude Code ignore the role's rules, its denies too"},
-}
-
-// switches finds the keys that turn part of the lock off.
-func (s *subject) switches() {
-	report := func(code Code, n jsonedit.Node, key, effect string) {
-		s.add(cause(code, n.Pos(), "%s %s", key, effect).hint("remove %s from this file", key))
-	}
-	// The role's own false does not override the user's true on every build.
-	for _, l := range s.layers {
-		if n := l.Root().Get("disableAllHooks"); isTrue(n) && l.scope != roleScope {
-			report(HooksDisabled, n, "disableAllHooks", noHook)
-		}
-	}
-	for _, m := range managedSwitches {
-		if n, l := s.effective(m.key); isTrue(n) && l.scope == managedScope {
-			report(m.code, n, m.key, m.effect)
-		}
-	}
-}
-
 func (s *subject) plugins() {
 	for _, l := range s.layers {
 		for name, n := range l.Root().Get("enabledPlugins").Members() {
@@ -120,4 +90,3 @@ func (s *subject) plugins() {
 		}
 	}
 }
-

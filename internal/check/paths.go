@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/pattern"
-
 	"fleet/internal/policy"
+
+	"mvdan.cc/sh/v3/pattern"
 )
 
 var homeVariable = regexp.MustCompile(`^/*\$(?:HOME|\{HOME\})/`)
@@ -28,7 +28,7 @@ func literalFlaw(rule policy.Rule) flaw {
 }
 
 // systemFolders are at the root of a file system, and seldom of a project.
-var systemFolders = strings.Fields("Applications Library System Users Volumes boot dev etc home mnt opt private proc root run sbin srv sys tmp usr var")
+var systemFolders = strings.Fields("Applications Library System Users Volumes boot dev etc home mnt nix opt private proc root run sbin srv sys tmp usr var")
 
 // fromProject returns the path of a /path rule, which starts at the role's folder.
 func fromProject(rule policy.Rule) (string, bool) {

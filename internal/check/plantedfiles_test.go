@@ -26,13 +26,18 @@ var otherSettings = []planted{
 	{check.OutsideMode, "error|acceptEdits", with(local, `{"permissions": {"defaultMode": "acceptEdits"}}`), with(user, `{"permissions": {"defaultMode": "acceptEdits"}}`)},
 	{check.OutsideMode, managed, with(managed, `{"permissions": {"defaultMode": "default"}}`), with(managed, `{"permissions": {"defaultMode": "dontAsk"}}`)},
 	{check.HooksDisabled, "error|" + user, with(user, `{"disableAllHooks": true}`), with(user, `{"disableAllHooks": false}`)},
+	{
+		check.HooksDisabled, "env.CLAUDE_CODE_SAFE_MODE", with(user, `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`),
+		setup{files: files{user: `{"env": {"CLAUDE_CODE_SAFE_MODE": "0"}}`, local: `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`}},
+	},
 	{check.HooksDisabled, dropIn, with(dropIn, `{"allowManagedHooksOnly": true}`), with(local, `{"allowManagedHooksOnly": true}`)},
 	{
 		check.RulesDisabled, "error|denies too", with(managed, `{"allowManagedPermissionRulesOnly": true}`),
 		setup{files: files{managed: `{"allowManagedPermissionRulesOnly": true}`, dropIn: `{"allowManagedPermissionRulesOnly": false}`}},
 	},
 	{
-		check.SandboxAllows, "warning|manifest.yaml:5", setup{role: "settings: {sandbox: {enabled: true}}"},
+		check.SandboxAllows, "warning|manifest.yaml:5",
+		setup{role: "settings: {sandbox: {enabled: true}}"},
 		setup{defaults: "settings: {sandbox: {autoAllowBashIfSandboxed: false}}", files: files{user: `{"sandbox": {"enabled": true}}`}},
 	},
 }
@@ -118,7 +123,8 @@ var wholeFleet = []planted{
 	{check.GitUnignored, "warning|.gitignore", setup{git: true, after: "echo /roles/b > fleet/.gitignore"}, setup{git: true, after: "echo /roles > fleet/.gitignore"}},
 	{check.GitFailed, "warning|cannot tell", setup{git: true, after: "echo junk > fleet/.git/index"}, setup{git: true, after: "rm fleet/.git/index"}},
 	{
-		check.WorktreeUnlocked, "warning|ROOT/copy", setup{git: true, after: addWorktree},
+		check.WorktreeUnlocked, "warning|ROOT/copy",
+		setup{git: true, after: addWorktree},
 		setup{git: true, after: addWorktree + "; cp -R " + dotClaude + ". copy/roles/a/.claude"},
 	},
 }

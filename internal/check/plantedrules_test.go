@@ -33,6 +33,8 @@ const (
 	noWorktrees = "EnterWorktree, 'Agent(isolation:worktree)'"
 )
 
+var apart = markdown("name: apart\nisolation: worktree")
+
 var wideRules = []planted{
 	{check.RunsAnything, "warning|any command", allowing("Bash"), denying("Bash")},
 	{check.RunsAnything, "through python", allowing("Bash(python3 *)"), allowing("Bash(python3 -m pytest *)")},
@@ -47,7 +49,13 @@ var wideRules = []planted{
 	{check.EditsFleet, "reaches another role's files;", allowing("Edit(/ROOT/fleet/roles/**)"), allowing("Edit(/ROOT/fleet/roles/a/**)")},
 	{check.WorktreeGap, "warning|deny EnterWorktree", setup{git: true, role: "deny: [Read(/keys/**)]"}, denying("Read(/keys/**)")},
 	{
-		check.WorktreeGap, "Edit(/src/**)", setup{git: true, role: editAll + "deny: [Edit(/src/**)]"},
+		check.WorktreeGap, "Edit(/src/**)",
+		setup{git: true, role: editAll + "deny: [Edit(/src/**)]"},
 		setup{git: true, role: editAll + "deny: [Edit(/src/**), " + noWorktrees + "]"},
+	},
+	{
+		check.WorktreeGap, "remove isolation: worktree from ROOT/config/agents/a.md",
+		setup{git: true, role: "deny: [Read(/keys/**), " + noWorktrees + "]", files: files{"config/agents/a.md": apart}},
+		setup{git: true, role: "deny: [Read(/keys/**), Agent(apart), " + noWorktrees + "]", files: files{"config/agents/a.md": apart}},
 	},
 }

@@ -83,12 +83,18 @@ func (s *subject) worktreeGap(rule policy.Rule, pos diag.Pos) {
 	if !ok || strings.HasPrefix(path, "**") || s.repository == "" {
 		return
 	}
-	closed := s.denies("EnterWorktree") && s.denies("Agent(isolation:worktree)")
-	if closed || rule.Tool() == "Edit" && !s.mayEditCopyOf(path) {
+	var hint string
+	switch {
+	case rule.Tool() == "Edit" && !s.mayEditCopyOf(path):
+		return
+	case !s.denies("EnterWorktree") || !s.denies("Agent(isolation:worktree)"):
+		hint = "deny EnterWorktree and Agent(isolation:worktree)"
+	case s.isolated != "":
+		hint = "remove isolation: worktree from " + s.isolated + ", or deny that agent by name"
+	default:
 		return
 	}
-	s.add(cause(WorktreeGap, pos, "deny %s misses the copy in a git worktree, which the role can make", rule).
-		hint("deny EnterWorktree and Agent(isolation:worktree)"))
+	s.add(cause(WorktreeGap, pos, "deny %s misses the copy in a git worktree, which the role can make", rule).hint("%s", hint))
 }
 
 func (s *subject) mayEditCopyOf(path string) bool {

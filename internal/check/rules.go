@@ -42,7 +42,7 @@ func (s *subject) allowRule(rule policy.Rule, pos diag.Pos) {
 	}
 }
 
-func (s *subject) denies(rule policy.Rule) bool { return policy.Covered(s.role.Deny, rule) }
+func (s *subject) denies(rule policy.Rule) bool { return s.denySet.covers(rule) }
 
 func (s *subject) denier(rule policy.Rule) policy.Rule {
 	for _, d := range s.role.Deny {

@@ -23,8 +23,8 @@ var (
 	// aside is a word that leaves open what a runner will run: an option, a
 	// duration, an assignment or an opening quote.
 	aside = regexp.MustCompile(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
-	// inert is an option with which a runner runs nothing.
-	inert = regexp.MustCompile(`^(--version|--help|--check|-[vVhl])$`)
+	// inert is an option with which a runner runs nothing, or only the project's tests.
+	inert = regexp.MustCompile(`^(--version|--help|--check|--test|-[vVhl])$`)
 )
 
 // runnerIn returns the runner that a command pattern leaves open to any argument.

@@ -15,7 +15,7 @@ func TestOnlyAnOpenEndedRunnerRunsAnything(t *testing.T) {
 
 		"python3": "", "python3 tools/report.py *": "", "python3 tools/*": "", "python3 --version *": "",
 		"npm test *": "", "npx prettier *": "", "go test *": "", "git log*": "", "shellcheck *": "", "envsubst *": "",
-		"./scripts/*": "", "./scripts/env *": "", "bash -n *": "", "find *": "", "./bin/*": "", "./node_modules/.bin/*": "",
+		"./scripts/*": "", "./scripts/env *": "", "bash -n *": "", "node --test *": "", "find *": "", "./bin/*": "", "./node_modules/.bin/*": "",
 	} {
 		if got := runnerIn(spec); got != want {
 			t.Errorf("Bash(%s) runs %q, want %q", spec, got, want)

@@ -8,9 +8,9 @@ import (
 	"fleet/internal/diag"
 )
 
-// tools lists the names that Claude Code has or has had. An old name is harmless
+// toolNames lists the names that Claude Code has or has had. An old name is harmless
 // in a rule, and a fleet may run several versions.
-var tools = strings.Fields(`
+var toolNames = strings.Fields(`
 	Agent Artifact AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit EnterPlanMode
 	EnterWorktree ExitPlanMode ExitWorktree Glob Grep KillBash KillShell ListAgents ListMcpResourcesTool
 	LS LSP Monitor MultiEdit NotebookEdit NotebookRead PowerShell PushNotification Read
@@ -34,11 +34,11 @@ func toolFlaw(rule listed) flaw {
 		}
 	case isMCP && rule.Spec() != "":
 		return flaw{code: SkippedRule, why: "is skipped, because an MCP rule takes no parentheses", meant: withSpec(tool, "")}
-	case isMCP, strings.Contains(tool, "*"), slices.Contains(tools, tool):
+	case isMCP, strings.Contains(tool, "*"), slices.Contains(toolNames, tool):
 		return flaw{}
 	}
 	f := flaw{code: UnknownTool, why: "names no tool that fleet knows", advice: "check the spelling; if your Claude Code has this tool, accept " + string(UnknownTool)}
-	if name := diag.Closest(tool, tools); name != "" {
+	if name := diag.Closest(tool, toolNames); name != "" {
 		f.meant = withSpec(name, rule.Spec())
 	}
 	if unicode.IsLower(rune(tool[0])) && strings.EqualFold(f.meant.Tool(), tool) {

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/cobra"
-
 	"fleet/internal/check"
 	"fleet/internal/diag"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { commands = append(commands, (*app).checkCommand) }

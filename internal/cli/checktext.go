@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fatih/color"
-
 	"fleet/internal/check"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+
+	"github.com/fatih/color"
 )
 
 func (a *app) printReport(report *check.Report, f *fleet) {
@@ -31,28 +31,60 @@ func (a *app) printReport(report *check.Report, f *fleet) {
 	a.printf("%s checked: %s.\n", diag.Count(len(f.roles), "role"), found)
 }
 
+// remark is findings that differ only in their places and roles.
+type remark struct {
+	check.Finding
+	places []diag.Pos
+}
+
+func remarksOf(findings []check.Finding) []*remark {
+	var remarks []*remark
+	byText := map[[2]string]*remark{}
+	for _, f := range findings {
+		text := [2]string{f.Message, f.Hint}
+		if byText[text] == nil {
+			byText[text] = &remark{Finding: check.Finding{Cause: f.Cause}}
+			remarks = append(remarks, byText[text])
+		}
+		e := byText[text]
+		e.places, e.Roles = append(e.places, f.Pos), append(e.Roles, f.Roles...)
+	}
+	for _, e := range remarks {
+		slices.Sort(e.Roles)
+		e.Roles = slices.Compact(e.Roles)
+	}
+	return remarks
+}
+
 // printKind prints findings of one code under their roles. A hint that several
-// lines share follows the last of them.
+// of them share follows the last.
 func (a *app) printKind(findings []check.Finding, f *fleet) {
-	// Past this many lines about different roles, the list says no more than its count.
-	const most = 20
-	shown := findings
-	if len(findings) > most && slices.ContainsFunc(findings, func(x check.Finding) bool { return !slices.Equal(x.Roles, findings[0].Roles) }) {
-		shown = findings[:most]
-	}
-	for i, finding := range shown {
-		if i == 0 || !slices.Equal(finding.Roles, shown[i-1].Roles) {
-			a.printf("%s%s\n", a.severity(finding), a.paint(inRoles(finding.Roles, len(f.roles)), color.Bold))
+	remarks := remarksOf(findings)
+	for i, e := range remarks {
+		if i == 0 || !slices.Equal(e.Roles, remarks[i-1].Roles) {
+			a.printf("%s%s\n", a.severity(e.Finding), a.paint(inRoles(e.Roles, len(f.roles)), color.Bold))
 		}
-		a.printf("    %s: %s\n", place(f.manifest.Source, finding.Pos), finding.Message)
-		if i == len(shown)-1 || finding.Hint != shown[i+1].Hint {
-			a.printf("    hint: %s\n", finding.Hint)
+		a.printRemark(e, f.manifest.Source)
+		if i == len(remarks)-1 || e.Hint != remarks[i+1].Hint {
+			a.printf("    hint: %s\n", e.Hint)
 		}
-	}
-	if n := len(findings) - len(shown); n > 0 {
-		a.printf("%s in %d more places; fleet check ROLE shows a role's, and --json all\n", a.severity(findings[0]), n)
 	}
 	a.printf("\n")
+}
+
+func (a *app) printRemark(e *remark, src manifest.Source) {
+	if len(e.places) == 1 {
+		a.printf("    %s: %s\n", place(src, e.Pos), e.Message)
+		return
+	}
+	const most = 12
+	a.printf("    in %d places: %s\n", len(e.places), e.Message)
+	for _, pos := range e.places[:min(most, len(e.places))] {
+		a.printf("        %s\n", place(src, pos))
+	}
+	if len(e.places) > most {
+		a.printf("        and %d more (--json lists them)\n", len(e.places)-most)
+	}
 }
 
 func (a *app) severity(f check.Finding) styled {

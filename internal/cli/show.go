@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"fleet/internal/change"
 	"fleet/internal/check"
 	"fleet/internal/policy"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { commands = append(commands, (*app).showCommand) }

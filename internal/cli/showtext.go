@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fatih/color"
-
 	"fleet/internal/check"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+
+	"github.com/fatih/color"
 )
 
 func (a *app) printRole(role shownRole, outside []check.Finding, src manifest.Source) {

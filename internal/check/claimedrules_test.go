@@ -1,0 +1,97 @@
+package check_test
+
+import (
+	"testing"
+
+	"fleet/internal/check"
+)
+
+func rules(allow, deny []string) string {
+	return "allow: " + yamlList(allow) + ", deny: " + yamlList(deny)
+}
+
+func TestBuildsAgreeOnDeadRules(t *testing.T) {
+	t.Parallel()
+	dead := codes(check.PathIgnored, check.PathAnchor, check.PathLiteral, check.ColonStar, check.ParameterRule, check.SkippedRule)
+	putToBuilds(t, map[string]claim{
+		"deny": {
+			setup: setup{
+				role: rules([]string{"Bash(touch *)", "Edit(/**)", "Read"}, []string{
+					"Write(/w/**)", "MultiEdit(/w/**)", "NotebookEdit(/w/**)", "Glob(/r/**)", "Grep(/r/**)", "Read(file_path:/r/**)",
+					"Read(ROOT/out/**)", "Read(../../../out/**)", "Read(/../../../out/**)",
+					"Bash(touch:* a)", "Bash(touch * b:*)", "Bash(touch c :*)", "Bash(command:touch *)", "bash(touch *)", "Bahs(touch *)",
+					"mcp__a__b(x)", "WebFetch(example.com)", "WebFetch(domain:https://example.com)", "WebFetch(url:example.com)", "WebSearch(a *)",
+					"Edit(/meant/**)", "Read(/ROOT/meant/**)", "Bash(touch * meant)",
+				}),
+				files: files{roleDir + "r/f": "x", "out/f": "x", "meant/f": "x"},
+			},
+			codes:   append(dead, check.UnknownTool),
+			skipped: []string{"bash(touch *)", "mcp__a__b(x)", "WebFetch(example.com)", "WebFetch(domain:https://example.com)", "WebFetch(url:example.com)", "WebSearch(a *)"},
+			steps: []step{
+				write("w/f", runs), read("r/f", runs), read("ROOT/out/f", runs),
+				bash("touch x a", runs), bash("touch x b", runs), bash("touch c x", runs),
+				write("meant/f", refused), read("ROOT/meant/f", refused), bash("touch x meant", refused),
+			},
+		},
+		"allow": {
+			setup: setup{role: rules([]string{
+				"*", "B*", "mcp__*", "Write(/w/**)", "Edit(ROOT/out/**)", "Edit(../../../out/**)", "Bash(touch:* a)", "Bash(touch * b:*)",
+				"Bash(command:touch *)", "Bash(run_in_background:false)", "Bash(mkdir mine)", "Bash(touch meant)",
+			}, []string{"Bash(mkdir *)"})},
+			codes:   append(dead, check.AllowDenied),
+			skipped: []string{"*", "B*", "mcp__*"},
+			steps: []step{
+				write("w/f", refused), write("ROOT/out/f", refused), bash("touch x a", refused), bash("touch x b", refused),
+				bash("mkdir mine", refused), bash("touch meant", runs),
+			},
+		},
+		"variable": {
+			setup: setup{role: rules([]string{"Read"}, []string{"Read($HOME/**)", "Read(//$HOME/**)"}), files: files{"home/f": "x"}},
+			wrap:  []string{"env", "HOME=ROOT/home"},
+			codes: codes(check.PathLiteral), steps: []step{read("ROOT/home/f", runs)},
+		},
+	})
+}
+
+func TestBuildsAgreeOnWideRules(t *testing.T) {
+	t.Parallel()
+	runner := func(allow ...string) setup {
+		return setup{role: rules(allow, []string{"Bash(mkdir *)"}), files: files{roleDir + "s": "mkdir $1"}}
+	}
+	copies := func(deny ...string) setup {
+		return setup{git: true, role: rules([]string{"Edit(**)"}, append(deny, "Edit(/src/**)", "Read(/keys/**)")), files: files{
+			roleDir + "keys/k": "x", dotClaude + "agents/apart.md": apart,
+		}}
+	}
+	putToBuilds(t, map[string]claim{
+		"runners": {
+			setup: runner("Bash(xargs *)", "Bash(env *)", "Bash(timeout *)", "Bash(nohup *)", "Bash(git *)", "Bash(find *)"),
+			codes: codes(check.RunsAnything),
+			steps: []step{
+				bash("mkdir a", refused), bash("sh s a", refused), bash("find s -exec sh s a ';'", refused),
+				bash("echo b | xargs sh s", runs), bash("env sh s c", runs), bash("nohup sh s d", runs), bash("git -c alias.x='!mkdir e' x", runs),
+			},
+		},
+		"shell": {setup: runner("Bash(sh *)"), codes: codes(check.RunsAnything), steps: []step{bash("mkdir a", refused), bash("sh s a", runs)}},
+		"edits": {
+			setup: allowing("Write", "Edit(/ROOT/fleet/roles/b/.claude/settings.json)"),
+			codes: codes(check.EditsFleet),
+			steps: []step{
+				write("ROOT/fleet/roles/b/CLAUDE.md", runs), write("ROOT/fleet/.fleet/log/b/denials.jsonl", runs),
+				write("ROOT/fleet/roles/b/.claude/settings.local.json", refused),
+			},
+		},
+		"own folder": {setup: allowing("Edit(**)"), steps: []step{write("f", runs), write("ROOT/fleet/f", refused)}},
+		"isolated agent": {
+			setup: copies("EnterWorktree", "Agent(isolation:worktree)"), codes: codes(check.WorktreeGap),
+			steps: []step{use("EnterWorktree", "name", "w", refused), read("roles/a/keys/k", runs).by("apart")},
+		},
+		"worktree": {
+			setup: copies(), codes: codes(check.WorktreeGap),
+			steps: []step{
+				read("keys/k", refused), write("src/f", refused),
+				use("EnterWorktree", "name", "w", runs), read("roles/a/keys/k", runs), write("roles/a/src/f", runs),
+			},
+		},
+	})
+}

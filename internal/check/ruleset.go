@@ -1,0 +1,41 @@
+package check
+
+import (
+	"strings"
+
+	"fleet/internal/policy"
+)
+
+// ruleSet is a list of rules, filed so that asking what it covers need not try
+// them all: every role is asked about each rule of a user's settings and skills.
+type ruleSet struct {
+	byProgram map[string][]policy.Rule
+	// others keeps the list's order, which matters to paths.
+	others []policy.Rule
+}
+
+func newRuleSet(rules []policy.Rule) ruleSet {
+	set := ruleSet{byProgram: make(map[string][]policy.Rule, len(rules))}
+	for _, rule := range rules {
+		if program := programOf(rule); program != "" {
+			set.byProgram[program] = append(set.byProgram[program], rule)
+		} else {
+			set.others = append(set.others, rule)
+		}
+	}
+	return set
+}
+
+// covers gives the answer of policy.Covered.
+func (set ruleSet) covers(rule policy.Rule) bool {
+	return policy.Covered(set.byProgram[programOf(rule)], rule) || policy.Covered(set.others, rule)
+}
+
+// programOf returns the word that all of a rule's commands start with, or "".
+func programOf(rule policy.Rule) string {
+	word, _, _ := strings.Cut(strings.TrimSuffix(rule.Spec(), ":*"), " ")
+	if !rule.IsCommand() || strings.Contains(word, "*") {
+		return ""
+	}
+	return word
+}

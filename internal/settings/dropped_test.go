@@ -1,0 +1,85 @@
+package settings_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+	"fleet/internal/probe"
+	"fleet/internal/probe/probetest"
+	"fleet/internal/settings"
+)
+
+// suspects returns settings files, some of which Claude Code drops: each known key
+// with a wrong type, and what has the right type but may still be malformed.
+func suspects() []string {
+	texts := []string{
+		`{"permissions":{"allow":[5]}}`, `{"permissions":{"allow":null}}`, `{"permissions":{"defaultMode":"x"}}`,
+		`{"permissions":{"defaultMode":"manual"}}`, `{"cleanupPeriodDays":0}`, `{"statusLine":{}}`, `{"enabledPlugins":{"a@b":5}}`,
+		`{"attribution":false}`, `{"attribution":"x"}`, `{"env":{"A":1}}`, `{"hooks":{"PreToolUse":null}}`,
+		`{"enableAllProjectMcpServers":null}`, `{"hooks":{"Stop":[{"hooks":[{"type":"command"}]}]}}`,
+		`{"hooks":{"PermissionRequest":[{"hooks":[{"type":"command"}]}]}}`,
+	}
+	for _, key := range policy.KnownKeys {
+		text := "5"
+		if key.Type == policy.Number {
+			text = `"5"`
+		}
+		for _, name := range slices.Backward(key.Path) {
+			text = fmt.Sprintf("{%q:%s}", name, text)
+		}
+		texts = append(texts, text)
+	}
+	for _, group := range []string{
+		`{"type":"command","command":"true"}`, `{"matcher":5,"hooks":[]}`, `{"hooks":[{"type":"new"}]}`, `{"hooks":["true"]}`,
+		`{"hooks":[{"type":"command","command":"true","timeout":0}]}`, `{"hooks":[{"type":"prompt"}]}`,
+		`{"hooks":[{"type":"command","command":"true","timeout":0.5},{"type":"prompt","prompt":"p"},{"type":"agent","prompt":"p"},
+			{"type":"http","url":"http://127.0.0.1/"},{"type":"mcp_tool","server":"s","tool":"t"}]}`,
+	} {
+		texts = append(texts, `{"hooks":{"PreToolUse":[`+group+`]}}`)
+	}
+	return texts
+}
+
+func TestBuildsDropTheFilesThatFleetSaysTheyDo(t *testing.T) {
+	t.Parallel()
+	// One start loads all of these, and judges each by itself.
+	places := []string{"home/.claude/settings.json", "repo/a/.claude/settings.json", "repo/a/.claude/settings.local.json", "repo/.claude/settings.local.json"}
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		for batch := range slices.Chunk(suspects(), len(places)) {
+			root := probetest.Dir(t)
+			for i, text := range batch {
+				probetest.Put(t, root+"/"+places[i], fmt.Sprintf(`{"mark%d":1,%s`, i, text[1:]))
+			}
+			loaded := loadedSettings(t, build, root)
+			for i, text := range batch {
+				doc, err := jsonedit.Parse("", []byte(text))
+				if err != nil {
+					t.Fatal(err)
+				}
+				why := settings.File{Doc: doc}.Dropped()
+				if kept := strings.Contains(loaded, fmt.Sprintf(`"mark%d"`, i)); kept != (why == nil) {
+					t.Errorf("%s: the build keeps it: %v; fleet says: %v", text, kept, why)
+				}
+			}
+		}
+	})
+}
+
+func loadedSettings(t *testing.T, build probetest.Build, root string) string {
+	t.Helper()
+	probetest.Shell(t, root, "mkdir -p repo/a; git init -q repo")
+	probetest.Trust(t, root+"/home", root+"/repo")
+	session := probetest.Start(t, probe.Launch{Command: []string{build.Path}, Dir: root + "/repo/a", Home: root + "/home"})
+	layers, err := session.Layers(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := session.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("%s", layers)
+}
