@@ -28,9 +28,10 @@ func (s *subject) agentsAndSkills(ctx context.Context) {
 }
 
 // claudeFolders returns the folders that a start loads agents and skills from: the
-// user's, and those from the role up to its repository's root or else to home.
+// managed one, the user's, those from the role up to its repository's root or else
+// to home, and for a linked worktree the main checkout's.
 func (s *subject) claudeFolders() []string {
-	var folders []string
+	folders := []string{filepath.Join(s.options.ManagedDir, ".claude")}
 	home := ""
 	if s.userErr == nil {
 		folders, home = append(folders, s.user.Dir()), s.realPath(s.user.Home)
@@ -40,6 +41,9 @@ func (s *subject) claudeFolders() []string {
 			break
 		}
 		folders = append(folders, filepath.Join(dir, ".claude"))
+	}
+	if s.repository != "" && s.project() != s.repository {
+		folders = append(folders, filepath.Join(s.project(), ".claude"))
 	}
 	return folders
 }

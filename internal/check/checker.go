@@ -25,6 +25,7 @@ type checker struct {
 	patterns  memo[string, *regexp.Regexp]
 	present   memo[string, bool]
 	realPaths memo[string, string]
+	projects  memo[string, string]
 	rights    memo[access, bool]
 	groups    memo[int, []string]
 
@@ -75,3 +76,11 @@ func (c *checker) subject(role *policy.Role) *subject {
 func (s *subject) add(causes ...Cause) { s.found = append(s.found, causes...) }
 
 func (c *checker) realPath(path string) string { return c.realPaths.get(path, claude.RealPath) }
+
+// project returns the folder that Claude Code files the role under.
+func (s *subject) project() string {
+	if s.repository == "" {
+		return s.dir
+	}
+	return s.projects.get(s.repository, claude.Project)
+}

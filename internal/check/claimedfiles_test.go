@@ -118,6 +118,7 @@ func TestBuildsAgreeOnAgentsAndSkills(t *testing.T) {
 				write("h", runs).by("auto").on(probetest.Old),
 			},
 		},
+		"main checkout": {setup: inLinkedWorktree("main/.claude/agents"), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
 		"skills": {
 			setup: setup{defaults: "allow: [Skill]", files: skills}, codes: codes(check.SkillTools),
 			steps: []step{

@@ -19,14 +19,14 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 				role: rules([]string{"Bash(touch *)", "Edit(/**)", "Read"}, []string{
 					"Write(/w/**)", "MultiEdit(/w/**)", "NotebookEdit(/w/**)", "Glob(/r/**)", "Grep(/r/**)", "Read(file_path:/r/**)",
 					"Read(ROOT/out/**)", "Read(../../../out/**)", "Read(/../../../out/**)",
-					"Bash(touch:* a)", "Bash(touch * b:*)", "Bash(touch c :*)", "Bash(command:touch *)", "bash(touch *)", "Bahs(touch *)",
+					"Bash(touch:* a)", "Bash(touch * b:*)", "Bash(touch c :*)", "Bash(command:touch *)", "bash(touch *)", "Bahs(touch *)", "touch",
 					"mcp__a__b(x)", "WebFetch(example.com)", "WebFetch(domain:https://example.com)", "WebFetch(url:example.com)", "WebSearch(a *)",
 					"Edit(/meant/**)", "Read(/ROOT/meant/**)", "Bash(touch * meant)",
 				}),
 				files: files{roleDir + "r/f": "x", "out/f": "x", "meant/f": "x"},
 			},
 			codes:   append(dead, check.UnknownTool),
-			skipped: []string{"bash(touch *)", "mcp__a__b(x)", "WebFetch(example.com)", "WebFetch(domain:https://example.com)", "WebFetch(url:example.com)", "WebSearch(a *)"},
+			skipped: []string{"bash(touch *)", "touch", "mcp__a__b(x)", "WebFetch(example.com)", "WebFetch(domain:https://example.com)", "WebFetch(url:example.com)", "WebSearch(a *)"},
 			steps: []step{
 				write("w/f", runs), read("r/f", runs), read("ROOT/out/f", runs),
 				bash("touch x a", runs), bash("touch x b", runs), bash("touch c x", runs),
@@ -45,6 +45,7 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 				bash("mkdir mine", refused), bash("touch meant", runs),
 			},
 		},
+		"bare Edit": {setup: setup{role: "allow: [Edit(/src/**)], deny: [Edit]"}, steps: []step{write("src/f", runs)}},
 		"variable": {
 			setup: setup{role: rules([]string{"Read"}, []string{"Read($HOME/**)", "Read(//$HOME/**)"}), files: files{"home/f": "x"}},
 			wrap:  []string{"env", "HOME=ROOT/home"},

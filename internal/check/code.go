@@ -43,6 +43,7 @@ const (
 
 	Untrusted       Code = "untrusted"
 	MCPUnapproved   Code = "mcp-unapproved"
+	RuleDialog      Code = "rule-dialog"
 	SettingsDropped Code = "settings-dropped"
 	UnknownUser     Code = "unknown-user"
 	Unreadable      Code = "unreadable"
@@ -109,6 +110,7 @@ var codes = map[Code]traits{
 
 	Untrusted:       {severity: Warning},
 	MCPUnapproved:   {severity: Warning},
+	RuleDialog:      {severity: Warning},
 	SettingsDropped: {severity: Error, final: true},
 	UnknownUser:     {severity: Warning},
 	Unreadable:      {severity: Error, final: true},

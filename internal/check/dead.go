@@ -15,6 +15,7 @@ type list string
 const (
 	allow list = "allow"
 	deny  list = "deny"
+	ask   list = "ask"
 )
 
 // listed is a rule and the list that it stands in.

@@ -119,4 +119,3 @@ func (f fixture) check(flags ...string) (found []finding, exit int) {
 	}
 	return report.Findings, exit
 }
-

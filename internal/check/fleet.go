@@ -79,7 +79,7 @@ func (s *subject) linkedWorktrees() {
 		return
 	}
 	below, _ := filepath.Rel(s.repository, s.dir) // The folder is in its repository.
-	for _, worktree := range s.worktrees.get(s.repository, worktreesOf) {
+	for _, worktree := range s.worktrees.get(s.project(), worktreesOf) {
 		dir := filepath.Join(worktree, below)
 		if exists(dir) && !s.roleDirs()[dir] && !s.locked(dir) {
 			s.add(cause(WorktreeUnlocked, inFile(worktree), "this git worktree has a copy of the role's folder, in which a start has no policy").
@@ -96,8 +96,7 @@ func (s *subject) locked(dir string) bool {
 
 // worktreesOf reads git's own list of a repository's linked worktrees. Those that
 // Claude Code makes for itself keep the role's rules, and come and go.
-func worktreesOf(repository string) []string {
-	project := claude.Project(repository)
+func worktreesOf(project string) []string {
 	list := filepath.Join(project, ".git", "worktrees")
 	entries, _ := os.ReadDir(list) // Most repositories have none.
 	var worktrees []string

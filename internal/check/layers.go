@@ -35,9 +35,10 @@ type layer struct {
 	settings.File
 	// faults says why the file cannot be read, or would be dropped. What a dropped
 	// file grants is still reported, since mending the file would set it loose.
-	faults []Cause
-	grants []grant
-	hooks  []foreignHook
+	faults  []Cause
+	skipped []Cause
+	grants  []grant
+	hooks   []foreignHook
 }
 
 func (s *subject) loadLayers() {
@@ -86,6 +87,7 @@ func (c *checker) readLayer(src source) *layer {
 	}
 	l := &layer{source: src, File: settings.File{Doc: doc}}
 	l.faults = l.whyDropped()
+	l.skipped = skippedRules(l)
 	l.hooks = c.foreignHooks(l)
 	if src.scope != roleScope {
 		l.grants = grantsOf(l)

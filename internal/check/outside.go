@@ -60,7 +60,7 @@ func (s *subject) otherSettings() {
 	s.switches()
 	// The role's own mode overrides the user's.
 	if mode, l := s.effective(policy.ModePath...); l != nil && l.scope > roleScope && mode.Text() != "dontAsk" {
-		s.add(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.Text()).hint("remove defaultMode from this file"))
+		s.add(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.JSON()).hint("remove defaultMode from this file"))
 	}
 	auto, _ := s.effective("sandbox", "autoAllowBashIfSandboxed")
 	if on, l := s.effective("sandbox", "enabled"); isTrue(on) && !isFalse(auto) && !s.denies("Bash") {

@@ -47,10 +47,20 @@ var (
 	deployer = markdown("allowed-tools: Bash(kubectl apply *), Bash(go test *) Agent")
 )
 
+// inLinkedWorktree makes the fleet a worktree of ROOT/main, with an agent in dir.
+func inLinkedWorktree(dir string) setup {
+	return setup{files: files{dir + "/e.md": editor}, after: `
+		git init -q main; git -C main commit -qm start --allow-empty; git -C main worktree add -q ../new
+		mv new/.git fleet; git -C fleet worktree repair; echo .claude > fleet/.gitignore
+		echo '{"projects": {"ROOT/main": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`}
+}
+
 var agentsAndSkills = []planted{
 	{check.AgentMode, "error|e.md:3|deny Agent(editor)", with(dotClaude+"agents/x/y/e.md", editor), with(dotClaude+"agents/e.md.off", editor)},
 	{check.AgentMode, "config/agents", with("config/agents/e.md", editor), setup{defaults: "deny: [Agent(editor)]", files: files{"config/agents/e.md": editor}}},
 	{check.AgentMode, "fleet/.claude", setup{git: true, files: files{"fleet/.claude/agents/e.md": editor}}, setup{git: true, files: files{".claude/agents/e.md": editor}}},
+	{check.AgentMode, "managed/.claude", with("managed/.claude/agents/e.md", editor), with("managed/agents/e.md", editor)},
+	{check.AgentMode, "main/.claude", inLinkedWorktree("main/.claude/agents"), inLinkedWorktree("main/sub/.claude/agents")},
 	{check.AgentMode, "ROOT/.claude", with(".claude/agents/e.md", editor), with(roleDir+"sub/.claude/agents/e.md", editor)},
 	{
 		check.AgentMode, "agents/l/e.md",
@@ -100,6 +110,8 @@ var startUp = []planted{
 	{check.Untrusted, "warning|git repository|fleet trust", setup{git: true, after: trustOnly}, setup{after: trustOnly}},
 	{check.MCPUnapproved, "warning|server db", with(roleDir+".mcp.json", mcpServers), setup{role: "settings: {enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}}},
 	{check.MCPUnapproved, "fleet/.mcp.json", with("fleet/.mcp.json", mcpServers), setup{files: files{"fleet/.mcp.json": mcpServers, user: `{"enableAllProjectMcpServers": true}`}}},
+	{check.RuleDialog, "warning|this allow rule", with(user, `{"permissions": {"allow": ["mcp__*"]}}`), with(user, `{"permissions": {"deny": ["mcp__*"]}}`)},
+	{check.RuleDialog, own + "|this ask rule", with(own, `{"permissions": {"ask": ["Bash(rm"]}}`), with(own, `{"permissions": {"ask": ["Bash(rm)"]}}`)},
 	{check.SettingsDropped, "error|has comments|not locked down", setup{after: "echo '// note' >> " + own}, with(own, `{"unknown": 5}`)},
 	{check.SettingsDropped, "model is a number", with(user, `{"model": 5}`), with(user, "\ufeff{\"hooks\": {\"Elicitation\": 5}}\r\n")},
 	{check.SettingsDropped, local + "|needs a timeout", with(local, hookOn("PreToolUse", `, "async": true, "timeout": "5"`)), with(local, hookOn("Stop", `, "timeout": "5"`))},

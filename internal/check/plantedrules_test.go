@@ -6,6 +6,7 @@ var deadRules = []planted{
 	{check.PathIgnored, "error|manifest.yaml:5|write Edit(/src/**)", denying("Write(/src/**)"), denying("Write", "Write(*)", "Edit(/src/**)")},
 	{check.PathIgnored, "warning|write Read(docs/**)", allowing("Glob(docs/**)"), allowing("Glob", "Grep(*)")},
 	{check.PathIgnored, "warning|remove it", denying("Write(.env)", "Edit(.env)"), denying("Edit(.env)")},
+	{check.PathIgnored, "error|write Edit(.env)", denying("Write(.env)", "Edit"), setup{role: "allow: [Edit(/src/**)], deny: [Edit]"}},
 	{check.PathAnchor, "error|write Read(//etc/**)", denying("Read(/etc/**)"), setup{role: "deny: [Read(/etc/**)]", files: files{roleDir + "etc/x": ""}}},
 	{check.PathAnchor, "warning|write Read(/ROOT/data/**)", allowing("Read(ROOT/data/**)"), allowing("Read(/ROOT/data/**)", "Read(/data/**)")},
 	{check.PathLiteral, "error|write Read(~/.ssh/**)", denying("Read($HOME/.ssh/**)"), denying("Read(~/.ssh/**)", "Read(routes/$id.ts)")},

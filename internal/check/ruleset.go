@@ -12,23 +12,30 @@ type ruleSet struct {
 	byProgram map[string][]policy.Rule
 	// others keeps the list's order, which matters to paths.
 	others []policy.Rule
+	// editTool is set by a bare Edit without a bare Write. It names that one tool,
+	// while Edit(path) governs Write too, so it covers no path.
+	editTool bool
 }
 
 func newRuleSet(rules []policy.Rule) ruleSet {
 	set := ruleSet{byProgram: make(map[string][]policy.Rule, len(rules))}
 	for _, rule := range rules {
-		if program := programOf(rule); program != "" {
+		switch program := programOf(rule); {
+		case program != "":
 			set.byProgram[program] = append(set.byProgram[program], rule)
-		} else {
+		case rule == "Edit" && !policy.Covered(rules, "Write"):
+			set.editTool = true
+		default:
 			set.others = append(set.others, rule)
 		}
 	}
 	return set
 }
 
-// covers gives the answer of policy.Covered.
+// covers reports whether the list provably matches every call that rule does.
 func (set ruleSet) covers(rule policy.Rule) bool {
-	return policy.Covered(set.byProgram[programOf(rule)], rule) || policy.Covered(set.others, rule)
+	return rule == "Edit" && set.editTool ||
+		policy.Covered(set.byProgram[programOf(rule)], rule) || policy.Covered(set.others, rule)
 }
 
 // programOf returns the word that all of a rule's commands start with, or "".

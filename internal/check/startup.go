@@ -2,11 +2,10 @@ package check
 
 import (
 	"path/filepath"
-	"slices"
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
 )
 
 // userState is a user's .claude.json, or why it cannot be read.
@@ -22,6 +21,9 @@ func readState(u claude.User) userState {
 
 // startUp finds what holds a start, or lets a role start with no lock.
 func (s *subject) startUp() {
+	for _, l := range s.layers {
+		s.add(l.skipped...)
+	}
 	if s.userErr != nil {
 		return
 	}
@@ -34,7 +36,7 @@ func (s *subject) startUp() {
 		s.add(unreadable(s.user.StatePath(), rootCause(state.err)).hint("%s", diag.HintOf(state.err)))
 		return
 	}
-	project := state.Projects[claude.Project(s.dir)]
+	project := state.Projects[s.project()]
 	if !project.Trusted {
 		what := "folder"
 		if s.repository != "" {
@@ -58,52 +60,23 @@ func ancestors(dir, top string) []string {
 	return dirs
 }
 
-// mcpFile is a .mcp.json: its servers' names and places, or why it cannot be read.
-type mcpFile struct {
-	servers map[string]diag.Pos
-	faults  []Cause
-}
-
-func readMCP(dir string) mcpFile {
-	path := filepath.Join(dir, ".mcp.json")
-	data, err := readFile(path)
-	var doc *jsonedit.Doc
-	if len(data) > 0 {
-		doc, err = jsonedit.Parse(path, data)
+// skippedRules finds the rules of a file that Claude Code stops to complain of.
+// Those that the manifest writes are judged there.
+func skippedRules(l *layer) []Cause {
+	lists := []list{allow, deny, ask}
+	if l.scope == roleScope {
+		lists = []list{ask}
 	}
-	if err != nil {
-		return mcpFile{faults: []Cause{unreadable(path, err)}}
-	}
-	if doc == nil {
-		return mcpFile{}
-	}
-	file := mcpFile{servers: map[string]diag.Pos{}}
-	for name, n := range doc.Root().Get("mcpServers").Members() {
-		file.servers[name] = n.Pos()
-	}
-	return file
-}
-
-func (s *subject) mcpServers(file mcpFile, project claude.ProjectState) {
-	s.add(file.faults...)
-	for name, pos := range file.servers {
-		if !slices.Contains(project.EnabledServers, name) && !slices.Contains(project.DisabledServers, name) && !s.settingsDecide(name) {
-			s.add(cause(MCPUnapproved, pos, "nobody has approved the MCP server %s, so an interactive start waits", name).
-				hint("list it under settings.enabledMcpjsonServers or settings.disabledMcpjsonServers in the manifest"))
-		}
-	}
-}
-
-func (s *subject) settingsDecide(server string) bool {
-	for _, l := range s.layers {
-		for _, key := range []string{"enabledMcpjsonServers", "disabledMcpjsonServers"} {
-			for _, n := range l.Root().Get(key).Items() {
-				if n.Text() == server {
-					return true
-				}
+	var causes []Cause
+	for _, in := range lists {
+		for _, n := range l.Root().Get("permissions", string(in)).Items() {
+			rule := listed{policy.Rule(n.Text()), in}
+			if toolFlaw(rule).code == SkippedRule || webFlaw(rule).code == SkippedRule {
+				// A malformed rule cannot be taken apart, so none of it is safe to print.
+				causes = append(causes, cause(RuleDialog, n.Pos(), "Claude Code skips this %s rule, and an interactive start waits at a warning about it", in).
+					hint("mend the rule, or remove it"))
 			}
 		}
 	}
-	all, _ := s.effective("enableAllProjectMcpServers")
-	return isTrue(all)
+	return causes
 }

@@ -41,8 +41,8 @@ func toolFlaw(rule listed) flaw {
 	if name := diag.Closest(tool, toolNames); name != "" {
 		f.meant = withSpec(name, rule.Spec())
 	}
-	if unicode.IsLower(rune(tool[0])) && strings.EqualFold(f.meant.Tool(), tool) {
-		f.code, f.why = SkippedRule, "is skipped, because a tool's name starts with a capital"
+	if unicode.IsLower(rune(tool[0])) && !strings.Contains(tool, "_") {
+		f.code, f.why, f.advice = SkippedRule, "is skipped, because a tool's name starts with a capital", "name a tool; a command is written Bash(COMMAND)"
 	}
 	return f
 }
