@@ -28,6 +28,8 @@ var suites = []struct {
 	{"sync", (*bench).sync},
 	{"scale", (*bench).scale},
 	{"check", (*bench).check},
+	{"verify", (*bench).verify},
+	{"log", (*bench).log},
 }
 
 func main() {
