@@ -2,6 +2,7 @@
 package adopt
 
 import (
+	"bytes"
 	_ "embed"
 	"fmt"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 )
@@ -47,7 +49,7 @@ type Result struct {
 // both a result and an error.
 func (im Import) Run() (*Result, error) {
 	text := im.Text
-	if text == nil {
+	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte(blank)
 	}
 	existing, err := im.Source.Parse(text)
@@ -57,11 +59,11 @@ func (im Import) Run() (*Result, error) {
 	res := &Result{}
 	taken, listed := names{}, map[string]string{}
 	for _, r := range existing.Roles {
-		taken[strings.ToLower(r.Name)], listed[r.Dir] = true, r.Name
+		taken[strings.ToLower(r.Name)], listed[claude.RealPath(r.Dir)] = true, r.Name
 	}
 	var failures *multierror.Error
 	for _, dir := range im.Dirs {
-		if name := listed[dir]; name != "" {
+		if name := listed[claude.RealPath(dir)]; name != "" {
 			res.Warnings.Add(diag.Pos{File: dir}, "skipped: it is already the role %s", name)
 			continue
 		}
@@ -71,7 +73,7 @@ func (im Import) Run() (*Result, error) {
 			continue
 		}
 		role.Name = taken.claim(nameFor(dir))
-		listed[dir], res.Roles = role.Name, append(res.Roles, role)
+		listed[claude.RealPath(dir)], res.Roles = role.Name, append(res.Roles, role)
 	}
 	if len(res.Roles) > 0 {
 		if err := res.addTo(im.Source, text); err != nil {

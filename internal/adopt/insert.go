@@ -77,7 +77,7 @@ func (d *document) section(name string) (key, value *yaml.Node, end int) {
 
 var (
 	betweenSections = regexp.MustCompile(`^(#|---|\.\.\.|\s*$)`)
-	emptyValue      = regexp.MustCompile(`:[ \t]*(\[ *\]|\{ *\}|null|~)`)
+	emptyValue      = regexp.MustCompile(`^([^:]*:)[ \t]*(\[ *\]|\{ *\}|null|~)`)
 )
 
 // add returns the document with entries at the end of a section.
@@ -95,7 +95,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 		}
 		entries = slices.Concat([]string{margin + name + ":"}, indent(margin+"  ", entries), []string{""})
 	case len(value.Content) == 0:
-		d.lines[key.Line-1] = emptyValue.ReplaceAllString(d.lines[key.Line-1], ":")
+		d.lines[key.Line-1] = emptyValue.ReplaceAllString(d.lines[key.Line-1], "$1")
 		entries = indent(margin+"  ", entries)
 	default:
 		entries = indent(d.indentAfter(key.Line), entries)

@@ -108,6 +108,6 @@ func listLocal(path string, file settings.File, warnings *diag.List) {
 	}
 	if len(entries) > 0 {
 		warnings.Add(diag.Pos{File: path}, "not imported, yet in force: %s", strings.Join(entries, ", ")).
-			Hintf("fleet import --local adopts these too; either way, fleet check reports what this file grants")
+			Hintf("copy those that the role needs into the manifest, as import --local would have, and remove the file")
 	}
 }

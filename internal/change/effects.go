@@ -10,13 +10,13 @@ import (
 	"fleet/internal/policy"
 )
 
-// harmlessKeys only change how Claude Code looks or thinks. Any other key may
-// start a program, open the sandbox or, like env, change what an allowed command
-// does, so changing it widens.
+// harmlessKeys only change how Claude Code looks or thinks, and fleet can tell
+// whether their values are valid. Any other key may start a program, open the
+// sandbox, make Claude Code drop the file or, like env, change what an allowed
+// command does, so changing it widens.
 var harmlessKeys = []string{
-	"$schema", "alwaysThinkingEnabled", "attribution", "autoUpdatesChannel", "cleanupPeriodDays",
-	"companyAnnouncements", "effortLevel", "includeCoAuthoredBy", "language", "model", "outputStyle",
-	"spinnerTipsEnabled", "spinnerTipsOverride", "spinnerVerbs", "theme",
+	"alwaysThinkingEnabled", "cleanupPeriodDays", "companyAnnouncements", "includeCoAuthoredBy",
+	"language", "model", "outputStyle", "showThinkingSummaries", "spinnerTipsEnabled",
 }
 
 // observingEvents cannot stop a call, so a handler that leaves one was no guard.

@@ -52,7 +52,7 @@ func (l rules) adding(r policy.Rule) Effect {
 	switch {
 	case !l.grants(r):
 		return Narrows
-	case l.kind == Allow && policy.Covered(effectiveAllows(l.approved), r):
+	case l.kind == Allow && policy.AllowImplied(l.approved, r):
 		return Neutral
 	}
 	return Widens
@@ -62,7 +62,7 @@ func (l rules) removing(r policy.Rule, remaining []policy.Rule) Effect {
 	switch {
 	case l.grants(r):
 		return Narrows
-	case !r.WellFormed(), l.kind == Deny && policy.Covered(remaining, r):
+	case !r.WellFormed(), l.kind == Deny && policy.DenyImplied(remaining, r):
 		return Neutral
 	}
 	return Widens
@@ -91,7 +91,7 @@ func (l rules) withSafeAdditions() (list, heldBack []policy.Rule) {
 		switch {
 		case slices.Contains(list, r):
 			// A deny that moved behind a "!" rule narrows, and a second copy has that effect.
-			if l.kind == Deny && policy.Covered(l.wanted, r) && !policy.Covered(list, r) {
+			if l.kind == Deny && policy.DenyImplied(l.wanted, r) && !policy.DenyImplied(list, r) {
 				list = append(list, r)
 			}
 		case l.adding(r) != Widens, unordered && slices.Contains(l.onDisk, r):
@@ -101,10 +101,6 @@ func (l rules) withSafeAdditions() (list, heldBack []policy.Rule) {
 		}
 	}
 	return list, heldBack
-}
-
-func effectiveAllows(list []policy.Rule) []policy.Rule {
-	return slices.DeleteFunc(slices.Clone(list), policy.Rule.SkippedInAllow)
 }
 
 // movesAroundCarveOut reports whether a rule of both lists is before a "!" rule

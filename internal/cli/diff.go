@@ -64,12 +64,16 @@ func (a *app) runDiff(ctx context.Context, globs []string, flags diffFlags) erro
 		err = a.printPlanJSON(p, 0)
 	case flags.patch:
 		a.printPatch(p, src)
+		for _, left := range p.Left {
+			a.notef("%s", a.leftNotice(left, src))
+		}
 		a.notef("%s", summary)
 	default:
 		a.printChanges(p, src)
 		a.printf("%s\n", summary)
 	}
-	if err = cmp.Or(err, p.Err()); err == nil && flags.exitCode && (changing || flags.base != "" && len(p.Left) > 0) {
+	found := changing || slices.ContainsFunc(p.Left, plan.Left.Open) || flags.base != "" && len(p.Left) > 0
+	if err = cmp.Or(err, p.Err()); err == nil && flags.exitCode && found {
 		return errFound
 	}
 	return err
@@ -95,6 +99,9 @@ func (a *app) diffBase(_ context.Context, globs []string, flags diffFlags) (*pla
 		return nil, manifest.Source{}, err
 	}
 	src := f.manifest.Source
+	if flags.base == "" {
+		return nil, src, diag.Errorf("--base is empty").Hintf("name the older manifest")
+	}
 	// The old text is usually a temporary file, but its paths started from the same folder.
 	base, err := manifest.Source{Name: flags.base, Dir: src.Dir}.Load()
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
-	"fleet/internal/state"
 )
 
 func init() { commands = append(commands, (*app).forgetCommand) }
@@ -48,15 +47,15 @@ func (a *app) runForget(ctx context.Context, globs []string, flags forgetFlags) 
 		return err
 	}
 	defer s.Close()
-	targets, err := selectDeparted(f, plan.Departed(s.record, f.roles), globs)
+	left, err := selectDeparted(f, plan.Departed(s.record, f.manifest, f.options.Host), globs)
 	if err != nil {
 		return err
 	}
-	j := job{plan.Forget(targets, s.record, flags.unlock), "forget", f.manifest.Source, f.manifest.Hash, f.options.Host, "unlocked", "forgotten and left as it is"}
+	j := job{plan.Forget(left, s.record, flags.unlock), "forget", f.manifest.Source, f.manifest.Hash, f.options.Host, "unlocked", "forgotten and left as it is"}
 	return a.carryOut(ctx, s, j, flags.writeFlags)
 }
 
-func selectDeparted(f *fleet, departed []state.Target, globs []string) ([]state.Target, error) {
+func selectDeparted(f *fleet, departed []plan.Left, globs []string) ([]plan.Left, error) {
 	var problems diag.List
 	for _, glob := range globs {
 		matches := func(name string) bool { return manifest.Matches([]string{glob}, name) }
@@ -69,12 +68,12 @@ func selectDeparted(f *fleet, departed []state.Target, globs []string) ([]state.
 			problems.Add(diag.Pos{}, "no role that left the manifest matches %q", glob).Hintf("fleet diff lists them")
 		}
 	}
-	return slices.DeleteFunc(departed, func(t state.Target) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
+	return slices.DeleteFunc(departed, func(t plan.Left) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
 }
 
-func namesOf(targets []state.Target) []string {
-	names := make([]string, len(targets))
-	for i, t := range targets {
+func namesOf(left []plan.Left) []string {
+	names := make([]string, len(left))
+	for i, t := range left {
 		names[i] = t.Role
 	}
 	return names
@@ -84,7 +83,7 @@ func (a *app) completeDeparted(cmd *cobra.Command, _ []string, _ string) ([]stri
 	a.flags = cmd.Flags()
 	if f, err := a.loadQuietly(nil); err == nil {
 		if record, err := f.state().ReadRecord(); err == nil {
-			return namesOf(plan.Departed(record, f.roles)), cobra.ShellCompDirectiveNoFileComp
+			return namesOf(plan.Departed(record, f.manifest, f.options.Host)), cobra.ShellCompDirectiveNoFileComp
 		}
 	}
 	return nil, cobra.ShellCompDirectiveNoFileComp

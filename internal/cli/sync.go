@@ -78,10 +78,11 @@ func (a *app) runSync(ctx context.Context, globs []string, flags syncFlags) erro
 	warnOfTrackedFiles(ctx, p, f.manifest.Source)
 
 	j := job{p, "sync", f.manifest.Source, f.manifest.Hash, f.options.Host, "synced", "already in sync"}
-	if err := a.carryOut(ctx, s, j, flags.writeFlags); err != nil || !slices.ContainsFunc(p.Roles, heldBack) {
-		return err
+	err = a.carryOut(ctx, s, j, flags.writeFlags)
+	if err == nil && flags.noWiden && (slices.ContainsFunc(p.Roles, heldBack) || slices.ContainsFunc(p.Left, plan.Left.Open)) {
+		return errFound
 	}
-	return errFound
+	return err
 }
 
 func (a *app) tryHook(ctx context.Context, f *fleet, force bool) error {

@@ -74,6 +74,20 @@ func TestEachUserGetsItsOwnFilesAndNobodyElses(t *testing.T) {
 	}
 }
 
+func TestAStateThatRootWroteIsNotTakenForCorrupt(t *testing.T) {
+	t.Parallel()
+	s := sharedScratch(t)
+	probetest.Shell(t, s.dir, "install -m 755 "+probetest.Program(t, "fleet")+"* .; chown -R "+strconv.Itoa(ann)+" .")
+	if err := s.as(t.Context(), ann, "chgrp -R $(id -g) . && ./fleet sync"); err != nil {
+		t.Fatal(err)
+	}
+	s.forbid("Bash(second)")
+	s.fleet(0, "sync")
+	if s.as(t.Context(), ann, "./fleet sync 2>&1 | grep -q 'synced last' && test -e .fleet/written.jsonl") != nil {
+		t.Error("ann was not told why, or the record was set aside")
+	}
+}
+
 func TestWhatRootCreatesGoesToTheUserThatTheManifestNames(t *testing.T) {
 	t.Parallel()
 	s := sharedScratch(t)
@@ -108,15 +122,17 @@ func (s *scratch) withVictim() (unharmed func()) {
 func TestRootFollowsNoSymlinkThatAUserPlanted(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ role, plant string }{
-		"the file":             {"", "mkdir .claude; ln -s ../../../private/.claude/settings.json .claude/"},
-		".claude":              {"", "ln -s ../../private/.claude ."},
-		"the role's folder":    {"dir: roles/r000/work", "ln -s ../../private work"},
-		"with follow_symlinks": {"follow_symlinks: true", "ln -s ../../private/.claude ."},
+		"the file":                         {"", "mkdir .claude; ln -s ../../../private/.claude/settings.json .claude/"},
+		".claude":                          {"", "ln -s ../../private/.claude ."},
+		"a folder of root's in the role's": {"", "ln -s roots .claude"},
+		"the role's folder":                {"dir: roles/r000/work", "ln -s ../../private work"},
+		"with follow_symlinks":             {"follow_symlinks: true", "ln -s ../../private/.claude ."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := sharedScratch(t)
 			unharmed := s.withVictim()
+			probetest.Put(t, s.role(0)+"/roots/settings.json", "{}")
 			probetest.Put(t, filepath.Join(s.dir, "manifest.yaml"), "roles: [{name: r000, "+c.role+"}]")
 			if err := s.as(t.Context(), ann, "cd roles/r000; "+c.plant); err != nil {
 				t.Fatal(err)

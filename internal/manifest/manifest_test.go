@@ -138,6 +138,7 @@ func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 
 		"roles:\n- name: a\n\tallow: []":                      ":3:1: not YAML | tab",
 		"roles: [{name: ../a}]":                               ":1:16: \"../a\" will not do | letters",
+		"defaults: {use: [x]}\nroles: []":                     ":1:18: there is no profile | ",
 		"roles: [{dir: x}]":                                   ":1:9: this role has no name | ",
 		"roles: [{name: a}, {name: A}]":                       ":1:27: there is already a role named a | letter case",
 		"roles: [{name: a}, {name: b, dir: roles/x/../a}]":    ":1:27: role b has the same folder | ",
@@ -158,6 +159,14 @@ func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 		if len(errs) != 1 || !strings.HasPrefix(errs[0].Error(), source.Name+message) || diag.HintOf(errs[0]) == "" || !strings.Contains(diag.HintOf(errs[0]), hint) {
 			t.Errorf("%.90q\n got %v\nwant %s", text, errs, want)
 		}
+	}
+}
+
+func TestAMessageThatLoopsWithoutEndIsRefused(t *testing.T) {
+	t.Parallel()
+	_, err := source.Parse([]byte("defaults: {message: 'x{{range 99999999999}}{{end}}'}\nroles: [{name: a}, {name: b}]"))
+	if errs := diag.Split(err); len(errs) != 1 || !strings.Contains(errs[0].Error(), "to render") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+	"time"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -31,6 +32,8 @@ func builtInMessage(role string) string {
 type message struct {
 	node     *yaml.Node
 	template *template.Template
+	// tooSlow spares the other roles that share the message the same wait.
+	tooSlow bool
 }
 
 // messageData is what a message's template can use.
@@ -83,18 +86,17 @@ func (r *reader) message(n *yaml.Node) *message {
 		r.problem(n, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 		return nil
 	}
-	return &message{n, t}
+	return &message{node: n, template: t}
 }
 
 func (r *reader) render(m *message, role *policy.Role, vars map[string]string) string {
 	if m == nil {
 		return builtInMessage(role.Name)
 	}
-	var out bounded
-	err := m.template.Execute(&out, messageData{role.Name, role.Dir, vars, role.Allow, role.Deny})
+	out, err := m.execute(messageData{role.Name, role.Dir, vars, role.Allow, role.Deny})
 	text := strings.TrimSpace(strings.ToValidUTF8(string(out), ""))
 	switch {
-	case errors.Is(err, errTooLong):
+	case errors.Is(err, errTooLong), errors.Is(err, errTooSlow):
 		r.problem(m.node, "%w", err).Hintf(shortenHint)
 	case err != nil && strings.Contains(err.Error(), "no entry for key"):
 		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
@@ -117,7 +119,29 @@ func varNames(vars map[string]string) string {
 	return diag.Names(slices.Sorted(maps.Keys(vars)))
 }
 
-var errTooLong = fmt.Errorf("the message is over the limit of %d bytes", MaxMessage)
+const renderLimit = 3 * time.Second
+
+var (
+	errTooLong = fmt.Errorf("the message is over the limit of %d bytes", MaxMessage)
+	errTooSlow = fmt.Errorf("the message takes over %s to render", renderLimit)
+)
+
+// execute gives up on a template that loops without writing. Nothing can stop one,
+// but a manifest with a mistake ends the process.
+func (m *message) execute(data messageData) (bounded, error) {
+	if !m.tooSlow {
+		var out bounded
+		done := make(chan error, 1)
+		go func() { done <- m.template.Execute(&out, data) }()
+		select {
+		case err := <-done:
+			return out, err
+		case <-time.After(renderLimit):
+			m.tooSlow = true
+		}
+	}
+	return nil, errTooSlow
+}
 
 // bounded stops a template that would write without end.
 type bounded []byte

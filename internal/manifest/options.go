@@ -17,6 +17,9 @@ import (
 	"fleet/internal/hookcmd"
 )
 
+// StateDirName is the name of the state directory, unless an option gives another.
+const StateDirName = ".fleet"
+
 var optionKeys = []string{"hook", "state_dir", "managed_dir", "claude"}
 
 // Options says where things are on this machine. Paths are absolute.
@@ -69,7 +72,7 @@ func (src Source) ResolveOptions(file Options, flags *pflag.FlagSet) (Options, e
 	v.SetEnvPrefix("fleet")
 	v.AutomaticEnv()
 	for key, fallback := range map[string]string{
-		"hook":        cmp.Or(file.Hook, defaultHook()),
+		"hook":        cmp.Or(file.Hook, DefaultHook()),
 		"state_dir":   cmp.Or(file.StateDir, src.DefaultStateDir()),
 		"managed_dir": cmp.Or(file.ManagedDir, claude.ManagedDir()),
 		"claude":      cmp.Or(file.Claude, "claude"),
@@ -111,9 +114,10 @@ func (o *Options) fromCurrentFolder() error {
 	return nil
 }
 
-// defaultHook prefers the path that fleet was started by. os.Executable resolves
-// symlinks, and a path into one version's folder would break at the next upgrade.
-func defaultHook() string {
+// DefaultHook returns the hook that came with fleet. It prefers the path that fleet
+// was started by: os.Executable resolves symlinks, and a path into one version's
+// folder would break at the next upgrade.
+func DefaultHook() string {
 	started, _ := exec.LookPath(os.Args[0])
 	resolved, _ := os.Executable()
 	beside := func(path string) string { return filepath.Join(filepath.Dir(path), hookcmd.ProgramName) }
@@ -127,4 +131,4 @@ func defaultHook() string {
 }
 
 // DefaultStateDir returns the state directory of a manifest that names none.
-func (src Source) DefaultStateDir() string { return filepath.Join(src.Dir, ".fleet") }
+func (src Source) DefaultStateDir() string { return filepath.Join(src.Dir, StateDirName) }

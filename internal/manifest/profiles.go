@@ -24,7 +24,7 @@ func (r *reader) profiles(n *yaml.Node) profiles {
 		p.layers[name] = r.layer(r.fields(entry.value, "a profile", layerKeys), "profile "+name)
 	}
 	// A profile that no role uses yet has its mistakes reported too.
-	checked := stack{profiles: p, seen: map[*layer]bool{}}
+	checked := p.stack()
 	for _, name := range p.names {
 		checked.push(p.layers[name], []string{name})
 	}
@@ -37,6 +37,8 @@ type stack struct {
 	layers []*layer
 	seen   map[*layer]bool
 }
+
+func (p profiles) stack() *stack { return &stack{profiles: p, seen: map[*layer]bool{}} }
 
 // push adds l above the profiles that it uses. A profile that is reached twice
 // counts where it came first, so that it cannot undo a layer built on it.

@@ -24,6 +24,7 @@ func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 		defaults: r.layer(r.fields(top["defaults"], "defaults", layerKeys), "defaults"),
 		excepts:  map[sourced[policy.Rule]]bool{},
 	}
+	res.stack().push(res.defaults, nil) // To report its mistakes even with no role.
 	for _, rule := range r.rules(top["forbid"], "forbid", "forbid") {
 		if rule.value.CarvesOut() {
 			r.problems.Add(rule.origin.Pos, "%s would carve an exception, and forbid has none", rule.value).Hintf("move it, with the rule it carves from, to deny")
@@ -36,7 +37,7 @@ func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 }
 
 func (res *resolver) resolve(role *policy.Role, own *layer) {
-	s := stack{profiles: res.profiles, seen: map[*layer]bool{}}
+	s := res.stack()
 	s.push(res.defaults, nil)
 	s.push(own, nil)
 

@@ -31,7 +31,7 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	}
 	for _, role := range base.Roles {
 		if before[role.Dir] != nil && manifest.Matches(globs, role.Name) {
-			p.Left = append(p.Left, Left{state.TargetOf(role), true})
+			p.Left = append(p.Left, Left{Target: state.TargetOf(role), Locked: true})
 		}
 	}
 	return p
@@ -51,7 +51,7 @@ func step(base, next *manifest.Manifest, was, role *policy.Role) *Role {
 	last := asDeclared(base, was)
 	r.Changes = slices.Concat(
 		change.States{OnDisk: was.Policy, Wanted: role.Policy}.Changes(),
-		hookChanges(last.Hook, wanted.Hook), roleChanges(was, role),
+		hookChanges(last.Hook, wanted.Hook), roleChanges(base.Options, next.Options, was, role),
 	)
 	if r.Action = None; len(r.Changes) == 0 {
 		return r
@@ -75,13 +75,13 @@ func asDeclared(m *manifest.Manifest, role *policy.Role) *state.Written {
 func hookChanges(old, wanted hookcmd.Hook) []change.Change {
 	changes := settings.HookChanges(old, wanted)
 	if old.Program != wanted.Program {
-		changes[0].Effect = change.Widens
+		changes[0] = settings.NewProgram(wanted.Program, change.Widens)
 	}
 	return changes
 }
 
 // roleChanges compares what no settings file holds.
-func roleChanges(was, role *policy.Role) []change.Change {
+func roleChanges(before, options manifest.Options, was, role *policy.Role) []change.Change {
 	var changes []change.Change
 	note := func(key string, old, value any, widens bool) {
 		if fmt.Sprint(old) == fmt.Sprint(value) {
@@ -99,6 +99,15 @@ func roleChanges(was, role *policy.Role) []change.Change {
 	note("config_dir", was.ConfigDir, role.ConfigDir, true)
 	note("follow_symlinks", was.FollowSymlinks, role.FollowSymlinks, role.FollowSymlinks)
 	note("accept", accepted(was), accepted(role), gained(accepted(was), accepted(role)))
+	// These decide what verify and check look at, and so what they would miss.
+	note("options.claude", before.Claude, options.Claude, true)
+	note("options.managed_dir", before.ManagedDir, options.ManagedDir, true)
+	for _, e := range was.Expect {
+		same := func(other policy.Expectation) bool { return other.Call == e.Call && other.Allow == e.Allow }
+		if !e.Allow && !slices.ContainsFunc(role.Expect, same) {
+			changes = append(changes, change.Change{Op: change.Remove, Kind: change.Role, Value: "expect deny " + string(e.Call)})
+		}
+	}
 	return changes
 }
 

@@ -38,12 +38,6 @@ type Plan struct {
 	Warnings diag.List
 }
 
-// Left is a role that left the manifest. Its file is not touched.
-type Left struct {
-	state.Target
-	Locked bool
-}
-
 // Role is the plan for one settings file.
 type Role struct {
 	state.Target
@@ -65,8 +59,10 @@ type Role struct {
 	// not know the role's user, and leaves the folder as it is.
 	OwnsLog bool
 
-	file   safefile.ID
-	digest [sha256.Size]byte
+	// unrecorded means that fleet's lock is on the file, and the state does not know it.
+	unrecorded bool
+	file       safefile.ID
+	digest     [sha256.Size]byte
 }
 
 // Writes reports whether the role's file is to change.

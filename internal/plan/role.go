@@ -3,44 +3,50 @@ package plan
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"fleet/internal/change"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/safefile"
 	"fleet/internal/settings"
 	"fleet/internal/state"
 )
 
-// role plans one file, and reports whether fleet's lock is on it with no record.
-func (s Sync) role(role *policy.Role) (r *Role, unrecorded bool) {
-	r = &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
+// role plans one file. foreignHook means that the hook is not the one that came with fleet.
+func (s Sync) role(role *policy.Role, foreignHook bool) *Role {
+	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
 	old, file, err := s.read(role, r)
 	if err != nil {
 		r.Fail(err)
-		return r, false
+		return r
 	}
-	unrecorded = r.Before == nil && file.Locked(s.Options.Hook)
+	r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
 
 	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options)}
 	e, err := edit(file, old, wanted, r.Before)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
 	}
+	// Trying a program proves one answer, and it could allow everything else.
+	swapsHook := foreignHook && r.Before != nil && r.Before.Hook.Program != s.Options.Hook
+	if swapsHook {
+		e.changes = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c == settings.NewProgram(s.Options.Hook, change.Neutral) })
+		e.changes = append(e.changes, settings.NewProgram(s.Options.Hook, change.Widens))
+	}
 	if err == nil && s.NoWiden && change.AnyWidens(e.changes) {
 		r.HeldBack = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c.Effect != change.Widens })
-		wanted.Policy = e.states.WithoutGains()
+		if wanted.Policy = e.states.WithoutGains(); swapsHook {
+			wanted.Hook.Program = r.Before.Hook.Program
+		}
 		e, err = edit(reparse(old), old, wanted, r.Before)
 	}
 	if err != nil {
-		r.Fail(diag.At(role.Pos, "role %s: %w", role.Name, err).Hintf("give it fewer rules and settings"))
-		return r, false
+		r.Fail(diag.At(role.Pos, "role %s is not synced: %w", role.Name, err))
+		return r
 	}
 	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
 	r.become(old, e.next)
-	return r, unrecorded
+	return r
 }
 
 // read returns what the role's file holds, and the file to edit: an empty one if
@@ -62,6 +68,9 @@ func (s Sync) read(role *policy.Role, r *Role) (safefile.Content, settings.File,
 	if err == nil {
 		file, err = settings.Parse(r.Place().Path(), found.Data)
 	}
+	if err == nil {
+		err = droppedForOthersKeys(file, found.Content, role, r.Before)
+	}
 	switch {
 	case err == nil:
 		return found.Content, file, nil
@@ -69,8 +78,25 @@ func (s Sync) read(role *policy.Role, r *Role) (safefile.Content, settings.File,
 		return found.Content, file, diag.Errorf("%w; role %s is not locked down", err, role.Name).
 			Hintf("mend the file, or fleet sync --force %s writes a clean one and keeps the old bytes", role.Name)
 	}
-	r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "replace the broken file with a clean one", Drift: r.Before != nil}}
+	value := "replace it with a clean one"
+	if r.SetAside {
+		value = "rename it to *.before-fleet-TIME"
+	}
+	r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "broken: " + value, Drift: r.Before != nil}}
 	return found.Content, settings.Empty(), nil
+}
+
+// droppedForOthersKeys fails if Claude Code would drop the file for something that
+// a sync would leave in it.
+func droppedForOthersKeys(file settings.File, old safefile.Content, role *policy.Role, last *state.Written) error {
+	problem := file.Dropped()
+	if problem == nil {
+		return nil
+	}
+	if _, err := edit(reparse(old), old, &state.Written{Policy: role.Policy}, last); err == nil {
+		return nil
+	}
+	return problem
 }
 
 func hintOr(err error, fallback string) string {
@@ -78,45 +104,4 @@ func hintOr(err error, fallback string) string {
 		return hint
 	}
 	return fallback
-}
-
-// reparse starts again from the old bytes, or from nothing if they are broken.
-func reparse(old safefile.Content) settings.File {
-	if file, err := settings.Parse("", old.Data); err == nil {
-		return file
-	}
-	return settings.Empty()
-}
-
-// edited is the outcome of bringing a file to what is wanted.
-type edited struct {
-	next    safefile.Content
-	changes []change.Change
-	states  change.States
-}
-
-var errTooLarge = errors.New("its settings file would be over the size limit")
-
-func edit(file settings.File, old safefile.Content, wanted, last *state.Written) (edited, error) {
-	e := edited{next: old, states: change.States{Wanted: wanted.Policy}}
-	if len(file.Repairs) > 0 {
-		value := "repair: take out " + strings.Join(file.Repairs, " and ")
-		e.changes = append(e.changes, change.Change{Op: change.Modify, Kind: change.File, Value: value, Drift: last != nil})
-	}
-	var lastPolicy policy.Policy
-	var lastHook *hookcmd.Hook
-	if last != nil {
-		lastPolicy, lastHook, e.states.LastWritten = last.Policy, &last.Hook, &last.Policy
-	}
-	e.states.OnDisk = file.Policy(wanted.Policy, lastPolicy)
-	e.changes = slices.Concat(e.changes, file.Lock(wanted.Hook, lastHook), e.states.Changes())
-	if file.Set(wanted.Policy, lastPolicy); !file.Changed() {
-		return e, nil
-	}
-	data, err := file.Bytes()
-	if len(data) > settings.MaxSize {
-		err = errTooLarge
-	}
-	e.next = safefile.Content{Exists: true, Data: data}
-	return e, err
 }

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"bytes"
 	"context"
+	"os"
 	"runtime"
 	"slices"
 
@@ -11,7 +13,6 @@ import (
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/safefile"
-	"fleet/internal/settings"
 	"fleet/internal/state"
 )
 
@@ -39,26 +40,18 @@ func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
 // is in the plan.
 func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	p := &Plan{Roles: make([]*Role, len(s.Roles))}
-	unrecorded := make([]bool, len(s.Roles))
+	foreignHook := isForeign(s.Options.Hook)
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
-		p.Roles[i], unrecorded[i] = s.role(s.Roles[i])
+		p.Roles[i] = s.role(s.Roles[i], foreignHook)
 	})
 	if ctx.Err() != nil {
 		return nil, diag.Errorf("interrupted; nothing was changed")
 	}
 	p.refuseSharedFiles()
 	p.identify()
-	for _, t := range Departed(s.Record, s.Manifest.OnHost(s.Options.Host)) {
-		p.Left = append(p.Left, Left{t, stillLocked(t, s.Record.Get(t.Dir))})
-	}
+	p.Left = Departed(s.Record, s.Manifest, s.Options.Host)
 	p.Warnings = slices.Concat(s.Record.Warnings, unknownUsers(s.Roles))
-	var names []string
-	for i, r := range p.Roles {
-		if unrecorded[i] {
-			names = append(names, r.Role)
-		}
-	}
-	if len(names) > 0 {
+	if names := p.Names(func(r *Role) bool { return r.unrecorded }); len(names) > 0 {
 		p.Warnings.Add(diag.Pos{File: s.Options.StateDir}, "the state is missing for %s that fleet has locked before: %s",
 			diag.Count(len(names), "role"), diag.Names(names)).
 			Hintf("a sync records them anew and no rule is lost, but a settings key that has left the manifest since stays in its file")
@@ -85,25 +78,18 @@ func (p *Plan) refuseSharedFiles() {
 	}
 }
 
-// Departed returns the recorded files that none of roles has.
-func Departed(record *state.Record, roles []*policy.Role) []state.Target {
-	listed := make(map[string]bool, len(roles))
-	for _, r := range roles {
-		listed[r.Dir] = true
+// isForeign reports whether program is other than a copy of the hook that came with fleet.
+func isForeign(program string) bool {
+	own := manifest.DefaultHook()
+	if program == own {
+		return false
 	}
-	return slices.DeleteFunc(record.Targets(), func(t state.Target) bool { return listed[t.Dir] })
-}
-
-func stillLocked(t state.Target, last *state.Written) bool {
-	found, err := t.Place().Read(settings.MaxSize)
-	return err == nil && locked(found.Content, last)
-}
-
-// locked reports whether Claude Code would load c, and nothing would then wait.
-func locked(c safefile.Content, last *state.Written) bool {
-	file, err := settings.Parse("", c.Data)
-	if last == nil {
-		last = &state.Written{}
+	a, errA := os.Stat(own)
+	b, errB := os.Stat(program)
+	if errA != nil || errB != nil || a.Size() != b.Size() {
+		return true
 	}
-	return err == nil && file.Loadable() && file.Locked(last.Hook.Program)
+	x, errA := os.ReadFile(own)
+	y, errB := os.ReadFile(program)
+	return errA != nil || errB != nil || !bytes.Equal(x, y)
 }

@@ -64,12 +64,12 @@ func (r *Role) describe(from, to safefile.Content, unlocking bool) {
 	}
 }
 
-// Forget plans to drop targets from the record and, with unlock, to take fleet's
+// Forget plans to drop roles from the record and, with unlock, to take fleet's
 // keys out of their files.
-func Forget(targets []state.Target, record *state.Record, unlock bool) *Plan {
+func Forget(left []Left, record *state.Record, unlock bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
-	for _, t := range targets {
-		r := &Role{Target: t, Action: None, Before: record.Get(t.Dir)}
+	for _, t := range left {
+		r := &Role{Target: t.Target, Action: None, Before: record.Get(t.Dir)}
 		if unlock {
 			if err := r.unlock(); err != nil {
 				r.Fail(diag.Errorf("role %s cannot be unlocked: %w", t.Role, err).Hintf("mend the file, or forget the role without --unlock"))

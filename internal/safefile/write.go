@@ -59,6 +59,9 @@ func (p Place) Write(data []byte, mode fs.FileMode) error {
 // SetAside renames whatever stands at the place, by adding suffix.
 func (p Place) SetAside(suffix string) error {
 	return p.at(func(s spot) error {
+		if s.linked {
+			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", s.path).Hintf("remove the link")
+		}
 		return s.commit(func() error { return s.dir.Rename(s.name, s.name+suffix) })
 	})
 }

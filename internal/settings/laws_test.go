@@ -43,7 +43,7 @@ func sync(t failer, data []byte, wanted, last policy.Policy) []byte {
 func requireSettled(t failer, data []byte, wanted policy.Policy) {
 	file := parse(t, data)
 	changes := slices.Concat(change.States{OnDisk: file.Policy(wanted), Wanted: wanted}.Changes(), file.Lock(theHook, &theHook))
-	if file.Set(wanted, wanted); file.Changed() || len(changes) > 0 || !file.Locked(theHook.Program) {
+	if file.Set(wanted, wanted); file.Changed() || len(changes) > 0 || !file.HasLock(theHook.Program) {
 		t.Fatalf("a second sync has work to do (%+v) on %s", changes, data)
 	}
 	for _, event := range hook.Events {

@@ -102,38 +102,15 @@ func HookChanges(old, wanted hookcmd.Hook) []change.Change {
 			changes = append(changes, change.Change{Op: change.Modify, Kind: kind, Value: value})
 		}
 	}
-	note(old.Program != wanted.Program, change.Hook, "program "+wanted.Program)
+	if old.Program != wanted.Program {
+		changes = append(changes, NewProgram(wanted.Program, change.Neutral))
+	}
 	note(old.Role != wanted.Role || old.Log != wanted.Log, change.Hook, "where refusals are logged")
 	note(old.Message != wanted.Message, change.Message, wanted.Message)
 	return changes
 }
 
-// IsFleets reports whether the handler runs fleet's hook; program is the
-// configured one.
-func (r Registered) IsFleets(program string) bool {
-	_, ours := hookcmd.Parse(r.Command(), program)
-	return ours || program != "" && r.Command() == program
-}
-
-// Locked reports whether nothing in a role with this file would wait for a person.
-func (f File) Locked(program string) bool {
-	root := f.Root()
-	return root.Get(policy.ModePath...).Text() == "dontAsk" && string(root.Get("disableAllHooks").JSON()) != "true" &&
-		slices.ContainsFunc(f.Handlers(string(hook.PermissionRequest)), func(r Registered) bool {
-			return !r.narrowed() && r.IsFleets(program)
-		})
-}
-
-// Unlock takes out everything that fleet owns.
-func (f File) Unlock(lastWritten policy.Policy, program string) {
-	f.drop(lastWritten, policy.Policy{})
-	for _, key := range policy.LockKeys {
-		f.Root().Delete(key.Path...)
-	}
-	for _, path := range [][]string{policy.AllowPath, policy.DenyPath, policy.DirectoriesPath} {
-		f.Root().Delete(path...)
-	}
-	for _, event := range hook.Events {
-		f.removeHandlers(string(event), func(r Registered) bool { return r.IsFleets(program) })
-	}
+// NewProgram is the change to another hook program.
+func NewProgram(program string, effect change.Effect) change.Change {
+	return change.Change{Op: change.Modify, Kind: change.Hook, Value: "program " + program, Effect: effect}
 }

@@ -12,7 +12,10 @@ func (f File) Set(wanted, lastWritten policy.Policy) {
 	f.drop(lastWritten, wanted)
 	setList(f, policy.AllowPath, wanted.Allow)
 	setList(f, policy.DenyPath, wanted.Deny)
-	setList(f, policy.DirectoriesPath, wanted.Directories)
+	// The order of directories means nothing, and is not worth a write.
+	if onDisk := texts[string](f.Root().Get(policy.DirectoriesPath...)); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
+		setList(f, policy.DirectoriesPath, wanted.Directories)
+	}
 	for _, s := range wanted.Settings {
 		if !policy.SameJSON(f.setting(s), s.Value) {
 			f.Root().Set(s.Path, s.Value)
@@ -23,6 +26,11 @@ func (f File) Set(wanted, lastWritten policy.Policy) {
 			f.addHandler(h)
 		}
 	}
+}
+
+func sameSet(a, b []string) bool {
+	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+	return slices.Equal(set(a), set(b))
 }
 
 // drop takes out the settings and handlers that old has and kept has not.

@@ -48,7 +48,7 @@ func (s *Store) start() error {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return keep(e.Name()) })
 	}
 	if holds(func(name string) bool { return name == versionName }) {
-		err = s.setAside(versionName, errors.New("it names no format"))
+		err = s.setAside(s.place(versionName), errors.New("it names no format"))
 	} else if !holds(func(name string) bool { return name != lockName && name != logsName }) {
 		err = s.place(ignoreName).Write([]byte("*\n"), 0o644)
 	}
@@ -61,16 +61,16 @@ func (s *Store) start() error {
 // require sets name aside if it is not of the type that fleet keeps there.
 func (s *Store) require(name string, want fs.FileMode) error {
 	if info, err := s.root.Stat(name); err == nil && info.Mode().Type() != want {
-		return s.setAside(name, errors.New("it is not what fleet keeps there"))
+		return s.setAside(s.place(name), errors.New("it is not what fleet keeps there"))
 	}
 	return nil
 }
 
-func (s *Store) setAside(name string, why error) error {
+func (s *Store) setAside(place safefile.Place, why error) error {
 	suffix := ".corrupt-" + time.Now().UTC().Format("20060102T150405Z")
-	s.Warnings.Add(diag.Pos{File: s.path(name)}, "corrupt state was set aside as *%s: %w", suffix, why).
+	s.Warnings.Add(diag.Pos{File: place.Path()}, "corrupt state was set aside as *%s: %w", suffix, why).
 		Hintf("no rule is lost; delete it once you have no use for it")
-	return s.place(name).SetAside(suffix)
+	return place.SetAside(suffix)
 }
 
 // sweep removes what a killed process staged in dir.

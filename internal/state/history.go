@@ -117,6 +117,9 @@ func (d Dir) Entry(id int) (*Entry, error) {
 }
 
 func (d Dir) corruptEntry(f entryFile, err error) *diag.Problem {
+	if errors.Is(err, fs.ErrPermission) {
+		return diag.Errorf("cannot read history entry %d: %w", f.id, err).Hintf("run as the user who made it")
+	}
 	return diag.At(diag.Pos{File: d.path(f.name)}, "history entry %d is corrupt: %w", f.id, err).
 		Hintf("it cannot be rolled back; the other entries can")
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 
 	"fleet/internal/diag"
@@ -19,7 +20,10 @@ func (s *Store) Recover() (*Record, error) {
 		return nil, err
 	}
 	for name, why := range r.damaged {
-		if err := s.setAside(name, why); err != nil {
+		if errors.Is(why, fs.ErrPermission) {
+			return nil, diag.Errorf("cannot read the state: %w", why).Hintf("another user, such as root, synced last; run as that user, or chown -R %s", s.Dir)
+		}
+		if err := s.setAside(s.place(name), why); err != nil {
 			return nil, err
 		}
 	}

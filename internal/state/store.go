@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
 	"fleet/internal/diag"
+	"fleet/internal/manifest"
 	"fleet/internal/safefile"
 )
 
@@ -46,7 +48,7 @@ func (d Dir) Lock(ctx context.Context, wait Wait) (*Store, error) {
 	s.Close()
 	if diag.HintOf(err) == "" {
 		err = diag.Errorf("cannot use the state directory %s: %w", d, err).
-			Hintf("run fleet as the user who owns it, or name another folder with --state-dir")
+			Hintf("it must be a folder that you can write; --state-dir names another")
 	}
 	return nil, err
 }
@@ -60,6 +62,13 @@ func (s *Store) Close() {
 }
 
 func (s *Store) open() (err error) {
+	// Under any other name, a file is more likely a slip in state_dir than fleet's to move.
+	if info, err := os.Lstat(string(s.Dir)); err == nil && info.Mode().IsRegular() && info.Name() == manifest.StateDirName {
+		place := safefile.Place{Dir: filepath.Dir(string(s.Dir)), Name: info.Name()}
+		if err := s.setAside(place, errors.New("it is not a folder")); err != nil {
+			return err
+		}
+	}
 	if s.root, err = safefile.OpenDir(string(s.Dir)); errors.Is(err, fs.ErrNotExist) {
 		if err = safefile.MakeDir(string(s.Dir), 0o755, nil); err == nil {
 			s.root, err = safefile.OpenDir(string(s.Dir))

@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/diag"
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+// reparse starts again from the old bytes, or from nothing if they are broken.
+func reparse(old safefile.Content) settings.File {
+	if file, err := settings.Parse("", old.Data); err == nil {
+		return file
+	}
+	return settings.Empty()
+}
+
+// edited is the outcome of bringing a file to what is wanted.
+type edited struct {
+	next    safefile.Content
+	changes []change.Change
+	states  change.States
+}
+
+func edit(file settings.File, old safefile.Content, wanted, last *state.Written) (edited, error) {
+	e := edited{next: old, states: change.States{Wanted: wanted.Policy}}
+	if len(file.Repairs) > 0 {
+		value := "repair: take out " + strings.Join(file.Repairs, " and ")
+		e.changes = append(e.changes, change.Change{Op: change.Modify, Kind: change.File, Value: value, Drift: last != nil})
+	}
+	var lastPolicy policy.Policy
+	var lastHook *hookcmd.Hook
+	if last != nil {
+		lastPolicy, lastHook, e.states.LastWritten = last.Policy, &last.Hook, &last.Policy
+	}
+	e.states.OnDisk = file.Policy(wanted.Policy, lastPolicy)
+	e.changes = slices.Concat(e.changes, file.Lock(wanted.Hook, lastHook), e.states.Changes())
+	file.Set(wanted.Policy, lastPolicy)
+	if problem := file.Dropped(); problem != nil {
+		return e, diag.Errorf("Claude Code would ignore its whole settings file, since %w", problem.Err).Hintf("mend that under settings in the manifest")
+	}
+	if !file.Changed() {
+		return e, nil
+	}
+	data, err := file.Bytes()
+	if len(data) > settings.MaxSize {
+		err = diag.Errorf("its settings file would be over the size limit").Hintf("give it fewer rules and settings")
+	}
+	e.next = safefile.Content{Exists: true, Data: data}
+	return e, err
+}

@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"slices"
+
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+// Left is a role that was synced once, and that the manifest no longer has on
+// this host. Its file is not touched.
+type Left struct {
+	state.Target
+	Locked bool
+	// Gone means that its folder no longer exists.
+	Gone bool
+	// Elsewhere means that the manifest still has it, for other hosts.
+	Elsewhere bool
+}
+
+// Open reports whether an agent could still be started there, with no lock.
+func (l Left) Open() bool { return !l.Locked && !l.Gone }
+
+// Departed returns the recorded files that no role on host has.
+func Departed(record *state.Record, m *manifest.Manifest, host string) []Left {
+	here := m.OnHost(host)
+	listed := make(map[string]bool, len(here))
+	for _, r := range here {
+		listed[r.Dir] = true
+	}
+	targets := slices.DeleteFunc(record.Targets(), func(t state.Target) bool { return listed[t.Dir] })
+	if len(targets) == 0 {
+		return nil
+	}
+	// A role may have come back to the same file by another path.
+	inUse := make(map[safefile.ID]bool, len(here))
+	for _, r := range here {
+		found, _ := state.TargetOf(r).Place().Read(0) // Only its ID is wanted.
+		inUse[found.ID] = true
+	}
+	var left []Left
+	for _, t := range targets {
+		if found, err := t.Place().Read(settings.MaxSize); !inUse[found.ID] {
+			left = append(left, Left{
+				Target: t, Locked: locked(found.Content, record.Get(t.Dir)), Gone: err == nil && found.DirOwner == nil,
+				Elsewhere: slices.ContainsFunc(m.Roles, func(r *policy.Role) bool { return r.Dir == t.Dir }),
+			})
+		}
+	}
+	return left
+}
+
+func locked(c safefile.Content, last *state.Written) bool {
+	file, err := settings.Parse("", c.Data)
+	if last == nil {
+		last = &state.Written{}
+	}
+	return err == nil && file.Locked(last.Hook.Program)
+}

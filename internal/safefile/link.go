@@ -1,0 +1,68 @@
+package safefile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"fleet/internal/account"
+	"fleet/internal/diag"
+)
+
+// resolve returns the real path of the file, relative to p.Dir if it is inside.
+// The answer may be stale at once, so it is only ever opened through an os.Root.
+func (p Place) resolve() (target string, inside bool, err error) {
+	folder, err := filepath.EvalSymlinks(filepath.Dir(p.Path()))
+	if err == nil {
+		target = filepath.Join(folder, filepath.Base(p.Name))
+		if info, statErr := os.Lstat(target); statErr == nil && info.Mode()&fs.ModeSymlink != 0 {
+			target, err = filepath.EvalSymlinks(target)
+		}
+	}
+	if err != nil {
+		return "", false, diag.Errorf("%s is reached through a symlink that leads nowhere", p.Path()).
+			Hintf("mend or remove the link; fleet never replaces one")
+	}
+	top, err := filepath.EvalSymlinks(p.Dir)
+	if err != nil {
+		return "", false, err
+	}
+	if rel, err := filepath.Rel(top, target); err == nil && filepath.IsLocal(rel) {
+		return rel, true, nil
+	}
+	return target, false, nil
+}
+
+// follow opens the folder that a symlink leads to.
+func (p Place) follow(top *os.Root) (s spot, err error) {
+	target, inside, err := p.resolve()
+	switch {
+	case err != nil:
+	case inside:
+		s, err = p.spotIn(top, target)
+	case p.Follow:
+		s = spot{name: filepath.Base(target), path: p.Path()}
+		s.dir, err = OpenDir(filepath.Dir(target))
+	default:
+		err = diag.Errorf("%s is reached through a symlink that leaves %s, for %s", p.Path(), p.Dir, target).
+			Hintf("remove the link, or set follow_symlinks: true on the role if it is yours")
+	}
+	s.linked = true
+	return s, err
+}
+
+// requireUsersOwn lets another user's symlink take root only where that user could
+// have gone alone.
+func (p Place) requireUsersOwn(top *os.Root, s spot) error {
+	from, fromErr := top.Stat(".")
+	to, toErr := s.dir.Stat(".")
+	if err := errors.Join(fromErr, toErr); err != nil || !account.IsRoot() {
+		return err
+	}
+	if owner := account.OwnerOf(from); !owner.IsSelf() && owner.UID != account.OwnerOf(to).UID {
+		return diag.Errorf("%s leads into a folder that the role's user does not own", p.Path()).
+			Hintf("root follows another user's symlink only into that user's own folders; remove the link")
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package settings
+
+import (
+	"slices"
+
+	"fleet/internal/hook"
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+)
+
+// IsFleets reports whether the handler runs fleet's hook; program is the
+// configured one.
+func (r Registered) IsFleets(program string) bool {
+	_, ours := hookcmd.Parse(r.Command(), program)
+	return ours || program != "" && r.Command() == program
+}
+
+// HasLock reports whether the lock is written in the file.
+func (f File) HasLock(program string) bool {
+	unset := func(key policy.LockKey) bool { return string(f.Root().Get(key.Path...).JSON()) != key.JSON }
+	return !slices.ContainsFunc(policy.LockKeys, unset) &&
+		slices.ContainsFunc(f.Handlers(string(hook.PermissionRequest)), func(r Registered) bool {
+			return !r.narrowed() && r.IsFleets(program)
+		})
+}
+
+// Locked reports whether Claude Code would load the file as it is, with the lock in it.
+func (f File) Locked(program string) bool {
+	return f.Loadable() && f.Dropped() == nil && f.HasLock(program)
+}
+
+// Unlock takes out everything that fleet owns.
+func (f File) Unlock(lastWritten policy.Policy, program string) {
+	f.drop(lastWritten, policy.Policy{})
+	for _, key := range policy.LockKeys {
+		f.Root().Delete(key.Path...)
+	}
+	for _, path := range [][]string{policy.AllowPath, policy.DenyPath, policy.DirectoriesPath} {
+		f.Root().Delete(path...)
+	}
+	for _, event := range hook.Events {
+		f.removeHandlers(string(event), func(r Registered) bool { return r.IsFleets(program) })
+	}
+}
