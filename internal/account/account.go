@@ -7,8 +7,9 @@ import (
 	"os"
 	"os/user"
 	"strconv"
-	"sync"
 	"syscall"
+
+	"fleet/internal/parallel"
 )
 
 // Owner is the user and group that a file belongs to.
@@ -34,13 +35,21 @@ type Account struct {
 	Name, Home string
 }
 
+type found struct {
+	account Account
+	err     error
+}
+
 // A large fleet names the same few users again and again.
-var lookups sync.Map
+var lookups parallel.Memo[string, found]
 
 // Lookup finds an account by its name or its number.
 func Lookup(name string) (Account, error) {
-	once, _ := lookups.LoadOrStore(name, sync.OnceValues(func() (Account, error) { return lookup(name) }))
-	return once.(func() (Account, error))() //nolint:forcetypeassert // Stored just above.
+	f := lookups.Get(name, func(name string) found {
+		a, err := lookup(name)
+		return found{a, err}
+	})
+	return f.account, f.err
 }
 
 func lookup(name string) (Account, error) {

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/account"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
 
 func (s *subject) agentsAndSkills(ctx context.Context) {
 	for _, dir := range s.claudeFolders() {
-		d := s.folders.get(dir, readDefinitions)
+		d := s.folders.Get(dir, readDefinitions)
 		s.add(d.faults...)
 		for _, agent := range d.agents {
 			s.agent(agent)
@@ -21,7 +22,7 @@ func (s *subject) agentsAndSkills(ctx context.Context) {
 		s.skills(d.skills)
 	}
 	for _, dir := range s.nested(ctx) {
-		d := s.folders.get(dir, readDefinitions)
+		d := s.folders.Get(dir, readDefinitions)
 		s.add(d.faults...)
 		s.skills(d.skills)
 	}
@@ -114,7 +115,7 @@ func (s *subject) nested(ctx context.Context) []string {
 		switch {
 		case err != nil:
 			// A folder that the role cannot enter gives it nothing.
-			if !absent(err) && s.may(execute, path) {
+			if !absent(err) && s.may(account.Execute, path) {
 				s.add(unreadable(path, err))
 			}
 			return nil

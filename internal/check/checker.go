@@ -1,13 +1,16 @@
 package check
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
 
+	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/git"
 	"fleet/internal/manifest"
+	"fleet/internal/parallel"
 	"fleet/internal/policy"
 )
 
@@ -20,20 +23,19 @@ type checker struct {
 	roleDirs     func() map[string]bool
 	managedFiles func() ([]string, error)
 
-	flaws     memo[listed, flaw]
-	runners   memo[string, string]
-	patterns  memo[string, *regexp.Regexp]
-	present   memo[string, bool]
-	realPaths memo[string, string]
-	projects  memo[string, string]
-	rights    memo[access, bool]
-	groups    memo[int, []string]
+	flaws     parallel.Memo[listed, flaw]
+	runners   parallel.Memo[string, string]
+	patterns  parallel.Memo[string, *regexp.Regexp]
+	present   parallel.Memo[string, bool]
+	realPaths parallel.Memo[string, string]
+	projects  parallel.Memo[string, string]
+	access    account.Access
 
-	sharedLayers memo[source, *layer]
-	folders      memo[string, *definitions]
-	states       memo[claude.User, userState]
-	servers      memo[string, mcpFile]
-	worktrees    memo[string, []string]
+	sharedLayers parallel.Memo[source, *layer]
+	folders      parallel.Memo[string, *definitions]
+	states       parallel.Memo[claude.User, userState]
+	servers      parallel.Memo[string, mcpFile]
+	worktrees    parallel.Memo[string, []string]
 }
 
 func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
@@ -75,12 +77,22 @@ func (c *checker) subject(role *policy.Role) *subject {
 
 func (s *subject) add(causes ...Cause) { s.found = append(s.found, causes...) }
 
-func (c *checker) realPath(path string) string { return c.realPaths.get(path, claude.RealPath) }
+func (c *checker) realPath(path string) string { return c.realPaths.Get(path, claude.RealPath) }
 
 // project returns the folder that Claude Code files the role under.
 func (s *subject) project() string {
 	if s.repository == "" {
 		return s.dir
 	}
-	return s.projects.get(s.repository, claude.Project)
+	return s.projects.Get(s.repository, claude.Project)
+}
+
+// may reports whether the role's user can reach path and use it so.
+func (s *subject) may(want account.Right, path string) bool {
+	return s.access.Permits(s.user.Owner, want, path)
+}
+
+// mayReplace reports whether the role's user can write path, or make it anew.
+func (s *subject) mayReplace(path string) bool {
+	return s.user.IsSelf() || s.may(account.Write, path) || s.may(account.Write|account.Execute, filepath.Dir(path))
 }

@@ -35,7 +35,7 @@ type flaw struct {
 
 // dead reports a rule that does not do what it seems to, and whether it is one.
 func (s *subject) dead(rule listed, pos diag.Pos) bool {
-	f := s.flaws.get(rule, flawOf)
+	f := s.flaws.Get(rule, flawOf)
 	if f.code == "" {
 		f = s.misanchored(rule.Rule)
 	}

@@ -79,7 +79,7 @@ func (s *subject) linkedWorktrees() {
 		return
 	}
 	below, _ := filepath.Rel(s.repository, s.dir) // The folder is in its repository.
-	for _, worktree := range s.worktrees.get(s.project(), worktreesOf) {
+	for _, worktree := range s.worktrees.Get(s.project(), worktreesOf) {
 		dir := filepath.Join(worktree, below)
 		if exists(dir) && !s.roleDirs()[dir] && !s.locked(dir) {
 			s.add(cause(WorktreeUnlocked, inFile(worktree), "this git worktree has a copy of the role's folder, in which a start has no policy").
@@ -91,7 +91,7 @@ func (s *subject) linkedWorktrees() {
 func (s *subject) locked(dir string) bool {
 	data, _ := readFile(filepath.Join(dir, policy.SettingsFile)) // What cannot be read is no lock.
 	file, err := settings.Parse("", data)
-	return err == nil && file.Loadable() && file.Dropped() == nil && file.Locked(s.options.Hook)
+	return err == nil && file.Locked(s.options.Hook)
 }
 
 // worktreesOf reads git's own list of a repository's linked worktrees. Those that

@@ -63,7 +63,7 @@ func (s *subject) loadLayers() {
 		if src.scope == roleScope {
 			l = s.readLayer(src)
 		} else {
-			l = s.sharedLayers.get(src, s.readLayer)
+			l = s.sharedLayers.Get(src, s.readLayer)
 		}
 		if l != nil {
 			s.layers = append(s.layers, l)

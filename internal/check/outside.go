@@ -46,7 +46,7 @@ func grantsSomething(rule policy.Rule) bool {
 
 // gains reports whether an allow from elsewhere gives the role more than it has.
 func (s *subject) gains(rule policy.Rule) bool {
-	return !s.allowSet.covers(rule) && !s.denies(rule)
+	return !s.allowSet.alreadyAllows(rule) && !s.denies(rule)
 }
 
 func (s *subject) otherSettings() {

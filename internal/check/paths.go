@@ -45,7 +45,7 @@ func (s *subject) misanchored(rule policy.Rule) flaw {
 	}
 	first, rest, _ := strings.Cut(path, "/")
 	second, _, _ := strings.Cut(rest, "/")
-	atRoot := slices.Contains(systemFolders, first) || second != "" && s.present.get("/"+first+"/"+second, exists)
+	atRoot := slices.Contains(systemFolders, first) || second != "" && s.present.Get("/"+first+"/"+second, exists)
 	if !atRoot || exists(filepath.Join(s.dir, first)) {
 		return flaw{}
 	}
@@ -93,7 +93,7 @@ func (c *checker) matches(g glob, path string) bool {
 	if !ok || !strings.HasPrefix(path, g.prefix()) {
 		return false
 	}
-	re := c.patterns.get(g.pattern, compileGlob)
+	re := c.patterns.Get(g.pattern, compileGlob)
 	return re != nil && re.MatchString(below)
 }
 

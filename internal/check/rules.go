@@ -2,21 +2,8 @@ package check
 
 import (
 	"fleet/internal/diag"
-	"fleet/internal/manifest"
 	"fleet/internal/policy"
 )
-
-// IfAllowed returns the findings that role would gain if rule were added to its
-// allow list, whether or not the role accepts them. They have no position.
-func IfAllowed(role *policy.Role, rule policy.Rule, m *manifest.Manifest, options manifest.Options) []Finding {
-	s := newChecker(m, options).subject(role)
-	s.allowRule(rule, diag.Pos{})
-	findings := make([]Finding, len(s.found))
-	for i, c := range s.found {
-		findings[i] = Finding{c, []string{role.Name}}
-	}
-	return findings
-}
 
 // rules looks at what the manifest itself says of the role.
 func (s *subject) rules() {

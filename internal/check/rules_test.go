@@ -24,7 +24,7 @@ func TestIfAllowedJudgesOneMoreRule(t *testing.T) {
 		"Write(/notes.md)":                     PathIgnored,
 		withSpec("Edit", "/"+dir+"/**/*.yaml"): EditsFleet,
 	} {
-		got := IfAllowed(m.Roles[0], rule, m, options)
+		got := NewTrial(m, options).IfAllowed(m.Roles[0], rule)
 		if want == "" && len(got) != 0 || want != "" && (len(got) != 1 || got[0].Code != want) {
 			t.Errorf("%s gives %v, want %q", rule, got, want)
 		}

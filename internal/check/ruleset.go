@@ -38,6 +38,12 @@ func (set ruleSet) covers(rule policy.Rule) bool {
 		policy.Covered(set.byProgram[programOf(rule)], rule) || policy.Covered(set.others, rule)
 }
 
+// alreadyAllows reports whether allowing rule too would grant nothing new.
+func (set ruleSet) alreadyAllows(rule policy.Rule) bool {
+	return rule == "Edit" && set.editTool ||
+		policy.AllowImplied(set.byProgram[programOf(rule)], rule) || policy.AllowImplied(set.others, rule)
+}
+
 // programOf returns the word that all of a rule's commands start with, or "".
 func programOf(rule policy.Rule) string {
 	word, _, _ := strings.Cut(strings.TrimSuffix(rule.Spec(), ":*"), " ")

@@ -65,7 +65,7 @@ func (s *subject) runsAnything(rule policy.Rule, pos diag.Pos) {
 	}
 	how := "any command"
 	if spec := rule.Spec(); spec != "" && spec != "*" {
-		runner := s.runners.get(spec, runnerIn)
+		runner := s.runners.Get(spec, runnerIn)
 		// Denying the one subcommand that runs things closes a wider rule.
 		if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(rule.Tool(), runner+" *")) {
 			return

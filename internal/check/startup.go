@@ -3,6 +3,7 @@ package check
 import (
 	"path/filepath"
 
+	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -27,11 +28,11 @@ func (s *subject) startUp() {
 	if s.userErr != nil {
 		return
 	}
-	if path := s.role.SettingsPath(); !s.user.IsSelf() && exists(path) && !s.may(read, path) {
+	if path := s.role.SettingsPath(); !s.user.IsSelf() && exists(path) && !s.may(account.Read, path) {
 		s.add(cause(SettingsDropped, inFile(path), "the role's user cannot read this file, so the role is not locked down").
 			hint("let that user read it, and enter the folders above it"))
 	}
-	state := s.states.get(s.user, readState)
+	state := s.states.Get(s.user, readState)
 	if state.err != nil {
 		s.add(unreadable(s.user.StatePath(), rootCause(state.err)).hint("%s", diag.HintOf(state.err)))
 		return
@@ -46,7 +47,7 @@ func (s *subject) startUp() {
 			hint("run fleet trust"))
 	}
 	for _, dir := range ancestors(s.dir, "/") {
-		s.mcpServers(s.servers.get(dir, readMCP), project)
+		s.mcpServers(s.servers.Get(dir, readMCP), project)
 	}
 }
 

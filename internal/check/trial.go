@@ -6,7 +6,7 @@ import (
 	"fleet/internal/policy"
 )
 
-// Trial is [IfAllowed] for many rules. It looks at the fleet once, which for
+// Trial judges rules that no role has yet. It looks at the fleet once, which for
 // each rule anew would take time in the square of the number of roles.
 type Trial struct {
 	checker *checker

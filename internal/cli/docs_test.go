@@ -21,17 +21,18 @@ import (
 //	sh and crontab are not run, but fleet must know each command and flag in them
 var (
 	example   = regexp.MustCompile("(?ms)^(?:```(\\w+)\n(.*?)^```|<!-- (run)\n(.*?)^-->)$")
-	fleetCall = regexp.MustCompile(`(?m)(?:^|[ /(])fleet ((?:-f \S+ )?[a-z]+(?: [^|;)>#\n]*)?)`)
+	fleetCall = regexp.MustCompile(`(?m)(?:^|bin/|\(|[&|;] )fleet ([^|;)>#\n]*)`)
 	// IDs, times and the operator's name differ from run to run, and with them the columns.
 	volatile = regexp.MustCompile(`\b[0-9a-f]{12}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\S+@build-1| +`)
 )
 
 // sceneShell gives hidden steps a way to edit a file, and to have a call refused.
 const sceneShell = `
-edit() { text=$(cat "$1"); [[ $text == *"$2"* ]] && printf '%s\n' "${text/"$2"/$(printf '%b' "$3")}" >"$1"; }
+edit() { text=$(cat "$1"); [[ $text == *"$2"* ]] && printf '%s\n' "${text/"$2"/"$(printf %b "$3")"}" >"$1"; }
+unlisted="has been denied because Claude Code is running in don't ask mode"
 refuse() {
 	printf '{"tool_calls":[{"tool_name":"%s","tool_input":%s,"tool_response":"Permission to use %s %s"}],"cwd":"%s"}' \
-		"$2" "$3" "$2" "${4:-has been denied because Claude Code is running in don\'t ask mode}" "$PWD/roles/$1" |
+		"$2" "$3" "$2" "${4:-$unlisted}" "$PWD/roles/$1" |
 		fleet-hook --event PostToolBatch --role "$1" --log ".fleet/log/$1/denials.jsonl" >/dev/null
 }
 `

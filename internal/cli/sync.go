@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleet/internal/diag"
-	"fleet/internal/git"
 	"fleet/internal/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
@@ -79,6 +78,7 @@ func (a *app) runSync(ctx context.Context, globs []string, flags syncFlags) erro
 
 	j := job{p, "sync", f.manifest.Source, f.manifest.Hash, f.options.Host, "synced", "already in sync"}
 	err = a.carryOut(ctx, s, j, flags.writeFlags)
+	a.warnOfClosedFiles(p, f.options.Hook)
 	if err == nil && flags.noWiden && (slices.ContainsFunc(p.Roles, heldBack) || slices.ContainsFunc(p.Left, plan.Left.Open)) {
 		return errFound
 	}
@@ -92,29 +92,4 @@ func (a *app) tryHook(ctx context.Context, f *fleet, force bool) error {
 	}
 	a.warn(diag.Errorf("%w; going ahead, and a missing hook's calls are refused but not logged", err))
 	return nil
-}
-
-// warnOfTrackedFiles speaks once for each file, at its first sync.
-func warnOfTrackedFiles(ctx context.Context, p *plan.Plan, src manifest.Source) {
-	var paths []string
-	for _, r := range p.Roles {
-		if r.Action == plan.Update && r.Before == nil {
-			paths = append(paths, r.Place().Path())
-		}
-	}
-	tracked, err := git.Tracked(ctx, paths)
-	if err != nil {
-		p.Warnings.Add(diag.Pos{}, "cannot tell whether git tracks the settings files: %w", err).
-			Hintf("if it does, a stash, reset or checkout undoes the lock; fleet check, run as the repository's owner, tells")
-	}
-	var names []string
-	for _, path := range paths {
-		if tracked[path] {
-			names = append(names, shortPath(src, path))
-		}
-	}
-	if len(names) > 0 {
-		p.Warnings.Add(diag.Pos{}, "git tracks %s, so a stash, reset or checkout would undo the lock", diag.Names(names)).
-			Hintf("git rm --cached each one, and add .claude/settings.json to .gitignore")
-	}
 }

@@ -74,6 +74,16 @@ func TestEachUserGetsItsOwnFilesAndNobodyElses(t *testing.T) {
 	}
 }
 
+func TestRootIsToldWhatARolesUserCannotGetAt(t *testing.T) {
+	t.Parallel()
+	s := sharedScratch(t)
+	probetest.Shell(t, s.dir, "umask 077; mkdir roles/r000/.claude private; cp "+probetest.Program(t, "fleet-hook")+" private")
+	out := s.fleet(0, "sync", "--hook", "private/fleet-hook")
+	if !strings.Contains(out, "cannot read its settings: r000\n") || !strings.Contains(out, "private/fleet-hook: r000, r001\n") {
+		t.Errorf("got %s", out)
+	}
+}
+
 func TestAStateThatRootWroteIsNotTakenForCorrupt(t *testing.T) {
 	t.Parallel()
 	s := sharedScratch(t)

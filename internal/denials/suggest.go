@@ -51,7 +51,7 @@ func Suggest(role *policy.Role, t *Tally) Advice {
 	case advice.Rule == "":
 	case policy.Covered(role.Deny, advice.Rule):
 		return noRule("the role denies it")
-	case policy.Covered(role.Allow, advice.Rule):
+	case policy.AllowImplied(role.Allow, advice.Rule):
 		return noRule("the manifest allows it already; if it is refused again, ask fleet explain")
 	}
 	return advice

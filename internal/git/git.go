@@ -3,11 +3,16 @@ package git
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+
+	"fleet/internal/parallel"
 )
 
 // Root returns the top of the working tree that holds dir, or "" if there is
@@ -25,35 +30,74 @@ func Root(dir string) string {
 	}
 }
 
-// Tracked returns those of the absolute paths that git tracks, with one process
-// for each repository.
-func Tracked(ctx context.Context, paths []string) (map[string]bool, error) {
-	tracked, listed := map[string]bool{}, map[string]bool{}
-	wanted := make(map[string]bool, len(paths))
-	for _, path := range paths {
-		wanted[path] = true
-	}
-	for _, path := range paths {
-		root, pattern := Root(filepath.Dir(path)), "*"+filepath.Base(path)
-		if root == "" || listed[root+pattern] {
-			continue
-		}
-		listed[root+pattern] = true
-		out, err := Command(ctx, root, "ls-files", "-z", "--", pattern).Output()
-		if err != nil {
-			return tracked, fmt.Errorf("git ls-files in %s: %w", root, err)
-		}
-		for name := range strings.SplitSeq(string(out), "\x00") {
-			if file := filepath.Join(root, name); wanted[file] {
-				tracked[file] = true
-			}
-		}
-	}
-	return tracked, nil
+// Status is what git makes of a file.
+type Status int
+
+// The statuses. A file that is missing, or in no repository, counts as ignored.
+const (
+	Ignored Status = iota
+	Untracked
+	Tracked
+)
+
+// Answer is one file's status, or why git could not say.
+type Answer struct {
+	Status Status
+	Err    error
 }
 
-// Command prepares git to read the repository at root.
-func Command(ctx context.Context, root string, args ...string) *exec.Cmd {
+// StatusOf asks about the file called name below each of dirs, with one process
+// for each repository.
+func StatusOf(ctx context.Context, dirs []string, name string) []Answer {
+	byRoot := map[string][]int{}
+	for i, dir := range dirs {
+		if root := Root(dir); root != "" {
+			byRoot[root] = append(byRoot[root], i)
+		}
+	}
+	answers, roots := make([]Answer, len(dirs)), slices.Collect(maps.Keys(byRoot))
+	parallel.Each(ctx, len(roots), runtime.GOMAXPROCS(0), nil, func(r int) {
+		members := byRoot[roots[r]]
+		files := make([]string, len(members))
+		for m, i := range members {
+			files[m], _ = filepath.Rel(roots[r], filepath.Join(dirs[i], name)) // The folder is in its repository.
+		}
+		statuses, err := list(ctx, roots[r], files, name)
+		for m, i := range members {
+			answers[i] = Answer{statuses[files[m]], err}
+		}
+	})
+	return answers
+}
+
+// list returns the status of each of files, which all end in name.
+func list(ctx context.Context, root string, files []string, name string) (map[string]Status, error) {
+	args := []string{"ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--"}
+	// Naming the files spares git the rest of the tree, but costs the square of their number.
+	const few = 20
+	if len(files) > few {
+		args, files = append(args, "*"+name), nil
+	}
+	for _, file := range files {
+		args = append(args, ":(literal)"+file)
+	}
+	out, err := command(ctx, root, args...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		line, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		return nil, errors.New(line)
+	}
+	statuses := map[string]Status{}
+	for line := range strings.SplitSeq(string(out), "\x00") {
+		tag, file, _ := strings.Cut(line, " ")
+		if statuses[file] = Tracked; tag == "?" {
+			statuses[file] = Untracked
+		}
+	}
+	return statuses, err
+}
+
+// command prepares git to read the repository at root.
+func command(ctx context.Context, root string, args ...string) *exec.Cmd {
 	// An agent can write its repository's config, and fsmonitor names a program.
 	safe := []string{"-C", root, "-c", "core.fsmonitor=false", "--no-optional-locks"}
 	cmd := exec.CommandContext(ctx, "git", append(safe, args...)...)

@@ -28,11 +28,15 @@ func (r Rule) Covers(other Rule) bool {
 // Covered reports whether some rule of list covers r, and no later "!" rule
 // could take part of that back.
 func Covered(list []Rule, r Rule) bool {
+	return coveredBy(list, r, func(Rule) bool { return true })
+}
+
+func coveredBy(list []Rule, r Rule, counts func(candidate Rule) bool) bool {
 	for _, candidate := range slices.Backward(list) {
 		if candidate.CarvesOut() && candidate.Tool() == r.Tool() {
 			return false
 		}
-		if candidate.Covers(r) {
+		if candidate.Covers(r) && counts(candidate) {
 			return true
 		}
 	}

@@ -10,14 +10,14 @@ import (
 
 // DenyImplied reports whether a deny list means the same with r as without it.
 func DenyImplied(list []Rule, r Rule) bool {
-	return Covered(slices.DeleteFunc(slices.Clone(list), r.reachesPast), r)
+	return coveredBy(list, r, func(other Rule) bool { return !r.reachesPast(other) })
 }
 
 // AllowImplied reports whether an allow list means the same with r as without it.
 func AllowImplied(list []Rule, r Rule) bool {
-	return Covered(slices.DeleteFunc(slices.Clone(list), func(other Rule) bool {
-		return other != r && (other.SkippedInAllow() || r.reachesPast(other) || r.vouchesPast(other))
-	}), r)
+	return coveredBy(list, r, func(other Rule) bool {
+		return other == r || !other.SkippedInAllow() && !r.reachesPast(other) && !r.vouchesPast(other)
+	})
 }
 
 // reachesPast reports whether other is a bare tool and r governs more than that

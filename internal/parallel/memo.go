@@ -1,10 +1,10 @@
-package check
+package parallel
 
 import "sync"
 
-// memo remembers an answer for each key, so that what roles share is read once.
+// Memo remembers an answer for each key, so that what roles share is read once.
 // Its zero value is ready, and is safe for many goroutines.
-type memo[K comparable, V any] struct {
+type Memo[K comparable, V any] struct {
 	mu      sync.Mutex
 	answers map[K]*answer[V]
 }
@@ -14,7 +14,8 @@ type answer[V any] struct {
 	value V
 }
 
-func (m *memo[K, V]) get(key K, compute func(K) V) V {
+// Get returns the answer for key, which the first caller computes.
+func (m *Memo[K, V]) Get(key K, compute func(K) V) V {
 	m.mu.Lock()
 	a := m.answers[key]
 	if a == nil {
