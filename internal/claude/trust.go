@@ -83,7 +83,8 @@ func lockState(ctx context.Context, place safefile.Place) (unlock func(), err er
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(err, root.Close())
+		_ = root.Close() // Joining its error would hide err's hint.
+		return nil, err
 	}
 	return func() {
 		_ = root.Remove(name) // Claude Code breaks a lock that has gone stale.

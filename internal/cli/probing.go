@@ -93,16 +93,20 @@ func probeErrors[T any](all []probed[T]) error {
 }
 
 func probeHint(err error) string {
+	// A probe joins its failure with that of clearing up, and HintOf stops at a join.
+	if problem, ok := errors.AsType[*diag.Problem](err); ok && diag.HintOf(problem) != "" {
+		return diag.HintOf(problem)
+	}
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
 	case is(probe.ErrTimeout):
 		return "check that --claude names Claude Code; on a busy machine, lower --jobs or raise --timeout"
 	case slices.ContainsFunc([]error{probe.ErrExited, probe.ErrProtocol}, is):
 		return "check that --claude names Claude Code 2.1.282 or later; if it does, that build needs a newer fleet"
-	case diag.HintOf(err) == "" && is(fs.ErrPermission):
+	case is(fs.ErrPermission):
 		return "the role's user must be able to run Claude Code, and to enter the role's folder and TMPDIR"
 	}
-	return diag.HintOf(err)
+	return ""
 }
 
 func errorText(err error) string {

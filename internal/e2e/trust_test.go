@@ -38,3 +38,11 @@ func TestOnlyTrustTrustsAndOnlyTheRolesNamed(t *testing.T) {
 	}
 	s.wantText(s.fleet(0, "trust", "other").stdout, "other: trusted")
 }
+
+func TestTrustNamesALockThatIsNeverReleased(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, "")
+	s.fleet(0, "sync")
+	s.must(os.Mkdir(s.home+"/.claude.json.lock", 0o700))
+	s.wantText(s.fleet(2, "trust").stderr, "is locked", "hint: try again", s.home+"/.claude.json.lock")
+}

@@ -99,6 +99,15 @@ func TestBuildThatCannotAnswerIsNeverAPass(t *testing.T) {
 	s.wantNoTemporaryFiles()
 }
 
+func TestRoleThatCannotBeProbedIsGivenTheWayOut(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{Path: "false"}, "dir: absent")
+	s.wantText(s.fleet(2, "verify").stderr, "has no folder", "hint: run fleet sync")
+	s.fleet(0, "sync")
+	s.put("managed/managed-settings.json", `{"apiKeyHelper": "true"}`)
+	s.wantText(s.fleet(2, "explain", "docs", "Bash(ls)").stderr, "sets apiKeyHelper", "hint: probe on a host without")
+}
+
 func TestInterruptLeavesNoProcessAndNoFolder(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
