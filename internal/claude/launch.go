@@ -20,6 +20,9 @@ var overridingFlags = []string{
 	"--settings", "--setting-sources", "--managed-settings", "--permission-mode",
 	"--dangerously-skip-permissions", "--allow-dangerously-skip-permissions",
 	"--allowedTools", "--allowed-tools", "--add-dir", "--bare", "--safe-mode", "--restricted",
+	// The first has the role's file passed over. An agent can bring a mode that
+	// allows, and a plugin a hook that does, out of sight of fleet check.
+	"--project-config-root", "--agents", "--plugin-dir", "--plugin-dir-no-mcp", "--plugin-url",
 }
 
 // Launch is a start of Claude Code in a role, with nothing else loaded.
@@ -63,8 +66,11 @@ func (l Launch) flags() (names []string) {
 
 // Headless reports whether the launch shows no dialogs.
 func (l Launch) Headless() bool {
-	return slices.Contains(l.flags(), "-p") || slices.Contains(l.flags(), "--print")
+	return slices.ContainsFunc(l.flags(), printFlag.MatchString)
 }
+
+// printFlag matches -p also in a run of short flags, where -c alone takes no value.
+var printFlag = regexp.MustCompile(`^(--print$|-c*p)`)
 
 // Arguments returns the build's arguments.
 func (l Launch) Arguments() ([]string, error) {

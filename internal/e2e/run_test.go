@@ -104,6 +104,9 @@ func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
 	s.fleet(0, "trust")
 	refused("after --", "docs", "hello")
 	refused("--settings would override", "docs", "--", "--settings={}")
+	for _, flag := range []string{"--project-config-root", "--agents", "--plugin-dir", "--plugin-url"} {
+		refused(flag+" would override", "docs", "--", flag, "x")
+	}
 	refused("--version failed", "docs", "--claude", "true")
 	refused("cannot find Claude Code", "docs", "--claude", s.top+"/absent")
 
@@ -116,6 +119,8 @@ func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
 	if launch.Command[len(launch.Command)-1] != "it's $x" || slices.Contains(launch.Command, "--permission-prompts") {
 		t.Errorf("would start %q", launch.Command)
 	}
+
+	s.wantText(s.fleet(0, "run", "docs", "--json", "--", "-cp", "Go on").stdout, "--permission-prompts")
 
 	settings, err := os.ReadFile(s.dir + "/.claude/settings.json")
 	s.must(err)
