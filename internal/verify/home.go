@@ -42,10 +42,16 @@ func (v *visit) copyUserFiles(to claude.User) error {
 
 // restoreHome makes up for the scratch home. Each rule and directory that hangs
 // on the user's home is given once more, with the real one spelled out.
-func (v *visit) restoreHome(ctx context.Context) error {
+//
+// A build matches a command rule as text, so that "~/x" does not match the path
+// in full. Those rules are given only for a command that was itself respelled.
+func (v *visit) restoreHome(ctx context.Context, respelled bool) error {
 	lists := map[string][]string{}
 	for _, rule := range v.loaded.Rules {
-		if spelled := v.spellOut(rule); spelled != rule.Text && !rule.Ignored {
+		if rule.Ignored || policy.Rule(rule.Text).IsCommand() && !respelled {
+			continue
+		}
+		if spelled := v.spellOut(rule); spelled != rule.Text {
 			lists[rule.Behavior] = append(lists[rule.Behavior], spelled)
 		}
 	}
@@ -56,9 +62,7 @@ func (v *visit) restoreHome(ctx context.Context) error {
 			}
 		}
 	}
-	if len(lists) == 0 {
-		return nil
-	}
+	// This takes the place of the permissions that were given last.
 	return v.site.AddSettings(ctx, object{"permissions": encode(lists)})
 }
 

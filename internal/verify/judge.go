@@ -36,10 +36,17 @@ func (v *visit) judgeCommand(ctx context.Context, command string) (Answer, error
 	if err != nil || spelled == command {
 		return answer, err
 	}
-	if other, err := v.tryCommand(ctx, spelled); err != nil || other.Verdict != answer.Verdict {
-		return notProbed("the verdict depends on where ~ is, and a probe has a scratch home; write the path in full"), err
+	if err := v.restoreHome(ctx, true); err != nil {
+		return Answer{}, err
 	}
-	return answer, nil
+	other, err := v.tryCommand(ctx, spelled)
+	if err != nil {
+		return Answer{}, err
+	}
+	if other.Verdict != answer.Verdict {
+		answer = notProbed("the verdict depends on where ~ is, and a probe has a scratch home; write the path in full")
+	}
+	return answer, v.restoreHome(ctx, false)
 }
 
 func (v *visit) tryCommand(ctx context.Context, command string) (Answer, error) {

@@ -40,7 +40,7 @@ func (v *visit) startSite(ctx context.Context) error {
 	if err := seal.holds(v.layers); err != nil {
 		return err
 	}
-	return v.restoreHome(ctx)
+	return v.restoreHome(ctx, false)
 }
 
 func readLayers(ctx context.Context, session *probe.Session) (map[probe.Source]document, error) {
