@@ -3,9 +3,11 @@ package verify
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"fleet/internal/claude"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
@@ -70,5 +72,18 @@ func (v *visit) managedPathsOnly() bool {
 	return v.managedOnly() && slices.ContainsFunc(v.loaded.Rules, func(r probe.Rule) bool {
 		rule := policy.Rule(r.Text)
 		return !r.Ignored && rule.IsPath() && strings.HasPrefix(rule.Spec(), "//")
+	})
+}
+
+// mayBeMemory reports whether path lies where a build may keep the role's notes.
+func (v *visit) mayBeMemory(path string) bool {
+	dirs := []string{filepath.Join(v.user.Dir(), "projects")}
+	for _, doc := range v.layers {
+		if dir := field[string](doc.object, "autoMemoryDirectory"); dir != "" {
+			dirs = append(dirs, v.absolute(dir))
+		}
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		return strings.HasPrefix(claude.RealPath(path), claude.RealPath(dir)+"/")
 	})
 }

@@ -33,7 +33,7 @@ func (v *visit) interpret(call policy.Rule, outcome probe.Outcome) Answer {
 	case outcome.DeniedBy != "":
 		return Answer{Deny, "the build (" + outcome.DeniedBy + "): " + outcome.Result}
 	}
-	return notProbed("the call failed before it was judged: %s", outcome.Result)
+	return notProbed("the call failed, and not plainly by a refusal: %s", outcome.Result)
 }
 
 // credit names a loaded rule that provably matches call. Builds do not say which

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -88,6 +89,9 @@ func (v *visit) judgeFile(ctx context.Context, call policy.Rule) (Answer, error)
 	if unreachable, ok := errors.AsType[*copyError](err); ok {
 		return notProbed("%s cannot be copied to a scratch folder: %v", path, unreachable.error), nil
 	}
+	if v.mayBeMemory(path) && (outcome.DeniedBy == "mode" || outcome.Prompted) {
+		return notProbed("no rule allows it, but Claude Code keeps its memory there, which needs none and is off in a probe"), err
+	}
 	outcome.Result = strings.ReplaceAll(outcome.Result, m.prefix, "")
 	return v.interpret(call, outcome), err
 }
@@ -108,7 +112,7 @@ func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path stri
 	case errors.Is(err, fs.ErrNotExist):
 		defer func() { _ = m.root.Remove("." + target) }()
 		if tool == "Read" {
-			if err := m.write(path, []byte("{}\n")); err != nil {
+			if err := m.write(path, sample(path)); err != nil {
 				return probe.Outcome{}, &copyError{err}
 			}
 		}
@@ -122,4 +126,14 @@ func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path stri
 		}
 	}
 	return m.Try(ctx, agent, map[string]probe.Call{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}[tool])
+}
+
+// sample is content that Read accepts for path. It looks only after the verdict,
+// and its failure would hide that the call was allowed.
+func sample(path string) []byte {
+	if slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) {
+		// One pixel. A build takes an image's format from its bytes.
+		return []byte("GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
+	}
+	return []byte(`{"cells": [], "metadata": {}}` + "\n") // This serves for a notebook too.
 }

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/verify"
 )
 
 // Each test here is of a call whose verdict a scratch home or a copy could change.
@@ -21,5 +23,29 @@ expect:
   deny: [Bash(~/bin/b x), Bash(@HOME/bin/a x)]`, "@HOME", os.Getenv("HOME")))
 		f.mustPass()
 		f.wantPlainLaunchToAgree()
+	})
+}
+
+func TestMemoryThatNeedsNoRuleIsNotSaidToBeDenied(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		f := newFixture(t, build, `
+deny: ['Edit(/@TOP/memory/locked.md)']
+settings: {autoMemoryDirectory: "@TOP/memory"}
+expect: {deny: [Write(@TOP/memory/a.md), Read(@TOP/config/projects/docs/memory/a.md), Write(@TOP/memory/locked.md), Write(@TOP/memory2/a.md)]}`)
+		report := f.verify()
+		for i, status := range []verify.Status{verify.Unknown, verify.Unknown, verify.Pass, verify.Pass} {
+			f.wantCheck(report, "expect deny "+string(f.role.Expect[i].Call), status)
+		}
+		if got := probetest.Try(t, f.control(), probe.Main, probe.Write(f.top+"/memory/a.md", "x")); got.Failed {
+			t.Errorf("a plain launch should write it: %+v", got)
+		}
+	})
+}
+
+func TestReadOfAnImageOrANotebookGetsAVerdict(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		newFixture(t, build, "expect: {allow: [Read(a.png), Read(b.JPG), Read(c.ipynb), Read(d)], deny: [Read(../a.png)]}").mustPass()
 	})
 }
