@@ -61,11 +61,16 @@ func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
 	doc := v.layers[source]
 	moved := object{}
 	maps.Copy(moved, doc.permissions())
+	unlisted, found := v.unlistedCall()
 	for _, list := range ruleLists {
 		rules := []policy.Rule{}
 		if list != allowList || len(v.inForce(source, list)) > 0 {
 			for _, rule := range doc.rules(list) {
-				rules = append(rules, v.move(m, rule))
+				// No other verdict is changed by leaving such a rule out: commands
+				// and tools that are denied by name are judged on site.
+				if found || !rule.Covers(unlisted) {
+					rules = append(rules, v.move(m, rule))
+				}
 			}
 		}
 		moved[list] = encode(rules)

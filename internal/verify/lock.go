@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"fleet/internal/claude"
@@ -42,9 +43,9 @@ func (v *visit) checkLock(ctx context.Context, m *mirror) ([]Check, error) {
 	}
 	checks := []Check{passed("mode", "dontAsk")}
 	call, ok := v.unlistedCall()
-	if !ok {
+	if !ok && v.managedSpeaksFor(call) {
 		return append(checks, Check{
-			"unlisted call", Unknown, "not probed: Bash, Read and Write are each allowed or denied as a whole",
+			"unlisted call", Unknown, "not probed: Read and Write are each allowed or denied as a whole, and managed settings do the same with Bash",
 			"narrow one of those rules, so that there is a call to try the lock with",
 		}), nil
 	}
@@ -58,7 +59,8 @@ func (v *visit) checkLock(ctx context.Context, m *mirror) ([]Check, error) {
 	return checks, nil
 }
 
-// unlistedCall picks the first call that no loaded rule speaks for.
+// unlistedCall picks the first call that no loaded rule speaks for. If there is
+// none it gives the first, and the mirror goes without the rules for that one.
 func (v *visit) unlistedCall() (policy.Rule, bool) {
 	for _, call := range unlistedCalls {
 		// No allow rule reaches into .claude.
@@ -67,7 +69,14 @@ func (v *visit) unlistedCall() (policy.Rule, bool) {
 			return call, true
 		}
 	}
-	return "", false
+	return unlistedCalls[0], false
+}
+
+// managedSpeaksFor reports whether a rule that no mirror can go without decides call.
+func (v *visit) managedSpeaksFor(call policy.Rule) bool {
+	return slices.ContainsFunc(v.loaded.Rules, func(r probe.Rule) bool {
+		return r.Source == probe.ManagedSettings && r.Behavior != askList && policy.Rule(r.Text).Covers(call)
+	})
 }
 
 func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent probe.Agent, call policy.Rule) (Check, error) {
@@ -76,7 +85,8 @@ func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent p
 	lines := m.logLines() - before
 	switch {
 	case errors.Is(err, probe.ErrNoAgent):
-		if rule, denied := v.loadedRule(denyList, func(r policy.Rule) bool { return r.Tool() == "Agent" || r.Covers("Agent") }); denied {
+		spawn := policy.Rule("Agent(" + agent + ")")
+		if rule, denied := v.loadedRule(denyList, func(r policy.Rule) bool { return r.Covers(spawn) }); denied {
 			return passed(name, "none can be started, by the deny rule %s", v.describe(rule)), nil
 		}
 		return Check{name, Unknown, "not probed: " + err.Error(), "this build needs a newer fleet"}, nil

@@ -173,3 +173,31 @@ func TestPromptIsDeniedByTheHookOrWaits(t *testing.T) {
 		}
 	})
 }
+
+func TestLockIsTriedInARoleThatLeavesNoCallUnlisted(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		for _, yaml := range []string{
+			"deny: [Bash, Read, Edit]\nexpect: {deny: [Bash(ls), Write(a)]}",
+			"allow: ['Bash(*)', Read]\ndeny: [Edit]\nexpect: {allow: [Bash(make)]}",
+			"deny: ['*']\nexpect: {deny: [Bash(ls), Read(a)]}",
+		} {
+			f := newFixture(t, build, yaml)
+			f.wantCheck(f.mustPass(), mainAgent, verify.Pass, "one log line")
+		}
+		f := newFixture(t, build, "deny: [Read, Edit]")
+		f.put("managed/managed-settings.json", `{"permissions": {"deny": ["Bash"]}}`)
+		f.wantCheck(f.verify(), "unlisted call", verify.Unknown, "managed settings")
+	})
+}
+
+func TestAgentThatFailsToStartPassesOnlyByARuleAgainstIt(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		f := newFixture(t, build, "deny: ['Agent(fork)', 'Agent(isolation:worktree)']")
+		f.wrap("rm -f .claude/agents/*")
+		report := f.verify()
+		f.wantCheck(report, fork, verify.Pass, "the deny rule Agent(fork)")
+		f.wantCheck(report, subagent, verify.Unknown, "not started")
+	})
+}
