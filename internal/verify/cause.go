@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"fleet/internal/claude"
-	"fleet/internal/hook"
 	"fleet/internal/probe"
 )
 
@@ -32,10 +31,12 @@ func (v *visit) hookHint() string {
 	if _, err := exec.LookPath(v.Hook); err != nil {
 		return fmt.Sprintf("the hook program %s is missing or cannot be run; install it, or set options.hook and run fleet sync", v.Hook)
 	}
-	own := v.ownHooks(v.layers[probe.ProjectSettings], "")
-	for _, event := range hook.Events {
-		if len(own[event]) != 1 || own[event][0].Matcher != "" {
-			return fmt.Sprintf("the role's file does not register %s for %s as fleet writes it; run fleet sync", v.Hook, event)
+	if check := v.checkHandlers(); check.Status != Pass {
+		return check.Hint
+	}
+	for _, source := range sources {
+		if source != probe.ProjectSettings && len(v.ownHooks(v.layers[source], "")) > 0 {
+			return v.fileOf(source) + " registers the hook too, and both answer; take it out there"
 		}
 	}
 	if utf8.RuneCountInString(v.role.Message) > longestContext {

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
-	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
 )
@@ -29,30 +27,6 @@ func (v *visit) harmlessCopy(m *mirror, source probe.Source) object {
 		kept["disableAllHooks"] = value
 	}
 	return kept
-}
-
-// ownHooks returns fleet's handlers in doc as they stand, but writing to log.
-func (v *visit) ownHooks(doc document, log string) map[hook.Event][]hookGroup {
-	own := map[hook.Event][]hookGroup{}
-	for _, event := range hook.Events {
-		for _, group := range doc.hooks(string(event)) {
-			for _, handler := range group.Hooks {
-				if h, ok := v.ownHook(event, handler); ok {
-					h.Log = log
-					handler["command"] = encode(h.Line(event))
-					own[event] = append(own[event], hookGroup{group.Matcher, []object{handler}})
-				}
-			}
-		}
-	}
-	return own
-}
-
-// ownHook reports whether handler is fleet's line, unedited, for fleet's program.
-func (v *visit) ownHook(event hook.Event, handler object) (hookcmd.Hook, bool) {
-	command := field[string](handler, "command")
-	h, ok := hookcmd.Parse(command, v.Hook)
-	return h, ok && field[string](handler, "type") == "command" && h.Program == v.Hook && h.Line(event) == command
 }
 
 // movedPermissions returns the permissions of one source, with paths that lead

@@ -2,6 +2,7 @@ package verify_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"fleet/internal/probe/probetest"
@@ -36,6 +37,35 @@ var faults = map[string]struct {
 		},
 		mainAgent,
 		[]string{"0 log lines"},
+	},
+	"handler for one tool": {
+		func(f *fixture) { f.editSettings(`"hooks": [`, `"matcher": "Bash", "hooks": [`) },
+		"handlers",
+		[]string{"PermissionRequest", "fleet sync"},
+	},
+	"handler with a condition": {
+		func(f *fixture) { f.editSettings(`"onFailure"`, `"if": "Bash(*)", "onFailure"`) },
+		"handlers",
+		[]string{"for PermissionRequest as"},
+	},
+	"no handler for elicitations": {
+		func(f *fixture) { f.editSettings(`"Elicitation":`, `"Notification":`) },
+		"handlers",
+		[]string{"for Elicitation as"},
+	},
+	"another role's hook in the user's settings": {
+		func(f *fixture) {
+			data, err := os.ReadFile(f.role.SettingsPath())
+			f.must(err)
+			f.put("config/settings.json", strings.ReplaceAll(string(data), "'docs'", "'other'"))
+		},
+		mainAgent,
+		[]string{"2 log lines", "@TOP/config/settings.json registers the hook too"},
+	},
+	"directory not synced": {
+		func(f *fixture) { f.role.Directories = []string{"../dist"} },
+		"rules",
+		[]string{"lacks the directory ../dist", "fleet sync"},
 	},
 	"file dropped": {
 		func(f *fixture) {

@@ -11,12 +11,12 @@ import (
 	"fleet/internal/probe"
 )
 
-// checkLoaded checks that the build loaded the role's file, and every rule of it.
+// checkLoaded checks that the build loaded the role's file, with its rules and handlers.
 func (v *visit) checkLoaded() []Check {
 	const name = "settings"
 	path := v.role.SettingsPath()
 	if _, loaded := v.layers[probe.ProjectSettings]; loaded {
-		return append([]Check{passed(name, "loaded")}, v.checkRules()...)
+		return slices.Concat([]Check{passed(name, "loaded")}, v.checkRules(), []Check{v.checkHandlers()})
 	}
 	if isMissing(path) {
 		return []Check{failed(name, "%s does not exist, so the role is not locked down", path).hint("run fleet sync")}
@@ -39,15 +39,18 @@ func complaint(e probe.FileError) string { return strings.TrimPrefix(e.Key+": "+
 
 func (v *visit) checkRules() (checks []Check) {
 	const name = "rules"
-	var file document
-	_ = claude.ReadJSON(v.role.SettingsPath(), &file.object) // If it fails, every rule reads as not synced.
 	var unsynced, dropped []string
 	total := 0
 	for _, list := range ruleLists {
-		total += len(file.rules(list))
-		unsynced = append(unsynced, without(v.wanted(list), func(r policy.Rule) bool { return slices.Contains(file.rules(list), r) })...)
+		total += len(v.file.rules(list))
+		unsynced = append(unsynced, without(v.wanted(list), func(r policy.Rule) bool { return slices.Contains(v.file.rules(list), r) })...)
 		if list != allowList || !v.lacksTrust() {
-			dropped = append(dropped, without(file.rules(list), func(r policy.Rule) bool { return v.wasLoaded(list, r) })...)
+			dropped = append(dropped, without(v.file.rules(list), func(r policy.Rule) bool { return v.wasLoaded(list, r) })...)
+		}
+	}
+	for _, dir := range v.role.Directories {
+		if !slices.Contains(field[[]string](v.file.permissions(), directoryList), dir) {
+			unsynced = append(unsynced, "the directory "+dir)
 		}
 	}
 	if len(unsynced) > 0 {

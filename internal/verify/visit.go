@@ -25,6 +25,8 @@ type visit struct {
 	as      *account.Owner
 	state   claude.State
 	managed []string
+	// file is the role's settings file as it stands, which is empty if it cannot be read.
+	file    document
 	scratch string
 
 	// What the build on site loaded.
@@ -51,6 +53,7 @@ func (v *visit) prepare() (err error) {
 	if _, err := os.Stat(v.dir); err != nil {
 		return diag.Errorf("the role has no folder: %w", err).Hintf("run fleet sync")
 	}
+	_ = claude.ReadJSON(v.role.SettingsPath(), &v.file.object) // The build will say what is wrong with it.
 	if v.managed, err = managedFlags(v.ManagedDir); err != nil {
 		return err
 	}
