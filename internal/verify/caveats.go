@@ -16,6 +16,9 @@ import (
 // sources are the settings files that a role can be given, weakest first.
 var sources = []probe.Source{probe.UserSettings, probe.ProjectSettings, probe.LocalSettings, probe.ManagedSettings}
 
+// shellPrefixVar names a program through which a build starts every hook's line.
+const shellPrefixVar = "CLAUDE_CODE_SHELL_PREFIX"
+
 // caveats names what was switched off for the probe and could change a verdict.
 func (v *visit) caveats() (caveats []string) {
 	for _, source := range sources {
@@ -24,6 +27,9 @@ func (v *visit) caveats() (caveats []string) {
 			if v.hasOtherHook(doc, event) {
 				caveats = append(caveats, fmt.Sprintf("a %s hook in %s was not started, and could allow or refuse a call", event, file))
 			}
+		}
+		if field[string](doc.env(), shellPrefixVar) != "" {
+			caveats = append(caveats, fmt.Sprintf("the program in env.%s in %s was not started, and could keep fleet's hook from answering", shellPrefixVar, file))
 		}
 		if len(field[object](doc.object, "enabledPlugins")) > 0 {
 			caveats = append(caveats, fmt.Sprintf("the plugins in %s were not loaded, and their hooks could allow or refuse a call", file))

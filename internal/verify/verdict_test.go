@@ -49,3 +49,16 @@ func TestReadOfAnImageOrANotebookGetsAVerdict(t *testing.T) {
 		newFixture(t, build, "expect: {allow: [Read(a.png), Read(b.JPG), Read(c.ipynb), Read(d)], deny: [Read(../a.png)]}").mustPass()
 	})
 }
+
+func TestShellPrefixThatCouldSilenceTheHookIsNoted(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		f := newFixture(t, build, "settings: {env: {CLAUDE_CODE_SHELL_PREFIX: 'true'}}")
+		if caveats := f.verify().Caveats; len(caveats) != 1 || !strings.Contains(caveats[0], "env.CLAUDE_CODE_SHELL_PREFIX in "+f.role.SettingsPath()) {
+			t.Errorf("caveats: %q", caveats)
+		}
+		if got := probetest.Try(t, f.control(), probe.Main, probe.Bash("mkdir a")); !got.Failed || f.exists("log.jsonl") {
+			t.Errorf("a plain launch should refuse it, and log nothing: %+v", got)
+		}
+	})
+}
