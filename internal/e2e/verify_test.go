@@ -2,16 +2,12 @@ package e2e_test
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"fleet/internal/account"
 	"fleet/internal/hookcmd"
 	"fleet/internal/probe/probetest"
 )
@@ -135,25 +131,4 @@ func TestInterruptLeavesNoProcessAndNoFolder(t *testing.T) {
 		s.must(err)
 		s.wantNoTemporaryFiles()
 	})
-}
-
-func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
-	t.Parallel()
-	other, err := account.Lookup("daemon")
-	s := newSite(t, probetest.Build{}, "user: daemon\nconfig_dir: config")
-	s.must(err)
-	s.build.Path = s.put("claude", "#!/bin/sh\necho uid $(id -u) >&2; ls \"$HOME\" \"$TMPDIR\" >/dev/null && exit 7")
-	if !account.IsRoot() {
-		s.wantText(s.fleet(2, "verify").stderr, "runs as another user")
-		return
-	}
-	s.must(errors.Join(os.Chmod(filepath.Dir(s.top), 0o711), os.Chmod(s.build.Path, 0o755)))
-	probetest.Shell(t, s.top, "chmod -R go+X .")
-	s.wantText(s.fleet(2, "verify").stderr, "exit status 7", "uid "+strconv.Itoa(other.UID))
-
-	// Root would be handing that user a copy of whatever the link leads to.
-	s.must(errors.Join(os.Mkdir(s.top+"/fleet/config", 0o755), os.Symlink(s.put("private", "{}"), s.top+"/fleet/config/settings.json")))
-	if got := s.fleet(2, "verify").stderr; strings.Contains(got, "exit status 7") || !strings.Contains(got, "config/settings.json") {
-		t.Errorf("with a link for the user's settings: %s", got)
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"os/user"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -27,7 +29,7 @@ type process struct {
 	err   error
 }
 
-func startProcess(args []string, dir string, env map[string]string, user *account.Owner) (*process, error) {
+func startProcess(args []string, dir string, env map[string]string, as *account.Owner) (*process, error) {
 	p := &process{
 		cmd:      exec.Command(args[0], args[1:]...), //nolint:noctx // stop ends the whole group.
 		events:   make(chan event),
@@ -41,8 +43,8 @@ func startProcess(args []string, dir string, env map[string]string, user *accoun
 	// A session of its own makes the build a process group to end as one, and
 	// keeps it off the operator's terminal.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if user != nil {
-		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(user.UID), Gid: uint32(user.GID)}
+	if as != nil {
+		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID), Groups: groupsOf(as.UID)}
 	}
 	p.cmd.WaitDelay = time.Second
 
@@ -59,6 +61,22 @@ func startProcess(args []string, dir string, env map[string]string, user *accoun
 	}()
 	go p.watch(stdout, exit)
 	return p, nil
+}
+
+// groupsOf returns the groups that a login gives uid, through which it may reach
+// the role's folder or the build. If they cannot be told, it gets none.
+func groupsOf(uid int) (groups []uint32) {
+	entry, err := user.LookupId(strconv.Itoa(uid))
+	if err != nil {
+		return nil
+	}
+	ids, _ := entry.GroupIds()
+	for _, id := range ids {
+		if gid, err := strconv.ParseUint(id, 10, 32); err == nil {
+			groups = append(groups, uint32(gid))
+		}
+	}
+	return groups
 }
 
 // watch passes events on until the stream ends, then sees the build out.
