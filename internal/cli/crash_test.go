@@ -158,7 +158,7 @@ func TestSyncThenRollbackRestoresEveryByte(t *testing.T) {
 				probetest.Put(t, s.settings(i), kinds[kind])
 			}
 			p := proptest.Policy(rt, "wanted")
-			manifest.WriteString(fmt.Sprintf("- {name: r%03d, allow: %s, deny: %s}\n", i, jsonedit.Encode(p.Allow), jsonedit.Encode(p.Deny)))
+			fmt.Fprintf(&manifest, "- {name: r%03d, allow: %s, deny: %s}\n", i, jsonedit.Encode(p.Allow), jsonedit.Encode(p.Deny))
 		}
 		probetest.Put(t, filepath.Join(s.dir, "manifest.yaml"), manifest.String())
 		before := s.contents()

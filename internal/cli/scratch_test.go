@@ -32,7 +32,7 @@ func (s *scratch) forbid(rule string) {
 	var text strings.Builder
 	text.WriteString("forbid: [" + rule + "]\nroles:\n")
 	for i := range s.roles {
-		text.WriteString(fmt.Sprintf("- name: r%03d\n", i))
+		fmt.Fprintf(&text, "- name: r%03d\n", i)
 	}
 	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text.String())
 }

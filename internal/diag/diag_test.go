@@ -21,7 +21,7 @@ func TestProblemsAreSortedByPlaceWithRepeatsFolded(t *testing.T) {
 
 func TestAWrappedProblemKeepsItsHintAndItsCause(t *testing.T) {
 	err := diag.Errorf("role a: %w", diag.Errorf("cannot write: %w", fs.ErrPermission).Hintf("be root"))
-	if diag.HintOf(err) != "be root" || !errors.Is(diag.List{err}.Err(), fs.ErrPermission) {
+	if diag.HintOf(errors.Join(fs.ErrClosed, err)) != "be root" || !errors.Is(diag.List{err}.Err(), fs.ErrPermission) {
 		t.Errorf("lost the hint or the cause of %v", err)
 	}
 }

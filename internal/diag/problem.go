@@ -65,10 +65,10 @@ func (p *Problem) Error() string {
 
 func (p *Problem) Unwrap() error { return p.Err }
 
-// HintOf returns the outermost hint in err's chain, or "".
+// HintOf returns the outermost hint in err's tree, or "".
 func HintOf(err error) string {
-	for ; err != nil; err = errors.Unwrap(err) {
-		if p, ok := err.(*Problem); ok && p.Hint != "" { //nolint:errorlint // This loop is the unwrapping.
+	for p, ok := errors.AsType[*Problem](err); ok; p, ok = errors.AsType[*Problem](p.Err) {
+		if p.Hint != "" {
 			return p.Hint
 		}
 	}

@@ -102,7 +102,7 @@ func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 	var bomb strings.Builder
 	bomb.WriteString("x-0: &a0 [x, x, x, x, x, x, x, x]\n")
 	for i := range 12 {
-		bomb.WriteString(fmt.Sprintf("x-%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8)))
+		fmt.Fprintf(&bomb, "x-%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8))
 	}
 	for text, want := range map[string]string{
 		role("alow: []"):                                                `:3:3: unknown key "alow" in a role | did you mean "allow"?`,

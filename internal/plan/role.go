@@ -15,14 +15,29 @@ import (
 // role plans one file. foreignHook means that the hook is not the one that came with fleet.
 func (s Sync) role(role *policy.Role, foreignHook bool) *Role {
 	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
-	old, file, err := s.read(role, r)
-	if err != nil {
-		r.Fail(err)
+	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options)}
+	found, err := r.Place().Read(settings.MaxSize)
+	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
+	// Most files are byte for byte what the last sync left, and need no parsing.
+	if last := r.Before; err == nil && last != nil && last.Holds(wanted) && last.Seal == settings.Seal(found.Data) {
+		r.Action, r.After = None, last
 		return r
 	}
-	r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
+	file, err := s.open(role, r, found, err)
+	if err == nil {
+		r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
+		if err = s.bring(r, file, found.Content, wanted, foreignHook); err != nil {
+			err = diag.At(role.Pos, "role %s is not synced: %w", role.Name, err)
+		}
+	}
+	if err != nil {
+		r.Fail(err)
+	}
+	return r
+}
 
-	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options)}
+// bring plans the edits that make file hold what is wanted.
+func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *state.Written, foreignHook bool) error {
 	e, err := edit(file, old, wanted, r.Before)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
@@ -41,29 +56,26 @@ func (s Sync) role(role *policy.Role, foreignHook bool) *Role {
 		e, err = edit(reparse(old), old, wanted, r.Before)
 	}
 	if err != nil {
-		r.Fail(diag.At(role.Pos, "role %s is not synced: %w", role.Name, err))
-		return r
+		return err
 	}
+	wanted.Seal = settings.Seal(e.next.Data)
 	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
 	r.become(old, e.next)
-	return r
+	return nil
 }
 
-// read returns what the role's file holds, and the file to edit: an empty one if
-// it is missing or, under Force, unfit.
-func (s Sync) read(role *policy.Role, r *Role) (safefile.Content, settings.File, error) {
-	found, err := r.Place().Read(settings.MaxSize)
+// open turns what reading gave into the file to edit: an empty one if it is
+// missing or, under Force, unfit.
+func (s Sync) open(role *policy.Role, r *Role, found safefile.Found, err error) (settings.File, error) {
 	r.SetAside = errors.Is(err, safefile.ErrUnfit)
 	if err != nil && !r.SetAside {
-		return found.Content, settings.File{}, diag.Errorf("role %s cannot be synced: %w", role.Name, err).
+		return settings.File{}, diag.Errorf("role %s cannot be synced: %w", role.Name, err).
 			Hintf("%s", hintOr(err, "check the role's dir, and run fleet as the folder's owner or as root"))
 	}
 	if _, below := s.Manifest.Below(role.Dir); found.DirOwner == nil && !below {
-		return found.Content, settings.File{}, diag.At(role.Pos, "role %s: its folder %s does not exist", role.Name, role.Dir).
+		return settings.File{}, diag.At(role.Pos, "role %s: its folder %s does not exist", role.Name, role.Dir).
 			Hintf("mend dir, or create the folder; fleet creates folders only below the manifest's")
 	}
-	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
-
 	var file settings.File
 	if err == nil {
 		file, err = settings.Parse(r.Place().Path(), found.Data)
@@ -73,9 +85,9 @@ func (s Sync) read(role *policy.Role, r *Role) (safefile.Content, settings.File,
 	}
 	switch {
 	case err == nil:
-		return found.Content, file, nil
+		return file, nil
 	case !s.Force:
-		return found.Content, file, diag.Errorf("%w; role %s is not locked down", err, role.Name).
+		return file, diag.Errorf("%w; role %s is not locked down", err, role.Name).
 			Hintf("mend the file, or fleet sync --force %s writes a clean one and keeps the old bytes", role.Name)
 	}
 	value := "replace it with a clean one"
@@ -83,7 +95,7 @@ func (s Sync) read(role *policy.Role, r *Role) (safefile.Content, settings.File,
 		value = "rename it to *.before-fleet-TIME"
 	}
 	r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "broken: " + value, Drift: r.Before != nil}}
-	return found.Content, settings.Empty(), nil
+	return settings.Empty(), nil
 }
 
 // droppedForOthersKeys fails if Claude Code would drop the file for something that

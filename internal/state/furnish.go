@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -29,6 +30,9 @@ func (s *Store) furnish() error {
 	}
 	// Each role's user must pass through the log folder, to a folder of its own.
 	if err := safefile.MakeDir(s.Logs(), 0o755, nil); err != nil {
+		return err
+	}
+	if s.logs, err = safefile.OpenDir(s.Logs()); err != nil {
 		return err
 	}
 	if err := safefile.MakeDir(s.path(historyName), 0o700, nil); err != nil {
@@ -60,7 +64,7 @@ func (s *Store) start() error {
 
 // require sets name aside if it is not of the type that fleet keeps there.
 func (s *Store) require(name string, want fs.FileMode) error {
-	if info, err := s.root.Stat(name); err == nil && info.Mode().Type() != want {
+	if info, err := os.Stat(s.path(name)); err == nil && info.Mode().Type() != want {
 		return s.setAside(s.place(name), errors.New("it is not what fleet keeps there"))
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"time"
 
 	"fleet/internal/account"
@@ -14,11 +13,10 @@ import (
 // PrepareLog gives the role a log folder that only its user can open. A nil owner
 // means the user who runs fleet.
 func (s *Store) PrepareLog(role string, owner *account.Owner) error {
-	dir := path.Join(logsName, role)
-	info, err := s.root.Lstat(dir)
+	info, err := s.logs.Lstat(role)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = s.root.Mkdir(dir, 0o700); err == nil {
-			info, err = s.root.Lstat(dir)
+		if err = s.logs.Mkdir(role, 0o700); err == nil {
+			info, err = s.logs.Lstat(role)
 		}
 	}
 	if err != nil {
@@ -30,13 +28,13 @@ func (s *Store) PrepareLog(role string, owner *account.Owner) error {
 	if !account.IsRoot() || owner == nil || account.OwnerOf(info).UID == owner.UID {
 		return nil
 	}
-	return s.handOver(dir, *owner)
+	return s.handOver(role, *owner)
 }
 
 // handOver changes the owner of a log folder. The last user could have left
 // anything in it, so its log is renamed out of the way, and never chowned.
-func (s *Store) handOver(dir string, owner account.Owner) error {
-	logs, err := s.root.OpenRoot(dir)
+func (s *Store) handOver(role string, owner account.Owner) error {
+	logs, err := s.logs.OpenRoot(role)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,13 @@ func (t Target) Place() safefile.Place {
 type Written struct {
 	Policy policy.Policy `json:"policy"`
 	Hook   hookcmd.Hook  `json:"hook"`
+	// Seal is settings.Seal of bytes that are known to hold the two.
+	Seal string `json:"seal,omitempty"`
+}
+
+// Holds reports whether w is of the same policy and hook as other.
+func (w *Written) Holds(other *Written) bool {
+	return w.Hook == other.Hook && w.Policy.Equal(other.Policy)
 }
 
 type recordLine struct {
@@ -73,7 +80,7 @@ func (r *Record) Set(t Target, w *Written) {
 	case w == nil:
 		r.dirty = r.dirty || old.Written != nil
 		delete(r.byDir, t.Dir)
-	case old.Target != t || old.Hook != w.Hook || !old.Policy.Equal(w.Policy):
+	case old.Target != t || old.Seal != w.Seal || !old.Holds(w):
 		r.byDir[t.Dir], r.dirty = recordLine{t, w}, true
 	}
 }

@@ -21,8 +21,8 @@ type Store struct {
 	// Warnings says what was damaged and has been set aside.
 	Warnings diag.List
 
-	root *os.Root
-	lock *os.File
+	root, logs *os.Root
+	lock       *os.File
 }
 
 // Wait says how long to wait for the lock, and whom to tell.
@@ -56,8 +56,10 @@ func (d Dir) Lock(ctx context.Context, wait Wait) (*Store, error) {
 // Close releases the lock.
 func (s *Store) Close() {
 	s.lock.Close()
-	if s.root != nil {
-		s.root.Close()
+	for _, root := range []*os.Root{s.root, s.logs} {
+		if root != nil {
+			root.Close()
+		}
 	}
 }
 

@@ -1,0 +1,27 @@
+package settings
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"sync"
+
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+)
+
+// Seal is a digest of a file's bytes, and of what this fleet asks of every file.
+// So a seal from a fleet that locked in another way matches nothing.
+func Seal(data []byte) string {
+	h := sha256.New()
+	h.Write(demands())
+	h.Write(data)
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+var demands = sync.OnceValue(func() []byte {
+	file := Empty()
+	file.Lock(hookcmd.Hook{}, nil)
+	sum := sha256.Sum256(fmt.Append(file.Root().JSON(), policy.KnownKeys))
+	return sum[:]
+})
