@@ -110,6 +110,10 @@ func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
 }
 
 func replace(r *plan.Role) error {
+	if r.Before == nil {
+		// The entry that would name a killed sync's leftovers may have gone with the record.
+		_ = r.Place().Sweep() // One that cannot be removed is in nobody's way.
+	}
 	if r.SetAside {
 		if err := r.Place().SetAside(".before-fleet-" + time.Now().UTC().Format("20060102T150405Z")); err != nil {
 			return err

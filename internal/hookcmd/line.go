@@ -61,9 +61,10 @@ func (h Hook) Line(event hook.Event) string {
 		`) && [ -n "$a" ] || a=` + Quote(fallbacks[event]) + `; printf '%s\n' "$a"`
 }
 
-// Claude Code replaces some ${NAME} even inside quotes, so none is left whole.
-var quoter = strings.NewReplacer(`'`, `'\''`, `${`, `$''{`)
-
 // Quote makes s one word of a POSIX shell. Single quotes carry newlines, which
 // syntax.Quote refuses for POSIX.
-func Quote(s string) string { return "'" + quoter.Replace(s) + "'" }
+func Quote(s string) string {
+	s = strings.ReplaceAll(s, `'`, `'\''`)
+	// Claude Code replaces some ${NAME} even inside quotes, so none is left whole.
+	return "'" + strings.ReplaceAll(s, `${`, `$''{`) + "'"
+}

@@ -89,17 +89,6 @@ func (n Node) JSON() []byte {
 	return hujson.Value{Value: n.v.Value}.Pack()
 }
 
-// Spells reports whether the value, without its spaces, is exactly compact. It
-// decodes nothing, so it is the quick way to know a value that fleet wrote.
-func (n Node) Spells(compact []byte) bool {
-	if n.v == nil {
-		return false
-	}
-	v := n.v.Clone()
-	v.Minimize()
-	return bytes.Equal(v.Pack(), compact)
-}
-
 // Len returns the number of entries in an object or an array.
 func (n Node) Len() int {
 	if c, ok := containerOf(n.v); ok {

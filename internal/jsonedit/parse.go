@@ -98,19 +98,22 @@ func (d *Doc) syntaxError(err error) error {
 }
 
 func (d *Doc) refuseDuplicates(v *hujson.Value) error {
-	for v := range v.All() {
-		object, ok := v.Value.(*hujson.Object)
-		if !ok {
-			continue
-		}
-		seen := make(map[string]bool, len(object.Members))
-		for i := range object.Members {
-			name := &object.Members[i].Name
+	c, ok := containerOf(v)
+	if !ok {
+		return nil
+	}
+	seen := map[string]bool{}
+	for i := range c.len() {
+		if c.object != nil {
+			name := &c.object.Members[i].Name
 			key := textOf(name)
 			if seen[key] {
 				return diag.At(d.pos(name.StartOffset), "the key %q stands twice, and only the last one counts", key)
 			}
 			seen[key] = true
+		}
+		if err := d.refuseDuplicates(c.value(i)); err != nil {
+			return err
 		}
 	}
 	return nil

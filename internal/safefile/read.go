@@ -71,7 +71,7 @@ func (p Place) Read(limit int) (Found, error) {
 		return found, withPath(err, s.path)
 	}
 	found.ID = idOf(info, s.name)
-	found.Content, _, err = s.read(limit)
+	found.Content, err = s.read(limit)
 	return found, err
 }
 
@@ -101,20 +101,20 @@ func (s spot) open() (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-func (s spot) read(limit int) (Content, fs.FileInfo, error) {
+func (s spot) read(limit int) (Content, error) {
 	f, info, err := s.open()
 	if err != nil {
-		return Content{}, nil, unlessMissing(err)
+		return Content{}, unlessMissing(err)
 	}
 	defer f.Close()
 	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size(), int64(limit))+bytes.MinRead))
 	if _, err := buf.ReadFrom(io.LimitReader(f, int64(limit)+1)); err != nil {
-		return Content{}, nil, err
+		return Content{}, err
 	}
 	if buf.Len() > limit {
-		return Content{}, nil, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %s", ErrUnfit, mebibytes(limit))
+		return Content{}, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %s", ErrUnfit, mebibytes(limit))
 	}
-	return Content{true, buf.Bytes()}, info, nil
+	return Content{true, buf.Bytes()}, nil
 }
 
 func mebibytes(n int) string { return fmt.Sprintf("%d MiB", n>>20) }

@@ -32,22 +32,19 @@ func (p Place) Swap(old, next Content, fresh Fresh) error {
 		}
 	}
 	return p.at(func(s spot) error {
-		info, err := s.expect(old)
-		if err != nil {
-			return err
-		}
+		unchanged := func() error { return s.expect(old) }
 		if !next.Exists {
+			if err := unchanged(); err != nil {
+				return err
+			}
 			return s.commit(func() error { return s.dir.Remove(s.name) })
 		}
-		if info != nil {
+		if info, err := s.dir.Lstat(s.name); err == nil && info.Mode().IsRegular() {
 			fresh = Fresh{info.Mode().Perm(), new(account.OwnerOf(info))}
 		} else if !account.IsRoot() {
 			fresh.Owner = nil
 		}
-		// One that cannot be removed is in nobody's way.
-		_ = s.sweep()
-		// Syncing the staged file takes long enough for somebody else to write.
-		return s.write(next.Data, fresh, func() error { _, err := s.expect(old); return err })
+		return s.write(next.Data, fresh, unchanged)
 	})
 }
 
@@ -109,12 +106,12 @@ func (p Place) makeFolders(owner *account.Owner) error {
 	return makeDirIn(top, filepath.Dir(p.Path()), 0o755, owner)
 }
 
-func (s spot) expect(old Content) (fs.FileInfo, error) {
-	now, info, err := s.read(len(old.Data))
+func (s spot) expect(old Content) error {
+	now, err := s.read(len(old.Data))
 	if errors.Is(err, ErrUnfit) || err == nil && !now.Equal(old) {
-		return nil, diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
+		return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
 	}
-	return info, err
+	return err
 }
 
 func (s spot) write(data []byte, fresh Fresh, stillWanted func() error) error {
@@ -138,6 +135,7 @@ func (s spot) write(data []byte, fresh Fresh, stillWanted func() error) error {
 	if err := step(SyncFile, s.path, staged.Sync); err != nil {
 		return err
 	}
+	// This comes last, since the flush takes long enough for somebody else to write.
 	if err := stillWanted(); err != nil {
 		return err
 	}

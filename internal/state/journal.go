@@ -33,7 +33,7 @@ func (s *Store) Recover() (*Record, error) {
 	}
 	r.killed.Interrupted = true
 	for _, f := range slices.Concat(r.killed.Files, r.unreached) {
-		// A role that cannot be swept now is swept when it is next written.
+		// A staged copy that cannot be removed is in nobody's way.
 		_ = f.Place().Sweep()
 	}
 	r.Warnings.Add(diag.Pos{}, "the last %s did not finish: it wrote %d of %s",
