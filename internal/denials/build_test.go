@@ -61,11 +61,12 @@ func TestPastedRuleAllowsTheRefusedCallAndNoOther(t *testing.T) {
 			probe.Bash(`touch "fix(a): b #c, it's" 'd\.e|f'`),
 			probe.Bash("mkdir -p dir 2>/dev/null"),
 			probe.Bash("A=1 basename 'g?' 2>&1"),
+			probe.Bash("touch quiet </dev/null >>/dev/null &>/dev/null &>>/dev/null >|/dev/null >&2"),
 			probe.Write(s.role+"/notes (1).md", "text"),
 			probe.Write(outside+"/report.md", "text"),
 			probe.Read(probetest.Put(t, outside+"/input.txt", "text")),
 		}
-		noRule := []probe.Call{probe.Bash("touch made*"), probe.Bash("touch one && touch two"), probe.Write(s.role+"/[ab].md", "text")}
+		noRule := []probe.Call{probe.Bash("touch made*"), probe.Bash("touch one && touch two"), probe.Write(s.role+"/[ab].md", "text"), probe.Read(outside)}
 		session := s.start(t, build, nil)
 		wantRefused(t, session, true, needed...)
 		wantRefused(t, session, true, noRule...)
@@ -101,7 +102,10 @@ func TestRulesThatAreHeldBackAsFutileAreFutile(t *testing.T) {
 		s := newSite(t)
 		var allow []string
 		var calls []probe.Call
-		for _, command := range []string{"date > out", "mkdir a #b", "touch a?", "mkdir [a]", "rm a?", "rmdir a?", "cp a? b", "mv a? b", "cp -r a b", "mv -f a b"} {
+		for _, command := range []string{
+			"date > out", "mkdir a #b", "touch a?", "mkdir [a]", "rm a?", "rmdir a?", "cp a? b", "mv a? b", "cp -r a b", "mv -f a b",
+			"touch .git/a", "mkdir .git/a", "rm .git/a", "rmdir .git/a", "cp a .git/b", "cp .git/a b", "mv a .git/b", "mv .git/a b", "touch .bashrc",
+		} {
 			allow, calls = append(allow, "- 'Bash("+command+")'"), append(calls, probe.Bash(command))
 		}
 		for _, name := range denials.Protected {

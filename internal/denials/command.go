@@ -31,6 +31,9 @@ func forCommand(role *policy.Role, command string) Advice {
 	if hasUnclearTarget(words) {
 		return noRule("Claude Code refuses %s when a glob or an option hides what it writes", words[0])
 	}
+	if name := protectedTarget(role.Dir, words); name != "" {
+		return protects(name)
+	}
 	advice := Advice{Rule: ruleFor("Bash", exact)}
 	if slices.ContainsFunc(words[1:], func(word string) bool { return leaves(role.Dir, word) }) {
 		advice.Note = "a path outside the role's folder may also need directories"
@@ -70,16 +73,33 @@ func simpleCommand(command string) (call *syntax.CallExpr, fault string) {
 var runsItsInput = regexp.MustCompile(`^(\S*/)?((ba|da|k|z)?sh|fish|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]*| /dev/stdin)*$`)
 
 func isHarmless(r *syntax.Redirect) bool {
-	target := r.Word.Lit()
-	return r.Hdoc == nil && target == "/dev/null" || r.Op == syntax.DplOut && (target == "1" || target == "2")
+	if r.N != nil && strings.HasPrefix(r.N.Value, "{") {
+		return false
+	}
+	switch target := r.Word.Lit(); r.Op.String() {
+	case "<", ">", ">>", ">|", "&>", "&>>":
+		return target == "/dev/null"
+	case ">&":
+		return target == "1" || target == "2"
+	}
+	return false
 }
 
-// hasUnclearTarget reports whether Claude Code, which checks the paths of a few
-// commands itself, would refuse this one in spite of an exact rule.
+// writers are the commands whose paths Claude Code checks itself.
+var writers = []string{"cp", "mkdir", "mv", "rm", "rmdir", "touch"}
+
+// protectedTarget returns a protected name among the paths that a writer is given, or "".
+func protectedTarget(dir string, words []string) string {
+	if !slices.Contains(writers, words[0]) {
+		return ""
+	}
+	return protectedIn(strings.ReplaceAll(strings.Join(words[1:], "/"), dir+"/", ""))
+}
+
+// hasUnclearTarget reports whether Claude Code would refuse a writer in spite of an exact rule.
 func hasUnclearTarget(words []string) bool {
 	copies := words[0] == "cp" || words[0] == "mv"
-	writes := copies || slices.Contains([]string{"mkdir", "rm", "rmdir", "touch"}, words[0])
-	return writes && slices.ContainsFunc(words[1:], func(word string) bool {
+	return slices.Contains(writers, words[0]) && slices.ContainsFunc(words[1:], func(word string) bool {
 		return strings.ContainsAny(word, "?[") || copies && strings.HasPrefix(word, "-")
 	})
 }

@@ -21,14 +21,15 @@ var launchers = []string{
 }
 
 // runsDenied looks for a deny rule that the command meets or goes round. Claude
-// Code's own matching misses /bin/rm and sh -c, so an allow rule for such a
-// spelling would open what the manifest closes.
+// Code's own matching misses /bin/rm, sh -c and git -C, so an allow rule for such
+// a spelling would open what the manifest closes.
 func runsDenied(denies []policy.Rule, command string, words []string) (policy.Rule, bool) {
 	spellings := []string{command}
 	for i, word := range words {
 		if i == 0 || slices.Contains(launchers, path.Base(words[0])) {
-			rest := strings.Join(words[i+1:], " ")
-			spellings = append(spellings, word+" "+rest, path.Base(word)+" "+rest)
+			for _, rest := range pastOptions(words[i+1:]) {
+				spellings = append(spellings, word+" "+rest, path.Base(word)+" "+rest)
+			}
 		}
 	}
 	for _, spelling := range spellings {
@@ -40,6 +41,18 @@ func runsDenied(denies []policy.Rule, command string, words []string) (policy.Ru
 		}
 	}
 	return "", false
+}
+
+// pastOptions returns args, and what is left of them from each place where a
+// subcommand could stand, as push does in git -C dir push.
+func pastOptions(args []string) []string {
+	const mostOptions = 16 // Every spelling is put to every deny rule.
+	rests := []string{strings.Join(args, " ")}
+	isOption := func(i int) bool { return i >= 0 && strings.HasPrefix(args[i], "-") }
+	for i := 0; i < min(len(args), 2*mostOptions) && (isOption(i) || isOption(i-1)); i++ {
+		rests = append(rests, strings.Join(args[i+1:], " "))
+	}
+	return rests
 }
 
 var shellSyntax = strings.NewReplacer(`\`, "", ";", "_", "&", "_", "|", "_", "<", "_", ">", "_", "`", "_", "$", "_", "(", "_", ")", "_")

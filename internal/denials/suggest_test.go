@@ -28,6 +28,7 @@ func TestRuleIsAsNarrowAsTheCall(t *testing.T) {
 		{"Bash", "A=1 curl a?b >/dev/null", "Bash(A=1 curl a?b)"},
 		{"Bash", "python3 --version", "Bash(python3 --version)"},
 		{"Bash", "git rm a", "Bash(git rm a)"},
+		{"Bash", "git -C a log push", "Bash(git -C a log push)"},
 		{"Write", "/roles/a/docs/src/a.md", "Edit(/docs/src/a.md)"},
 		{"Edit", "/roles/ab/x", "Edit(//roles/ab/x)"},
 		{"Read", "/etc/hosts", "Read(//etc/hosts)"},
@@ -49,18 +50,19 @@ func TestDoubtMeansNoRule(t *testing.T) {
 		"comment":       {"Bash a # why"},
 		"piped":         {"Bash sh", "Bash /usr/bin/python3.12 -", "Bash bash -s"},
 		"hides":         {"Bash touch a?", "Bash cp -r a b"},
-		"redirection":   {"Bash a 2>&1 b", "Bash a > out", "Bash a < in", "Bash a >&out"},
+		"redirection":   {"Bash a 2>&1 b", "Bash a > out", "Bash a < in", "Bash a >&out", "Bash a <<< /dev/null", "Bash a <>/dev/null", "Bash a {b}>/dev/null"},
 		"not a whole":   {"Bash ", `Bash a "b`, "Bash a) b", "Bash # only a comment"},
 		"unprintable":   {"Bash a\nb", "Bash a\x1b[2K", "Bash a\u202eb", "Bash a\u00a0b", "Read /a\uFFFD"},
 		"pattern":       {"Read /a/*", "Write /roles/a/[id].tsx", "Read /a/b?", `Read /a\b`},
 		"plain absolut": {"Read a", "Read ", "Read ~/a", "Read /roles/a/../b", "Read /etc/", "Read /a "},
 		"folder":        {"Read /", "Read /roles", "Write /roles/a"},
-		"protects":      {"Write /roles/a/.claude/settings.json", "Write /home/u/.bashrc"},
+		"protects":      {"Write /roles/a/.claude/settings.json", "Write /home/u/.bashrc", "Bash touch .git/a", "Bash mv a /roles/a/.mcp.json"},
 		"host name":     {"WebFetch https://*.example/", "WebFetch nothing", "WebFetch https://a.example@b.example/"},
 		"knows no rule": {" ", "mcp__server ", "mcp__server__* ", "* ", "Grep /etc", "Skill *", "AskUserQuestion "},
 		"already":       {"Bash make all"},
 		"denies": {
 			"Bash sudo id", `Bash git push "a(b)"`, "Bash /bin/rm a", `Bash \rm a`, "Bash 'git'  push", "Bash A=1 sudo id", "Bash timeout 5 git push",
+			"Bash git -C a push", "Bash git --no-pager -c a=b push origin", "Bash env git -C a push",
 			"Bash sh -c 'true;rm a'", "Read /home/u/.ssh/id", "Read /roles/a/.env", "Read /on/another/host/.env", "Write /roles/a/b/c.pem",
 			"Write /roles/a/src/b/c.go", "Write /etc/cron.d/a", "WebFetch https://denied.example/a", "WebFetch https://a.denied.example/", "mcp__closed__tool ",
 		},
@@ -69,6 +71,21 @@ func TestDoubtMeansNoRule(t *testing.T) {
 			tool, input, _ := strings.Cut(call, " ")
 			if got := denials.Suggest(&guarded, unlisted(tool, input)); got.Rule != "" || !strings.Contains(got.Note, why) {
 				t.Errorf("%q: got %+v, want no rule and a note with %q", call, got, why)
+			}
+		}
+	}
+}
+
+func TestRuleForAPathDoesNotQuietlyCoverAFolder(t *testing.T) {
+	dir := folder(t, map[string]string{"v1.2/Makefile": ""})
+	for name, want := range map[string]struct{ rule, note bool }{
+		"v1.2": {false, true}, "v1.2/Makefile": {true, false}, "new.md": {true, false},
+		"elsewhere": {true, true}, ".aws": {true, true}, "conf.d": {true, true},
+	} {
+		for _, tool := range []string{"Read", "Write"} {
+			got := denials.Suggest(&guarded, unlisted(tool, dir+"/"+name))
+			if (got.Rule != "") != want.rule || strings.Contains(got.Note, "folder") != want.note {
+				t.Errorf("%s %s: got %+v, want %+v", tool, name, got, want)
 			}
 		}
 	}
