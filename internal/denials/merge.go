@@ -3,7 +3,6 @@ package denials
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"slices"
 
 	"fleet/internal/diag"
@@ -30,12 +29,11 @@ func (l *Logs) Each(ctx context.Context, visit func(*Entry) error) error {
 	})
 	var e Entry
 	var b batch
-	seen := copies{seed: maphash.MakeSeed()}
 	for ; len(places) > 0 && ctx.Err() == nil; places = places[len(b.places):] {
 		b.take(places)
 		l.load(&b)
 		for i, p := range b.places {
-			if !l.recall(&e, p, b.texts[i]) || l.gathered && seen.isCopy(&e, p) {
+			if !l.recall(&e, p, b.texts[i]) {
 				continue
 			}
 			if err := visit(&e); err != nil {
@@ -63,27 +61,4 @@ func (l *Logs) recall(e *Entry, p place, text []byte) bool {
 func (l *Logs) lose(f *file, err error) {
 	f.lost = true
 	l.fail(f.path, err)
-}
-
-// copies finds the records that were gathered twice. Those of one instant come
-// together, so no others need be remembered.
-type copies struct {
-	seed maphash.Seed
-	at   int64
-	// files holds the file in which each record was first seen.
-	files map[uint64]uint32
-}
-
-// isCopy reports whether another file has given the same record. One that
-// repeats inside a file was refused twice within a tick of the clock.
-func (c *copies) isCopy(e *Entry, p place) bool {
-	if c.files == nil || p.at != c.at {
-		c.at, c.files = p.at, map[uint64]uint32{}
-	}
-	hash := maphash.Comparable(c.seed, e.Record)
-	first, seen := c.files[hash]
-	if !seen {
-		c.files[hash] = p.file
-	}
-	return seen && first != p.file
 }

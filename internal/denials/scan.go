@@ -16,11 +16,17 @@ type place struct {
 	file, offset, size uint32
 }
 
-// scan visits every wanted record, file by file. The entry is reused.
+// scan visits every wanted record once, file by file. The entry is reused.
 func (l *Logs) scan(ctx context.Context, visit func(*Entry, place)) error {
-	buf := make([]byte, maxRecord)
+	buf, seen := make([]byte, maxRecord), newCopies()
+	once := func(e *Entry, p place) {
+		if !l.gathered || !seen.isCopy(&e.Record) {
+			visit(e, p)
+		}
+	}
 	for i, f := range l.files {
-		if err := l.scanFile(ctx, uint32(i), buf, visit); ctx.Err() != nil {
+		seen.nextFile()
+		if err := l.scanFile(ctx, uint32(i), buf, once); ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil {
 			l.fail(f.path, err)

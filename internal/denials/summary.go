@@ -52,12 +52,7 @@ type Summary struct {
 // Summarize sums the wanted records up, with the most refused role first.
 func (l *Logs) Summarize(ctx context.Context) ([]*Summary, error) {
 	c := counter{roles: map[string]*Summary{}}
-	var err error
-	if l.gathered { // Only the merge can tell a copy.
-		err = l.Each(ctx, func(e *Entry) error { c.add(e); return nil })
-	} else {
-		err = l.scan(ctx, func(e *Entry, _ place) { c.add(e) })
-	}
+	err := l.scan(ctx, func(e *Entry, _ place) { c.add(e) })
 	return c.sorted(), err
 }
 

@@ -2,6 +2,7 @@ package denials_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +62,36 @@ func TestFloodIsFoldedAndHidesNothingElse(t *testing.T) {
 	}
 	if calm := got[1]; len(calm.Calls) != 1 || calm.Folded != 0 {
 		t.Errorf("the calm role: %+v", calm)
+	}
+}
+
+func TestGatheredCopiesTakeNoMemory(t *testing.T) {
+	const records = 5000
+	var text strings.Builder
+	for i := range records {
+		text.WriteString(line("a", i, "ls"))
+	}
+	files := map[string]string{}
+	for day := range 20 {
+		files[fmt.Sprint(day, ".jsonl")] = text.String()
+	}
+	logs := denials.Gathered(folder(t, files), denials.Filter{})
+	clear(files)
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, seen, held := live(), 0, int64(0)
+	must(t, logs.Each(t.Context(), func(*denials.Entry) error {
+		if seen++; seen == 1 {
+			held = live() - before
+		}
+		return nil
+	}))
+	if seen != records || held > 3*int64(text.Len()) {
+		t.Errorf("%d records, in %d bytes for a log of %d", seen, held, text.Len())
 	}
 }
 
