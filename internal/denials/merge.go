@@ -17,16 +17,10 @@ var errRewritten = diag.Errorf("it was rewritten while it was being read").Hintf
 // set back. So the places of all records are sorted, at 24 bytes each, and the
 // text is then read a batch at a time.
 func (l *Logs) Each(ctx context.Context, visit func(*Entry) error) error {
-	var places []place
-	if err := l.scan(ctx, func(_ *Entry, p place) { places = append(places, p) }); err != nil {
+	places, err := l.inOrder(ctx)
+	if err != nil {
 		return err
 	}
-	slices.SortFunc(places, func(a, b place) int {
-		if a.at != b.at {
-			return cmp.Compare(a.at, b.at)
-		}
-		return byPosition(a, b)
-	})
 	var e Entry
 	var b batch
 	for ; len(places) > 0 && ctx.Err() == nil; places = places[len(b.places):] {
@@ -42,6 +36,29 @@ func (l *Logs) Each(ctx context.Context, visit func(*Entry) error) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func (l *Logs) inOrder(ctx context.Context) ([]place, error) {
+	// One slice that grew would leave several times its size behind.
+	const chunkSize = 1 << 12
+	var chunks [][]place
+	var last []place
+	err := l.scan(ctx, func(_ *Entry, p place) {
+		if last = append(last, p); len(last) == chunkSize {
+			chunks, last = append(chunks, last), make([]place, 0, chunkSize)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	places := slices.Concat(append(chunks, last)...)
+	slices.SortFunc(places, func(a, b place) int {
+		if a.at != b.at {
+			return cmp.Compare(a.at, b.at)
+		}
+		return byPosition(a, b)
+	})
+	return places, nil
 }
 
 func byPosition(a, b place) int {
