@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -109,6 +112,11 @@ func (a *app) findLogs(filter denials.Filter) (logs *denials.Logs, where string,
 	if err != nil {
 		return nil, "", err
 	}
+	if _, err := os.Stat(options.StateDir); errors.Is(err, fs.ErrNotExist) {
+		// To a monitor, a misspelt path would look like a quiet fleet.
+		return nil, "", diag.Errorf("there is no log, since the state directory %s does not exist", options.StateDir).
+			Hintf("the first fleet sync makes it; if there was one, check --manifest and --state-dir")
+	}
 	where = state.Dir(options.StateDir).Logs()
 	return denials.Local(where, filter), where, nil
 }
@@ -120,9 +128,10 @@ func (a *app) requireLogRoles(globs []string, logs *denials.Logs, where string) 
 		return nil
 	}
 	if f, err := a.loadQuietly(nil); err == nil {
-		names = append(names, manifest.Names(f.manifest.Roles)...)
+		place, names = f.manifest.Source, append(names, manifest.Names(f.manifest.Roles)...)
+		slices.Sort(names)
 	}
-	return place.RequireMatches(globs, names)
+	return place.RequireMatches(globs, slices.Compact(names))
 }
 
 // completeLogRoles offers the manifest's roles, and those that only have a log.

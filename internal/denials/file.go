@@ -15,6 +15,10 @@ const maxFile = 1 << 30
 var (
 	errUnfit = diag.Errorf("it is a symlink or a special file").
 			Hintf("no hook makes one or logs to one; find out what put it there, and remove it")
+	errMissing = diag.Errorf("there is no such file or folder").
+			Hintf("name a folder of gathered logs, or one log")
+	errStream = diag.Errorf("it is a pipe or a device").
+			Hintf("a log is read twice, to put it in order; save it to a file first")
 	errNoLog = diag.Errorf("none of its lines is a log record").
 			Hintf("a log is UTF-8, with one JSON record a line, as fleet log --json prints it")
 	errTooLarge = diag.Errorf("it is over the limit of %d GiB", maxFile>>30).

@@ -62,10 +62,14 @@ func Local(dir string, filter Filter) *Logs {
 func Gathered(path string, filter Filter) *Logs {
 	l := &Logs{filter: filter, wanted: map[string]bool{}, gathered: true}
 	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		l.fail(path, errMissing)
 	case err != nil:
 		l.fail(path, err)
 	case info.IsDir():
 		l.addFolder(path, fs.FileInfoToDirEntry(info), "")
+	case !info.Mode().IsRegular():
+		l.fail(path, errStream)
 	default:
 		l.addFile(path, info, "")
 	}
@@ -132,6 +136,6 @@ func (l *Logs) fail(path string, err error) {
 	case errors.Is(err, fs.ErrPermission):
 		problem.Hintf("a log is for its role's user alone; run as that user, or as root")
 	case errors.Is(err, fs.ErrNotExist):
-		problem.Hintf("check the path; a log that was there a moment ago has been rotated out")
+		problem.Hintf("it was there a moment ago, and has been rotated out or deleted; run the command again")
 	}
 }
