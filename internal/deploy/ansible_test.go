@@ -122,6 +122,17 @@ func TestPlaybooksRunThreeHosts(t *testing.T) {
 	}
 }
 
+func TestRoleThatLeftIsShownAndIsNoChange(t *testing.T) {
+	t.Parallel()
+	c := newControl(t)
+	const one = "--limit=web-1"
+	c.play(t, "web-1 1/0", "sync.yml", one)
+	probetest.Put(t, c.dir+"/manifest.yaml", strings.Replace(manifest, "hosts: [web-1]", "hosts: [web-2]", 1))
+	probetest.Put(t, c.fleetDir("web-1")+"/roles/web/.claude/settings.json", "{}")
+	c.play(t, "web-1 0/0", "sync.yml", one, "--check")
+	wantText(t, c.play(t, "web-1 0/0", "sync.yml", one), `"name": "web"`, `"locked": false`)
+}
+
 func TestRolloutStopsAtAFailure(t *testing.T) {
 	t.Parallel()
 	c := newControl(t)

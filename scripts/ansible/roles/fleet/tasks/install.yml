@@ -22,13 +22,20 @@
 
 - name: Sync the roles
   ansible.builtin.command:
-    argv: ["{{ fleet_bin_dir }}/fleet", sync, "--manifest={{ fleet_dir }}/manifest.yaml", "--host={{ fleet_host }}"]
+    argv: ["{{ fleet_bin_dir }}/fleet", sync, --json, "--manifest={{ fleet_dir }}/manifest.yaml", "--host={{ fleet_host }}"]
     expand_argument_vars: false
   register: fleet_sync
-  # The last line is the tally, as in "3 synced, 8 already in sync."
-  changed_when: fleet_sync.stdout_lines | last | default('') is match('[1-9][0-9]* synced')
+  # A sync that stops before it has a plan prints none.
+  changed_when: >-
+    (fleet_sync.stdout | default('{"roles": []}', true) | from_json).roles
+    | selectattr('action', 'in', fleet_writing_actions) | list | length > 0
 
 - name: Show fleet's warnings
   ansible.builtin.debug:
     msg: "{{ fleet_sync.stderr_lines }}"
   when: fleet_sync.stderr_lines | length > 0
+
+- name: Show the roles that left the manifest, which stay as they are
+  ansible.builtin.debug:
+    msg: "{{ (fleet_sync.stdout | from_json).left }}"
+  when: (fleet_sync.stdout | from_json).left | length > 0

@@ -12,14 +12,19 @@
     argv:
       - "{{ fleet_staged.folder }}/fleet"
       - diff
-      - --exit-code
+      - --json={{ item.json }}
       - --manifest={{ fleet_staged.manifest }}
       - --host={{ fleet_host }}
       - --hook={{ fleet_hook }}
     chdir: "{{ fleet_staged.manifest | dirname }}"
     expand_argument_vars: false
-  register: fleet_diff
-  when: ansible_check_mode or ansible_diff_mode
+  loop:
+    - {json: "false", wanted: "{{ ansible_check_mode or ansible_diff_mode }}"}
+    - {json: "true", wanted: "{{ ansible_check_mode }}"}
+  loop_control:
+    label: --json={{ item.json }}
+  register: fleet_diffs
+  when: item.wanted | bool
   check_mode: false
   changed_when: false
   failed_when: false
@@ -28,8 +33,12 @@
   ansible.builtin.debug:
     msg: "{{ fleet_diff.stdout_lines + fleet_diff.stderr_lines | reject('search', fleet_not_installed_yet) | list }}"
   vars:
+    fleet_diff: "{{ fleet_diffs.results[0] }}"
     fleet_not_installed_yet: "the hook {{ fleet_bin_dir | regex_escape }}/fleet-hook is missing|hint: install fleet-hook"
   when: fleet_diff is not skipped
-  changed_when: ansible_check_mode and fleet_diff.rc == 1
+  # Not diff --exit-code, which also reports a role that left and that no sync would touch.
+  changed_when: >-
+    (fleet_diffs.results[1].stdout | default('{"roles": []}', true) | from_json).roles
+    | selectattr('action', 'in', fleet_writing_actions) | list | length > 0
   # Outside check mode, a role that fails must not keep the others from being synced.
-  failed_when: ansible_check_mode and fleet_diff.rc not in [0, 1]
+  failed_when: ansible_check_mode and fleet_diff.rc != 0

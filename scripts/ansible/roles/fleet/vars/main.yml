@@ -10,3 +10,6 @@ fleet_logs_path: "{{ fleet_logs | expanduser | realpath }}"
 # The hook that the installed fleet will register. A staged one would name its own neighbour.
 fleet_hook: >-
   {{ (lookup('ansible.builtin.file', fleet_manifest_path) | from_yaml).options.hook | default(fleet_bin_dir ~ '/fleet-hook') }}
+
+# The actions in fleet's JSON that change a role.
+fleet_writing_actions: [create, update]
