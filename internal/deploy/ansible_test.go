@@ -11,10 +11,11 @@ import (
 	"fleet/internal/probe/probetest"
 )
 
-// The braces are for fleet and for docker, and would be errors to Jinja.
+// The braces are for fleet and for docker, and would be errors to Jinja, as the = is to PyYAML.
 const manifest = `defaults:
   message: "The {{.Name}} role is locked down."
   allow: ["Bash(docker ps --format {{.Names}})"]
+  vars: {sign: =}
   settings: {env: {TOKEN: hunter2}}
 roles:
   - {name: everywhere}
@@ -131,6 +132,20 @@ func TestRoleThatLeftIsShownAndIsNoChange(t *testing.T) {
 	probetest.Put(t, c.fleetDir("web-1")+"/roles/web/.claude/settings.json", "{}")
 	c.play(t, "web-1 0/0", "sync.yml", one, "--check")
 	wantText(t, c.play(t, "web-1 0/0", "sync.yml", one), `"name": "web"`, `"locked": false`)
+}
+
+func TestFailureLetsTheRestOfItsBatchFinish(t *testing.T) {
+	t.Parallel()
+	c := newControl(t)
+	probetest.Put(t, c.hosts+"/build-1/bin", "a file where a folder is wanted")
+	c.play(t, "build-1 0/1, build-2 1/0", "sync.yml", "--extra-vars=fleet_batches=2")
+}
+
+func TestPreviewUsesTheHookThatTheManifestNames(t *testing.T) {
+	t.Parallel()
+	c := newControl(t)
+	probetest.Put(t, c.dir+"/manifest.yaml", "options: {hook: /elsewhere/fleet-hook}\nroles: [{name: a}]\n")
+	wantText(t, c.play(t, "web-1 1/0", "sync.yml", "--check", "--limit=web-1"), "the hook /elsewhere/fleet-hook is missing")
 }
 
 func TestRolloutStopsAtAFailure(t *testing.T) {

@@ -3,6 +3,10 @@
   hosts: "{{ fleet_hosts | default('all') }}"
   gather_facts: false
   serial: "{{ fleet_batches | default([1, '25%']) }}"
-  any_errors_fatal: true
   roles:
     - fleet
+  post_tasks:
+    # any_errors_fatal would cut the batch's other hosts off, perhaps between install and sync.
+    - name: Start no later batch after a failure
+      ansible.builtin.meta: end_play
+      when: ansible_play_hosts | length < ansible_play_hosts_all | length

@@ -8,8 +8,11 @@ fleet_binaries_path: "{{ fleet_binaries | expanduser | realpath }}"
 fleet_logs_path: "{{ fleet_logs | expanduser | realpath }}"
 
 # The hook that the installed fleet will register. A staged one would name its own neighbour.
+# Ansible's YAML refuses some that fleet reads, so it parses only a manifest that may name one.
+fleet_manifest_text: "{{ lookup('ansible.builtin.file', fleet_manifest_path) }}"
 fleet_hook: >-
-  {{ (lookup('ansible.builtin.file', fleet_manifest_path) | from_yaml).options.hook | default(fleet_bin_dir ~ '/fleet-hook') }}
+  {{ (fleet_manifest_text | from_yaml if fleet_manifest_text is search('\bhook\W? *:') else {}).options.hook
+  | default(fleet_bin_dir ~ '/fleet-hook') }}
 
 # The actions in fleet's JSON that change a role.
 fleet_writing_actions: [create, update]
