@@ -30,11 +30,12 @@ archives:
     name_template: "fleet_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     wrap_in_directory: true
     # Root's tar would otherwise give the hook to whoever has the builder's user ID.
-    builds_info: &owner {owner: root, group: root}
+    builds_info: {owner: root, group: root}
     files:
-      - {src: "bin/completions/*", dst: completions, strip_parent: true, info: *owner}
-      - {src: "README*", info: *owner}
-      - {src: "docs/*", info: *owner}
+      # The checkout's own modes follow the umask of whoever cloned it.
+      - {src: "bin/completions/*", dst: completions, strip_parent: true, info: &text {owner: root, group: root, mode: 0644}}
+      - {src: "README*", info: *text}
+      - {src: "docs/*", info: *text}
 
 nfpms:
   - formats: [deb]
@@ -44,10 +45,10 @@ nfpms:
     section: admin
     bindir: /usr/bin
     contents:
-      - {src: "bin/completions/fleet.bash", dst: /usr/share/bash-completion/completions/fleet}
-      - {src: "bin/completions/_fleet", dst: /usr/share/zsh/vendor-completions/_fleet}
-      - {src: "bin/completions/fleet.fish", dst: /usr/share/fish/vendor_completions.d/fleet.fish}
-      - {src: "docs/*", dst: /usr/share/doc/fleet/}
+      - {src: "bin/completions/fleet.bash", dst: /usr/share/bash-completion/completions/fleet, file_info: *text}
+      - {src: "bin/completions/_fleet", dst: /usr/share/zsh/vendor-completions/_fleet, file_info: *text}
+      - {src: "bin/completions/fleet.fish", dst: /usr/share/fish/vendor_completions.d/fleet.fish, file_info: *text}
+      - {src: "docs/*", dst: /usr/share/doc/fleet/, file_info: *text}
 
 checksum:
   name_template: checksums.txt

@@ -59,6 +59,16 @@ func firstDay(t *testing.T, bin string) terminal {
 	return term
 }
 
+// wantOpenToAll requires that anyone may read each file in tar's long listing.
+func wantOpenToAll(t *testing.T, listing string) {
+	t.Helper()
+	for line := range strings.Lines(listing) {
+		if !strings.HasPrefix(line[len("-rwxr-x"):], "r") {
+			t.Errorf("only its owner may read %s", line)
+		}
+	}
+}
+
 func TestGoInstallWorksWithoutTheSource(t *testing.T) {
 	t.Parallel()
 	source, bin := clone(t), probetest.Dir(t)
@@ -73,6 +83,7 @@ func TestReleaseWorksWithoutTheSource(t *testing.T) {
 	t.Parallel()
 	need(t, "goreleaser")
 	source, downloads := clone(t), newTerminal(t)
+	source.run(t, "chmod", "-R", "go-rwx", ".") // As a clone under a strict umask is.
 	source.run(t, "scripts/release")
 	version := "0.0.0+1.g" + strings.TrimSpace(source.run(t, "git", "rev-parse", "--short", "HEAD"))
 	dist := downloads.dir + "/dist"
@@ -91,6 +102,7 @@ func TestReleaseWorksWithoutTheSource(t *testing.T) {
 		name := "fleet_" + version + "_" + platform
 		downloads.run(t, "tar", "-xzf", "dist/"+name+".tar.gz")
 		wantFiles(t, name+".tar.gz", name+"/completions/fleet.bash", name+"/completions/_fleet", name+"/completions/fleet.fish")
+		wantOpenToAll(t, downloads.run(t, "tar", "-tvzf", "dist/"+name+".tar.gz"))
 		bin := filepath.Join(downloads.dir, name)
 		wantText(t, firstDay(t, bin).run(t, bin+"/fleet", "--version"), "fleet version "+version+"\n")
 	})
@@ -112,6 +124,7 @@ func TestReleaseWorksWithoutTheSource(t *testing.T) {
 		downloads.run(t, "dpkg-deb", "--extract", "dist/"+name, ".")
 		wantFiles(t, name, "usr/share/bash-completion/completions/fleet", "usr/share/zsh/vendor-completions/_fleet",
 			"usr/share/fish/vendor_completions.d/fleet.fish")
+		wantOpenToAll(t, downloads.run(t, "dpkg-deb", "--contents", "dist/"+name))
 		firstDay(t, downloads.dir+"/usr/bin")
 	})
 }
