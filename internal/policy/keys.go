@@ -52,9 +52,8 @@ type KnownKey struct {
 }
 
 // KnownKeys lists common keys, parents first. One of them with another type makes
-// Claude Code drop the whole file, lock and all, unless it is Tolerated. The list
-// is not complete, because a build knows better: fleet verify asks it whether the
-// file was loaded.
+// Claude Code drop the whole file, lock and all, unless it is Tolerated. Package
+// settings knows the rarer keys, and the values that each may have.
 var KnownKeys = slices.Concat(
 	known(Object, nil, "permissions", "hooks", "env", "sandbox", "statusLine", "enabledPlugins",
 		"fileSuggestion", "spinnerVerbs", "worktree"),

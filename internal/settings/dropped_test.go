@@ -22,6 +22,8 @@ func suspects() []string {
 		`{"attribution":false}`, `{"attribution":"x"}`, `{"env":{"A":1}}`, `{"hooks":{"PreToolUse":null}}`,
 		`{"enableAllProjectMcpServers":null}`, `{"hooks":{"Stop":[{"hooks":[{"type":"command"}]}]}}`,
 		`{"hooks":{"PermissionRequest":[{"hooks":[{"type":"command"}]}]}}`,
+		`{"autoUpdatesChannel":"beta"}`, `{"spinnerVerbs":{"verbs":["x"]}}`, `{"spinnerVerbs":{"mode":"append","verbs":["x"]}}`,
+		`{"attribution":{"commit":false}}`, `{"theme":5,"effortLevel":"zz"}`, `{"sandbox":{"network":{"allowedDomains":"x"}}}`,
 	}
 	for _, key := range policy.KnownKeys {
 		text := "5"
@@ -36,6 +38,8 @@ func suspects() []string {
 	for _, group := range []string{
 		`{"type":"command","command":"true"}`, `{"matcher":5,"hooks":[]}`, `{"hooks":[{"type":"new"}]}`, `{"hooks":["true"]}`,
 		`{"hooks":[{"type":"command","command":"true","timeout":0}]}`, `{"hooks":[{"type":"prompt"}]}`,
+		`{"hooks":[{"type":"command","command":"true","async":"yes"}]}`, `{"hooks":[{"type":"command","command":"true","shell":"zsh"}]}`,
+		`{"hooks":[{"type":"http","url":"example"}]}`, `{"hooks":[{"type":"mcp_tool","tool":"t"}]}`,
 		`{"hooks":[{"type":"command","command":"true","timeout":0.5},{"type":"prompt","prompt":"p"},{"type":"agent","prompt":"p"},
 			{"type":"http","url":"http://127.0.0.1/"},{"type":"mcp_tool","server":"s","tool":"t"}]}`,
 	} {

@@ -1,0 +1,115 @@
+package settings
+
+import (
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+)
+
+// shape is what Claude Code takes as the value of a key.
+type shape struct {
+	want string
+	fits func(jsonedit.Node) bool
+	// needed means that an object may not leave the key out.
+	needed bool
+}
+
+func typed(types ...policy.Type) shape {
+	var names []string
+	for _, t := range types {
+		if t != policy.Null {
+			names = append(names, string(t))
+		}
+	}
+	return shape{want: strings.Join(names, ", or "), fits: func(n jsonedit.Node) bool {
+		return slices.ContainsFunc(types, func(t policy.Type) bool { return t.Accepts(TypeOf(n)) })
+	}}
+}
+
+func oneOf(words string) shape {
+	choices := strings.Fields(words)
+	want := "one of " + strings.Join(choices, ", ")
+	if len(choices) == 1 {
+		want = strconv.Quote(words)
+	}
+	return shape{want: want, fits: func(n jsonedit.Node) bool { return slices.Contains(choices, n.Text()) }}
+}
+
+func number(want string, inRange func(float64) bool) shape {
+	return shape{want: want, fits: func(n jsonedit.Node) bool {
+		value, err := strconv.ParseFloat(string(n.JSON()), 64)
+		return err == nil && inRange(value)
+	}}
+}
+
+func wholeFrom(least int) shape {
+	return number("a whole number, at least "+strconv.Itoa(least), func(v float64) bool { return v == math.Trunc(v) && v >= float64(least) })
+}
+
+var address = shape{want: "a URL", fits: func(n jsonedit.Node) bool {
+	scheme, _, ok := strings.Cut(n.Text(), ":")
+	_, err := url.Parse(scheme + ":")
+	return ok && err == nil
+}}
+
+func (s shape) required() shape { s.needed = true; return s }
+
+func (s shape) orNull() shape {
+	fits := s.fits
+	s.fits = func(n jsonedit.Node) bool { return TypeOf(n) == policy.Null || fits(n) }
+	return s
+}
+
+// placedShape is a shape and its key. A last step of * is every member or item.
+type placedShape struct {
+	shape
+	path []string
+}
+
+// at gives s to each of paths, which have dots inside and spaces between them.
+func at(s shape, paths string) []placedShape {
+	var placed []placedShape
+	for path := range strings.FieldsSeq(paths) {
+		placed = append(placed, placedShape{s, strings.Split(path, ".")})
+	}
+	return placed
+}
+
+// misfit returns the first value below n that lacks its shape, or nil. The
+// message starts with owner.
+func misfit(n jsonedit.Node, shapes []placedShape, owner string) *diag.Problem {
+	for _, s := range shapes {
+		if where, found := s.misfitIn(n); found {
+			return diag.At(where.Pos(), "%s%s must be %s", owner, strings.Join(s.path, "."), s.want)
+		}
+	}
+	return nil
+}
+
+func (s placedShape) misfitIn(root jsonedit.Node) (where jsonedit.Node, found bool) {
+	last := len(s.path) - 1
+	parent := root.Get(s.path[:last]...)
+	if s.path[last] != "*" {
+		if n := parent.Get(s.path[last]); n.Exists() {
+			return n, !s.fits(n)
+		}
+		return parent, s.needed && parent.Exists()
+	}
+	for _, n := range parent.Members() {
+		if !s.fits(n) {
+			return n, true
+		}
+	}
+	for _, n := range parent.Items() {
+		if !s.fits(n) {
+			return n, true
+		}
+	}
+	return parent, false
+}

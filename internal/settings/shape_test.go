@@ -1,0 +1,92 @@
+package settings_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/probe"
+	"fleet/internal/probe/probetest"
+	"fleet/internal/settings"
+)
+
+// byDepth names a file for the keys of each depth, since a key and its parent
+// cannot both be given a value in one.
+var byDepth = []string{"home/.claude/settings.json", "a/.claude/settings.json", "a/.claude/settings.local.json"}
+
+func TestAValueLacksItsShapeJustWhenSomeBuildRefusesIt(t *testing.T) {
+	t.Parallel()
+	// Items of a list are tried through the list.
+	paths := slices.DeleteFunc(settings.ShapedKeys(), func(path []string) bool { return path[len(path)-1] == "*" })
+	paths = append(paths, []string{"enabledPlugins", "*"}, []string{"modelOverrides", "*"}, []string{"skillOverrides", "*"})
+	for _, value := range []string{`5`, `0`, `0.5`, `"/zz"`, `true`, `null`, `["zz"]`, `[5]`} {
+		texts := everyKeySetTo(t, paths, value)
+		var refused []string
+		for _, version := range []string{probetest.Old, probetest.New} {
+			refused = append(refused, refusedKeys(t, probetest.Find(t, version), texts)...)
+		}
+		for _, path := range paths {
+			doc, err := jsonedit.Parse("", texts[len(path)-1])
+			if err != nil {
+				t.Fatal(err)
+			}
+			key := byDepth[len(path)-1] + " " + strings.Join(path, ".") + "."
+			want := slices.ContainsFunc(refused, func(k string) bool { return strings.HasPrefix(k, key) })
+			if got := (settings.File{Doc: doc}).Misfits(path); got != want {
+				t.Errorf("%v: %s: a build refuses it: %v; fleet: %v", path, value, want, got)
+			}
+		}
+	}
+}
+
+func everyKeySetTo(t *testing.T, paths [][]string, value string) [][]byte {
+	t.Helper()
+	texts := make([][]byte, len(byDepth))
+	for i := range texts {
+		root := map[string]any{}
+		for _, path := range paths {
+			if len(path) != i+1 {
+				continue
+			}
+			parent := root
+			for _, key := range path[:i] {
+				child, ok := parent[key].(map[string]any)
+				if !ok {
+					child = map[string]any{}
+				}
+				parent[key], parent = child, child
+			}
+			parent[path[i]] = json.RawMessage(value)
+		}
+		var err error
+		if texts[i], err = json.Marshal(root); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return texts
+}
+
+// refusedKeys returns "FILE KEY." for each complaint of the build.
+func refusedKeys(t *testing.T, build probetest.Build, texts [][]byte) []string {
+	t.Helper()
+	root := probetest.Dir(t)
+	for i, text := range texts {
+		probetest.Put(t, root+"/"+byDepth[i], string(text))
+	}
+	probetest.Trust(t, root+"/home", root+"/a")
+	session := probetest.Start(t, probe.Launch{Command: []string{build.Path}, Dir: root + "/a", Home: root + "/home"})
+	loaded, err := session.Permissions(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := session.Close(); err != nil {
+		t.Fatal(err)
+	}
+	var keys []string
+	for _, e := range loaded.Errors {
+		keys = append(keys, strings.TrimPrefix(e.File, root+"/")+" "+e.Key+".")
+	}
+	return keys
+}
