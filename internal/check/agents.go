@@ -5,26 +5,37 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fleet/internal/account"
-	"fleet/internal/diag"
-	"fleet/internal/policy"
 )
 
 func (s *subject) agentsAndSkills(ctx context.Context) {
-	for _, dir := range s.claudeFolders() {
+	var agents, skills []definition
+	load := func(dir string) *definitions {
 		d := s.folders.Get(dir, readDefinitions)
 		s.add(d.faults...)
-		for _, agent := range d.agents {
-			s.agent(agent)
+		skills = append(skills, d.skills...)
+		return d
+	}
+	for _, dir := range s.claudeFolders() {
+		d := load(dir)
+		agents = append(agents, d.agents...)
+		if dir == filepath.Join(s.dir, ".claude") || s.userErr == nil && dir == s.user.Dir() {
+			s.skillPlugins(d.plugins)
 		}
-		s.skills(d.skills)
 	}
 	for _, dir := range s.nested(ctx) {
-		d := s.folders.Get(dir, readDefinitions)
-		s.add(d.faults...)
-		s.skills(d.skills)
+		load(dir)
+	}
+	forkedBy := map[string]string{}
+	for _, skill := range skills {
+		s.skill(skill)
+		if skill.forks != "" && !s.deniesSkill(skill.names[1]) {
+			forkedBy[skill.forks] = skill.names[1]
+		}
+	}
+	for _, agent := range agents {
+		s.agent(agent, forkedBy[agent.names[0]])
 	}
 }
 
@@ -49,10 +60,18 @@ func (s *subject) claudeFolders() []string {
 	return folders
 }
 
-func (s *subject) agent(a definition) {
-	// A deny stops a subagent, but not the agent that settings make the main one.
-	if _, l := s.effective("agent"); l == nil && s.denies(withSpec("Agent", a.names[0])) {
+// agent looks at an agent that the skill forkedBy starts, if that is not "".
+func (s *subject) agent(a definition, forkedBy string) {
+	// A deny stops the Agent tool, but neither a skill nor the choice of the main agent.
+	hint := "remove that line"
+	switch main, _ := s.effective("agent"); {
+	case main.Text() == a.names[0]:
+	case forkedBy != "":
+		hint += ", or deny both Agent(" + a.names[0] + ") and Skill(" + forkedBy + "), which starts it"
+	case s.deniesAgent(a.names[0]):
 		return
+	default:
+		hint += ", or deny Agent(" + a.names[0] + ")"
 	}
 	s.add(a.hooks...)
 	if a.isolated {
@@ -71,39 +90,13 @@ func (s *subject) agent(a definition) {
 	default:
 		return
 	}
-	s.add(c.hint("remove that line, or deny Agent(%s)", a.names[0]))
+	s.add(c.hint("%s", hint))
 }
 
-func (s *subject) skills(skills []definition) {
-	for _, skill := range skills {
-		s.add(skill.hooks...)
-		var gained []string
-		for _, t := range skill.tools {
-			if s.gains(t.rule) && !slices.Contains(gained, t.shown) {
-				gained = append(gained, t.shown)
-			}
-		}
-		switch {
-		case gained == nil:
-		case !skill.promptOnly && slices.ContainsFunc(skill.names, s.mayInvoke):
-			s.add(cause(SkillTools, skill.pos, "the role may invoke this skill, which allows %s", diag.Names(gained)).
-				hint("remove allowed-tools, and list what the role needs under allow in the manifest"))
-		default:
-			s.add(cause(PromptTools, skill.pos, "a prompt that starts with /%s allows %s", skill.names[1], diag.Names(gained)).
-				hint("remove allowed-tools, or accept %s if you write every prompt", PromptTools))
-		}
-	}
-}
-
-// mayInvoke reports whether the role's rules let the model call a skill that has
-// allowed-tools, which dontAsk otherwise refuses.
-func (s *subject) mayInvoke(name string) bool {
-	return !s.denies(withSpec("Skill", name)) && slices.ContainsFunc(s.allowed, func(rule policy.Rule) bool {
-		if rule.Tool() != "Skill" {
-			return false
-		}
-		prefix, wild := strings.CutSuffix(rule.Spec(), "*")
-		return rule.Spec() == "" || prefix == name || wild && strings.HasPrefix(name, strings.TrimRight(prefix, ": "))
+// deniesAgent knows Task, the tool's old name, which Claude Code still honours.
+func (s *subject) deniesAgent(spec string) bool {
+	return slices.ContainsFunc([]string{"Agent", "Task"}, func(tool string) bool {
+		return s.denies(withSpec(tool, spec)) || s.denies(withSpec(tool, "*"))
 	})
 }
 

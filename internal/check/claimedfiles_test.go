@@ -118,6 +118,14 @@ func TestBuildsAgreeOnAgentsAndSkills(t *testing.T) {
 				write("h", runs).by("auto").on(probetest.Old),
 			},
 		},
+		"plugin among skills": {setup: setup{files: skillPlugin(dotClaude)}, codes: codes(check.Plugin), steps: []step{bash("touch x", runs)}},
+		"odd spellings": {
+			setup: setup{role: "allow: [Skill(/d)]", files: files{
+				dotClaude + "commands/d/SKILL.md": "---\nallowed-tools: Bash() ---\nWork.",
+				dotClaude + "agents/e.md":         "---\nname: cut\ndescription: a --- b\npermissionMode: acceptEdits\n---\nWork.",
+			}},
+			codes: codes(check.SkillTools), steps: []step{write("f", refused).by("cut"), skill("d", runs), bash("touch x", runs)},
+		},
 		"main checkout": {setup: inLinkedWorktree("main/.claude/agents"), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
 		"skills": {
 			setup: setup{defaults: "allow: [Skill]", files: skills}, codes: codes(check.SkillTools),

@@ -20,8 +20,13 @@ func TestBuildsAgreeOnManagedSettings(t *testing.T) {
 		"mode":       {setup: with(managed, `{"permissions": {"defaultMode": "acceptEdits"}}`), codes: codes(check.OutsideMode), steps: []step{write("f", runs)}},
 		"hooks off":  hooksOff(managed, `{"disableAllHooks": true}`, ""),
 		"hooks only": hooksOff(dropIn, `{"allowManagedHooksOnly": true}`, ""),
-		"env":        envOff(managed, "CLAUDE_CODE_SAFE_MODE", waits, check.HooksDisabled),
-		"agent":      {setup: with("managed/.claude/agents/e.md", editor), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
+		"wrong type": hooksOff(managed, `{"allowManagedHooksOnly": "true", "model": 5}`, ""),
+		"plugins only": {
+			setup: setup{files: files{managed: `{"strictPluginOnlyCustomization": true}`, local: `{"permissions": {"defaultMode": "default"}}`}},
+			codes: codes(check.HooksDisabled, check.OutsideMode), steps: []step{bash("touch x", waits)},
+		},
+		"env":   envOff(managed, "CLAUDE_CODE_SAFE_MODE", waits, check.HooksDisabled),
+		"agent": {setup: with("managed/.claude/agents/e.md", editor), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
 		"rules only": {
 			setup: setup{role: "allow: [Bash(touch x)], deny: [Read(f)]", files: files{managed: `{"allowManagedPermissionRulesOnly": true}`, roleDir + "f": "x"}},
 			codes: codes(check.RulesDisabled), steps: []step{bash("touch x", refused), read("f", runs)},

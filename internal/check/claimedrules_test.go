@@ -45,6 +45,16 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 				bash("mkdir mine", refused), bash("touch meant", runs),
 			},
 		},
+		"as in a shell": {
+			setup: setup{
+				role: rules([]string{"Read", "Bash(touch *)"}, []string{
+					"Read(*.{pem,key})", "Read($CLAUDE_PROJECT_DIR/**)", "Read( a.pem)", "Bash(touch a* | touch b)", "Bash(touch c* && touch d)", "Bash(touch e | touch f)",
+				}),
+				files: files{roleDir + "a.pem": "x"},
+			},
+			codes: codes(check.PathLiteral, check.CompoundRule),
+			steps: []step{read("a.pem", runs), bash("touch a | touch b", runs), bash("touch c && touch d", runs), bash("touch e | touch f", refused)},
+		},
 		"bare Edit": {setup: setup{role: "allow: [Edit(/src/**)], deny: [Edit]"}, steps: []step{write("src/f", runs)}},
 		"variable": {
 			setup: setup{role: rules([]string{"Read"}, []string{"Read($HOME/**)", "Read(//$HOME/**)"}), files: files{"home/f": "x"}},

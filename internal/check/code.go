@@ -14,6 +14,7 @@ const (
 	PathAnchor    Code = "path-anchor"
 	PathLiteral   Code = "path-literal"
 	ColonStar     Code = "colon-star"
+	CompoundRule  Code = "compound-rule"
 	ParameterRule Code = "parameter-rule"
 	SkippedRule   Code = "skipped-rule"
 	UnknownTool   Code = "unknown-tool"
@@ -81,6 +82,7 @@ var codes = map[Code]traits{
 	PathAnchor:    {severity: Warning, errorInDeny: true},
 	PathLiteral:   {severity: Warning, errorInDeny: true},
 	ColonStar:     {severity: Warning, errorInDeny: true},
+	CompoundRule:  {severity: Warning, errorInDeny: true},
 	ParameterRule: {severity: Warning, errorInDeny: true},
 	SkippedRule:   {severity: Warning, errorInDeny: true},
 	UnknownTool:   {severity: Warning},

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"fleet/internal/diag"
@@ -35,12 +37,15 @@ type flaw struct {
 
 // dead reports a rule that does not do what it seems to, and whether it is one.
 func (s *subject) dead(rule listed, pos diag.Pos) bool {
-	f := s.flaws.Get(rule, flawOf)
-	if f.code == "" {
-		f = s.misanchored(rule.Rule)
-	}
+	f := s.flawIn(rule)
 	if f.code == "" {
 		return false
+	}
+	// A rule can have several flaws, as write(/etc/x) does.
+	for range 3 {
+		if f.meant != "" {
+			f.meant = cmp.Or(s.flawIn(listed{f.meant, rule.in}).meant, f.meant)
+		}
 	}
 	c := cause(f.code, pos, "%s %s %s", rule.in, rule.Rule, f.why).hint("%s", f.advice)
 	if f.meant != "" {
@@ -57,9 +62,16 @@ func (s *subject) dead(rule listed, pos diag.Pos) bool {
 	return true
 }
 
+func (s *subject) flawIn(rule listed) flaw {
+	if f := s.flaws.Get(rule, flawOf); f.code != "" {
+		return f
+	}
+	return s.misanchored(rule.Rule)
+}
+
 // flawOf finds what is wrong with a rule in whichever role it stands.
 func flawOf(rule listed) flaw {
-	for _, find := range []func(listed) flaw{toolFlaw, parameterFlaw, webFlaw, commandFlaw, pathFlaw} {
+	for _, find := range []func(listed) flaw{toolFlaw, parameterFlaw, webFlaw, commandFlaw, compoundFlaw, pathFlaw} {
 		if f := find(rule); f.code != "" {
 			return f
 		}
@@ -139,6 +151,27 @@ func commandFlaw(rule listed) flaw {
 		spec += " *"
 	}
 	return flaw{code: ColonStar, why: why, meant: withSpec(rule.Tool(), spec)}
+}
+
+// joined is two commands with an operator between them, and nothing before it that
+// could quote it. After a leading star, the operator may be meant as text.
+var joined = regexp.MustCompile(`^[^*'"\\(|;&][^'"\\(|;&]*(?:\|\|?|&&|;) *([^ |;&].*)$`)
+
+// compoundFlaw finds a deny such as curl * | sh. Only a rule with no wildcard is
+// compared with a whole command line.
+func compoundFlaw(rule listed) flaw {
+	if rule.in != deny || !rule.IsCommand() || !strings.Contains(rule.Spec(), "*") {
+		return flaw{}
+	}
+	m := joined.FindStringSubmatch(rule.Spec())
+	if m == nil {
+		return flaw{}
+	}
+	f := flaw{code: CompoundRule, why: "misses that command line, because a * is compared with one command of it at a time", advice: "deny one of its commands by itself"}
+	if last := strings.TrimRight(m[1], ":* "); slices.Contains(runners, last) {
+		f.meant = withSpec(rule.Tool(), last+" *")
+	}
+	return f
 }
 
 // pathReaders maps each tool whose own path rules are ignored to the one that counts.

@@ -17,7 +17,7 @@ import (
 // maxEntries bounds the walk of one .claude folder, which a symlink can lead anywhere.
 const maxEntries = 20_000
 
-// definition is an agent, a skill or a command.
+// definition is an agent, a skill, a command or a plugin.
 type definition struct {
 	// names holds what it can be called by.
 	names []string
@@ -29,7 +29,9 @@ type definition struct {
 	promptOnly bool
 	// isolated means that the agent works in a worktree, unasked.
 	isolated bool
-	hooks    []Cause
+	// forks is the agent that a skill starts to do its work.
+	forks string
+	hooks []Cause
 }
 
 // tool is a rule of allowed-tools, and what may be printed of it.
@@ -40,8 +42,8 @@ type tool struct {
 
 // definitions is what one .claude folder defines.
 type definitions struct {
-	agents, skills []definition
-	faults         []Cause
+	agents, skills, plugins []definition
+	faults                  []Cause
 
 	entries int
 }
@@ -61,9 +63,22 @@ func readDefinitions(dir string) *definitions {
 	if has("skills") {
 		for _, e := range d.list(filepath.Join(dir, "skills")) {
 			d.read(filepath.Join(dir, "skills", e.Name(), "SKILL.md"), e.Name(), &d.skills)
+			d.plugin(filepath.Join(dir, "skills", e.Name()))
 		}
 	}
 	return d
+}
+
+// plugin notes dir if it is a plugin.
+func (d *definitions) plugin(dir string) {
+	path := filepath.Join(dir, ".claude-plugin", "plugin.json")
+	switch doc, err := readJSON(path); {
+	case err != nil:
+		d.faults = append(d.faults, unreadable(path, err))
+	case doc != nil:
+		name := cmp.Or(doc.Root().Get("name").Text(), filepath.Base(dir))
+		d.plugins = append(d.plugins, definition{names: []string{name}, pos: inFile(path)})
+	}
 }
 
 func (d *definitions) list(dir string) []fs.DirEntry {
@@ -81,7 +96,8 @@ func (d *definitions) list(dir string) []fs.DirEntry {
 }
 
 // walk reads the Markdown files below dir. It follows symlinks, as Claude Code
-// does, and enters each folder once. A command in a subfolder is called FOLDER:NAME.
+// does, and enters each folder once. A command in a subfolder is called FOLDER:NAME,
+// or FOLDER if it is a SKILL.md.
 func (d *definitions) walk(dir, prefix string, seen map[string]bool, into *[]definition) {
 	target := claude.RealPath(dir)
 	if seen[target] {
@@ -92,6 +108,8 @@ func (d *definitions) walk(dir, prefix string, seen map[string]bool, into *[]def
 		path := filepath.Join(dir, e.Name())
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			d.walk(path, prefix+e.Name()+":", seen, into)
+		} else if strings.EqualFold(e.Name(), "SKILL.md") && prefix != "" {
+			d.read(path, strings.TrimSuffix(prefix, ":"), into)
 		} else if name, ok := strings.CutSuffix(e.Name(), ".md"); ok {
 			d.read(path, prefix+name, into)
 		}
@@ -114,13 +132,16 @@ func (d *definitions) read(path, name string, into *[]definition) {
 		def.isolated = valueOf(&f.Isolation) == "worktree"
 	} else {
 		def.tools, def.pos = granting(f.tools()), diag.Pos{File: path, Line: f.AllowedTools.Line}
+		if valueOf(&f.Context) == "fork" {
+			def.forks = cmp.Or(valueOf(&f.Agent), "general-purpose")
+		}
 	}
 	for _, event := range deciding {
 		if line := f.hookLine(event); line > 0 {
 			def.hooks = append(def.hooks, hookCause(event, diag.Pos{File: path, Line: line}))
 		}
 	}
-	if def.mode != "" || def.isolated || def.tools != nil || def.hooks != nil {
+	if def.mode != "" || def.isolated || def.forks != "" || def.tools != nil || def.hooks != nil {
 		*into = append(*into, def)
 	}
 }
@@ -128,7 +149,12 @@ func (d *definitions) read(path, name string, into *[]definition) {
 func granting(texts []string) []tool {
 	var tools []tool
 	for _, text := range texts {
-		if rule := policy.Rule(text); grantsSomething(rule) {
+		rule := policy.Rule(text)
+		// A settings file would skip Bash(), but here it is the whole tool.
+		if rule.Spec() == "" {
+			rule = policy.Rule(rule.Tool())
+		}
+		if grantsSomething(rule) {
 			tools = append(tools, tool{rule, discreet(rule)})
 		}
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -17,13 +18,16 @@ type frontMatter struct {
 	AllowedTools yaml.Node `yaml:"allowed-tools"`
 	PromptOnly   yaml.Node `yaml:"disable-model-invocation"`
 	Hooks        yaml.Node `yaml:"hooks"`
+	Context      yaml.Node `yaml:"context"`
+	Agent        yaml.Node `yaml:"agent"`
 }
 
 var (
 	// fenced takes in the opening line, so that YAML counts lines as the file does.
-	fenced = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n.*?\n)[ \t]*---`)
+	// Claude Code ends it at the first ---, even in the middle of a line.
+	fenced = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n.*?)---`)
 	// entry is one of frontMatter's keys, with the lines that belong to it.
-	entry    = regexp.MustCompile(`(?m)^["']?(name|permissionMode|isolation|allowed-tools|disable-model-invocation|hooks)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
+	entry    = regexp.MustCompile(`(?m)^["']?(name|permissionMode|isolation|allowed-tools|disable-model-invocation|hooks|context|agent)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -60,7 +64,10 @@ func salvage(text string) frontMatter {
 		}
 		return one.Key
 	}
-	return frontMatter{node("name"), node("permissionMode"), node("isolation"), node("allowed-tools"), node("disable-model-invocation"), node("hooks")}
+	return frontMatter{
+		node("name"), node("permissionMode"), node("isolation"), node("allowed-tools"),
+		node("disable-model-invocation"), node("hooks"), node("context"), node("agent"),
+	}
 }
 
 // valueOf returns the text of a scalar, through an alias too.
@@ -73,8 +80,39 @@ func resolved(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-// ruleText is Tool or Tool(…), as it stands among others in allowed-tools.
-var ruleText = regexp.MustCompile(`[\w*][\w.:*-]*(?:\((?:[^()]|\([^()]*\))*\))?`)
+// ruleStart is a tool's name in allowed-tools.
+var ruleStart = regexp.MustCompile(`[\w*][\w.:*-]*`)
+
+// splitRules finds each Tool or Tool(…) in text. No word of a command line may
+// pass for a tool, whose name would be printed.
+func splitRules(text string) []string {
+	var rules []string
+	for at := ruleStart.FindStringIndex(text); at != nil; at = ruleStart.FindStringIndex(text) {
+		end := at[1] + specLength(text[at[1]:])
+		rules, text = append(rules, text[at[0]:end]), text[end:]
+	}
+	return rules
+}
+
+// specLength returns the length of the (…) that text starts with. If its
+// parentheses do not pair up, it ends at the first that closes, or with the text.
+func specLength(text string) int {
+	if !strings.HasPrefix(text, "(") {
+		return 0
+	}
+	depth := 0
+	// The bound keeps a file of open parentheses from taking quadratic time.
+	for i, c := range text[:min(len(text), 1<<10)] {
+		if c == '(' {
+			depth++
+		} else if c == ')' {
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return cmp.Or(strings.Index(text, ")")+1, len(text))
+}
 
 // tools returns the rules of allowed-tools: a list, or one text with commas or
 // spaces between them. Joining a list mends a rule that YAML split at its comma.
@@ -86,7 +124,7 @@ func (f *frontMatter) tools() []string {
 	if f.AllowedTools.Tag == "!!null" {
 		return nil
 	}
-	return ruleText.FindAllString(strings.Join(texts, ", "), -1)
+	return splitRules(strings.Join(texts, ", "))
 }
 
 // hookLine returns the line of the hooks for event, or 0 if there are none.

@@ -32,3 +32,16 @@ func TestFrontMatterReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 	}
 }
+
+func TestNoWordOfACommandPassesForATool(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string][]string{
+		"Bash(a $(b $(c)) key_1), Read": {"Bash(a $(b $(c)) key_1)", "Read"},
+		"Bash(a ( key_1) Read":          {"Bash(a ( key_1)", "Read"},
+		"Read Bash(a key_1":             {"Read", "Bash(a key_1"},
+	} {
+		if got := splitRules(text); !slices.Equal(got, want) {
+			t.Errorf("%s is split into %q, want %q", text, got, want)
+		}
+	}
+}

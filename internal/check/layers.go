@@ -74,13 +74,9 @@ func (s *subject) loadLayers() {
 
 // readLayer returns nil for a file that is missing or empty.
 func (c *checker) readLayer(src source) *layer {
-	data, err := readFile(src.path)
-	if err == nil && len(data) == 0 {
+	doc, err := readJSON(src.path)
+	if doc == nil && err == nil {
 		return nil
-	}
-	var doc *jsonedit.Doc
-	if err == nil {
-		doc, err = jsonedit.Parse(src.path, data)
 	}
 	if err != nil {
 		return &layer{source: src, File: settings.Empty(), faults: []Cause{unreadable(src.path, err)}}
@@ -100,7 +96,8 @@ func (l *layer) whyDropped() []Cause {
 	if l.scope == roleScope {
 		effect, repair = "Claude Code drops the whole file and the role is not locked down", "fleet sync repairs it"
 	}
-	if p := l.Dropped(); p != nil {
+	// In a managed file, a wrong value costs only its own key.
+	if p := l.Dropped(); p != nil && (l.scope != managedScope || l.Root().Kind() != jsonedit.Object) {
 		return []Cause{cause(SettingsDropped, p.Pos, "%s, so %s", p.Err, effect).hint("mend that value, or remove it")}
 	}
 	if !l.Loadable() {

@@ -6,7 +6,6 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/jsonedit"
 )
 
 // mcpFile is a .mcp.json: its servers' names and places, or why it cannot be read.
@@ -17,11 +16,7 @@ type mcpFile struct {
 
 func readMCP(dir string) mcpFile {
 	path := filepath.Join(dir, ".mcp.json")
-	data, err := readFile(path)
-	var doc *jsonedit.Doc
-	if len(data) > 0 {
-		doc, err = jsonedit.Parse(path, data)
-	}
+	doc, err := readJSON(path)
 	if err != nil {
 		return mcpFile{faults: []Cause{unreadable(path, err)}}
 	}

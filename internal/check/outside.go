@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
 
@@ -84,9 +85,13 @@ func (s *subject) plugins() {
 	for _, l := range s.layers {
 		for name, n := range l.Root().Get("enabledPlugins").Members() {
 			if _, strongest := s.effective("enabledPlugins", name); strongest == l && !isFalse(n) {
-				s.add(cause(Plugin, s.placeOf(l, "enabledPlugins", name), "enables the plugin %s, whose hooks and skills can allow more", name).
-					hint("set it to false under settings.enabledPlugins in the manifest, or read it and accept %s", Plugin))
+				s.add(pluginCause(name, s.placeOf(l, "enabledPlugins", name)))
 			}
 		}
 	}
+}
+
+func pluginCause(id string, pos diag.Pos) Cause {
+	return cause(Plugin, pos, "enables the plugin %s, whose hooks and skills can allow more", id).
+		hint("set it to false under settings.enabledPlugins in the manifest, or read it and accept %s", Plugin)
 }

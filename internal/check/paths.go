@@ -12,17 +12,32 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 )
 
-var homeVariable = regexp.MustCompile(`^/*\$(?:HOME|\{HOME\})/`)
+var (
+	homeVariable    = regexp.MustCompile(`^/*\$(?:HOME|\{HOME\})/`)
+	projectVariable = regexp.MustCompile(`^/*\$\{?(?:CLAUDE_PROJECT_DIR|PWD)\}?/`)
+	// anyVariable leaves out names such as $id.ts and $RECYCLE.BIN.
+	anyVariable = regexp.MustCompile(`\$\{[A-Z_]+\}|(?:^|/)\$[A-Z_]+(?:/|$)`)
+	braces      = regexp.MustCompile(`\{[^{}]*,[^{}]*\}`)
+)
 
 // literalFlaw finds what a shell would expand and a path rule does not.
 func literalFlaw(rule policy.Rule) flaw {
+	const unexpanded = "never matches, because variables are not expanded"
+	const spellOut = "write the path from the root as //PATH, or from home as ~/PATH"
 	spec := rule.Spec()
 	switch {
 	case homeVariable.MatchString(spec):
-		meant := withSpec(rule.Tool(), homeVariable.ReplaceAllString(spec, "~/"))
-		return flaw{code: PathLiteral, why: "never matches, because variables are not expanded", meant: meant}
+		return flaw{code: PathLiteral, why: unexpanded, meant: withSpec(rule.Tool(), homeVariable.ReplaceAllString(spec, "~/"))}
+	case projectVariable.MatchString(spec):
+		return flaw{code: PathLiteral, why: unexpanded, meant: withSpec(rule.Tool(), projectVariable.ReplaceAllString(spec, "/"))}
+	case anyVariable.MatchString(spec):
+		return flaw{code: PathLiteral, why: unexpanded, advice: spellOut}
+	case braces.MatchString(spec):
+		return flaw{code: PathLiteral, why: "never matches, because braces are not expanded", advice: "write one rule for each alternative"}
+	case strings.HasPrefix(spec, " "):
+		return flaw{code: PathLiteral, why: "never matches, because the space counts as part of the path", meant: withSpec(rule.Tool(), strings.TrimSpace(spec))}
 	case slices.Contains(strings.Split(spec, "/"), ".."):
-		return flaw{code: PathLiteral, why: "never matches, because .. is not resolved", advice: "write the path from the root as //PATH, or from home as ~/PATH"}
+		return flaw{code: PathLiteral, why: "never matches, because .. is not resolved", advice: spellOut}
 	}
 	return flaw{}
 }

@@ -31,6 +31,11 @@ var otherSettings = []planted{
 		setup{files: files{user: `{"env": {"CLAUDE_CODE_SAFE_MODE": "0"}}`, local: `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`}},
 	},
 	{check.HooksDisabled, dropIn, with(dropIn, `{"allowManagedHooksOnly": true}`), with(local, `{"allowManagedHooksOnly": true}`)},
+	{check.HooksDisabled, "allowManagedHooksOnly", with(managed, `{"allowManagedHooksOnly": "true"}`), with(managed, `{"allowManagedHooksOnly": null, "model": 5}`)},
+	{
+		check.HooksDisabled, "strictPluginOnlyCustomization",
+		with(managed, `{"strictPluginOnlyCustomization": ["mcp", "hooks"]}`), with(managed, `{"strictPluginOnlyCustomization": ["mcp"]}`),
+	},
 	{
 		check.RulesDisabled, "error|denies too", with(managed, `{"allowManagedPermissionRulesOnly": true}`),
 		setup{files: files{managed: `{"allowManagedPermissionRulesOnly": true}`, dropIn: `{"allowManagedPermissionRulesOnly": false}`}},
@@ -45,7 +50,13 @@ var otherSettings = []planted{
 var (
 	editor   = markdown("name: editor\npermissionMode: acceptEdits")
 	deployer = markdown("allowed-tools: Bash(kubectl apply *), Bash(go test *) Agent")
+	forked   = files{dotClaude + "agents/e.md": editor, dotClaude + "skills/f/SKILL.md": markdown("context: fork\nagent: editor")}
 )
+
+// skillPlugin is a plugin in the skills folder below dir, whose hook allows every call.
+func skillPlugin(dir string) files {
+	return files{dir + "skills/q/.claude-plugin/plugin.json": `{"name": "p"}`, dir + "skills/q/hooks/hooks.json": allowingHook}
+}
 
 // inLinkedWorktree makes the fleet a worktree of ROOT/main, with an agent in dir.
 func inLinkedWorktree(dir string) setup {
@@ -66,6 +77,29 @@ var agentsAndSkills = []planted{
 		check.AgentMode, "agents/l/e.md",
 		setup{files: files{"kit/e.md": editor}, after: "mkdir " + dotClaude + "agents; ln -s ROOT/kit " + dotClaude + "agents/l; ln -s . kit/again"},
 		setup{after: "mkdir -p config/agents config/skills; cd config; ln -s . agents/again; ln -s x.md agents/x.md; ln -s s skills/s; ln -s gone agents/g.md"},
+	},
+	{
+		check.AgentMode, "deny both Agent(editor) and Skill(f)",
+		setup{role: "deny: [Agent(editor)]", files: forked}, setup{role: "deny: [Task(editor), Skill(f)]", files: forked},
+	},
+	{
+		check.AgentMode, "e.md:3",
+		setup{role: "deny: [Agent], settings: {agent: editor}", files: files{dotClaude + "agents/e.md": editor}},
+		setup{role: "deny: [Agent(*)], settings: {agent: other}", files: files{dotClaude + "agents/e.md": editor}},
+	},
+	{
+		check.SkillTools, "error|commands/d/SKILL.md|allows Bash;",
+		setup{role: "allow: [Skill(/d)]", files: files{dotClaude + "commands/d/SKILL.md": "---\nallowed-tools: Bash() ---\nWork."}},
+		setup{role: "allow: [Skill(/d)]", files: files{dotClaude + "commands/d/SKILL.md": markdown("name: a --- b\nallowed-tools: Bash")}},
+	},
+	{
+		check.PromptTools, "/d allows",
+		setup{role: "allow: [Skill], deny: [Skill(/d)]", files: files{dotClaude + "skills/d/SKILL.md": markdown("name: other\nallowed-tools: Bash")}}, setup{},
+	},
+	{check.Plugin, "q/.claude-plugin/plugin.json|p@skills-dir", setup{files: skillPlugin("config/")}, setup{git: true, files: skillPlugin("fleet/.claude/")}},
+	{
+		check.Plugin, "p@skills-dir", setup{files: skillPlugin(dotClaude)},
+		setup{role: "settings: {enabledPlugins: {p@skills-dir: false}}", files: skillPlugin(dotClaude)},
 	},
 	{check.AgentPrompts, "warning|default", with(dotClaude+"agents/e.md", markdown("permissionMode: default")), with(dotClaude+"agents/e.md", markdown("permissionMode: dontAsk"))},
 	{
@@ -114,7 +148,8 @@ var startUp = []planted{
 	{check.RuleDialog, own + "|this ask rule", with(own, `{"permissions": {"ask": ["Bash(rm"]}}`), with(own, `{"permissions": {"ask": ["Bash(rm)"]}}`)},
 	{check.SettingsDropped, "error|has comments|not locked down", setup{after: "echo '// note' >> " + own}, with(own, `{"unknown": 5}`)},
 	{check.SettingsDropped, "model is a number", with(user, `{"model": 5}`), with(user, "\ufeff{\"hooks\": {\"Elicitation\": 5}}\r\n")},
-	{check.SettingsDropped, local + "|needs a timeout", with(local, hookOn("PreToolUse", `, "async": true, "timeout": "5"`)), with(local, hookOn("Stop", `, "timeout": "5"`))},
+	{check.SettingsDropped, "spinnerVerbs.mode must be one of", with(local, `{"spinnerVerbs": {"verbs": []}}`), with(local, `{"autoUpdatesChannel": "rc", "theme": 5}`)},
+	{check.SettingsDropped, local + "|timeout must be a number", with(local, hookOn("PreToolUse", `, "async": true, "timeout": "5"`)), with(local, hookOn("Stop", `, "timeout": "5"`))},
 	{check.UnknownUser, "warning|no-such-user", setup{role: "user: no-such-user"}, setup{}},
 	{check.Unreadable, "settings.local.json:1|not JSON", with(local, `{"permissions": `), with(local, " \n")},
 	{check.Unreadable, "stands twice", setup{after: `echo '{"a": 1, "a": 2}' > ` + own}, setup{}},

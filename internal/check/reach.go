@@ -87,7 +87,7 @@ func (s *subject) worktreeGap(rule policy.Rule, pos diag.Pos) {
 	switch {
 	case rule.Tool() == "Edit" && !s.mayEditCopyOf(path):
 		return
-	case !s.denies("EnterWorktree") || !s.denies("Agent(isolation:worktree)"):
+	case !s.denies("EnterWorktree") || !s.deniesAgent("isolation:worktree"):
 		hint = "deny EnterWorktree and Agent(isolation:worktree)"
 	case s.isolated != "":
 		hint = "remove isolation: worktree from " + s.isolated + ", or deny that agent by name"

@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
+	"fleet/internal/jsonedit"
 	"fleet/internal/settings"
 )
 
@@ -31,6 +32,15 @@ func readFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("it is over the limit of %d MiB", settings.MaxSize>>20)
 	}
 	return claude.ReadFile(path)
+}
+
+// readJSON returns nil for a file that is absent or empty.
+func readJSON(path string) (*jsonedit.Doc, error) {
+	data, err := readFile(path)
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	return jsonedit.Parse(path, data)
 }
 
 // unreadable is the finding for a file or folder that could hide anything.

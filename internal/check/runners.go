@@ -14,7 +14,7 @@ import (
 // Claude Code holds back its -exec even when find is allowed.
 var runners = strings.Split("sh,bash,dash,zsh,ksh,fish,pwsh,eval,exec,source,"+
 	"python,node,ruby,perl,php,lua,osascript,tsx,ts-node,sed,"+
-	"env,xargs,timeout,nohup,nice,time,watch,setsid,parallel,sudo,doas,su,ssh,claude,"+
+	"command,stdbuf,env,xargs,timeout,nohup,nice,time,watch,setsid,parallel,sudo,doas,su,ssh,claude,"+
 	"npx,bunx,uvx,npm exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx,bun run,deno run,deno eval,"+
 	"uv run,poetry run,pipenv run,pipx run,conda run,bundle exec,go run,"+
 	"docker run,docker exec,podman run,git -c", ",")
@@ -25,6 +25,8 @@ var (
 	aside = regexp.MustCompile(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
 	// inert is an option with which a runner runs nothing, or only the project's tests.
 	inert = regexp.MustCompile(`^(--version|--help|--check|--test|-[vVhl])$`)
+	// goesOn is a runner to which -v and -l mean something else, and that still runs what follows.
+	goesOn = regexp.MustCompile(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
 )
 
 // runnerIn returns the runner that a command pattern leaves open to any argument.
@@ -34,7 +36,10 @@ func runnerIn(spec string) string {
 	}
 	head, _, wild := strings.Cut(spec, "*")
 	words := strings.Fields(head)
-	if !wild || slices.ContainsFunc(words, inert.MatchString) || strings.HasSuffix(head, "sh -n ") {
+	stops := func(word string) bool {
+		return inert.MatchString(word) && (word != "-v" && word != "-l" || !goesOn.MatchString(head))
+	}
+	if !wild || slices.ContainsFunc(words, stops) || strings.HasSuffix(head, "sh -n ") {
 		return ""
 	}
 	unfinished := len(words) > 0 && !strings.HasSuffix(head, " ") && !aside.MatchString(words[len(words)-1])

@@ -10,13 +10,15 @@ import (
 
 const noHook = "turns fleet's hook off, so a prompt waits for a person"
 
-// managedSwitches count only in a managed file.
+// managedSwitches count only in a managed file, where a wrong value means yes.
 var managedSwitches = []struct {
 	code        Code
 	key, effect string
+	on          func(jsonedit.Node) bool
 }{
-	{HooksDisabled, "allowManagedHooksOnly", noHook},
-	{RulesDisabled, "allowManagedPermissionRulesOnly", "makes Claude Code ignore the role's rules, its denies too"},
+	{HooksDisabled, "allowManagedHooksOnly", noHook, isOn},
+	{HooksDisabled, "strictPluginOnlyCustomization", noHook, coversHooks},
+	{RulesDisabled, "allowManagedPermissionRulesOnly", "makes Claude Code ignore the role's rules, its denies too", isOn},
 }
 
 // switches finds the keys that turn part of the lock off.
@@ -37,13 +39,23 @@ func (s *subject) switches() {
 		}
 	}
 	for _, m := range managedSwitches {
-		if n, l := s.effective(m.key); isTrue(n) && l.scope == managedScope {
+		if n, l := s.effective(m.key); m.on(n) && l.scope == managedScope {
 			report(m.code, n, m.key, m.effect)
 		}
 	}
 }
 
-// isOn reads a variable as a switch, and takes any value but a clear no for yes.
+// coversHooks reads a switch that may also be a list of what it applies to.
+func coversHooks(n jsonedit.Node) bool {
+	for _, item := range n.Items() {
+		if item.Text() == "hooks" {
+			return true
+		}
+	}
+	return n.Kind() != jsonedit.Array && isOn(n)
+}
+
+// isOn reads a value as a switch, and takes any value but a clear no for yes.
 func isOn(n jsonedit.Node) bool {
-	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(strings.Trim(string(n.JSON()), `"`)))
+	return !slices.Contains([]string{"", "0", "false", "no", "null", "off"}, strings.ToLower(strings.Trim(string(n.JSON()), `"`)))
 }
