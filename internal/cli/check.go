@@ -9,16 +9,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { commands = append(commands, (*app).checkCommand) }
-
 type checkFlags struct{ strict, json bool }
 
 func (a *app) checkCommand() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
-		Use:     "check [ROLE...]",
-		GroupID: groupInspect,
-		Short:   "Find dead rules, and whatever widens a role from outside the manifest",
+		Use:   "check [ROLE...]",
+		Short: "Find dead rules, and whatever widens a role from outside the manifest",
 		Long: `Find rules that do nothing or too much, and whatever widens or disarms a role
 from outside the manifest: other settings files, agents, skills and hooks. It
 writes nothing and does not start Claude Code. ROLE may be a glob.

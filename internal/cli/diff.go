@@ -14,8 +14,6 @@ import (
 	"fleet/internal/plan"
 )
 
-func init() { commands = append(commands, (*app).diffCommand) }
-
 type diffFlags struct {
 	base                         string
 	patch, exitCode, force, json bool
@@ -24,9 +22,8 @@ type diffFlags struct {
 func (a *app) diffCommand() *cobra.Command {
 	var flags diffFlags
 	cmd := &cobra.Command{
-		Use:     "diff [ROLE...]",
-		GroupID: groupChange,
-		Short:   "Show what sync would change",
+		Use:   "diff [ROLE...]",
+		Short: "Show what sync would change",
 		Long: `Show what sync would change, and write nothing. A change that lets a role do
 more is marked WIDENS. ROLE may be a glob.`,
 		Example: `  fleet diff

@@ -12,8 +12,6 @@ import (
 	"fleet/internal/verify"
 )
 
-func init() { commands = append(commands, (*app).explainCommand) }
-
 // explainJSON is what explain found. Programs rely on every field.
 type explainJSON struct {
 	// Answer is set if only one role was asked.
@@ -30,9 +28,8 @@ type explainedRole struct {
 func (a *app) explainCommand() *cobra.Command {
 	var flags probeFlags
 	cmd := &cobra.Command{
-		Use:     "explain ROLE CALL",
-		GroupID: groupInspect,
-		Short:   "Ask a real Claude Code what it does with one call",
+		Use:   "explain ROLE CALL",
+		Short: "Ask a real Claude Code what it does with one call",
 		Long: `Ask a real Claude Code whether a role may make a call, and why. The call does not
 take effect. CALL is Bash(COMMAND), Read(PATH), Edit(PATH) or Write(PATH), where
 PATH is absolute, or starts from ~ or the role's folder. ROLE may be a glob.

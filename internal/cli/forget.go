@@ -11,8 +11,6 @@ import (
 	"fleet/internal/plan"
 )
 
-func init() { commands = append(commands, (*app).forgetCommand) }
-
 type forgetFlags struct {
 	writeFlags
 	unlock bool
@@ -21,9 +19,8 @@ type forgetFlags struct {
 func (a *app) forgetCommand() *cobra.Command {
 	var flags forgetFlags
 	cmd := &cobra.Command{
-		Use:     "forget ROLE...",
-		GroupID: groupChange,
-		Short:   "Stop reporting a role that left the manifest",
+		Use:   "forget ROLE...",
+		Short: "Stop reporting a role that left the manifest",
 		Long: `Stop reporting a role that left the manifest. Its file stays locked, unless
 --unlock takes fleet's keys out of it. ROLE may be a glob.`,
 		Example: `  fleet forget triage

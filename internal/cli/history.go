@@ -12,14 +12,11 @@ import (
 	"fleet/internal/state"
 )
 
-func init() { commands = append(commands, (*app).historyCommand) }
-
 func (a *app) historyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "history",
-		GroupID: groupChange,
-		Short:   "List past syncs",
+		Use:   "history",
+		Short: "List past syncs",
 		Long: fmt.Sprintf(`List the syncs and rollbacks that changed a file, newest first. The last %d are
 kept whole; of older ones, each role's bytes from before fleet.`, state.Keep),
 		Example: "  fleet history",

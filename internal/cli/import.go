@@ -13,14 +13,11 @@ import (
 	"fleet/internal/manifest"
 )
 
-func init() { commands = append(commands, (*app).importCommand) }
-
 func (a *app) importCommand() *cobra.Command {
 	var local bool
 	cmd := &cobra.Command{
-		Use:     "import DIR...",
-		GroupID: groupChange,
-		Short:   "Add existing role folders to the manifest",
+		Use:   "import DIR...",
+		Short: "Add existing role folders to the manifest",
 		Long: `Add a role for each folder, with the rules of its .claude/settings.json. The
 manifest is created if there is none, and otherwise keeps its comments and
 layout. No other key is copied, and no settings file is changed.`,

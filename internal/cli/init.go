@@ -13,14 +13,11 @@ import (
 	"fleet/internal/safefile"
 )
 
-func init() { commands = append(commands, (*app).initCommand) }
-
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "init",
-		GroupID: groupChange,
-		Short:   "Write a starter manifest",
-		Long:    "Write a commented manifest.yaml with one role, in this folder. It never overwrites.",
+		Use:   "init",
+		Short: "Write a starter manifest",
+		Long:  "Write a commented manifest.yaml with one role, in this folder. It never overwrites.",
 		Example: `  fleet init
   fleet init -f agents/manifest.yaml`,
 		Args: cobra.NoArgs,

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
-	"slices"
-	"strings"
-
-	"github.com/spf13/cobra"
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
@@ -77,23 +74,32 @@ func (a *app) loadOne(glob string) (*fleet, *policy.Role, error) {
 	return f, f.roles[0], nil
 }
 
-// locate finds the options without needing a sound manifest, or with --state-dir
-// any manifest at all.
+// locate finds the state without needing a sound manifest or, if the state
+// exists, any manifest at all.
 func (a *app) locate() (manifest.Source, manifest.Options, error) {
-	src, err := a.source()
+	src, notFound := a.source()
+	err := notFound
 	if errors.Is(err, manifest.ErrNotFound) {
-		if here, hereErr := manifest.At(manifest.FileName); hereErr == nil {
-			o, optionsErr := here.ResolveOptions(manifest.Options{}, a.flags)
-			if _, statErr := os.Stat(o.StateDir); optionsErr == nil && statErr == nil {
-				return here, o, nil
-			}
-		}
+		src, err = manifest.At(manifest.FileName)
 	}
 	if err != nil {
 		return src, manifest.Options{}, err
 	}
-	o, err := src.ResolveOptions(src.SalvageOptions(), a.flags)
+	file := src.SalvageOptions()
+	o, err := src.ResolveOptions(file, a.flags)
+	if err != nil || exists(o.StateDir) {
+		return src, o, err
+	}
+	// A fleet that was never synced has no state. But a misspelt path must not look like one.
+	if !exists(src.Name) || o.StateDir != cmp.Or(file.StateDir, src.DefaultStateDir()) {
+		err = cmp.Or[error](notFound, diag.Errorf("the state directory %s does not exist", o.StateDir).Hintf("check --manifest and --state-dir"))
+	}
 	return src, o, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // planSync returns what a sync of the selected roles is planned from.
@@ -110,24 +116,4 @@ func (a *app) diff(ctx context.Context, f *fleet, force bool) (*plan.Plan, error
 	s := a.planSync(f, record)
 	s.Force = force
 	return s.Plan(ctx)
-}
-
-// completeRoles offers the names of this host's roles to a shell.
-func (a *app) completeRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	a.flags = cmd.Flags()
-	f, err := a.loadQuietly(nil)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return slices.DeleteFunc(manifest.Names(f.roles), func(name string) bool {
-		return !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
-	}), cobra.ShellCompDirectiveNoFileComp
-}
-
-// completeRole is completeRoles for a command whose first argument alone is a role.
-func (a *app) completeRole(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return a.completeRoles(cmd, args, prefix)
 }

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -19,8 +16,6 @@ import (
 	"fleet/internal/state"
 )
 
-func init() { commands = append(commands, (*app).logCommand) }
-
 type logFlags struct {
 	from, since             string
 	top                     int
@@ -30,9 +25,8 @@ type logFlags struct {
 func (a *app) logCommand() *cobra.Command {
 	var flags logFlags
 	cmd := &cobra.Command{
-		Use:     "log [ROLE...]",
-		GroupID: groupOperate,
-		Short:   "Show what was refused",
+		Use:   "log [ROLE...]",
+		Short: "Show what was refused",
 		Long: `Show the calls that were refused, oldest first. --summary counts them instead,
 and offers the narrowest allow rule for a call that was only unlisted; it never
 edits the manifest. ROLE may be a glob, and may have left the manifest.`,
@@ -111,11 +105,6 @@ func (a *app) findLogs(filter denials.Filter) (logs *denials.Logs, where string,
 	_, options, err := a.locate()
 	if err != nil {
 		return nil, "", err
-	}
-	if _, err := os.Stat(options.StateDir); errors.Is(err, fs.ErrNotExist) {
-		// To a monitor, a misspelt path would look like a quiet fleet.
-		return nil, "", diag.Errorf("there is no log, since the state directory %s does not exist", options.StateDir).
-			Hintf("the first fleet sync makes it; if there was one, check --manifest and --state-dir")
 	}
 	where = state.Dir(options.StateDir).Logs()
 	return denials.Local(where, filter), where, nil

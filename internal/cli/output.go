@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"strings"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
@@ -114,12 +113,8 @@ func (o *output) fail(err error) {
 }
 
 func (o *output) problem(severity string, err error) {
-	// cobra puts its suggestions for a misspelt command on lines of their own.
-	text, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?\n")
-	o.notef("%s: %s", severity, text)
+	o.notef("%s: %s", severity, err)
 	if hint := diag.HintOf(err); hint != "" {
 		o.notef("  hint: %s", hint)
-	} else if suggestions != "" {
-		o.notef("  hint: did you mean %s?", strings.Join(strings.Fields(suggestions), " or "))
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 
@@ -15,8 +14,6 @@ import (
 	"fleet/internal/state"
 )
 
-func init() { commands = append(commands, (*app).rollbackCommand) }
-
 type rollbackFlags struct {
 	writeFlags
 	force bool
@@ -25,9 +22,8 @@ type rollbackFlags struct {
 func (a *app) rollbackCommand() *cobra.Command {
 	var flags rollbackFlags
 	cmd := &cobra.Command{
-		Use:     "rollback [ID]",
-		GroupID: groupChange,
-		Short:   "Put back the files from before a sync",
+		Use:   "rollback [ID]",
+		Short: "Put back the files from before a sync",
 		Long: `Put back the exact bytes from before an entry of fleet history, by default the
 newest. A rollback is itself an entry, and works with a broken manifest.`,
 		Example: `  fleet rollback
@@ -53,8 +49,8 @@ func (a *app) runRollback(ctx context.Context, args []string, flags rollbackFlag
 		return err
 	}
 	dir := state.Dir(options.StateDir)
-	if _, err := os.Stat(options.StateDir); err != nil {
-		_, err = dir.Entry(id) // Taking the lock would create a state directory in the wrong place.
+	if !exists(options.StateDir) {
+		_, err = dir.Entry(id) // It says that there is no history, where the lock would create one.
 		return err
 	}
 	s, err := a.lock(ctx, dir, flags.writeFlags)

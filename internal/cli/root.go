@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,16 +26,6 @@ const (
 
 // errFound ends a command that did its job and has already said what it found.
 var errFound = errors.New("found something")
-
-// The groups of the help page.
-const (
-	groupChange  = "change"
-	groupInspect = "inspect"
-	groupOperate = "operate"
-)
-
-// commands lists the subcommands.
-var commands []func(*app) *cobra.Command
 
 // app is what every command works with.
 type app struct {
@@ -91,10 +82,13 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 		Example: `  fleet init     # start a manifest
   fleet diff     # read what would change
   fleet sync     # lock every role`,
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.flags = cmd.Flags() },
+		Version:                    version(),
+		Args:                       knownCommand,
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SuggestionsMinimumDistance: 2,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		PersistentPreRun:           func(cmd *cobra.Command, _ []string) { a.flags = cmd.Flags() },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -107,19 +101,28 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 	flags.String("state-dir", "", "the `DIR` of the history and the logs (default: .fleet beside the manifest)")
 	flags.String("managed-dir", "", "the `DIR` of Claude Code's managed settings (default: the platform's)")
 
-	root.AddGroup(
-		&cobra.Group{ID: groupChange, Title: "Change policy:"},
-		&cobra.Group{ID: groupInspect, Title: "Show that it holds:"},
-		&cobra.Group{ID: groupOperate, Title: "Run roles:"},
-	)
-	for _, command := range commands {
-		cmd := command(a)
+	// Declared here so that it takes no -v, which means verbose.
+	root.Flags().Bool("version", false, "print fleet's version")
+
+	addGroup(root, "Change policy:",
+		a.initCommand(), a.importCommand(), a.diffCommand(), a.syncCommand(), a.historyCommand(), a.rollbackCommand(), a.forgetCommand())
+	addGroup(root, "Show that it holds:", a.showCommand(), a.checkCommand(), a.verifyCommand(), a.explainCommand())
+	addGroup(root, "Run roles:", a.trustCommand(), a.runCommand(), a.logCommand())
+	return root
+}
+
+// The help page lists commands in the order that they are used.
+func init() { cobra.EnableCommandSorting = false }
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
 		if check := cmd.Args; check != nil {
 			cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, check(cmd, args)) }
 		}
 		root.AddCommand(cmd)
 	}
-	return root
 }
 
 func usageError(cmd *cobra.Command, err error) error {
@@ -127,4 +130,16 @@ func usageError(cmd *cobra.Command, err error) error {
 		return err
 	}
 	return diag.Errorf("%w", err).Hintf("usage: %s; %s --help says more", cmd.UseLine(), cmd.CommandPath())
+}
+
+// knownCommand is given only what no subcommand has taken.
+func knownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	problem := diag.Errorf("unknown command %q", args[0])
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		return problem.Hintf("did you mean %s?", strings.Join(near, " or "))
+	}
+	return problem.Hintf("fleet --help lists the commands, and fleet --version gives the version")
 }

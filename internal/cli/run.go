@@ -14,8 +14,6 @@ import (
 	"fleet/internal/policy"
 )
 
-func init() { commands = append(commands, (*app).runCommand) }
-
 // runJSON is the launch that run would make. Programs rely on every field.
 type runJSON struct {
 	Dir       string   `json:"dir"`
@@ -26,9 +24,8 @@ type runJSON struct {
 func (a *app) runCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "run ROLE [-- ARG...]",
-		GroupID: groupOperate,
-		Short:   "Start Claude Code in a role, with nothing else loaded",
+		Use:   "run ROLE [-- ARG...]",
+		Short: "Start Claude Code in a role, with nothing else loaded",
 		Long: `Become Claude Code in the role's folder, without the user's or any local
 settings. The ARGs go to Claude Code. A role that is out of sync is refused.`,
 		Example: `  fleet run reviewer -- -p 'Review pull request 12'

@@ -11,14 +11,11 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { commands = append(commands, (*app).showCommand) }
-
 func (a *app) showCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "show ROLE",
-		GroupID: groupInspect,
-		Short:   "Show a role, with where each rule came from",
+		Use:   "show ROLE",
+		Short: "Show a role, with where each rule came from",
 		Long: `Show a role with its layers applied: each rule with the layer and the line that
 it came from, the message that a refusal carries, and what else grants it more.
 Values under env are not printed. ROLE may be a glob that matches one role.`,

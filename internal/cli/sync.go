@@ -13,8 +13,6 @@ import (
 	"fleet/internal/plan"
 )
 
-func init() { commands = append(commands, (*app).syncCommand) }
-
 type syncFlags struct {
 	writeFlags
 	plan           string
@@ -24,9 +22,8 @@ type syncFlags struct {
 func (a *app) syncCommand() *cobra.Command {
 	var flags syncFlags
 	cmd := &cobra.Command{
-		Use:     "sync [ROLE...]",
-		GroupID: groupChange,
-		Short:   "Write each role's settings, and lock it down",
+		Use:   "sync [ROLE...]",
+		Short: "Write each role's settings, and lock it down",
 		Long: `Write each role's settings file, with its rules, dontAsk mode and the deny hook.
 Each file is replaced atomically, and its old bytes go into the history first.
 A role that fails does not hold up the others. ROLE may be a glob.`,

@@ -16,8 +16,6 @@ import (
 	"fleet/internal/policy"
 )
 
-func init() { commands = append(commands, (*app).trustCommand) }
-
 // trusted is one project in one user's state. Programs rely on every field.
 type trusted struct {
 	Path  string   `json:"path"`
@@ -34,9 +32,8 @@ type trusted struct {
 func (a *app) trustCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "trust [ROLE...]",
-		GroupID: groupOperate,
-		Short:   "Mark role folders as trusted in Claude Code",
+		Use:   "trust [ROLE...]",
+		Short: "Mark role folders as trusted in Claude Code",
 		Long: `Mark each role's folder as trusted in its user's .claude.json. Until then Claude
 Code ignores the role's allow rules, and an interactive start waits at a dialog.
 Inside a git repository, Claude Code can only trust the whole repository.
@@ -72,9 +69,14 @@ func (a *app) runTrust(ctx context.Context, globs []string, asJSON bool) error {
 	if asJSON {
 		return cmp.Or(a.printJSON(map[string][]*trusted{"projects": projects}), failures.ErrorOrNil())
 	}
+	counts := map[bool]int{}
 	for _, p := range projects {
 		a.printTrusted(p)
+		if p.Error == "" {
+			counts[p.Changed] += len(p.Roles)
+		}
 	}
+	a.printf("%d trusted, %d already trusted.\n", counts[true], counts[false])
 	return failures.ErrorOrNil()
 }
 

@@ -13,8 +13,6 @@ import (
 	"fleet/internal/verify"
 )
 
-func init() { commands = append(commands, (*app).verifyCommand) }
-
 type verifyFlags struct {
 	probeFlags
 	verbose bool
@@ -36,9 +34,8 @@ type verifiedRole struct {
 func (a *app) verifyCommand() *cobra.Command {
 	var flags verifyFlags
 	cmd := &cobra.Command{
-		Use:     "verify [ROLE...]",
-		GroupID: groupInspect,
-		Short:   "Ask a real Claude Code whether each role is locked down",
+		Use:   "verify [ROLE...]",
+		Short: "Ask a real Claude Code whether each role is locked down",
 		Long: `Ask a real Claude Code whether it loads each role's rules, refuses and logs an
 unlisted call, and gives each expect case its verdict. The model is scripted, so
 this needs no account. No probed call takes effect. ROLE may be a glob.

@@ -34,8 +34,8 @@ func TestSafeEscapesWhatATerminalWouldObey(t *testing.T) {
 }
 
 func TestClosestOffersOnlyNearWords(t *testing.T) {
-	for word, want := range map[string]string{"alow": "allow", "DENY": "deny", "dney": "deny", "colour": "", "": ""} {
-		if got := diag.Closest(word, []string{"allow", "deny"}); got != want {
+	for word, want := range map[string]string{"alow": "allow", "DENY": "deny", "dney": "deny", "colour": "", "[": "", "": ""} {
+		if got := diag.Closest(word, []string{"allow", "deny", "a"}); got != want {
 			t.Errorf("Closest(%q) = %q, want %q", word, got, want)
 		}
 	}

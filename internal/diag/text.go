@@ -29,7 +29,7 @@ func Closest(word string, candidates []string) string {
 	if len(word) > longestWord {
 		return ""
 	}
-	best, bestDistance := "", min(len(word)/3+1, 3)+1
+	best, bestDistance := "", min(len(word)/3+1, len(word)-1, 3)+1
 	for _, c := range candidates {
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(c)); d < bestDistance {
 			best, bestDistance = c, d

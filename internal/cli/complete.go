@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"fleet/internal/manifest"
+)
+
+// completeRoles offers the names of this host's roles to a shell.
+func (a *app) completeRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	a.flags = cmd.Flags()
+	f, err := a.loadQuietly(nil)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return slices.DeleteFunc(manifest.Names(f.roles), func(name string) bool {
+		return !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
+	}), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeRole is completeRoles for a command whose first argument alone is a role.
+func (a *app) completeRole(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.completeRoles(cmd, args, prefix)
+}
