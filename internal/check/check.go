@@ -79,9 +79,10 @@ func Outside(ctx context.Context, role *policy.Role, m *manifest.Manifest, optio
 	if s.surroundings(ctx); ctx.Err() != nil {
 		return nil, errInterrupted
 	}
+	s.ownFile()
 	found := folder{}
 	for _, c := range s.found {
-		if t := codes[c.Code]; t.widens || t.final || c.Code == UnknownUser {
+		if t := codes[c.Code]; t.widens || t.final || c.Code == UnknownUser || c.Code == OutOfSync {
 			found.add(c, role)
 		}
 	}

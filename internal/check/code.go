@@ -27,6 +27,7 @@ const (
 	OutsideAllow     Code = "outside-allow"
 	OutsideDirectory Code = "outside-directory"
 	OutsideMode      Code = "outside-mode"
+	OutsideSandbox   Code = "outside-sandbox"
 	HooksDisabled    Code = "hooks-disabled"
 	RulesDisabled    Code = "rules-disabled"
 	SandboxAllows    Code = "sandbox-allows"
@@ -95,6 +96,7 @@ var codes = map[Code]traits{
 	OutsideAllow:     {severity: Error, widens: true},
 	OutsideDirectory: {severity: Error, widens: true},
 	OutsideMode:      {severity: Error, widens: true},
+	OutsideSandbox:   {severity: Error, widens: true},
 	HooksDisabled:    {severity: Error, widens: true},
 	RulesDisabled:    {severity: Error, widens: true},
 	SandboxAllows:    {severity: Warning, widens: true},

@@ -14,6 +14,8 @@ import (
 	"fleet/internal/settings"
 )
 
+const syncHint = "read fleet diff, then run fleet sync"
+
 func (s *subject) inSync(planned *plan.Role) {
 	pos := inFile(s.role.SettingsPath())
 	explained := slices.ContainsFunc(s.layers, func(l *layer) bool { return l.scope == roleScope && l.faults != nil })
@@ -31,7 +33,7 @@ func (s *subject) inSync(planned *plan.Role) {
 	default:
 		state = "the file is not what the manifest says"
 	}
-	s.add(cause(OutOfSync, pos, "%s", state).hint("read fleet diff, then run fleet sync"))
+	s.add(cause(OutOfSync, pos, "%s", state).hint(syncHint))
 }
 
 func (c *checker) listRoleDirs() map[string]bool {

@@ -103,9 +103,10 @@ func specLength(text string) int {
 	depth := 0
 	// The bound keeps a file of open parentheses from taking quadratic time.
 	for i, c := range text[:min(len(text), 1<<10)] {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return i + 1
 			}

@@ -3,6 +3,7 @@ package check
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -63,29 +64,66 @@ func (s *subject) otherSettings() {
 	if mode, l := s.effective(policy.ModePath...); l != nil && l.scope > roleScope && mode.Text() != "dontAsk" {
 		s.add(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.JSON()).hint("remove defaultMode from this file"))
 	}
-	auto, _ := s.effective("sandbox", "autoAllowBashIfSandboxed")
-	if on, l := s.effective("sandbox", "enabled"); isTrue(on) && !isFalse(auto) && !s.denies("Bash") {
-		s.add(cause(SandboxAllows, s.placeOf(l, "sandbox", "enabled"), "turns the sandbox on, in which a command can run with no allow rule").
-			hint("set sandbox.autoAllowBashIfSandboxed to false under settings in the manifest, and in any local file"))
-	}
+	s.sandbox()
 }
 
 func (s *subject) widenedBy(g grant, from scope) bool {
 	if g.rule == "" {
-		return !slices.ContainsFunc(s.role.Directories, func(dir string) bool { return filepath.Clean(dir) == filepath.Clean(g.directory) })
+		return !s.worksIn(g.directory)
 	}
 	// Only in a local file does /path mean what it does in the role's own.
-	if _, anchored := fromProject(g.rule); anchored && from != localScope {
+	if _, anchored := fromProject(g.rule); anchored && from != localScope && from != roleScope {
 		return true
 	}
 	return s.gains(g.rule)
+}
+
+// worksIn reports whether dir is, or lies below, a folder that the role already has.
+func (s *subject) worksIn(dir string) bool {
+	above := ancestors(s.resolve(dir), "/")
+	return slices.Contains(above, s.dir) ||
+		slices.ContainsFunc(s.role.Directories, func(own string) bool { return slices.Contains(above, s.resolve(own)) })
+}
+
+// resolve returns the real path of an entry of additionalDirectories.
+func (s *subject) resolve(dir string) string {
+	switch {
+	case dir == "~" || strings.HasPrefix(dir, "~/"):
+		dir = filepath.Join("/", s.user.Home, dir[1:])
+	case !filepath.IsAbs(dir):
+		dir = filepath.Join(s.dir, dir)
+	}
+	return s.realPath(filepath.Clean(dir))
+}
+
+// ownFile finds what the role's file grants beyond the manifest. A check leaves
+// that to the plan, which sees every difference.
+func (s *subject) ownFile() {
+	for _, l := range s.layers {
+		if l.scope != roleScope || l.faults != nil {
+			continue
+		}
+		for _, g := range grantsOf(l) {
+			if s.widenedBy(g, l.scope) {
+				s.add(g.hint(syncHint))
+			}
+		}
+		onDisk := l.Rules(policy.DenyPath)
+		if !l.Locked(s.options.Hook) || slices.ContainsFunc(s.role.Deny, func(rule policy.Rule) bool { return !slices.Contains(onDisk, rule) }) {
+			s.add(cause(OutOfSync, inFile(l.path), "lacks a deny or a part of the lock, until the next sync").hint(syncHint))
+		}
+	}
 }
 
 func (s *subject) plugins() {
 	for _, l := range s.layers {
 		for name, n := range l.Root().Get("enabledPlugins").Members() {
 			if _, strongest := s.effective("enabledPlugins", name); strongest == l && !isFalse(n) {
-				s.add(pluginCause(name, s.placeOf(l, "enabledPlugins", name)))
+				c := pluginCause(name, s.placeOf(l, "enabledPlugins", name))
+				if l.scope > roleScope {
+					c = c.hint("set it to false in this file, which overrides the manifest, or read it and accept %s", Plugin)
+				}
+				s.add(c)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import "fleet/internal/check"
 const (
 	allowsCurl = "{\n\"permissions\": {\"allow\": [\"Bash(curl *)\"]}}"
 	allowsGo   = `{"permissions": {"allow": ["Bash(go test ./...)", "Bash(rm x)", "Write(/x)", "TodoWrite"]}}`
+	sandboxed  = "settings: {sandbox: {enabled: true, allowUnsandboxedCommands: false, autoAllowBashIfSandboxed: false}}"
 	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)]"
 )
 
@@ -22,6 +23,21 @@ var otherSettings = []planted{
 	{
 		check.OutsideDirectory, "opens the folder /srv", with(user, `{"permissions": {"additionalDirectories": ["/srv"]}}`),
 		setup{role: "directories: [/srv]", files: files{local: `{"permissions": {"additionalDirectories": ["/srv/"]}}`}},
+	},
+	{
+		check.OutsideDirectory, "opens the folder out",
+		setup{files: files{local: `{"permissions": {"additionalDirectories": ["out"]}}`}, after: "ln -s .. " + roleDir + "out"},
+		setup{role: "directories: [../b]", files: files{local: `{"permissions": {"additionalDirectories": [".", "src", "ROOT/fleet/roles/b/docs"]}}`}},
+	},
+	{
+		check.OutsideSandbox, "error|" + local + "|sandbox.enabled",
+		setup{role: sandboxed, files: files{local: `{"sandbox": {"enabled": false}}`}},
+		setup{role: sandboxed, files: files{user: `{"sandbox": {"enabled": false}}`}},
+	},
+	{
+		check.OutsideSandbox, "sandbox.allowUnsandboxedCommands",
+		setup{role: sandboxed, files: files{local: `{"sandbox": {"allowUnsandboxedCommands": true}}`}},
+		with(local, `{"sandbox": {"allowUnsandboxedCommands": true}}`),
 	},
 	{check.OutsideMode, "error|acceptEdits", with(local, `{"permissions": {"defaultMode": "acceptEdits"}}`), with(user, `{"permissions": {"defaultMode": "acceptEdits"}}`)},
 	{check.OutsideMode, managed, with(managed, `{"permissions": {"defaultMode": "default"}}`), with(managed, `{"permissions": {"defaultMode": "dontAsk"}}`)},
@@ -80,7 +96,8 @@ var agentsAndSkills = []planted{
 	},
 	{
 		check.AgentMode, "deny both Agent(editor) and Skill(f)",
-		setup{role: "deny: [Agent(editor)]", files: forked}, setup{role: "deny: [Task(editor), Skill(f)]", files: forked},
+		setup{role: "deny: [Agent(editor)]", files: forked},
+		setup{role: "deny: [Task(editor), Skill(f)]", files: forked},
 	},
 	{
 		check.AgentMode, "e.md:3",
@@ -94,11 +111,18 @@ var agentsAndSkills = []planted{
 	},
 	{
 		check.PromptTools, "/d allows",
-		setup{role: "allow: [Skill], deny: [Skill(/d)]", files: files{dotClaude + "skills/d/SKILL.md": markdown("name: other\nallowed-tools: Bash")}}, setup{},
+		setup{role: "allow: [Skill], deny: [Skill(/d)]", files: files{dotClaude + "skills/d/SKILL.md": markdown("name: other\nallowed-tools: Bash")}},
+		setup{},
+	},
+	{
+		check.Plugin, "false in this file",
+		setup{role: "settings: {enabledPlugins: {tool@shop: false}}", files: files{local: `{"enabledPlugins": {"tool@shop": true}}`}},
+		with(local, `{"enabledPlugins": {"tool@shop": false}}`),
 	},
 	{check.Plugin, "q/.claude-plugin/plugin.json|p@skills-dir", setup{files: skillPlugin("config/")}, setup{git: true, files: skillPlugin("fleet/.claude/")}},
 	{
-		check.Plugin, "p@skills-dir", setup{files: skillPlugin(dotClaude)},
+		check.Plugin, "p@skills-dir",
+		setup{files: skillPlugin(dotClaude)},
 		setup{role: "settings: {enabledPlugins: {p@skills-dir: false}}", files: skillPlugin(dotClaude)},
 	},
 	{check.AgentPrompts, "warning|default", with(dotClaude+"agents/e.md", markdown("permissionMode: default")), with(dotClaude+"agents/e.md", markdown("permissionMode: dontAsk"))},
