@@ -29,8 +29,22 @@ func (f File) Dropped() *diag.Problem {
 			}
 		}
 	}
-	return misfit(root, fileShapes, "")
+	for key := range root.Members() {
+		if problem := misfit(root, shapesUnder[key], ""); problem != nil {
+			return problem
+		}
+	}
+	return nil
 }
+
+// shapesUnder files fileShapes by their first key, since a file has few of them.
+var shapesUnder = func() map[string][]placedShape {
+	under := map[string][]placedShape{}
+	for _, s := range fileShapes {
+		under[s.path[0]] = append(under[s.path[0]], s)
+	}
+	return under
+}()
 
 func malformedGroup(group jsonedit.Node, owner string) *diag.Problem {
 	problem := misfit(group, groupShapes, owner)
