@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,11 @@ func (s *subject) inSync(planned *plan.Role) {
 	case planned.Action == plan.None, explained:
 		return
 	case planned.Action == plan.Error:
-		s.add(cause(Unreadable, pos, "%s", planned.Err).hint("%s", diag.HintOf(planned.Err)))
+		err := planned.Err
+		if p, ok := errors.AsType[*diag.Problem](err); ok && p.Pos.File != "" {
+			pos, err = p.Pos, p.Err
+		}
+		s.add(cause(Unreadable, pos, "%s", err).hint("%s", diag.HintOf(planned.Err)))
 		return
 	case planned.Action == plan.Create:
 		state = "the settings file is missing, so the role is not locked down"

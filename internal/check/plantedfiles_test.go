@@ -180,6 +180,11 @@ var startUp = []planted{
 	{check.Unreadable, user + "|not a regular file", setup{after: "mkfifo " + user}, setup{after: "mkfifo config/other.json"}},
 	{check.Unreadable, "e.md|not a regular file", setup{after: "mkdir config/agents; mkfifo config/agents/e.md"}, setup{after: "mkfifo config/agents"}},
 	{check.Unreadable, "limit of 4 MiB", setup{after: "mkdir config/agents; dd if=/dev/null of=config/agents/e.md bs=1048576 seek=4096"}, with("config/agents/e.md", "")},
+	{
+		check.Unreadable, "error ROOT/fleet/manifest.yaml:5: role a is not synced|autoUpdatesChannel",
+		setup{role: "settings: {autoUpdatesChannel: rc}", after: "sed 's/: rc/: beta/' fleet/manifest.yaml > m; mv m fleet/manifest.yaml"},
+		setup{},
+	},
 	{check.Unreadable, ".claude.json", setup{after: "echo '{' > config/.claude.json"}, setup{}},
 	{check.Unreadable, "symlink that leaves", setup{after: "mv " + own + " s.json; ln -s ROOT/s.json " + own}, setup{role: "follow_symlinks: true", after: "mv " + own + " s.json; ln -s ROOT/s.json " + own}},
 }
