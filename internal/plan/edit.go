@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type edited struct {
 	next    safefile.Content
 	changes []change.Change
 	states  change.States
+	// doubt is why Claude Code may drop the file all the same.
+	doubt error
 }
 
 func edit(file settings.File, old safefile.Content, wanted, last *state.Written) (edited, error) {
@@ -42,7 +45,9 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written)
 	e.states.OnDisk = file.Policy(wanted.Policy, lastPolicy)
 	e.changes = slices.Concat(e.changes, file.Lock(wanted.Hook, lastHook), e.states.Changes())
 	file.Set(wanted.Policy, lastPolicy)
-	if problem := file.Dropped(); problem != nil {
+	if problem := file.Dropped(); problem != nil && isOthersChoice(problem, old) {
+		e.doubt = problem.Err
+	} else if problem != nil {
 		return e, diag.Errorf("Claude Code would ignore its whole settings file, since %w", problem.Err).Hintf("mend that under settings in the manifest")
 	}
 	if !file.Changed() {
@@ -54,4 +59,14 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written)
 	}
 	e.next = safefile.Content{Exists: true, Data: data}
 	return e, err
+}
+
+// isOthersChoice reports whether problem is a word that was in the file already,
+// and that only fleet's list may lack. To refuse the lock over it would help nobody.
+func isOthersChoice(problem *diag.Problem, old safefile.Content) bool {
+	if _, ok := errors.AsType[settings.UnknownChoiceError](problem); !ok {
+		return false
+	}
+	before := reparse(old).Dropped()
+	return before != nil && before.Err.Error() == problem.Err.Error()
 }

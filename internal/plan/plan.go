@@ -61,8 +61,10 @@ type Role struct {
 
 	// unrecorded means that fleet's lock is on the file, and the state does not know it.
 	unrecorded bool
-	file       safefile.ID
-	digest     [sha256.Size]byte
+	// doubt is why Claude Code may drop the file all the same.
+	doubt  error
+	file   safefile.ID
+	digest [sha256.Size]byte
 }
 
 // Writes reports whether the role's file is to change.

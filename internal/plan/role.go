@@ -58,7 +58,9 @@ func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *s
 	if err != nil {
 		return err
 	}
-	wanted.Seal = settings.Seal(e.next.Data)
+	if r.doubt = e.doubt; r.doubt == nil {
+		wanted.Seal = settings.Seal(e.next.Data)
+	}
 	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
 	r.become(old, e.next)
 	return nil

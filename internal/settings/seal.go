@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 	"sync"
 
 	"fleet/internal/hookcmd"
@@ -22,6 +23,10 @@ func Seal(data []byte) string {
 var demands = sync.OnceValue(func() []byte {
 	file := Empty()
 	file.Lock(hookcmd.Hook{}, nil)
-	sum := sha256.Sum256(fmt.Append(file.Root().JSON(), policy.KnownKeys))
+	text := fmt.Append(file.Root().JSON(), policy.KnownKeys)
+	for _, s := range fileShapes {
+		text = append(text, strings.Join(s.path, ".")+s.want...)
+	}
+	sum := sha256.Sum256(text)
 	return sum[:]
 })

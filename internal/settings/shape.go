@@ -18,6 +18,8 @@ type shape struct {
 	fits func(jsonedit.Node) bool
 	// needed means that an object may not leave the key out.
 	needed bool
+	// listed means that want is a list of words, which a later build may add to.
+	listed bool
 }
 
 func typed(types ...policy.Type) shape {
@@ -38,7 +40,7 @@ func oneOf(words string) shape {
 	if len(choices) == 1 {
 		want = strconv.Quote(words)
 	}
-	return shape{want: want, fits: func(n jsonedit.Node) bool { return slices.Contains(choices, n.Text()) }}
+	return shape{want: want, listed: true, fits: func(n jsonedit.Node) bool { return slices.Contains(choices, n.Text()) }}
 }
 
 func number(want string, inRange func(float64) bool) shape {
@@ -66,6 +68,9 @@ func (s shape) orNull() shape {
 	return s
 }
 
+// UnknownChoiceError is a word that the tested builds refuse, and a later one may take.
+type UnknownChoiceError struct{ error }
+
 // placedShape is a shape and its key. A last step of * is every member or item.
 type placedShape struct {
 	shape
@@ -86,7 +91,11 @@ func at(s shape, paths string) []placedShape {
 func misfit(n jsonedit.Node, shapes []placedShape, owner string) *diag.Problem {
 	for _, s := range shapes {
 		if where, found := s.misfitIn(n); found {
-			return diag.At(where.Pos(), "%s%s must be %s", owner, strings.Join(s.path, "."), s.want)
+			problem := diag.At(where.Pos(), "%s%s must be %s", owner, strings.Join(s.path, "."), s.want)
+			if s.listed && where.Kind() == jsonedit.String {
+				problem.Err = UnknownChoiceError{problem.Err}
+			}
+			return problem
 		}
 	}
 	return nil
