@@ -5,6 +5,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -92,6 +93,9 @@ func (run Run) entry(writes []*plan.Role) *state.Entry {
 
 // write returns the folders whose files were replaced.
 func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
+	// A goroutine that waits for the disk keeps its processor until the runtime
+	// notices, which with few cores leaves the other writers idle for a third of the time.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), writers/2)))
 	written := make([]bool, len(writes))
 	parallel.Each(ctx, len(writes), writers, run.Progress, func(i int) {
 		r := writes[i]
@@ -136,12 +140,16 @@ func failAll(writes []*plan.Role, done map[string]bool) (some bool) {
 // prepareLogs comes before any file names a log. A role with no log is still locked,
 // so a failure is only a warning.
 func (run Run) prepareLogs() {
-	for _, r := range run.Plan.Roles {
-		if r.Action == plan.Error || !r.OwnsLog {
-			continue
+	roles := run.Plan.Roles
+	errs := make([]error, len(roles))
+	parallel.Each(context.Background(), len(roles), runtime.GOMAXPROCS(0), nil, func(i int) {
+		if r := roles[i]; r.OwnsLog && r.Action != plan.Error {
+			errs[i] = run.Store.PrepareLog(r.Role, r.Owner)
 		}
-		if err := run.Store.PrepareLog(r.Role, r.Owner); err != nil {
-			run.Plan.Warnings.Add(diag.Pos{File: run.Store.Logs()}, "refusals in role %s will not be logged: %w", r.Role, err).
+	})
+	for i, err := range errs {
+		if err != nil {
+			run.Plan.Warnings.Add(diag.Pos{File: run.Store.Logs()}, "refusals in role %s will not be logged: %w", roles[i].Role, err).
 				Hintf("move aside what stands in place of its log folder, and sync again")
 		}
 	}

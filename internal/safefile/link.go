@@ -1,7 +1,6 @@
 package safefile
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,7 +15,7 @@ func (p Place) resolve() (target string, inside bool, err error) {
 	folder, err := filepath.EvalSymlinks(filepath.Dir(p.Path()))
 	if err == nil {
 		target = filepath.Join(folder, filepath.Base(p.Name))
-		if info, statErr := os.Lstat(target); statErr == nil && info.Mode()&fs.ModeSymlink != 0 {
+		if isLink(os.Lstat(target)) {
 			target, err = filepath.EvalSymlinks(target)
 		}
 	}
@@ -35,29 +34,36 @@ func (p Place) resolve() (target string, inside bool, err error) {
 }
 
 // follow opens the folder that a symlink leads to.
-func (p Place) follow(top *os.Root) (s spot, err error) {
+func (p Place) follow(top *os.Root) (spot, error) {
 	target, inside, err := p.resolve()
+	s := spot{name: filepath.Base(target), path: p.Path(), linked: true}
 	switch {
 	case err != nil:
 	case inside:
-		s, err = p.spotIn(top, target)
+		s.dir, err = top.OpenRoot(filepath.Dir(target) + "/.")
 	case p.Follow:
-		s = spot{name: filepath.Base(target), path: p.Path()}
 		s.dir, err = OpenDir(filepath.Dir(target))
 	default:
 		err = diag.Errorf("%s is reached through a symlink that leaves %s, for %s", p.Path(), p.Dir, target).
 			Hintf("remove the link, or set follow_symlinks: true on the role if it is yours")
 	}
-	s.linked = true
+	if err != nil {
+		return s, err
+	}
+	if s.info, err = s.dir.Stat("."); err == nil {
+		err = p.requireUsersOwn(top, s.info)
+	}
+	if err != nil {
+		s.dir.Close()
+	}
 	return s, err
 }
 
 // requireUsersOwn lets another user's symlink take root only where that user could
 // have gone alone.
-func (p Place) requireUsersOwn(top *os.Root, s spot) error {
-	from, fromErr := top.Stat(".")
-	to, toErr := s.dir.Stat(".")
-	if err := errors.Join(fromErr, toErr); err != nil || !account.IsRoot() {
+func (p Place) requireUsersOwn(top *os.Root, to fs.FileInfo) error {
+	from, err := top.Stat(".")
+	if err != nil || !account.IsRoot() {
 		return err
 	}
 	if owner := account.OwnerOf(from); !owner.IsSelf() && owner.UID != account.OwnerOf(to).UID {

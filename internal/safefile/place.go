@@ -25,7 +25,9 @@ func (p Place) Path() string { return filepath.Join(p.Dir, p.Name) }
 
 // spot is the open folder that really holds a file, and its name there.
 type spot struct {
-	dir  *os.Root
+	dir *os.Root
+	// info describes dir.
+	info fs.FileInfo
 	name string
 	// path is for messages.
 	path string
@@ -36,31 +38,22 @@ type spot struct {
 // locate finds the file from the open folder top, which is p.Dir. A symlink is
 // resolved, so that it is the target which gets replaced.
 func (p Place) locate(top *os.Root) (spot, error) {
-	if !isLink(top, filepath.Dir(p.Name)) {
-		s, err := p.spotIn(top, p.Name)
-		if err != nil || !isLink(s.dir, s.name) {
-			return s, err
+	folder := filepath.Dir(p.Name)
+	info, err := top.Lstat(folder)
+	if err != nil {
+		return spot{}, withPath(err, filepath.Dir(p.Path()))
+	}
+	if !isLink(info, err) {
+		s := spot{info: info, name: filepath.Base(p.Name), path: p.Path()}
+		if s.dir, err = top.OpenRoot(folder + "/."); err != nil || !isLink(s.dir.Lstat(s.name)) {
+			return s, withPath(err, filepath.Dir(s.path))
 		}
 		s.dir.Close()
 	}
-	s, err := p.follow(top)
-	if err == nil {
-		if err = p.requireUsersOwn(top, s); err != nil {
-			s.dir.Close()
-		}
-	}
-	return s, err
+	return p.follow(top)
 }
 
-func (p Place) spotIn(top *os.Root, name string) (spot, error) {
-	dir, err := top.OpenRoot(filepath.Dir(name) + "/.")
-	return spot{dir: dir, name: filepath.Base(name), path: p.Path()}, withPath(err, filepath.Dir(p.Path()))
-}
-
-func isLink(root *os.Root, name string) bool {
-	info, err := root.Lstat(name)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0
-}
+func isLink(info fs.FileInfo, err error) bool { return err == nil && info.Mode()&fs.ModeSymlink != 0 }
 
 // at calls do with the file's spot open.
 func (p Place) at(do func(spot) error) error {

@@ -67,10 +67,7 @@ func (p Place) Read(limit int) (Found, error) {
 		return found, unlessMissing(err)
 	}
 	defer s.dir.Close()
-	if info, err = s.dir.Stat("."); err != nil {
-		return found, withPath(err, s.path)
-	}
-	found.ID = idOf(info, s.name)
+	found.ID = idOf(s.info, s.name)
 	found.Content, err = s.read(limit)
 	return found, err
 }

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/parallel"
@@ -134,7 +136,7 @@ func (d Dir) decodeRecord(r *Record) error {
 	texts := slices.Collect(bytes.Lines(found.Data))
 	lines := make([]recordLine, len(texts))
 	parallel.Each(context.Background(), len(texts), runtime.GOMAXPROCS(0), nil, func(i int) {
-		if json.Unmarshal(texts[i], &lines[i]) != nil {
+		if fastjson.Unmarshal(texts[i], &lines[i]) != nil {
 			lines[i] = recordLine{}
 		}
 	})
