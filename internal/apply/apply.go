@@ -100,6 +100,7 @@ func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
 	parallel.Each(ctx, len(writes), writers, run.Progress, func(i int) {
 		r := writes[i]
 		err := replace(r)
+		r.New.Data = nil // These are a third of a large sync's memory, and are on the disk now.
 		if written[i] = err == nil; err != nil {
 			r.Fail(diag.Errorf("role %s: %w", r.Role, err))
 		}

@@ -12,6 +12,6 @@ import (
 func TuneMemory() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(120 << 20)
+		debug.SetMemoryLimit(116 << 20)
 	}
 }

@@ -3,7 +3,6 @@ package safefile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -104,17 +103,20 @@ func (s spot) read(limit int) (Content, error) {
 		return Content{}, unlessMissing(err)
 	}
 	defer f.Close()
-	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size(), int64(limit))+bytes.MinRead))
-	if _, err := buf.ReadFrom(io.LimitReader(f, int64(limit)+1)); err != nil {
-		return Content{}, err
+	if info.Size() > int64(limit) {
+		return Content{}, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %d MiB", ErrUnfit, limit>>20)
 	}
-	if buf.Len() > limit {
-		return Content{}, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %s", ErrUnfit, mebibytes(limit))
+	// The buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
+	data := make([]byte, info.Size()+1)
+	n, err := io.ReadFull(f, data)
+	switch {
+	case err == nil:
+		return Content{}, s.changed()
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return Content{true, data[:n]}, nil
 	}
-	return Content{true, buf.Bytes()}, nil
+	return Content{}, err
 }
-
-func mebibytes(n int) string { return fmt.Sprintf("%d MiB", n>>20) }
 
 func unlessMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {

@@ -109,9 +109,13 @@ func (p Place) makeFolders(owner *account.Owner) error {
 func (s spot) expect(old Content) error {
 	now, err := s.read(len(old.Data))
 	if errors.Is(err, ErrUnfit) || err == nil && !now.Equal(old) {
-		return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
+		return s.changed()
 	}
 	return err
+}
+
+func (s spot) changed() error {
+	return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
 }
 
 func (s spot) write(data []byte, fresh Fresh, stillWanted func() error) error {
