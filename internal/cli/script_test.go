@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { probetest.Main(m) }
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	bin := filepath.Dir(probetest.Program(t, "fleet"))
-	testscript.Run(t, testscript.Params{
+	testscript.RunT(quiet{t}, testscript.Params{
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
@@ -43,6 +43,23 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "snapshot": snapshot, "untouched": untouched, "replace": replace, "capture": capture, "unescape": unescape,
 		},
+	})
+}
+
+// quiet shows a script's transcript only if it fails, since scripts/test needs -v.
+type quiet struct{ *testing.T }
+
+func (quiet) Verbose() bool { return false }
+
+func (q quiet) Run(name string, script func(testscript.T)) {
+	q.T.Run(name, func(t *testing.T) { script(quiet{t}) })
+}
+
+func (q quiet) Log(args ...any) {
+	q.Cleanup(func() {
+		if q.Failed() {
+			q.T.Log(args...)
+		}
 	})
 }
 

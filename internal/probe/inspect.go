@@ -28,12 +28,6 @@ type Rule struct {
 	Ignored bool `json:"notInEffect"`
 }
 
-// Directory is a folder that a build may work in, besides the one it started in.
-type Directory struct {
-	Path   string `json:"path"`
-	Source Source `json:"source"`
-}
-
 // FileError is a build's complaint about a settings file.
 type FileError struct {
 	File    string `json:"file"`
@@ -43,9 +37,8 @@ type FileError struct {
 
 // Permissions is what a build made of the rules that it found.
 type Permissions struct {
-	Rules       []Rule      `json:"rules"`
-	Directories []Directory `json:"workspaceDirectories"`
-	Errors      []FileError `json:"errors"`
+	Rules  []Rule      `json:"rules"`
+	Errors []FileError `json:"errors"`
 }
 
 // Layer is the settings that a build took from one source.

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"fleet/internal/diag"
+	"fleet/internal/manifest"
 	"fleet/internal/safefile"
 )
 
@@ -53,7 +55,9 @@ func (s *Store) start() error {
 	}
 	if holds(func(name string) bool { return name == versionName }) {
 		err = s.setAside(s.place(versionName), errors.New("it names no format"))
-	} else if !holds(func(name string) bool { return name != lockName && name != logsName }) {
+	}
+	others := holds(func(name string) bool { return name != lockName && name != logsName })
+	if err == nil && (!others || filepath.Base(string(s.Dir)) == manifest.StateDirName) {
 		err = s.place(ignoreName).Write([]byte("*\n"), 0o644)
 	}
 	if err != nil {
