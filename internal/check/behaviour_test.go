@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"fleet/internal/account"
 	"fleet/internal/check"
 	"fleet/internal/claude"
 	"fleet/internal/probe/probetest"
@@ -57,6 +58,10 @@ func TestASharedCauseIsOneFinding(t *testing.T) {
 func TestARoleIsCheckedAsItsOwnUser(t *testing.T) {
 	t.Parallel()
 	const open = "chmod 755 . bin fleet fleet/roles " + roleDir + " " + dotClaude + " bin/fleet-hook; chmod 644 " + own + "; chmod 777 fleet/.fleet/log/a; "
+	other := "nobody"
+	if a, _ := account.Lookup(other); a.IsSelf() {
+		other = "daemon"
+	}
 	for damage, want := range map[string]check.Code{
 		"true":                         "",
 		"chmod 700 bin/fleet-hook":     check.HookBroken,
@@ -65,7 +70,7 @@ func TestARoleIsCheckedAsItsOwnUser(t *testing.T) {
 		"chmod 555 fleet/.fleet/log/a": check.LogUnwritable,
 		"chmod 700 fleet/.fleet":       check.LogUnwritable,
 	} {
-		f := setup{role: "user: nobody", after: open + damage}.buildIn(t, reachableDir(t))
+		f := setup{role: "user: " + other, after: open + damage}.buildIn(t, reachableDir(t))
 		found, _ := f.check()
 		if want == "" && len(found) > 0 || want != "" && (len(found) != 1 || found[0].Code != want || !slices.Equal(found[0].Roles, []string{"a"})) {
 			t.Errorf("after %s: %+v, want %q", damage, found, want)

@@ -139,6 +139,8 @@ func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 		"roles:\n- name: a\n\tallow: []":                      ":3:1: not YAML | tab",
 		"roles: [{name: ../a}]":                               ":1:16: \"../a\" will not do | letters",
 		"defaults: {use: [x]}\nroles: []":                     ":1:18: there is no profile | ",
+		"roles:\n- name:\u00a0a\n  allow: []":                 ":3:8: not YAML | no-break space",
+		"```yaml\nroles: []\n```":                             ":1:1: not YAML | pasted",
 		"roles: [{dir: x}]":                                   ":1:9: this role has no name | ",
 		"roles: [{name: a}, {name: A}]":                       ":1:27: there is already a role named a | letter case",
 		"roles: [{name: a}, {name: b, dir: roles/x/../a}]":    ":1:27: role b has the same folder | ",

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -46,40 +45,6 @@ func (src Source) Tree(data []byte) (*yaml.Node, error) {
 
 func (src Source) pos(n *yaml.Node) diag.Pos {
 	return diag.Pos{File: src.Name, Line: n.Line, Col: n.Column}
-}
-
-func (src Source) syntaxError(err error, data []byte) error {
-	e, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return diag.At(diag.Pos{File: src.Name}, "not YAML: %w", err)
-	}
-	pos := diag.Pos{File: src.Name, Line: e.Mark.Line, Col: e.Mark.Column}
-	if pos.Line == 0 {
-		pos.Line = bytes.Count(data[:min(e.Mark.Index, len(data))], []byte("\n")) + 1
-	}
-	problem := diag.At(pos, "not YAML: %s", e.Message)
-	switch line := lineOf(data, pos.Line); {
-	case e.Stage == yaml.ReaderStage:
-		return problem.Hintf("save the file as UTF-8 text")
-	case strings.Contains(e.Message, "depth"):
-		return problem.Hintf("a manifest nests at most %d levels deep", MaxDepth)
-	case strings.Contains(e.Message, "tab"), strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
-		return problem.Hintf("this line is indented with a tab; indent the whole file with spaces")
-	case strings.ContainsAny(line, "(*{"):
-		return problem.Hintf("put a rule, a glob or a template in single quotes, as in 'Bash(echo a: b)'")
-	case e.ContextMark.Line > 0 && e.ContextMark.Line != pos.Line:
-		return problem.Hintf("check the indentation, quotes and brackets from line %d on", e.ContextMark.Line)
-	}
-	return problem.Hintf("check this line's indentation, quotes and brackets")
-}
-
-func lineOf(data []byte, number int) string {
-	for line := range bytes.Lines(data) {
-		if number--; number == 0 {
-			return string(line)
-		}
-	}
-	return ""
 }
 
 // expansion measures a tree as its aliases would unfold it, without unfolding it.
