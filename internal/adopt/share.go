@@ -1,18 +1,16 @@
 package adopt
 
 import (
-	"fmt"
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/sharing"
 )
 
 // Profile is the rules that the same roles have in common.
 type Profile struct {
 	Name        string
 	Allow, Deny []policy.Rule
-
-	roles []*Role
 }
 
 // listed is a rule in the allow list or in the deny list.
@@ -42,53 +40,32 @@ func (r *Role) movable() []listed {
 // share moves rules from roles into profiles, one for each set of roles.
 func share(roles []*Role, taken names) []Profile {
 	var profiles []Profile
-	for _, p := range groupByRoles(roles) {
+	for _, g := range sharing.Groups(roles, (*Role).movable) {
 		// A profile costs two lines and a use in each role, and should pay for them.
-		rules, users := len(p.Allow)+len(p.Deny), len(p.roles)
+		rules, users := len(g.Items), len(g.Holders)
 		if users < 2 || users < len(roles) && rules*users <= rules+users+2 {
 			continue
 		}
-		p.Name = taken.claim("shared")
-		for _, r := range p.roles {
+		p := profileOf(taken.claim("shared"), g.Items)
+		for _, r := range g.Holders {
 			r.Use = append(r.Use, p.Name)
 			r.Allow, r.Deny = without(r.Allow, p.Allow), without(r.Deny, p.Deny)
 		}
-		profiles = append(profiles, *p)
+		profiles = append(profiles, p)
 	}
 	return profiles
 }
 
-func groupByRoles(roles []*Role) []*Profile {
-	var order []listed
-	holders := map[listed][]int{}
-	for i, r := range roles {
-		for _, l := range r.movable() {
-			if holders[l] == nil {
-				order = append(order, l)
-			}
-			holders[l] = append(holders[l], i)
-		}
-	}
-	var groups []*Profile
-	byHolders := map[string]*Profile{}
-	for _, l := range order {
-		key := fmt.Sprint(holders[l])
-		p := byHolders[key]
-		if p == nil {
-			p = &Profile{}
-			for _, i := range holders[l] {
-				p.roles = append(p.roles, roles[i])
-			}
-			byHolders[key], groups = p, append(groups, p)
-		}
+func profileOf(name string, rules []listed) Profile {
+	p := Profile{Name: name}
+	for _, l := range rules {
 		if l.deny {
 			p.Deny = append(p.Deny, l.rule)
 		} else {
 			p.Allow = append(p.Allow, l.rule)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *Profile) int { return len(b.roles) - len(a.roles) })
-	return groups
+	return p
 }
 
 func without(list, moved []policy.Rule) []policy.Rule {

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
 	"fleet/internal/change"
 	"fleet/internal/plan"
+	"fleet/internal/sharing"
 )
 
 // line is a change as it is shown.
@@ -16,43 +13,20 @@ type line struct {
 }
 
 // group is the lines that exactly these roles share.
-type group struct {
-	roles []*plan.Role
-	lines []line
-}
+type group = sharing.Group[*plan.Role, line]
 
-// groupLines shows each change once, under all the roles that have it. Groups of
-// more roles come first.
+// groupLines shows each change once, under all the roles that have it.
 func groupLines(p *plan.Plan) []*group {
-	var order []line
-	who := map[line][]int{}
 	fold := manyMessages(p)
-	for i, r := range p.Roles {
-		for _, l := range linesOf(r) {
-			if l.Kind == change.Message && fold {
-				l.Value = "new text, which fleet show ROLE prints"
-			}
-			if who[l] == nil {
-				order = append(order, l)
-			}
-			who[l] = append(who[l], i)
-		}
-	}
-	var groups []*group
-	byRoles := map[string]*group{}
-	for _, l := range order {
-		key := fmt.Sprint(who[l])
-		if byRoles[key] == nil {
-			byRoles[key] = &group{}
-			groups = append(groups, byRoles[key])
-			for _, i := range slices.Compact(who[l]) {
-				byRoles[key].roles = append(byRoles[key].roles, p.Roles[i])
+	return sharing.Groups(p.Roles, func(r *plan.Role) []line {
+		lines := linesOf(r)
+		for i := range lines {
+			if lines[i].Kind == change.Message && fold {
+				lines[i].Value = "new text, which fleet show ROLE prints"
 			}
 		}
-		byRoles[key].lines = append(byRoles[key].lines, l)
-	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(b.roles), len(a.roles)) })
-	return groups
+		return lines
+	})
 }
 
 func linesOf(r *plan.Role) []line {

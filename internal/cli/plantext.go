@@ -21,15 +21,15 @@ func (a *app) printChanges(p *plan.Plan, src manifest.Source) {
 	const widest = 48 // A longer value pushes its own verdict out, and nobody else's.
 	var kindWidth, valueWidth int
 	for _, g := range groups {
-		for _, l := range g.lines {
+		for _, l := range g.Items {
 			if kindWidth = max(kindWidth, len(l.Kind)); len(l.Value) <= widest {
 				valueWidth = max(valueWidth, len(l.Value))
 			}
 		}
 	}
 	for _, g := range groups {
-		a.printf("%s\n", a.paint(g.heading(len(p.Roles)), color.Bold))
-		for _, l := range g.lines {
+		a.printf("%s\n", a.paint(heading(g, len(p.Roles)), color.Bold))
+		for _, l := range g.Items {
 			if verdict := a.verdict(l); verdict == "" {
 				a.printf("    %s %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, l.Value)
 			} else {
@@ -55,10 +55,10 @@ func (a *app) leftNotice(left plan.Left, src manifest.Source) styled {
 	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", left.Role, from, shortPath(src, left.Dir), fate))
 }
 
-func (g *group) heading(total int) string {
+func heading(g *group, total int) string {
 	sign := "+ "
-	names := make([]string, len(g.roles))
-	for i, r := range g.roles {
+	names := make([]string, len(g.Holders))
+	for i, r := range g.Holders {
 		if names[i] = r.Role; r.Action != plan.Create {
 			sign = "~ "
 		}
