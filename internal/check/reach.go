@@ -24,7 +24,7 @@ func (c *checker) listAssets() []asset {
 	assets := []asset{
 		{path: claude.RealPath(c.manifest.Path()), what: "the manifest"},
 		{path: claude.RealPath(c.options.Hook), what: "the hook"},
-		{path: filepath.Join(string(stateDir), "written.jsonl"), what: "the state directory"},
+		{path: stateDir.RecordFile(), what: "the state directory"},
 	}
 	for _, role := range c.manifest.OnHost(c.options.Host) {
 		dir := c.realPath(role.Dir)

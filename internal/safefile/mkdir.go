@@ -12,17 +12,24 @@ import (
 // MakeDir creates the folder dir unless it exists. It gets perm and, if root
 // makes it, owner; missing parents are open to all and stay their maker's.
 func MakeDir(dir string, perm fs.FileMode, owner *account.Owner) error {
-	parent, err := OpenDir(filepath.Dir(dir))
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = MakeDir(filepath.Dir(dir), 0o755, nil); err == nil {
-			parent, err = OpenDir(filepath.Dir(dir))
-		}
-	}
+	parent, err := OpenOrMakeDir(filepath.Dir(dir), nil)
 	if err != nil {
 		return err
 	}
 	defer parent.Close()
 	return makeDirIn(parent, dir, perm, owner)
+}
+
+// OpenOrMakeDir opens the folder dir. One that is missing is made first, open to all.
+func OpenOrMakeDir(dir string, owner *account.Owner) (*os.Root, error) {
+	root, err := OpenDir(dir)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return root, err
+	}
+	if err := MakeDir(dir, 0o755, owner); err != nil {
+		return nil, err
+	}
+	return OpenDir(dir)
 }
 
 func makeDirIn(parent *os.Root, path string, perm fs.FileMode, owner *account.Owner) error {

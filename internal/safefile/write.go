@@ -90,12 +90,7 @@ func IsStaged(name, suffix string) bool {
 }
 
 func (p Place) makeFolders(owner *account.Owner) error {
-	top, err := OpenDir(p.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = MakeDir(p.Dir, 0o755, owner); err == nil {
-			top, err = OpenDir(p.Dir)
-		}
-	}
+	top, err := OpenOrMakeDir(p.Dir, owner)
 	if err != nil {
 		return err
 	}

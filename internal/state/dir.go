@@ -34,6 +34,9 @@ type Dir string
 // Logs returns the folder that holds each role's log folder.
 func (d Dir) Logs() string { return d.path(logsName) }
 
+// RecordFile returns the file that says what was last written.
+func (d Dir) RecordFile() string { return d.path(recordName) }
+
 // LogFile returns the file that the role's hook appends to.
 func (d Dir) LogFile(role string) string { return filepath.Join(d.Logs(), role, hook.LogName) }
 

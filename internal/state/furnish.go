@@ -31,10 +31,7 @@ func (s *Store) furnish() error {
 		return err
 	}
 	// Each role's user must pass through the log folder, to a folder of its own.
-	if err := safefile.MakeDir(s.Logs(), 0o755, nil); err != nil {
-		return err
-	}
-	if s.logs, err = safefile.OpenDir(s.Logs()); err != nil {
+	if s.logs, err = safefile.OpenOrMakeDir(s.Logs(), nil); err != nil {
 		return err
 	}
 	if err := safefile.MakeDir(s.path(historyName), 0o700, nil); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -71,11 +70,7 @@ func (s *Store) open() (err error) {
 			return err
 		}
 	}
-	if s.root, err = safefile.OpenDir(string(s.Dir)); errors.Is(err, fs.ErrNotExist) {
-		if err = safefile.MakeDir(string(s.Dir), 0o755, nil); err == nil {
-			s.root, err = safefile.OpenDir(string(s.Dir))
-		}
-	}
+	s.root, err = safefile.OpenOrMakeDir(string(s.Dir), nil)
 	if err == nil {
 		err = s.require(lockName, 0)
 	}
