@@ -83,7 +83,7 @@ func lockState(ctx context.Context, place safefile.Place) (unlock func(), err er
 		}
 	}
 	if err != nil {
-		_ = root.Close() // Joining its error would hide err's hint.
+		_ = root.Close()
 		return nil, err
 	}
 	return func() {

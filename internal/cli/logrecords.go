@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/fatih/color"
@@ -38,13 +37,6 @@ func (a *app) printRecords(ctx context.Context, logs *denials.Logs, flags logFla
 		return a.stdout.WriteByte('\n')
 	})
 	return count, err
-}
-
-// jsonLines is printJSON for a stream, with one value a line.
-func (o *output) jsonLines() *json.Encoder {
-	enc := json.NewEncoder(terminalSafeJSON{o.stdout})
-	enc.SetEscapeHTML(false)
-	return enc
 }
 
 // columnWidth widens a column for texts. A very long one pushes out only its own line.

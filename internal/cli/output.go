@@ -80,10 +80,16 @@ func (o *output) printf(format string, args ...any) {
 // printJSON writes a result for a program.
 func (o *output) printJSON(v any) error {
 	o.meter.clear()
-	enc := json.NewEncoder(terminalSafeJSON{o.stdout})
-	enc.SetEscapeHTML(false)
+	enc := o.jsonLines()
 	enc.SetIndent("", "  ")
 	return enc.Encode(v)
+}
+
+// jsonLines writes a stream of results, with one value a line.
+func (o *output) jsonLines() *json.Encoder {
+	enc := json.NewEncoder(terminalSafeJSON{o.stdout})
+	enc.SetEscapeHTML(false)
+	return enc
 }
 
 // notef writes a line for a person that is no part of the result.

@@ -43,12 +43,9 @@ func (a *app) printPlanJSON(p *plan.Plan, history int) error {
 	out := planJSON{Plan: p.ID, History: history, Roles: make([]roleJSON, len(p.Roles)), Left: make([]leftJSON, len(p.Left))}
 	for i, r := range p.Roles {
 		out.Roles[i] = roleJSON{
-			Name: r.Role, Path: r.Place().Path(), Action: r.Action,
+			Name: r.Role, Path: r.Place().Path(), Action: r.Action, Error: errorText(r.Err),
 			Widens: change.AnyWidens(r.Changes), Drift: change.AnyDrift(r.Changes),
 			Changes: changesJSON(r.Changes), HeldBack: changesJSON(r.HeldBack),
-		}
-		if r.Err != nil {
-			out.Roles[i].Error = r.Err.Error()
 		}
 	}
 	for i, left := range p.Left {

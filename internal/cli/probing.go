@@ -93,9 +93,8 @@ func probeErrors[T any](all []probed[T]) error {
 }
 
 func probeHint(err error) string {
-	// A probe joins its failure with that of clearing up, and HintOf stops at a join.
-	if problem, ok := errors.AsType[*diag.Problem](err); ok && diag.HintOf(problem) != "" {
-		return diag.HintOf(problem)
+	if hint := diag.HintOf(err); hint != "" {
+		return hint
 	}
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
 )
@@ -19,9 +20,9 @@ func (v *visit) harmlessCopy(m *mirror, source probe.Source) object {
 	doc := v.layers[source]
 	env := doc.env()
 	maps.DeleteFunc(env, func(name string, _ json.RawMessage) bool { return !slices.Contains(claude.HookSwitches, name) })
-	kept := object{"permissions": encode(v.movedPermissions(m, source)), "hooks": encode(v.ownHooks(doc, m.log))}
+	kept := object{"permissions": jsonedit.Encode(v.movedPermissions(m, source)), "hooks": jsonedit.Encode(v.ownHooks(doc, m.log))}
 	if len(env) > 0 {
-		kept["env"] = encode(env)
+		kept["env"] = jsonedit.Encode(env)
 	}
 	if value, set := doc.object["disableAllHooks"]; set {
 		kept["disableAllHooks"] = value
@@ -47,7 +48,7 @@ func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
 				}
 			}
 		}
-		moved[list] = encode(rules)
+		moved[list] = jsonedit.Encode(rules)
 	}
 	dirs := []string{}
 	for _, dir := range v.directories(source) {
@@ -58,7 +59,7 @@ func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
 		}
 		dirs = append(dirs, m.at(dir))
 	}
-	moved[directoryList] = encode(dirs)
+	moved[directoryList] = jsonedit.Encode(dirs)
 	return moved
 }
 

@@ -28,15 +28,6 @@ func field[T any](o object, key string) (value T) {
 	return value
 }
 
-// encode is for values of this package's making, which always encode.
-func encode(value any) json.RawMessage {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
-
 // document is the settings from one source.
 type document struct{ object }
 

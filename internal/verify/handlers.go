@@ -6,6 +6,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
 
@@ -29,7 +30,7 @@ func (v *visit) checkHandlers() Check {
 func (v *visit) servesAll(event hook.Event, group hookGroup) bool {
 	return (group.Matcher == "" || group.Matcher == "*") && slices.ContainsFunc(group.Hooks, func(handler object) bool {
 		h, own := v.ownHook(event, handler)
-		return own && policy.SameJSON(encode(handler), encode(h.Handler(event)))
+		return own && policy.SameJSON(jsonedit.Encode(handler), jsonedit.Encode(h.Handler(event)))
 	})
 }
 
@@ -41,7 +42,7 @@ func (v *visit) ownHooks(doc document, log string) map[hook.Event][]hookGroup {
 			for _, handler := range group.Hooks {
 				if h, ok := v.ownHook(event, handler); ok {
 					h.Log = log
-					handler["command"] = encode(h.Line(event))
+					handler["command"] = jsonedit.Encode(h.Line(event))
 					own[event] = append(own[event], hookGroup{group.Matcher, []object{handler}})
 				}
 			}

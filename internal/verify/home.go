@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
 	"fleet/internal/safefile"
@@ -37,7 +38,7 @@ func (v *visit) copyUserFiles(to claude.User) error {
 			state.Projects[path] = claude.ProjectState{Trusted: project.Trusted}
 		}
 	}
-	return errors.Join(err, put(to.StatePath(), encode(state), 0o600), probe.HandOver(to.Home, v.as))
+	return errors.Join(err, put(to.StatePath(), jsonedit.Encode(state), 0o600), probe.HandOver(to.Home, v.as))
 }
 
 // restoreHome makes up for the scratch home. Each rule and directory that hangs
@@ -63,7 +64,7 @@ func (v *visit) restoreHome(ctx context.Context, respelled bool) error {
 		}
 	}
 	// This takes the place of the permissions that were given last.
-	return v.site.AddSettings(ctx, object{"permissions": encode(lists)})
+	return v.site.AddSettings(ctx, object{"permissions": jsonedit.Encode(lists)})
 }
 
 func (v *visit) spellOut(loaded probe.Rule) string {

@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
 
@@ -52,7 +53,7 @@ func managedFlags(dir string) ([]string, error) {
 	if len(docs) == 0 || dir == claude.ManagedDir() {
 		return nil, nil
 	}
-	return []string{"--managed-settings", string(encode(mergeManaged(docs)))}, nil
+	return []string{"--managed-settings", string(jsonedit.Encode(mergeManaged(docs)))}, nil
 }
 
 func vetManaged(where string, doc document) error {
@@ -94,15 +95,15 @@ func mergeManaged(docs []document) object {
 		maps.Copy(all, doc.object)
 		for key, value := range doc.permissions() {
 			if list := field[[]string](doc.permissions(), key); list != nil {
-				value = encode(append(field[[]string](permissions, key), list...))
+				value = jsonedit.Encode(append(field[[]string](permissions, key), list...))
 			}
 			permissions[key] = value
 		}
 	}
 	return object{
-		"permissions":                     encode(permissions),
-		"allowManagedPermissionRulesOnly": encode(field[bool](all, "allowManagedPermissionRulesOnly")),
+		"permissions":                     jsonedit.Encode(permissions),
+		"allowManagedPermissionRulesOnly": jsonedit.Encode(field[bool](all, "allowManagedPermissionRulesOnly")),
 		// The flag does not carry disableAllHooks, and to a role the two are one.
-		"allowManagedHooksOnly": encode(field[bool](all, "allowManagedHooksOnly") || field[bool](all, "disableAllHooks")),
+		"allowManagedHooksOnly": jsonedit.Encode(field[bool](all, "allowManagedHooksOnly") || field[bool](all, "disableAllHooks")),
 	}
 }

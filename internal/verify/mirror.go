@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fleet/internal/claude"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
 )
@@ -52,7 +53,7 @@ func (v *visit) openMirror() (*mirror, error) {
 	launch.Patience = patience
 	// The real managed settings still apply, but their paths lie outside the mirror.
 	managed := v.movedPermissions(m, probe.ManagedSettings)
-	launch.Settings = func(map[string]string) any { return object{"permissions": encode(managed)} }
+	launch.Settings = func(map[string]string) any { return object{"permissions": jsonedit.Encode(managed)} }
 	session, err := probe.Start(launch)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func (v *visit) furnish(m *mirror) error {
 	state := claude.State{Onboarded: true, Projects: map[string]claude.ProjectState{claude.Project(m.prefix): {Trusted: true}}}
 	_, err := m.folder(user.Home)
 	err = errors.Join(err,
-		m.write(user.StatePath(), encode(state)),
+		m.write(user.StatePath(), jsonedit.Encode(state)),
 		m.write(filepath.Join(v.dir, ".claude/agents", asker+".md"), []byte(askerFile)),
 	)
 	for source, path := range map[probe.Source]string{
@@ -77,7 +78,7 @@ func (v *visit) furnish(m *mirror) error {
 		probe.LocalSettings:   filepath.Join(v.dir, claude.LocalFile),
 	} {
 		if _, loaded := v.layers[source]; loaded {
-			err = errors.Join(err, m.write(path, append(encode(v.harmlessCopy(m, source)), '\n')))
+			err = errors.Join(err, m.write(path, append(jsonedit.Encode(v.harmlessCopy(m, source)), '\n')))
 		}
 	}
 	return err

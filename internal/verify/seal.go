@@ -6,6 +6,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
+	"fleet/internal/jsonedit"
 	"fleet/internal/probe"
 )
 
@@ -47,13 +48,13 @@ func namesHelper(doc document, key string) bool {
 func (s *seal) settings(env map[string]string) any {
 	maps.Copy(s.variables, env)
 	settings := object{
-		"env":             encode(s.variables),
-		"disableAllHooks": encode(true),
+		"env":             jsonedit.Encode(s.variables),
+		"disableAllHooks": jsonedit.Encode(true),
 		// The sandbox starts proxies, and leaves mount points in the role's folder.
-		"sandbox": encode(map[string]bool{"enabled": false}),
+		"sandbox": jsonedit.Encode(map[string]bool{"enabled": false}),
 	}
 	for key := range s.helpers {
-		settings[key] = encode("")
+		settings[key] = jsonedit.Encode("")
 	}
 	return settings
 }
