@@ -46,8 +46,10 @@ func (a *app) runSync(ctx context.Context, globs []string, flags syncFlags) erro
 		return err
 	}
 	a.warnIfNoRoles(f)
-	if err := a.tryHook(ctx, f, flags.force); err != nil {
-		return err
+	if !flags.noWiden {
+		if err := a.tryHook(ctx, f, flags.force); err != nil {
+			return err
+		}
 	}
 	s, err := a.lock(ctx, f.state(), flags.writeFlags)
 	if err != nil {
@@ -70,6 +72,12 @@ func (a *app) runSync(ctx context.Context, globs []string, flags syncFlags) erro
 	if a.flags.Changed("plan") && flags.plan != p.ID {
 		return diag.Errorf("the plan is no longer %q, so nothing was changed", flags.plan).
 			Hintf("the manifest or a settings file changed; read fleet diff again, with the same roles and flags")
+	}
+	// To try a program is to run it, so that waits until it is known not to be held back.
+	if flags.noWiden && p.Registers(f.options.Hook) {
+		if err := a.tryHook(ctx, f, flags.force); err != nil {
+			return err
+		}
 	}
 	warnOfTrackedFiles(ctx, p, f.manifest.Source)
 

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -100,6 +101,11 @@ func (p *Plan) Err() error {
 		}
 	}
 	return all.ErrorOrNil()
+}
+
+// Registers reports whether any role is to have program as its hook.
+func (p *Plan) Registers(program string) bool {
+	return slices.ContainsFunc(p.Roles, func(r *Role) bool { return r.After != nil && r.After.Hook.Program == program })
 }
 
 // Names returns the names of the roles that keep chooses.

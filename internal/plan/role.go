@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -12,8 +13,8 @@ import (
 	"fleet/internal/state"
 )
 
-// role plans one file. foreignHook means that the hook is not the one that came with fleet.
-func (s Sync) role(role *policy.Role, foreignHook bool) *Role {
+// role plans one file.
+func (s Sync) role(role *policy.Role, swap hookSwap) *Role {
 	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
 	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options)}
 	found, err := r.Place().Read(settings.MaxSize)
@@ -26,7 +27,7 @@ func (s Sync) role(role *policy.Role, foreignHook bool) *Role {
 	file, err := s.open(role, r, found, err)
 	if err == nil {
 		r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
-		if err = s.bring(r, file, found.Content, wanted, foreignHook); err != nil {
+		if err = s.bring(r, file, found.Content, wanted, swap.instead(r.Before, file)); err != nil {
 			err = diag.At(role.Pos, "role %s is not synced: %w", role.Name, err)
 		}
 	}
@@ -36,23 +37,20 @@ func (s Sync) role(role *policy.Role, foreignHook bool) *Role {
 	return r
 }
 
-// bring plans the edits that make file hold what is wanted.
-func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *state.Written, foreignHook bool) error {
+// bring plans the edits that make file hold what is wanted. approvedHook is set if
+// options.hook is a gain over it.
+func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *state.Written, approvedHook string) error {
 	e, err := edit(file, old, wanted, r.Before)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
 	}
-	// Trying a program proves one answer, and it could allow everything else.
-	swapsHook := foreignHook && r.Before != nil && r.Before.Hook.Program != s.Options.Hook
-	if swapsHook {
+	if approvedHook != "" {
 		e.changes = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c == settings.NewProgram(s.Options.Hook, change.Neutral) })
 		e.changes = append(e.changes, settings.NewProgram(s.Options.Hook, change.Widens))
 	}
 	if err == nil && s.NoWiden && change.AnyWidens(e.changes) {
 		r.HeldBack = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c.Effect != change.Widens })
-		if wanted.Policy = e.states.WithoutGains(); swapsHook {
-			wanted.Hook.Program = r.Before.Hook.Program
-		}
+		wanted.Policy, wanted.Hook.Program = e.states.WithoutGains(), cmp.Or(approvedHook, wanted.Hook.Program)
 		e, err = edit(reparse(old), old, wanted, r.Before)
 	}
 	if err != nil {

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"bytes"
 	"context"
-	"os"
 	"runtime"
 	"slices"
 
@@ -40,9 +38,9 @@ func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
 // is in the plan.
 func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	p := &Plan{Roles: make([]*Role, len(s.Roles))}
-	foreignHook := isForeign(s.Options.Hook)
+	swap := swapOf(s.Options.Hook, s.Record)
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
-		p.Roles[i] = s.role(s.Roles[i], foreignHook)
+		p.Roles[i] = s.role(s.Roles[i], swap)
 	})
 	if ctx.Err() != nil {
 		return nil, diag.Errorf("interrupted; nothing was changed")
@@ -82,20 +80,4 @@ func (p *Plan) refuseSharedFiles() {
 		r.Fail(err)
 		other.Fail(err)
 	}
-}
-
-// isForeign reports whether program is other than a copy of the hook that came with fleet.
-func isForeign(program string) bool {
-	own := manifest.DefaultHook()
-	if program == own {
-		return false
-	}
-	a, errA := os.Stat(own)
-	b, errB := os.Stat(program)
-	if errA != nil || errB != nil || a.Size() != b.Size() {
-		return true
-	}
-	x, errA := os.ReadFile(own)
-	y, errB := os.ReadFile(program)
-	return errA != nil || errB != nil || !bytes.Equal(x, y)
 }

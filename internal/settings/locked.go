@@ -15,6 +15,16 @@ func (r Registered) IsFleets(program string) bool {
 	return ours || program != "" && r.Command() == program
 }
 
+// HookProgram returns the program in the line that a sync registered, or "".
+func (f File) HookProgram(configured string) string {
+	for _, r := range f.Handlers(string(hook.PermissionRequest)) {
+		if h, ours := hookcmd.Parse(r.Command(), configured); ours && h.Line(hook.PermissionRequest) == r.Command() {
+			return h.Program
+		}
+	}
+	return ""
+}
+
 // HasLock reports whether the lock is written in the file.
 func (f File) HasLock(program string) bool {
 	unset := func(key policy.LockKey) bool { return string(f.Root().Get(key.Path...).JSON()) != key.JSON }
