@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"fleet/internal/diag"
+	"fleet/internal/hook"
 	"fleet/internal/manifest"
 )
 
@@ -101,18 +102,26 @@ func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
 		l.fail(dir, errUnfit)
 		return
 	}
+	// A hook may rotate the current log at any moment. So it is pinned before the
+	// listing, in which it can have its old name, its new one or both.
+	currentPath := filepath.Join(dir, hook.LogName)
+	current, pinErr := os.Lstat(currentPath)
 	for _, entry := range l.list(dir) {
 		switch path := filepath.Join(dir, entry.Name()); {
+		case path == currentPath && (pinErr == nil || errors.Is(pinErr, fs.ErrNotExist)):
 		case l.gathered && entry.Name() == "written.jsonl": // A whole state directory was copied.
 		case strings.HasSuffix(path, ".jsonl"):
 			if info, err := entry.Info(); err != nil {
 				l.fail(path, err)
-			} else {
+			} else if pinErr != nil || !os.SameFile(info, current) {
 				l.addFile(path, info, owner)
 			}
 		case l.gathered && !entry.Type().IsRegular():
 			l.addFolder(path, entry, "")
 		}
+	}
+	if pinErr == nil {
+		l.addFile(currentPath, current, owner)
 	}
 }
 

@@ -168,6 +168,23 @@ func TestRotationWhileReadingLosesNothing(t *testing.T) {
 	wantInputs(t, logs, "old")
 }
 
+func TestRotationWhileListingLosesAndRepeatsNothing(t *testing.T) {
+	dir := folder(t, map[string]string{"a/" + hook.LogName: line("a", 0, "0")})
+	current := filepath.Join(dir, "a", hook.LogName)
+	var want []string
+	for i := range 150 {
+		want = append(want, fmt.Sprint(i))
+		rotated := make(chan error)
+		go func() { rotated <- os.Rename(current, hook.RotatedName(current, start.Add(time.Duration(i)))) }()
+		logs := denials.Local(dir, denials.Filter{})
+		must(t, <-rotated)
+		if wantInputs(t, logs, want...); t.Failed() {
+			return
+		}
+		probetest.Put(t, current, line("a", i+1, fmt.Sprint(i+1)))
+	}
+}
+
 func TestRoleCannotLogInAnothersName(t *testing.T) {
 	logs := denials.Local(folder(t, map[string]string{"a/denials.jsonl": line("b", 1, "forged")}), denials.Filter{})
 	var roles []string
