@@ -52,7 +52,7 @@ func (im Import) Run() (*Result, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte(blank)
 	}
-	existing, err := im.Source.Parse(text)
+	existing, err := im.Source.ParseDraft(text)
 	if err != nil {
 		return &Result{}, err
 	}

@@ -83,12 +83,15 @@ var (
 // add returns the document with entries at the end of a section.
 func (d *document) add(name string, entries []string) (*document, error) {
 	key, value, at := d.section(name)
+	if !inLines(d.root) || key != nil && !inLines(value) && (value.Kind == yaml.AliasNode || len(value.Content) > 0) {
+		return nil, d.cannotAdd(name)
+	}
 	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
 	switch {
-	case d.root.Style&yaml.FlowStyle != 0, key != nil && (value.Kind == yaml.AliasNode || value.Style&yaml.FlowStyle != 0 && len(value.Content) > 0):
-		return nil, d.cannotAdd(name)
+	case key == nil && name == "roles":
+		entries = slices.Concat([]string{"", margin + name + ":"}, indent(margin+"  ", entries))
 	case key == nil:
-		// Only profiles can be missing. They go above the roles that use them.
+		// Profiles go above the roles that use them.
 		roles, _, _ := d.section("roles")
 		for at = roles.Line - 1; at > 0 && strings.HasPrefix(d.lines[at-1], "#"); {
 			at--
@@ -106,6 +109,9 @@ func (d *document) add(name string, entries []string) (*document, error) {
 	}
 	return added, nil
 }
+
+// inLines reports whether n has entries, and they stand one below another.
+func inLines(n *yaml.Node) bool { return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0 }
 
 func (d *document) cannotAdd(name string) error {
 	return diag.At(diag.Pos{File: d.src.Name}, "cannot add to %s and keep its layout, so nothing was imported", name).

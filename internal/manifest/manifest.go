@@ -41,12 +41,21 @@ func (src Source) Load() (*Manifest, error) {
 
 // Parse turns the text of a manifest into roles.
 func (src Source) Parse(data []byte) (*Manifest, error) {
-	root, err := src.Tree(data)
+	return (&reader{Source: src}).manifest(data)
+}
+
+// ParseDraft is Parse for a manifest that is about to be given roles, and so need
+// not have any.
+func (src Source) ParseDraft(data []byte) (*Manifest, error) {
+	return (&reader{Source: src, draft: true}).manifest(data)
+}
+
+func (r *reader) manifest(data []byte) (*Manifest, error) {
+	root, err := r.Tree(data)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Source: src}
-	m := &Manifest{Source: src, Hash: Hash(data)}
+	m := &Manifest{Source: r.Source, Hash: Hash(data)}
 	top := r.fields(root, "the manifest", topKeys)
 	if r.version(top["version"]) {
 		m.Options = r.options(top["options"])

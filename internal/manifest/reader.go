@@ -13,6 +13,8 @@ import (
 // with a zero value, so that one run finds them all. A nil node is a missing key.
 type reader struct {
 	Source
+	// draft means that it is no mistake to list no roles.
+	draft bool
 	problems, warnings diag.List
 	// hookProgram is options.hook, once that has been read.
 	hookProgram string

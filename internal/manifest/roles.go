@@ -29,8 +29,8 @@ func (r *reader) name(n *yaml.Node, what string) string {
 }
 
 func (r *reader) roles(root *yaml.Node, top map[string]*yaml.Node) []*policy.Role {
-	if isNull(top["roles"]) && root.Kind != yaml.SequenceNode {
-		r.problem(cmp.Or(top["roles"], root), "the manifest lists no roles").Hintf("list at least roles: [{name: NAME}], or write roles: []")
+	if isNull(top["roles"]) && root.Kind != yaml.SequenceNode && !r.draft {
+		r.problem(cmp.Or(top["roles"], root), "the manifest lists no roles").Hintf("list at least roles: [{name: NAME}], add some with fleet import DIR, or write roles: []")
 	}
 	res := r.resolver(top)
 	var roles []*policy.Role
