@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,14 +37,20 @@ func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
 
 func TestAnotherUsersRoleIsProbedWithThatUsersGroups(t *testing.T) {
 	t.Parallel()
-	groups, _ := os.ReadFile("/etc/group")
-	member := regexp.MustCompile(`(?m)^[^:]+:[^:]*:([1-9]\d*):([\w-]+)`).FindStringSubmatch(string(groups))
-	if member == nil || member[2] == "root" || !account.IsRoot() {
-		t.Skip("needs root, and an account with a second group")
+	if !account.IsRoot() || runtime.GOOS != "linux" {
+		t.Skip("needs root, on Linux")
 	}
-	s := newSite(t, probetest.Build{}, "config_dir: config\nuser: "+member[2])
-	s.build.Path = s.put("claude", "#!/bin/sh\necho groups $(id -G) end >&2")
+	// An account with a second group shows more, but not every machine has one.
+	user := "daemon"
+	groups, _ := os.ReadFile("/etc/group")
+	if member := regexp.MustCompile(`(?m)^[^:]+:[^:]*:[1-9]\d*:([\w-]+)`).FindSubmatch(groups); member != nil && string(member[1]) != "root" {
+		user = string(member[1])
+	}
+	s := newSite(t, probetest.Build{}, "config_dir: config\nuser: "+user)
+	// Unlike id, the kernel lists the first group only if it was passed on too.
+	s.build.Path = s.put("claude", `#!/bin/sh
+[ "$(grep ^Groups: /proc/$$/status | grep -o '[0-9]*' | sort -u)" = "$(id -G `+user+` | tr ' ' '\n' | sort -u)" ] && exit 7`)
 	s.must(errors.Join(os.Chmod(filepath.Dir(s.top), 0o711), os.Chmod(s.build.Path, 0o755)))
 	probetest.Shell(t, s.top, "chmod -R go+X .")
-	s.wantText(s.fleet(2, "verify").stderr, " "+member[1]+" ")
+	s.wantText(s.fleet(2, "verify").stderr, "exit status 7")
 }
