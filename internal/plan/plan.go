@@ -63,7 +63,9 @@ type Role struct {
 	// unrecorded means that fleet's lock is on the file, and the state does not know it.
 	unrecorded bool
 	// doubt is why Claude Code may drop the file all the same.
-	doubt  error
+	doubt error
+	// woken holds the events whose other hooks the lock turns on.
+	woken  []string
 	file   safefile.ID
 	digest [sha256.Size]byte
 }

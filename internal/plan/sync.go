@@ -49,17 +49,7 @@ func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	p.identify()
 	p.Left = Departed(s.Record, s.Manifest, s.Options.Host)
 	p.Warnings = slices.Concat(s.Record.Warnings, unknownUsers(s.Roles))
-	for _, r := range p.Roles {
-		if r.doubt != nil {
-			p.Warnings.Add(diag.Pos{File: r.Place().Path()}, "role %s may not be locked down: for the builds that fleet knows, %w", r.Role, r.doubt).
-				Hintf("mend it, unless fleet verify %s shows that your build loads the file", r.Role)
-		}
-	}
-	if names := p.Names(func(r *Role) bool { return r.unrecorded }); len(names) > 0 {
-		p.Warnings.Add(diag.Pos{File: s.Options.StateDir}, "the state is missing for %s that fleet has locked before: %s",
-			diag.Count(len(names), "role"), diag.Names(names)).
-			Hintf("a sync records them anew and no rule is lost, but a settings key that has left the manifest since stays in its file")
-	}
+	p.addCaveats(s.Options.StateDir)
 	return p, nil
 }
 

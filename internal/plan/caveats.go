@@ -1,0 +1,23 @@
+package plan
+
+import "fleet/internal/diag"
+
+// addCaveats warns of what the list of changes does not show.
+func (p *Plan) addCaveats(stateDir string) {
+	for _, r := range p.Roles {
+		if r.doubt != nil {
+			p.Warnings.Add(diag.Pos{File: r.Place().Path()}, "role %s may not be locked down: for the builds that fleet knows, %w", r.Role, r.doubt).
+				Hintf("mend it, unless fleet verify %s shows that your build loads the file", r.Role)
+		}
+		// The lock needs hooks, so this gain cannot be held back.
+		if len(r.woken) > 0 && r.Writes() {
+			p.Warnings.Add(diag.Pos{File: r.Place().Path()}, "locking role %s also turns on its other hooks, under %s", r.Role, diag.Names(r.woken)).
+				Hintf("disableAllHooks has kept them from running; remove any that should stay off")
+		}
+	}
+	if names := p.Names(func(r *Role) bool { return r.unrecorded }); len(names) > 0 {
+		p.Warnings.Add(diag.Pos{File: stateDir}, "the state is missing for %s that fleet has locked before: %s",
+			diag.Count(len(names), "role"), diag.Names(names)).
+			Hintf("a sync records them anew and no rule is lost, but a settings key that has left the manifest since stays in its file")
+	}
+}
