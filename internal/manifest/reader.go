@@ -14,7 +14,7 @@ import (
 type reader struct {
 	Source
 	// draft means that it is no mistake to list no roles.
-	draft bool
+	draft              bool
 	problems, warnings diag.List
 	// hookProgram is options.hook, once that has been read.
 	hookProgram string
