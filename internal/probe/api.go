@@ -36,14 +36,14 @@ type toolUse struct {
 // finish has the model end its conversation.
 func (t *turn) finish() { t.reply <- nil }
 
-func listen() (*api, error) {
+func listen(key string) (*api, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, fmt.Errorf("starting the scripted model: %w", err)
 	}
 	a := &api{
 		url:    "http://" + listener.Addr().String(),
-		key:    "probe-" + rand.Text(),
+		key:    key,
 		turns:  make(chan *turn),
 		faults: make(chan error, 1),
 	}

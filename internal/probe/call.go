@@ -1,5 +1,7 @@
 package probe
 
+import "strings"
+
 // Call is one use of a tool by the scripted model.
 type Call struct {
 	Tool string
@@ -27,8 +29,8 @@ func Edit(path, before, after string) Call {
 	return Call{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
 }
 
-// Agent says who makes a call: [Main], [Fork], or the name of a subagent that
-// the build knows.
+// Agent says who makes a call: [Main], [Fork], the name of a subagent that the
+// build knows, or /NAME for the agent that a skill with "context: fork" starts.
 type Agent string
 
 const (
@@ -40,6 +42,9 @@ const (
 
 // spawn is the call by which the main agent starts a and hands it prompt.
 func (a Agent) spawn(prompt string) Call {
+	if skill, ok := strings.CutPrefix(string(a), "/"); ok {
+		return Call{"Skill", map[string]string{"skill": skill, "args": prompt}}
+	}
 	return Call{"Agent", struct {
 		Type        Agent  `json:"subagent_type"`
 		Description string `json:"description"`

@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -55,7 +56,7 @@ func (s *Session) start() (err error) {
 	if s.scratch, err = Scratch(); err != nil {
 		return err
 	}
-	if s.model, err = listen(); err != nil {
+	if s.model, err = listen("probe-" + rand.Text()); err != nil {
 		return err
 	}
 	env := s.launch.environment(s.model, s.scratch)

@@ -63,10 +63,13 @@ func Each(t *testing.T, test func(*testing.T, Build)) {
 // that stands this long is not one that the hook is about to withdraw.
 const Patience = 8 * time.Second
 
-// Start starts a session that ends with the test, and allows for a busy machine.
+// timeout is how long a build gets for one step, and allows for a busy machine.
+const timeout = 3 * time.Minute
+
+// Start starts a session that ends with the test.
 func Start(tb testing.TB, launch probe.Launch) *probe.Session {
 	tb.Helper()
-	launch.Timeout = 3 * time.Minute
+	launch.Timeout = timeout
 	session, err := probe.Start(launch)
 	if err != nil {
 		tb.Fatal(err)

@@ -1,0 +1,102 @@
+package probetest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"fleet/internal/claude"
+	"fleet/internal/probe"
+
+	"golang.org/x/sys/unix"
+)
+
+// dialogFoot ends a dialog that waits for a key.
+var dialogFoot = regexp.MustCompile(`(?i)(enter to confirm|space to select) · esc`)
+
+// spacing is white space and escape sequences, since a build moves the cursor in
+// place of writing spaces.
+var spacing = regexp.MustCompile(`(?:\s|\x1b\[[0-?]*[ -/]*[@-~])+`)
+
+// TryOnTerminal is [probe.TryOnTerminal] on a terminal of its own. If a dialog holds
+// the start, it returns the words on the screen in place of an outcome.
+func TryOnTerminal(tb testing.TB, launch probe.Launch, call probe.Call) (outcome probe.Outcome, dialog string) {
+	tb.Helper()
+	onboard(tb, filepath.Join(cmp.Or(launch.Env[claude.ConfigDirVar], launch.Home), ".claude.json"))
+	screen, terminal := openTerminal(tb)
+	ctx, cancel := context.WithTimeout(tb.Context(), timeout)
+	defer cancel()
+	shown := make(chan string, 1)
+	go func() { shown <- watch(screen, cancel) }()
+
+	outcome, err := probe.TryOnTerminal(ctx, launch, terminal, call)
+	_ = screen.Close()
+	words := <-shown
+	if err == nil {
+		return outcome, ""
+	}
+	if !errors.Is(err, context.Canceled) {
+		tb.Fatalf("%v; the screen shows: %s", err, words)
+	}
+	return outcome, words
+}
+
+// watch reads the screen until it is closed, and calls held if a dialog is drawn.
+func watch(screen *os.File, held func()) (words string) {
+	var drawn []byte
+	for chunk := make([]byte, 1<<16); ; {
+		n, err := screen.Read(chunk)
+		if err != nil {
+			return words
+		}
+		drawn = append(drawn, chunk[:n]...)
+		if words = spacing.ReplaceAllString(string(drawn), " "); dialogFoot.MatchString(words) {
+			held()
+		}
+	}
+}
+
+// onboard answers, in the user's state at path, the questions of a first start.
+func onboard(tb testing.TB, path string) {
+	tb.Helper()
+	var state map[string]json.RawMessage
+	data, err := os.ReadFile(path)
+	if err := errors.Join(err, json.Unmarshal(data, &state)); err != nil {
+		tb.Fatal(err)
+	}
+	state["hasCompletedOnboarding"] = json.RawMessage("true")
+	state["customApiKeyResponses"] = json.RawMessage(`{"approved": ["` + probe.TerminalKey + `"]}`)
+	if data, err = json.Marshal(state); err != nil {
+		tb.Fatal(err)
+	}
+	Put(tb, path, string(data))
+}
+
+// openTerminal returns the two ends of a pseudo-terminal that ends with the test.
+func openTerminal(tb testing.TB) (screen, terminal *os.File) {
+	tb.Helper()
+	// Only a read that does not block is ended by Close.
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	screen = os.NewFile(uintptr(fd), "/dev/ptmx")
+	tb.Cleanup(func() { _ = screen.Close() })
+	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
+	unlocked := unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0)
+	sized := unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 100, Col: 200})
+	if err := errors.Join(err, unlocked, sized); err != nil {
+		tb.Fatal(err)
+	}
+	if terminal, err = os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0); err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = terminal.Close() })
+	return screen, terminal
+}
