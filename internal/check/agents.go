@@ -62,13 +62,16 @@ func (s *subject) claudeFolders() []string {
 
 // agent looks at an agent that the skill forkedBy starts, if that is not "".
 func (s *subject) agent(a definition, forkedBy string) {
-	// A deny stops the Agent tool, but neither a skill nor the choice of the main agent.
+	// A deny stops the Agent tool, but not a skill.
 	hint := "remove that line"
-	switch main, _ := s.effective("agent"); {
-	case main.Text() == a.names[0]:
+	switch {
 	case forkedBy != "":
 		hint += ", or deny both Agent(" + a.names[0] + ") and Skill(" + forkedBy + "), which starts it"
 	case s.deniesAgent(a.names[0]):
+		// As the main agent it brings its hooks, but keeps the role's mode and folder.
+		if main, _ := s.effective("agent"); main.Text() == a.names[0] {
+			s.add(a.hooks...)
+		}
 		return
 	default:
 		hint += ", or deny Agent(" + a.names[0] + ")"

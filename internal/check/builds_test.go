@@ -1,9 +1,10 @@
 package check_test
 
 import (
-	"encoding/json"
+	"cmp"
+	"maps"
+	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"fleet/internal/check"
@@ -11,6 +12,9 @@ import (
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
 )
+
+// standIns is a folder of the fixture that comes first in a build's PATH.
+const standIns = "stand-ins/"
 
 // claim is a fleet, the codes that check gives it, and what a real build does in
 // role a that bears them out.
@@ -22,36 +26,13 @@ type claim struct {
 	skipped []string
 	// wrap is a command that the build is started through.
 	wrap []string
+	// flags follow the build's name.
+	flags []string
+	// env is added to the build's environment.
+	env map[string]string
+	// dir is the folder to start in, if not the role's.
+	dir string
 }
-
-type verdict string
-
-const (
-	runs    verdict = "runs"
-	refused verdict = "is refused"
-	waits   verdict = "waits"
-)
-
-type step struct {
-	agent probe.Agent
-	call  probe.Call
-	want  verdict
-	// only names the one build on which this holds, if it does not on both.
-	only string
-}
-
-func bash(command string, want verdict) step { return step{call: probe.Bash(command), want: want} }
-func read(path string, want verdict) step    { return step{call: probe.Read(path), want: want} }
-func write(path string, want verdict) step   { return step{call: probe.Write(path, "x"), want: want} }
-
-func use(tool, key, value string, want verdict) step {
-	return step{call: probe.Call{Tool: tool, Input: map[string]string{key: value}}, want: want}
-}
-
-func skill(name string, want verdict) step { return use("Skill", "skill", name, want) }
-
-func (s step) by(agent probe.Agent) step { s.agent = agent; return s }
-func (s step) on(version string) step    { s.only = version; return s }
 
 func codes(list ...check.Code) []check.Code { return list }
 
@@ -63,7 +44,7 @@ func putToBuilds(t *testing.T, claims map[string]claim) {
 			probetest.Each(t, func(t *testing.T, build probetest.Build) {
 				f := c.build(t)
 				c.requireCodes(f)
-				session := f.start(build, c.wrap)
+				session := probetest.Start(f, c.launch(f, build))
 				c.requireSkipped(f, session)
 				for _, s := range c.steps {
 					if s.only == "" || s.only == build.Version {
@@ -101,34 +82,15 @@ func (c claim) requireSkipped(f fixture, session *probe.Session) {
 	}
 }
 
-// start starts a build in role a.
-func (f fixture) start(build probetest.Build, wrap []string) *probe.Session {
+// launch says how to start a build for a claim.
+func (c claim) launch(f fixture, build probetest.Build) probe.Launch {
 	launch := probe.Launch{
-		Dir: f.root + "/" + roleDir, Home: probetest.Dir(f), Patience: probetest.Patience,
-		Env: map[string]string{claude.ConfigDirVar: f.root + "/config"},
+		Dir: f.root + "/" + cmp.Or(c.dir, roleDir), Home: probetest.Dir(f), Patience: probetest.Patience,
+		Env: map[string]string{claude.ConfigDirVar: f.root + "/config", "PATH": f.root + "/" + standIns + ":" + os.Getenv("PATH")},
 	}
-	for _, word := range append(slices.Clone(wrap), build.Path) {
+	maps.Copy(launch.Env, c.env)
+	for _, word := range slices.Concat(c.wrap, []string{build.Path}, c.flags) {
 		launch.Command = append(launch.Command, f.expand(word))
 	}
-	return probetest.Start(f, launch)
-}
-
-func (s step) take(f fixture, session *probe.Session) {
-	input, err := json.Marshal(s.call.Input)
-	if err != nil {
-		f.Fatal(err)
-	}
-	outcome := probetest.Try(f, session, s.agent, probe.Call{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))})
-	got := runs
-	switch {
-	case outcome.Waited:
-		got = waits
-	case outcome.Failed && strings.HasPrefix(outcome.Result, "Exit code"):
-		got = "fails"
-	case outcome.Failed:
-		got = refused
-	}
-	if got != s.want {
-		f.Errorf("%s %s %s, want %q: %s", s.call.Tool, input, got, s.want, outcome.Result)
-	}
+	return launch
 }

@@ -21,7 +21,9 @@ func answering(event, answer string) string {
 
 var (
 	allowingHook = answering("PreToolUse", `"permissionDecision": "allow"`)
-	asker        = markdown("name: asker\npermissionMode: default")
+	// allowingHooks is the same, as the value of hooks in front matter.
+	allowingHooks = allowingHook[len(`{"hooks": `) : len(allowingHook)-1]
+	asker         = markdown("name: asker\npermissionMode: default")
 )
 
 func TestBuildsAgreeOnOtherSettings(t *testing.T) {
@@ -59,7 +61,7 @@ func TestBuildsAgreeOnOtherSettings(t *testing.T) {
 			// fleet's hook is held up, so that the race always goes one way.
 			setup: setup{
 				files: files{local: answering("PermissionRequest", `"decision": {"behavior": "allow"}`), dotClaude + "agents/a.md": asker},
-				after: `sed '1a\` + "\n" + `case "$*" in *PermissionRequest*--role*) sleep 4; esac' bin/fleet-hook > h; cat h > bin/fleet-hook`,
+				after: holdUpHook(4),
 			},
 			codes: codes(check.RivalHook, check.AgentPrompts), steps: []step{write("f", runs).by("asker")},
 		},
@@ -75,6 +77,11 @@ func TestBuildsAgreeOnOtherSettings(t *testing.T) {
 			codes: codes(check.Plugin), steps: []step{bash("touch x", runs)},
 		},
 	})
+}
+
+// holdUpHook is a script that makes fleet's hook late with its answer to a prompt.
+func holdUpHook(seconds int) string {
+	return `sed '1a\` + "\n" + `case "$*" in *PermissionRequest*--role*) sleep ` + strconv.Itoa(seconds) + `; esac' bin/fleet-hook > h; cat h > bin/fleet-hook`
 }
 
 func hooksOff(path, content, only string) claim {
@@ -108,7 +115,7 @@ func TestBuildsAgreeOnAgentsAndSkills(t *testing.T) {
 				".claude/agents/a.md": agent("above", "acceptEdits"), dotClaude + "agents/b.md": agent("bypass", "bypassPermissions"),
 				dotClaude + "agents/c.md": "---\nname: loose\ndescription: Use when: x [\npermissionMode: acceptEdits\n---\nWork.",
 				dotClaude + "agents/e.md": "\ufeff" + strings.ReplaceAll(agent("windows", "acceptEdits"), "\n", "\r\n"),
-				dotClaude + "agents/d.md": markdown("name: hooked\nhooks: " + allowingHook[len(`{"hooks": `):len(allowingHook)-1]),
+				dotClaude + "agents/d.md": markdown("name: hooked\nhooks: " + allowingHooks),
 				dotClaude + "agents/f.md": agent("auto", "auto"),
 			}},
 			codes: codes(check.AgentMode, check.AgentPrompts, check.PreToolHook),

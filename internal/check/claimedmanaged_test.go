@@ -25,6 +25,14 @@ func TestBuildsAgreeOnManagedSettings(t *testing.T) {
 			setup: setup{files: files{managed: `{"strictPluginOnlyCustomization": true}`, local: `{"permissions": {"defaultMode": "default"}}`}},
 			codes: codes(check.HooksDisabled, check.OutsideMode), steps: []step{bash("touch x", waits)},
 		},
+		"plugins only for hooks": {
+			setup: setup{files: files{managed: `{"strictPluginOnlyCustomization": ["hooks"]}`, local: `{"permissions": {"defaultMode": "default"}}`}},
+			codes: codes(check.HooksDisabled, check.OutsideMode), steps: []step{bash("touch x", waits)},
+		},
+		"anchor": {
+			setup: setup{defaults: "allow: [Read(/**)]", files: files{managed: `{"permissions": {"allow": ["Read(/docs/**)", "Edit(/docs/**)"]}}`, "managed/docs/f": "x"}},
+			codes: codes(check.OutsideAllow), steps: []step{write("docs/f", runs), write("f", refused), read("ROOT/managed/docs/f", refused)},
+		},
 		"env":   envOff(managed, "CLAUDE_CODE_SAFE_MODE", waits, check.HooksDisabled),
 		"agent": {setup: with("managed/.claude/agents/e.md", editor), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
 		"rules only": {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"fleet/internal/check"
+	"fleet/internal/probe/probetest"
 )
 
 func rules(allow, deny []string) string {
@@ -49,11 +50,20 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 			setup: setup{
 				role: rules([]string{"Read", "Bash(touch *)"}, []string{
 					"Read(*.{pem,key})", "Read($CLAUDE_PROJECT_DIR/**)", "Read( a.pem)", "Bash(touch a* | touch b)", "Bash(touch c* && touch d)", "Bash(touch e | touch f)",
+					"Bash(touch g*; touch h)", "Bash(touch i | touch j:*)", "Read(/${USER}/**)",
 				}),
-				files: files{roleDir + "a.pem": "x"},
+				files: files{roleDir + "a.pem": "x", roleDir + "me/f": "x"},
 			},
 			codes: codes(check.PathLiteral, check.CompoundRule),
-			steps: []step{read("a.pem", runs), bash("touch a | touch b", runs), bash("touch c && touch d", runs), bash("touch e | touch f", refused)},
+			env:   map[string]string{"USER": "me"},
+			steps: []step{
+				read("a.pem", runs), read("me/f", runs), bash("touch a | touch b", runs), bash("touch c && touch d", runs), bash("touch e | touch f", refused),
+				bash("touch g; touch h", runs), bash("touch i | touch j", refused), bash("touch i | touch j x", runs),
+			},
+		},
+		"denied path": {
+			setup: setup{role: "allow: [Edit(/src/gen/**), Edit(/docs/**)], deny: [Edit(/src/**)]"}, codes: codes(check.AllowDenied),
+			steps: []step{write("src/gen/f", refused), write("docs/f", runs)},
 		},
 		"bare Edit": {setup: setup{role: "allow: [Edit(/src/**)], deny: [Edit]"}, steps: []step{write("src/f", runs)}},
 		"variable": {
@@ -85,11 +95,19 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 		},
 		"shell": {setup: runner("Bash(sh *)"), codes: codes(check.RunsAnything), steps: []step{bash("mkdir a", refused), bash("sh s a", runs)}},
 		"edits": {
-			setup: allowing("Write", "Edit(/ROOT/fleet/roles/b/.claude/settings.json)"),
+			setup: allowing("Read", "Write", "Edit(/ROOT/fleet/roles/b/.claude/settings.json)"),
 			codes: codes(check.EditsFleet),
 			steps: []step{
 				write("ROOT/fleet/roles/b/CLAUDE.md", runs), write("ROOT/fleet/.fleet/log/b/denials.jsonl", runs),
+				read("ROOT/fleet/manifest.yaml", runs), write("ROOT/fleet/manifest.yaml", runs),
 				write("ROOT/fleet/roles/b/.claude/settings.local.json", refused),
+			},
+		},
+		"star for the whole tool": {
+			setup: setup{role: "allow: [Write(*), Bash(command:*)], deny: [Edit(*)]"}, codes: codes(check.EditsFleet, check.RunsAnything),
+			steps: []step{
+				write("f", runs), write("ROOT/fleet/f", runs).on(probetest.Old), write("ROOT/fleet/f", refused).on(probetest.New),
+				bash("touch x", refused), bash("command touch x", runs),
 			},
 		},
 		"own folder": {setup: allowing("Edit(**)"), steps: []step{write("f", runs), write("ROOT/fleet/f", refused)}},

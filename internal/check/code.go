@@ -14,6 +14,7 @@ const (
 	PathAnchor    Code = "path-anchor"
 	PathLiteral   Code = "path-literal"
 	ColonStar     Code = "colon-star"
+	CommandSpace  Code = "command-space"
 	CompoundRule  Code = "compound-rule"
 	ParameterRule Code = "parameter-rule"
 	SkippedRule   Code = "skipped-rule"
@@ -83,6 +84,7 @@ var codes = map[Code]traits{
 	PathAnchor:    {severity: Warning, errorInDeny: true},
 	PathLiteral:   {severity: Warning, errorInDeny: true},
 	ColonStar:     {severity: Warning, errorInDeny: true},
+	CommandSpace:  {severity: Warning, errorInDeny: true},
 	CompoundRule:  {severity: Warning, errorInDeny: true},
 	ParameterRule: {severity: Warning, errorInDeny: true},
 	SkippedRule:   {severity: Warning, errorInDeny: true},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"fleet/internal/diag"
@@ -71,7 +70,7 @@ func (s *subject) flawIn(rule listed) flaw {
 
 // flawOf finds what is wrong with a rule in whichever role it stands.
 func flawOf(rule listed) flaw {
-	for _, find := range []func(listed) flaw{toolFlaw, parameterFlaw, webFlaw, commandFlaw, compoundFlaw, pathFlaw} {
+	for _, find := range []func(listed) flaw{toolFlaw, parameterFlaw, webFlaw, syntaxFlaw, commandFlaw, spaceFlaw, compoundFlaw, pathFlaw} {
 		if f := find(rule); f.code != "" {
 			return f
 		}
@@ -111,8 +110,8 @@ func webFlaw(rule listed) flaw {
 	switch host, named := strings.CutPrefix(spec, "domain:"); {
 	case spec == "" || spec == "*":
 	case rule.Tool() == "WebFetch" && (!named || strings.Contains(host, "://")):
-		return flaw{code: SkippedRule, why: "is skipped, because WebFetch takes domain:HOST", meant: domainRule(host)}
-	case rule.Tool() == "WebSearch" && strings.Contains(spec, "*"):
+		return flaw{code: SkippedRule, why: "is skipped, because WebFetch takes domain:HOST", meant: domainRule(strings.TrimPrefix(strings.TrimSpace(host), "domain:"))}
+	case rule.Tool() == "WebSearch" && strings.ContainsAny(spec, "*?"):
 		return flaw{code: SkippedRule, why: "is skipped, because WebSearch takes no wildcard", meant: "WebSearch"}
 	}
 	return flaw{}
@@ -124,54 +123,6 @@ func domainRule(address string) policy.Rule {
 	}
 	host, _, _ := strings.Cut(address, "/")
 	return withSpec("WebFetch", "domain:"+host)
-}
-
-// innerColonStar leaves out words such as http://localhost:* and me@host:*, where
-// the colon is meant.
-var innerColonStar = regexp.MustCompile(`((?:^| )[\w.-]+):\*( |\w|-)`)
-
-func commandFlaw(rule listed) flaw {
-	if !rule.IsCommand() {
-		return flaw{}
-	}
-	prefix, final := strings.CutSuffix(rule.Spec(), ":*")
-	var why string
-	switch {
-	case innerColonStar.MatchString(rule.Spec()):
-		why = "matches only a command with that colon in it, because :* is special only at the end"
-	case final && strings.Contains(prefix, "*"):
-		why = "matches only a command with a real * in it, because a final :* makes the other stars plain text"
-	case final && strings.HasSuffix(prefix, " "):
-		why = "never matches, because of the space before :*"
-	default:
-		return flaw{}
-	}
-	spec := strings.TrimSpace(innerColonStar.ReplaceAllString(prefix, "$1 *$2"))
-	if final && !strings.HasSuffix(spec, "*") {
-		spec += " *"
-	}
-	return flaw{code: ColonStar, why: why, meant: withSpec(rule.Tool(), spec)}
-}
-
-// joined is two commands with an operator between them, and nothing before it that
-// could quote it. After a leading star, the operator may be meant as text.
-var joined = regexp.MustCompile(`^[^*'"\\(|;&][^'"\\(|;&]*(?:\|\|?|&&|;) *([^ |;&].*)$`)
-
-// compoundFlaw finds a deny such as curl * | sh. Only a rule with no wildcard is
-// compared with a whole command line.
-func compoundFlaw(rule listed) flaw {
-	if rule.in != deny || !rule.IsCommand() || !strings.Contains(rule.Spec(), "*") {
-		return flaw{}
-	}
-	m := joined.FindStringSubmatch(rule.Spec())
-	if m == nil {
-		return flaw{}
-	}
-	f := flaw{code: CompoundRule, why: "misses that command line, because a * is compared with one command of it at a time", advice: "deny one of its commands by itself"}
-	if last := strings.TrimRight(m[1], ":* "); slices.Contains(runners, last) {
-		f.meant = withSpec(rule.Tool(), last+" *")
-	}
-	return f
 }
 
 // pathReaders maps each tool whose own path rules are ignored to the one that counts.

@@ -41,7 +41,7 @@ func (c *checker) foreignHooks(l *layer) []foreignHook {
 	for _, event := range deciding {
 		for _, r := range l.Handlers(event) {
 			// Nothing waits for the answer of an async hook.
-			if !isTrue(r.Node.Get("async")) && !c.isFleets(r, l.scope) {
+			if !isTrue(r.Node.Get("async")) && !isTrue(r.Node.Get("asyncRewake")) && !c.isFleets(r, l.scope) {
 				handler := policy.Handler{Event: event, Matcher: r.Matcher.Text(), Body: r.Node.JSON()}
 				hooks = append(hooks, foreignHook{hookCause(event, r.Node.Pos()), handler})
 			}

@@ -71,9 +71,10 @@ func (s *subject) widenedBy(g grant, from scope) bool {
 	if g.rule == "" {
 		return !s.worksIn(g.directory)
 	}
-	// Only in a local file does /path mean what it does in the role's own.
-	if _, anchored := fromProject(g.rule); anchored && from != localScope && from != roleScope {
-		return true
+	// In the user's file /path starts at the user's folder, unless a rule of the role
+	// with the same text displaces it.
+	if _, anchored := fromProject(g.rule); anchored && from == userScope {
+		return !slices.Contains(s.allowed, g.rule)
 	}
 	return s.gains(g.rule)
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"fleet/internal/policy"
 
@@ -34,8 +35,9 @@ func literalFlaw(rule policy.Rule) flaw {
 		return flaw{code: PathLiteral, why: unexpanded, advice: spellOut}
 	case braces.MatchString(spec):
 		return flaw{code: PathLiteral, why: "never matches, because braces are not expanded", advice: "write one rule for each alternative"}
-	case strings.HasPrefix(spec, " "):
-		return flaw{code: PathLiteral, why: "never matches, because the space counts as part of the path", meant: withSpec(rule.Tool(), strings.TrimSpace(spec))}
+	// Claude Code trims the end of a path, but not its start.
+	case strings.IndexFunc(spec, unicode.IsSpace) == 0:
+		return unspaced(rule, PathLiteral, "path")
 	case slices.Contains(strings.Split(spec, "/"), ".."):
 		return flaw{code: PathLiteral, why: "never matches, because .. is not resolved", advice: spellOut}
 	}
@@ -82,6 +84,7 @@ func (s *subject) globOf(rule policy.Rule) glob {
 	if spec == "" || spec == "*" {
 		return glob{"/", "**"}
 	}
+	spec = trimEnd(spec)
 	for _, anchor := range []glob{{"/", "//"}, {s.user.Home, "~/"}, {s.dir, "/"}, {s.dir, "./"}} {
 		if rest, ok := strings.CutPrefix(spec, anchor.pattern); ok {
 			return glob{anchor.base, rest}

@@ -5,6 +5,7 @@ import "fleet/internal/check"
 const (
 	allowsCurl = "{\n\"permissions\": {\"allow\": [\"Bash(curl *)\"]}}"
 	allowsGo   = `{"permissions": {"allow": ["Bash(go test ./...)", "Bash(rm x)", "Write(/x)", "TodoWrite"]}}`
+	allowsDocs = `{"permissions": {"allow": ["Read(/docs/**)"]}}`
 	sandboxed  = "settings: {sandbox: {enabled: true, allowUnsandboxedCommands: false, autoAllowBashIfSandboxed: false}}"
 	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)]"
 )
@@ -17,8 +18,13 @@ var otherSettings = []planted{
 	{check.OutsideAllow, dropIn, with(dropIn, allowsCurl), with(dropIn+".off", allowsCurl)},
 	{
 		check.OutsideAllow, "allows Read(/docs/**)",
-		setup{role: "allow: [Read(/docs/**)]", files: files{user: `{"permissions": {"allow": ["Read(/docs/**)"]}}`}},
-		setup{role: "allow: [Read(/docs/**)]", files: files{local: `{"permissions": {"allow": ["Read(/docs/**)"]}}`}},
+		setup{defaults: "allow: [Read(/**)]", files: files{user: allowsDocs}},
+		setup{defaults: "allow: [Read(/**)]", files: files{local: allowsDocs}},
+	},
+	{
+		check.OutsideAllow, managed,
+		with(managed, allowsDocs),
+		setup{defaults: "allow: [Read(/docs/**)]", files: files{managed: allowsDocs, user: allowsDocs}},
 	},
 	{
 		check.OutsideDirectory, "opens the folder /srv", with(user, `{"permissions": {"additionalDirectories": ["/srv"]}}`),
@@ -69,6 +75,11 @@ var (
 	forked   = files{dotClaude + "agents/e.md": editor, dotClaude + "skills/f/SKILL.md": markdown("context: fork\nagent: editor")}
 )
 
+// asMain makes an agent named editor the role's main agent, and lets nothing else start it.
+func asMain(agent string) setup {
+	return setup{role: "deny: [Agent], settings: {agent: editor}", files: files{dotClaude + "agents/e.md": agent}}
+}
+
 // skillPlugin is a plugin in the skills folder below dir, whose hook allows every call.
 func skillPlugin(dir string) files {
 	return files{dir + "skills/q/.claude-plugin/plugin.json": `{"name": "p"}`, dir + "skills/q/hooks/hooks.json": allowingHook}
@@ -100,10 +111,10 @@ var agentsAndSkills = []planted{
 		setup{role: "deny: [Task(editor), Skill(f)]", files: forked},
 	},
 	{
-		check.AgentMode, "e.md:3",
-		setup{role: "deny: [Agent], settings: {agent: editor}", files: files{dotClaude + "agents/e.md": editor}},
-		setup{role: "deny: [Agent(*)], settings: {agent: other}", files: files{dotClaude + "agents/e.md": editor}},
+		check.PreToolHook, "e.md:3", asMain(markdown("name: editor\nhooks: " + allowingHooks)),
+		setup{role: "deny: [Agent(*)], settings: {agent: other}", files: files{dotClaude + "agents/e.md": markdown("name: editor\nhooks: " + allowingHooks)}},
 	},
+	{check.AgentMode, "e.md:3|deny Agent(editor)", setup{role: "settings: {agent: editor}", files: files{dotClaude + "agents/e.md": editor}}, asMain(editor)},
 	{
 		check.SkillTools, "error|commands/d/SKILL.md|allows Bash;",
 		setup{role: "allow: [Skill(/d)]", files: files{dotClaude + "commands/d/SKILL.md": "---\nallowed-tools: Bash() ---\nWork."}},
@@ -147,6 +158,7 @@ var hooks = []planted{
 	{check.RivalHook, "error|" + own, with(own, hookOn("PermissionRequest", "")), with(own, hookOn("Stop", ""))},
 	{check.RivalHook, user, with(user, hookOn("PermissionRequest", "")), setup{after: "cp " + own + " " + user}},
 	{check.PreToolHook, "warning|" + local, with(local, hookOn("PreToolUse", "")), with(local, hookOn("PreToolUse", `, "async": true`))},
+	{check.RivalHook, local, with(local, hookOn("PermissionRequest", `, "asyncRewake": false`)), with(local, hookOn("PermissionRequest", `, "asyncRewake": true`))},
 	{check.PreToolHook, "manifest.yaml:2", setup{defaults: "settings: " + hookOn("PreToolUse", "")}, setup{defaults: "settings: " + hookOn("PostToolUse", "")}},
 	{
 		check.PreToolHook, "e.md:4", with(dotClaude+"agents/e.md", markdown("hooks:\n  PreToolUse:\n    - hooks: []")),
@@ -164,12 +176,19 @@ const (
 	trustOnly  = `echo '{"projects": {"ROOT/fleet/roles/a": {"hasTrustDialogAccepted": true}, "ROOT/fleet/roles/b": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`
 )
 
+func trusting(dir string) string {
+	return `echo '{"projects": {"` + dir + `": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`
+}
+
 var startUp = []planted{
 	{check.Untrusted, "warning|git repository|fleet trust", setup{git: true, after: trustOnly}, setup{after: trustOnly}},
+	{check.Untrusted, "are ignored and an interactive start waits;", setup{after: trusting("ROOT/other")}, setup{git: true, after: trusting("ROOT/fleet")}},
+	{check.Untrusted, "are ignored;", setup{after: trusting("ROOT/fleet")}, setup{}},
 	{check.MCPUnapproved, "warning|server db", with(roleDir+".mcp.json", mcpServers), setup{role: "settings: {enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}}},
 	{check.MCPUnapproved, "fleet/.mcp.json", with("fleet/.mcp.json", mcpServers), setup{files: files{"fleet/.mcp.json": mcpServers, user: `{"enableAllProjectMcpServers": true}`}}},
 	{check.RuleDialog, "warning|this allow rule", with(user, `{"permissions": {"allow": ["mcp__*"]}}`), with(user, `{"permissions": {"deny": ["mcp__*"]}}`)},
 	{check.RuleDialog, own + "|this ask rule", with(own, `{"permissions": {"ask": ["Bash(rm"]}}`), with(own, `{"permissions": {"ask": ["Bash(rm)"]}}`)},
+	{check.RuleDialog, "this deny rule", with(user, `{"permissions": {"deny": ["Read(a:*)"]}}`), with(user, `{"permissions": {"deny": ["Read (a)"]}}`)},
 	{check.SettingsDropped, "error|has comments|not locked down", setup{after: "echo '// note' >> " + own}, with(own, `{"unknown": 5}`)},
 	{check.SettingsDropped, "model is a number", with(user, `{"model": 5}`), with(user, "\ufeff{\"hooks\": {\"Elicitation\": 5}}\r\n")},
 	{check.SettingsDropped, "spinnerVerbs.mode must be one of", with(local, `{"spinnerVerbs": {"verbs": []}}`), with(local, `{"autoUpdatesChannel": "rc", "theme": 5}`)},

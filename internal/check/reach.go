@@ -68,8 +68,8 @@ func (s *subject) editsFleet(rule policy.Rule, pos diag.Pos) {
 func (s *subject) deniesEditOf(path string) bool {
 	denied := false
 	for _, rule := range s.role.Deny {
-		// A bare Edit takes away that tool alone, and leaves Write.
-		if rule.Tool() == "Edit" && rule.Spec() != "" && s.matches(s.globOf(rule), path) {
+		// A bare Edit, or Edit(*), takes away that tool alone, and leaves Write.
+		if rule.Tool() == "Edit" && rule != "Edit" && rule != "Edit(*)" && s.matches(s.globOf(rule), path) {
 			denied = !rule.CarvesOut()
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"fleet/internal/policy"
 )
 
-// runners start whatever command or code follows them. find is absent because
-// Claude Code holds back its -exec even when find is allowed.
-var runners = strings.Split("sh,bash,dash,zsh,ksh,fish,pwsh,eval,exec,source,"+
+// runners start whatever command or code follows them. find, eval, exec, source,
+// watch and setsid are absent: Claude Code lets no wildcard allow what they would run.
+var runners = strings.Split("sh,bash,dash,zsh,ksh,fish,pwsh,"+
 	"python,node,ruby,perl,php,lua,osascript,tsx,ts-node,sed,"+
-	"command,stdbuf,env,xargs,timeout,nohup,nice,time,watch,setsid,parallel,sudo,doas,su,ssh,claude,"+
+	"command,stdbuf,env,xargs,timeout,nohup,nice,time,parallel,sudo,doas,su,ssh,claude,"+
 	"npx,bunx,uvx,npm exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx,bun run,deno run,deno eval,"+
 	"uv run,poetry run,pipenv run,pipx run,conda run,bundle exec,go run,"+
 	"docker run,docker exec,podman run,git -c", ",")
@@ -34,7 +34,7 @@ func runnerIn(spec string) string {
 	if prefix, ok := strings.CutSuffix(spec, ":*"); ok {
 		spec = prefix + " *"
 	}
-	head, _, wild := strings.Cut(spec, "*")
+	head, _, wild := strings.Cut(strings.TrimSpace(spec), "*")
 	words := strings.Fields(head)
 	stops := func(word string) bool {
 		return inert.MatchString(word) && (word != "-v" && word != "-l" || !goesOn.MatchString(head))
@@ -73,6 +73,10 @@ func (s *subject) runsAnything(rule policy.Rule, pos diag.Pos) {
 		runner := s.runners.Get(spec, runnerIn)
 		// Denying the one subcommand that runs things closes a wider rule.
 		if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(rule.Tool(), runner+" *")) {
+			return
+		}
+		// No wildcard lets the PowerShell tool start another PowerShell.
+		if rule.Tool() == "PowerShell" && strings.HasPrefix(spec, "pwsh") {
 			return
 		}
 		how = "any code through " + runner

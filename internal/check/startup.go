@@ -2,6 +2,7 @@ package check
 
 import (
 	"path/filepath"
+	"slices"
 
 	"fleet/internal/account"
 	"fleet/internal/claude"
@@ -39,16 +40,24 @@ func (s *subject) startUp() {
 	}
 	project := state.Projects[s.project()]
 	if !project.Trusted {
-		what := "folder"
-		if s.repository != "" {
-			what = "git repository"
-		}
-		s.add(cause(Untrusted, inFile(s.user.StatePath()), "the role's %s is not trusted, so its allow rules are ignored and an interactive start waits", what).
-			hint("run fleet trust"))
+		s.untrusted(state.State)
 	}
 	for _, dir := range ancestors(s.dir, "/") {
 		s.mcpServers(s.servers.Get(dir, readMCP), project)
 	}
+}
+
+func (s *subject) untrusted(state claude.State) {
+	what, effect := "folder", "its allow rules are ignored"
+	if s.repository != "" {
+		what = "git repository"
+	}
+	// Trust in another folder up to the repository's root spares the dialog, if nothing is granted.
+	grants := len(s.allowed) > 0 || len(s.role.Directories) > 0
+	if grants || !slices.ContainsFunc(ancestors(s.dir, s.repository), func(dir string) bool { return state.Projects[dir].Trusted }) {
+		effect += " and an interactive start waits"
+	}
+	s.add(cause(Untrusted, inFile(s.user.StatePath()), "the role's %s is not trusted, so %s", what, effect).hint("run fleet trust"))
 }
 
 // ancestors returns dir and the folders above it, as far as top.
@@ -71,8 +80,7 @@ func skippedRules(l *layer) []Cause {
 	var causes []Cause
 	for _, in := range lists {
 		for _, n := range l.Root().Get("permissions", string(in)).Items() {
-			rule := listed{policy.Rule(n.Text()), in}
-			if toolFlaw(rule).code == SkippedRule || webFlaw(rule).code == SkippedRule {
+			if holdsStart(listed{policy.Rule(n.Text()), in}) {
 				// A malformed rule cannot be taken apart, so none of it is safe to print.
 				causes = append(causes, cause(RuleDialog, n.Pos(), "Claude Code skips this %s rule, and an interactive start waits at a warning about it", in).
 					hint("mend the rule, or remove it"))
