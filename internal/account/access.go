@@ -3,10 +3,8 @@ package account
 import (
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -27,7 +25,7 @@ const (
 // zero value is ready.
 type Access struct {
 	answers parallel.Memo[question, bool]
-	groups  parallel.Memo[int, []string]
+	groups  parallel.Memo[int, []uint32]
 }
 
 type question struct {
@@ -69,18 +67,8 @@ func (a *Access) modeGrants(info fs.FileInfo, q question) bool {
 		return true
 	case owner.UID == q.who.UID:
 		mode >>= 6
-	case owner.GID == q.who.GID || slices.Contains(a.groups.Get(q.who.UID, groupsOf), strconv.Itoa(owner.GID)):
+	case owner.GID == q.who.GID || slices.Contains(a.groups.Get(q.who.UID, Groups), uint32(owner.GID)):
 		mode >>= 3
 	}
 	return mode&q.want == q.want
-}
-
-// groupsOf returns no groups where they cannot be looked up, which grants least.
-func groupsOf(uid int) []string {
-	u, err := user.LookupId(strconv.Itoa(uid))
-	if err != nil {
-		return nil
-	}
-	groups, _ := u.GroupIds()
-	return groups
 }

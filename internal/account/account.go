@@ -68,6 +68,22 @@ func lookup(name string) (Account, error) {
 	return a, nil
 }
 
+// Groups returns the groups that a login gives uid. If they cannot be told it
+// returns none, which grants least.
+func Groups(uid int) (groups []uint32) {
+	u, err := user.LookupId(strconv.Itoa(uid))
+	if err != nil {
+		return nil
+	}
+	ids, _ := u.GroupIds()
+	for _, id := range ids {
+		if gid, err := strconv.ParseUint(id, 10, 32); err == nil {
+			groups = append(groups, uint32(gid))
+		}
+	}
+	return groups
+}
+
 // Operator names the person who runs fleet, seeing through sudo.
 func Operator() string {
 	name := strconv.Itoa(self)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"os/user"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -44,7 +42,7 @@ func startProcess(args []string, dir string, env map[string]string, as *account.
 	// keeps it off the operator's terminal.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if as != nil {
-		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID), Groups: groupsOf(as.UID)}
+		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID), Groups: account.Groups(as.UID)}
 	}
 	p.cmd.WaitDelay = time.Second
 
@@ -61,22 +59,6 @@ func startProcess(args []string, dir string, env map[string]string, as *account.
 	}()
 	go p.watch(stdout, exit)
 	return p, nil
-}
-
-// groupsOf returns the groups that a login gives uid, through which it may reach
-// the role's folder or the build. If they cannot be told, it gets none.
-func groupsOf(uid int) (groups []uint32) {
-	entry, err := user.LookupId(strconv.Itoa(uid))
-	if err != nil {
-		return nil
-	}
-	ids, _ := entry.GroupIds()
-	for _, id := range ids {
-		if gid, err := strconv.ParseUint(id, 10, 32); err == nil {
-			groups = append(groups, uint32(gid))
-		}
-	}
-	return groups
 }
 
 // watch passes events on until the stream ends, then sees the build out.
