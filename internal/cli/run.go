@@ -123,6 +123,6 @@ func (a *app) warnOfLaunch(f *fleet, launch claude.Launch) {
 		a.warn(diag.Errorf("this is Claude Code %s, and %s last passed fleet verify on %s", launch.Version, name, verified).Hintf("run fleet verify %s", name))
 	}
 	if !launch.Trusted && !launch.Headless() {
-		a.warn(diag.Errorf("the folder of %s is not trusted, so an interactive start waits at a dialog", name).Hintf("run fleet trust %s, or pass -p", name))
+		a.warn(diag.Errorf("the folder of %s is not trusted, so an interactive start may wait at a dialog", name).Hintf("run fleet trust %s, or pass -p", name))
 	}
 }
