@@ -43,7 +43,7 @@ func TestCheckWarnsOfJustTheRulesThatABuildSkips(t *testing.T) {
 	spellings := []string{
 		"Bash(:*)", "PowerShell(:*)", "Bash(a:*)", "Read(a:*)", "Edit(a:*b)", "Write(a:*)", "Glob(a:*)", "NotebookEdit(a:*)", "NotebookRead(a:*)",
 		"Grep(a:*)", "MultiEdit(a:*)", "Skill(a:*)", "Bash()", "Bash(x) ", "Bash(x", "Bash)", `Bash(a\)`, "",
-		"Bash (x)", " Bash(x)", "Bash ", "Foo/x", "foo bar", "foo_bar", "bash(x)", "b*", "B*", "*", "mcp__*", "mcp__a__*", "mcp__a__b(x)", parameter,
+		"Bash (x)", " Bash(x)", "Bash ", "Foo/x", "foo bar", "foo_bar", "bash(x)", "b*", "mcp*", "B*", "*", "mcp__*", "mcp__a__*", "mcp__a__b(x)", parameter,
 		"WebSearch(a?)", "WebSearch(a *)", "WebSearch(a)", "WebFetch(a.test)", "WebFetch( domain:a.test)", "WebFetch(domain:a.test)", "WebFetch(url:a.test)",
 	}
 	// With one rule on each line, a finding's line tells its rule.

@@ -3,7 +3,6 @@ package check
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"fleet/internal/diag"
 )
@@ -36,20 +35,15 @@ func toolFlaw(rule listed) flaw {
 		return flaw{code: SkippedRule, why: "is skipped by Claude Code 2.1.282, in which an MCP rule takes no parameter", meant: withSpec(tool, "")}
 	case isMCP && rule.Spec() != "":
 		return flaw{code: SkippedRule, why: "is skipped, because an MCP rule takes no parentheses", meant: withSpec(tool, "")}
-	case isMCP, strings.Contains(tool, "*") && !lowerCase(tool), slices.Contains(toolNames, tool):
+	case isMCP, strings.Contains(tool, "*") && !rule.LacksCapital(), slices.Contains(toolNames, tool):
 		return flaw{}
 	}
 	f := flaw{code: UnknownTool, why: "names no tool that fleet knows", advice: "check the spelling; if your Claude Code has this tool, accept " + string(UnknownTool)}
 	if name := diag.Closest(tool, toolNames); name != "" {
 		f.meant = withSpec(name, rule.Spec())
 	}
-	if lowerCase(tool) {
+	if rule.LacksCapital() {
 		f.code, f.why, f.advice = SkippedRule, "is skipped, because a tool's name starts with a capital", "name a tool; a command is written Bash(COMMAND)"
 	}
 	return f
-}
-
-// lowerCase reports whether Claude Code takes a name for a tool's that lacks its capital.
-func lowerCase(tool string) bool {
-	return unicode.IsLower(rune(tool[0])) && !strings.Contains(tool, "_")
 }

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Covers reports whether r provably matches every call that other matches.
@@ -11,11 +12,11 @@ func (r Rule) Covers(other Rule) bool {
 	switch {
 	case r == other:
 		return true
-	case r.CarvesOut() || !r.WellFormed():
+	case r.CarvesOut() || !r.WellFormed() || r.LacksCapital():
 		return false
 	case r.Spec() == "":
 		return toolCovers(r.Tool(), other.Tool())
-	case r.Tool() != other.Tool():
+	case r.Tool() != other.Tool(), r.padded(), other.padded():
 		return false
 	case r.IsCommand():
 		return commandCovers(r.Spec(), other.Spec())
@@ -49,6 +50,20 @@ func (r Rule) SkippedInAllow() bool {
 	beforeGlob, _, hasGlob := strings.Cut(r.Tool(), "*")
 	server, isMCP := strings.CutPrefix(beforeGlob, "mcp__")
 	return hasGlob && (!isMCP || !strings.Contains(server, "__"))
+}
+
+// LacksCapital reports whether Claude Code skips r as a tool's name in lower case.
+// Only an underscore excuses that, so mcp* is skipped and mcp__* is not.
+func (r Rule) LacksCapital() bool {
+	tool := r.Tool()
+	return tool != "" && unicode.IsLower(rune(tool[0])) && !strings.Contains(tool, "_")
+}
+
+// padded reports whether the specifier has white space at an end, or before a final
+// :*. Claude Code trims that from some rules, and it makes others match nothing.
+func (r Rule) padded() bool {
+	spec := strings.TrimSuffix(r.Spec(), ":*")
+	return spec != strings.TrimSpace(spec)
 }
 
 func toolCovers(pattern, tool string) bool {

@@ -45,6 +45,13 @@ func TestCoversClaimsOnlyWhatIsCertain(t *testing.T) {
 		{"Read(/src/**)", "Read(/srcs/a)", false},
 		{"Read(/**)", "Read(//etc/passwd)", false},
 		{"mcp__db", "mcp__db2__drop", false},
+		{"mcp*", "mcp__db", false},
+		{"Bash( rm:*)", "Bash( rm *)", false},
+		{"Bash(rm :*)", "Bash(rm  *)", false},
+		{"Bash(rm:* )", "Bash(rm:*x )", false},
+		{"Bash(:*)", "Bash( *)", false},
+		{"Bash(* rm *)", "Bash( rm *)", false},
+		{"Read(src/**)", "Read(src/ )", false},
 	} {
 		if got := c.wide.Covers(c.narrow); got != c.want {
 			t.Errorf("%s covers %s = %v, want %v", c.wide, c.narrow, got, c.want)
