@@ -14,13 +14,8 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
-	"fleet/internal/safefile"
 	"fleet/internal/state"
 )
-
-// writers is far above the number of cores, because a write is mostly waiting
-// for the disk, and a file system commits the flushes that wait together as one.
-const writers = 32
 
 // ErrNotReached is the failure of a role that was not tried.
 var ErrNotReached = errors.New("not reached")
@@ -89,42 +84,6 @@ func (run Run) entry(writes []*plan.Role) *state.Entry {
 		entry.Files = append(entry.Files, slices.DeleteFunc(last.Files, func(f state.File) bool { return writing[f.Dir] })...)
 	}
 	return entry
-}
-
-// write returns the folders whose files were replaced.
-func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
-	// A goroutine that waits for the disk keeps its processor until the runtime
-	// notices, which with few cores leaves the other writers idle for a third of the time.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), writers/2)))
-	written := make([]bool, len(writes))
-	parallel.Each(ctx, len(writes), writers, run.Progress, func(i int) {
-		r := writes[i]
-		err := replace(r)
-		r.New.Data = nil // These are a third of a large sync's memory, and are on the disk now.
-		if written[i] = err == nil; err != nil {
-			r.Fail(diag.Errorf("role %s: %w", r.Role, err))
-		}
-	})
-	done := make(map[string]bool, len(writes))
-	for i, r := range writes {
-		if written[i] {
-			done[r.Dir] = true
-		}
-	}
-	return done
-}
-
-func replace(r *plan.Role) error {
-	if r.Before == nil {
-		// The entry that would name a killed sync's leftovers may have gone with the record.
-		_ = r.Place().Sweep() // One that cannot be removed is in nobody's way.
-	}
-	if r.SetAside {
-		if err := r.Place().SetAside(".before-fleet-" + time.Now().UTC().Format("20060102T150405Z")); err != nil {
-			return err
-		}
-	}
-	return r.Place().Swap(r.Old, r.New, safefile.Fresh{Mode: 0o644, Owner: r.Owner})
 }
 
 // failAll fails each role that was never tried, and reports whether there was one.

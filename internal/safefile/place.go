@@ -55,14 +55,19 @@ func (p Place) locate(top *os.Root) (spot, error) {
 
 func isLink(info fs.FileInfo, err error) bool { return err == nil && info.Mode()&fs.ModeSymlink != 0 }
 
-// at calls do with the file's spot open.
-func (p Place) at(do func(spot) error) error {
+// open returns the file's spot, whose folder the caller closes.
+func (p Place) open() (spot, error) {
 	top, err := OpenDir(p.Dir)
 	if err != nil {
-		return err
+		return spot{}, err
 	}
 	defer top.Close()
-	s, err := p.locate(top)
+	return p.locate(top)
+}
+
+// at calls do with the file's spot open.
+func (p Place) at(do func(spot) error) error {
+	s, err := p.open()
 	if err != nil {
 		return err
 	}

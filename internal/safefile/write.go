@@ -4,9 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"fleet/internal/account"
 	"fleet/internal/diag"
@@ -26,31 +23,22 @@ type Fresh struct {
 // moment, and after a crash, the file holds one or the other. It keeps its mode
 // and owner. If it no longer holds old, Swap fails with ErrChanged.
 func (p Place) Swap(old, next Content, fresh Fresh) error {
-	if !old.Exists {
-		if err := p.makeFolders(fresh.Owner); err != nil {
-			return err
-		}
+	staged, err := p.Stage(old, next, fresh)
+	if err != nil {
+		return err
 	}
-	return p.at(func(s spot) error {
-		unchanged := func() error { return s.expect(old) }
-		if !next.Exists {
-			if err := unchanged(); err != nil {
-				return err
-			}
-			return s.commit(func() error { return s.dir.Remove(s.name) })
-		}
-		if info, err := s.dir.Lstat(s.name); err == nil && info.Mode().IsRegular() {
-			fresh = Fresh{info.Mode().Perm(), new(account.OwnerOf(info))}
-		} else if !account.IsRoot() {
-			fresh.Owner = nil
-		}
-		return s.write(next.Data, fresh, unchanged)
-	})
+	return staged.Commit()
 }
 
 // Write replaces the file whatever it holds. It is for files that only fleet writes.
 func (p Place) Write(data []byte, mode fs.FileMode) error {
-	return p.at(func(s spot) error { return s.write(data, Fresh{Mode: mode}, func() error { return nil }) })
+	return p.at(func(s spot) error {
+		staged, err := s.stage(data, Fresh{Mode: mode})
+		if err != nil {
+			return err
+		}
+		return s.replace(staged, func() error { return nil })
+	})
 }
 
 // SetAside renames whatever stands at the place, by adding suffix.
@@ -61,32 +49,6 @@ func (p Place) SetAside(suffix string) error {
 		}
 		return s.commit(func() error { return s.dir.Rename(s.name, s.name+suffix) })
 	})
-}
-
-// Sweep removes the staged copies of the file that a killed process left.
-func (p Place) Sweep() error { return unlessMissing(p.at(spot.sweep)) }
-
-func (s spot) sweep() error {
-	dir, err := s.dir.Open(".")
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	for _, name := range names {
-		if IsStaged(name, s.name) {
-			err = errors.Join(err, s.dir.Remove(name))
-		}
-	}
-	return err
-}
-
-// IsStaged reports whether name is one that renameio gives to a staged copy of a
-// file whose name ends in suffix: a dot, the name and a random 63-bit number.
-func IsStaged(name, suffix string) bool {
-	const fewestDigits = 12 // More than a person's backup has, and all but one in ten million of renameio's.
-	stem := strings.TrimRight(name, "0123456789")
-	return strings.HasPrefix(stem, ".") && strings.HasSuffix(stem, suffix) && len(name)-len(stem) >= fewestDigits
 }
 
 func (p Place) makeFolders(owner *account.Owner) error {
@@ -111,45 +73,6 @@ func (s spot) expect(old Content) error {
 
 func (s spot) changed() error {
 	return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
-}
-
-func (s spot) write(data []byte, fresh Fresh, stillWanted func() error) error {
-	var staged *renameio.PendingFile
-	err := step(Stage, s.path, func() (err error) {
-		// It starts private, since it has the wrong owner until the chown.
-		staged, err = renameio.NewPendingFile(s.name, renameio.WithRoot(s.dir), renameio.WithPermissions(0o600))
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	defer staged.Cleanup() //nolint:errcheck // What it cannot remove, Sweep will.
-
-	if err := step(Fill, s.path, func() error { _, err := staged.Write(data); return err }); err != nil {
-		return err
-	}
-	if err := step(Own, s.path, func() error { return own(staged, fresh) }); err != nil {
-		return err
-	}
-	if err := step(SyncFile, s.path, staged.Sync); err != nil {
-		return err
-	}
-	// This comes last, since the flush takes long enough for somebody else to write.
-	if err := stillWanted(); err != nil {
-		return err
-	}
-	return s.commit(staged.CloseAtomicallyReplace)
-}
-
-func own(staged *renameio.PendingFile, fresh Fresh) error {
-	info, err := staged.Stat()
-	if err == nil && fresh.Owner != nil && *fresh.Owner != account.OwnerOf(info) {
-		err = staged.Chown(fresh.Owner.UID, fresh.Owner.GID)
-	}
-	if err != nil {
-		return err
-	}
-	return staged.Chmod(fresh.Mode)
 }
 
 // commit makes one change to the folder's entries, and makes it durable.
