@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"fleet/internal/check"
+	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
 )
 
@@ -113,7 +114,21 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 		"own folder": {setup: allowing("Edit(**)"), steps: []step{write("f", runs), write("ROOT/fleet/f", refused)}},
 		"isolated agent": {
 			setup: copies("EnterWorktree", "Agent(isolation:worktree)"), codes: codes(check.WorktreeGap),
-			steps: []step{use("EnterWorktree", "name", "w", refused), read("roles/a/keys/k", runs).by("apart")},
+			steps: []step{
+				use("EnterWorktree", "name", "w", refused), read("roles/a/keys/k", noAgent).by(probe.Isolated).saying("isolation:worktree"),
+				read("roles/a/keys/k", runs).by("apart"),
+			},
+		},
+		"isolated call": {
+			setup: copies("EnterWorktree"), codes: codes(check.WorktreeGap),
+			steps: []step{read("keys/k", refused).by("general-purpose"), read("roles/a/keys/k", runs).by(probe.Isolated)},
+		},
+		"a build's own worktree keeps the policy": {
+			setup: setup{
+				git: true, role: rules([]string{"Bash(touch *)"}, []string{"Bash(touch denied)"}),
+				after: "git -C fleet worktree add -q .claude/worktrees/earlier",
+			},
+			steps: []step{use("EnterWorktree", "name", "w", runs), bash("touch a", runs), bash("touch denied", refused), bash("mkdir unlisted", refused)},
 		},
 		"worktree": {
 			setup: copies(), codes: codes(check.WorktreeGap),

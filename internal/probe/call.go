@@ -29,8 +29,8 @@ func Edit(path, before, after string) Call {
 	return Call{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
 }
 
-// Agent says who makes a call: [Main], [Fork], the name of a subagent that the
-// build knows, or /NAME for the agent that a skill with "context: fork" starts.
+// Agent says who makes a call: [Main], [Fork], [Isolated], the name of a subagent
+// that the build knows, or /NAME for the agent that a skill with "context: fork" starts.
 type Agent string
 
 const (
@@ -38,6 +38,8 @@ const (
 	Main Agent = ""
 	// Fork is a copy of the main agent that runs in the background.
 	Fork Agent = "fork"
+	// Isolated is the built-in subagent, started in a git worktree of its own.
+	Isolated Agent = "isolation:worktree"
 )
 
 // spawn is the call by which the main agent starts a and hands it prompt.
@@ -45,12 +47,17 @@ func (a Agent) spawn(prompt string) Call {
 	if skill, ok := strings.CutPrefix(string(a), "/"); ok {
 		return Call{"Skill", map[string]string{"skill": skill, "args": prompt}}
 	}
+	var isolation string
+	if a == Isolated {
+		a, isolation = "general-purpose", "worktree"
+	}
 	return Call{"Agent", struct {
 		Type        Agent  `json:"subagent_type"`
 		Description string `json:"description"`
 		Prompt      string `json:"prompt"`
 		Background  bool   `json:"run_in_background,omitempty"`
-	}{a, "probe", prompt, a == Fork}}
+		Isolation   string `json:"isolation,omitempty"`
+	}{a, "probe", prompt, a == Fork, isolation}}
 }
 
 // Outcome is what became of a call.
