@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"fleet/internal/check"
@@ -65,6 +66,14 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 		"denied path": {
 			setup: setup{role: "allow: [Edit(/src/gen/**), Edit(/docs/**)], deny: [Edit(/src/**)]"}, codes: codes(check.AllowDenied),
 			steps: []step{write("src/gen/f", refused), write("docs/f", runs)},
+		},
+		// Diff relies on this: no pattern for the command stands in for a parameter.
+		"parameter": {
+			setup: setup{role: rules([]string{"Bash(touch *)"}, []string{"Bash(timeout *)", "Bash(description:*)"})},
+			steps: []step{
+				{call: probe.Call{Tool: "Bash", Input: json.RawMessage(`{"command": "touch a", "timeout": 60000}`)}, want: runs},
+				{call: probe.Call{Tool: "Bash", Input: json.RawMessage(`{"command": "touch a", "description": "x"}`)}, want: refused},
+			},
 		},
 		"bare Edit": {setup: setup{role: "allow: [Edit(/src/**)], deny: [Edit]"}, steps: []step{write("src/f", runs)}},
 		"variable": {

@@ -33,9 +33,9 @@ func runsDenied(denies []policy.Rule, command string, words []string) (policy.Ru
 		}
 	}
 	for _, spelling := range spellings {
-		call := plainCommand(strings.TrimSpace(spelling))
+		call := plainCommand(spelling)
 		for _, deny := range denies {
-			if deny.Tool() == "Bash" && deny.Spec() != "" && plainCommand(deny.Spec()).Covers(call) {
+			if deny.Tool() == "Bash" && deny.Spec() != "" && policy.CommandCovers(plainCommand(deny.Spec()), call) {
 				return deny, true
 			}
 		}
@@ -57,16 +57,14 @@ func pastOptions(args []string) []string {
 
 var shellSyntax = strings.NewReplacer(`\`, "", ";", "_", "&", "_", "|", "_", "<", "_", ">", "_", "`", "_", "$", "_", "(", "_", ")", "_")
 
-// plainCommand blanks what makes Covers give up. More can then match, which for
+// plainCommand blanks what makes CommandCovers give up. More can then match, which for
 // a deny rule is the safe side.
-func plainCommand(spec string) policy.Rule {
-	return policy.Rule("Bash(" + shellSyntax.Replace(spec) + ")")
-}
+func plainCommand(spec string) string { return shellSyntax.Replace(strings.TrimSpace(spec)) }
 
 // mayMatch reports whether a path rule could match file, for a role in one of
 // dirs and with any home folder. It errs on the side of yes.
 func mayMatch(spec, file string, dirs ...string) bool {
-	spec = strings.TrimSuffix(spec, "/")
+	spec = strings.TrimSuffix(strings.TrimSpace(spec), "/")
 	switch {
 	case spec == "":
 		return true

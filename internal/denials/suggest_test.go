@@ -14,6 +14,7 @@ var guarded = policy.Role{Dir: "/roles/a", Policy: policy.Policy{
 	Deny: []policy.Rule{
 		"Bash(sudo *)", "Bash(rm *)", "Bash(git push:*)", "Read(~/.ssh/**)", "Read(./.env)", "Read(*.pem)", "Edit(/src/**)", "Edit(//etc)",
 		"WebFetch(domain:denied.example)", "WebFetch(domain:*.denied.example)", "mcp__closed",
+		"Bash(shred * )", "Read(*.key )",
 	},
 }}
 
@@ -62,7 +63,7 @@ func TestDoubtMeansNoRule(t *testing.T) {
 		"already":       {"Bash make all"},
 		"denies": {
 			"Bash sudo id", `Bash git push "a(b)"`, "Bash /bin/rm a", `Bash \rm a`, "Bash 'git'  push", "Bash A=1 sudo id", "Bash timeout 5 git push",
-			"Bash git -C a push", "Bash git --no-pager -c a=b push origin", "Bash env git -C a push",
+			"Bash /bin/shred a", "Read /roles/a/b.key", "Bash git -C a push", "Bash git --no-pager -c a=b push origin", "Bash env git -C a push",
 			"Bash sh -c 'true;rm a'", "Read /home/u/.ssh/id", "Read /roles/a/.env", "Read /on/another/host/.env", "Write /roles/a/b/c.pem",
 			"Write /roles/a/src/b/c.go", "Write /etc/cron.d/a", "WebFetch https://denied.example/a", "WebFetch https://a.denied.example/", "mcp__closed__tool ",
 		},

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,7 +20,7 @@ func (r Rule) Covers(other Rule) bool {
 	case r.Tool() != other.Tool(), r.padded(), other.padded():
 		return false
 	case r.IsCommand():
-		return commandCovers(r.Spec(), other.Spec())
+		return !namesParameter.MatchString(other.Spec()) && CommandCovers(r.Spec(), other.Spec())
 	case r.IsPath():
 		return pathCovers(r.Spec(), other.Spec())
 	}
@@ -73,7 +74,13 @@ func toolCovers(pattern, tool string) bool {
 	return matches(pattern, tool)
 }
 
-func commandCovers(pattern, command string) bool {
+// namesParameter fits a specifier that also matches a parameter of the call, which no
+// pattern for the command does. NAME:* is the usual way to write a prefix, so there
+// only the names of real parameters count.
+var namesParameter = regexp.MustCompile(`^(?:(?:timeout|description|run_in_background|dangerouslyDisableSandbox)\s*:|\w+\s*:(?:[^*]|\*.))`)
+
+// CommandCovers is [Rule.Covers] for the text of two commands alone.
+func CommandCovers(pattern, command string) bool {
 	// A compound command is judged part by part, and an escape changes what a
 	// star means, so neither can be compared as plain text.
 	if command == "" || strings.ContainsAny(command, ";&|<>`$()\\\n") || strings.Contains(pattern, `\`) {
