@@ -2,11 +2,12 @@
 package adopt
 
 import (
-	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-multierror"
@@ -23,7 +24,7 @@ var Starter []byte
 
 // blank is what import adds to when there is no manifest. It has no rules of its
 // own, so that the imported roles keep their meaning.
-const blank = "version: 1\n\nroles: []\n"
+var blank = []string{"version: 1", "", "roles: []"}
 
 // Import is a request to add folders to a manifest.
 type Import struct {
@@ -49,10 +50,12 @@ type Result struct {
 // both a result and an error.
 func (im Import) Run() (*Result, error) {
 	text := im.Text
-	if len(bytes.TrimSpace(text)) == 0 {
-		text = []byte(blank)
-	}
 	existing, err := im.Source.ParseDraft(text)
+	if errors.Is(err, manifest.ErrEmpty) {
+		empty := document{lines: slices.Collect(strings.Lines(string(text)))}
+		text = []byte(empty.inserted(len(empty.lines), blank))
+		existing, err = im.Source.Parse(text)
+	}
 	if err != nil {
 		return &Result{}, err
 	}

@@ -89,6 +89,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
 	switch {
 	case key == nil && name == "roles":
+		_, _, at = d.section(d.root.Content[len(d.root.Content)-2].Value)
 		entries = slices.Concat([]string{"", margin + name + ":"}, indent(margin+"  ", entries))
 	case key == nil:
 		// Profiles go above the roles that use them.
@@ -130,7 +131,7 @@ func (d *document) indentAfter(line int) string {
 
 func (d *document) inserted(at int, entries []string) string {
 	newline := "\n"
-	if strings.HasSuffix(d.lines[0], "\r\n") {
+	if len(d.lines) > 0 && strings.HasSuffix(d.lines[0], "\r\n") {
 		newline = "\r\n"
 	}
 	before, after := strings.Join(d.lines[:at], ""), strings.Join(d.lines[at:], "")

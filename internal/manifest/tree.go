@@ -29,7 +29,7 @@ func (src Source) Tree(data []byte) (*yaml.Node, error) {
 	var doc, second yaml.Node
 	switch err := loader.Load(&doc); {
 	case errors.Is(err, io.EOF):
-		return nil, diag.At(diag.Pos{File: src.Name}, "the manifest is empty").Hintf("list at least roles: [{name: NAME}]")
+		return nil, src.empty()
 	case err != nil:
 		return nil, src.syntaxError(err, data)
 	}
@@ -39,8 +39,18 @@ func (src Source) Tree(data []byte) (*yaml.Node, error) {
 		return nil, diag.At(src.pos(&second), "a second YAML document starts here").Hintf("remove the --- line, and merge the two")
 	}
 	root := doc.Content[0]
+	if isNull(root) && root.Value == "" {
+		return nil, src.empty()
+	}
 	_, err = expansion{src, map[*yaml.Node]extent{}}.measure(root)
 	return root, err
+}
+
+// ErrEmpty means that a manifest holds no more than comments and markers.
+var ErrEmpty = errors.New("the manifest is empty")
+
+func (src Source) empty() error {
+	return diag.At(diag.Pos{File: src.Name}, "%w", ErrEmpty).Hintf("list at least roles: [{name: NAME}], or add some with fleet import DIR")
 }
 
 func (src Source) pos(n *yaml.Node) diag.Pos {
