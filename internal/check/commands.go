@@ -33,6 +33,10 @@ func commandFlaw(rule listed) flaw {
 		return flaw{}
 	}
 	spec := strings.TrimSpace(innerColonStar.ReplaceAllString(prefix, "$1 *$2"))
+	// With nothing left, the corrected rule would match every command.
+	if spec == "" {
+		return flaw{code: ColonStar, why: why, advice: "name a command, as in Bash(git push *)"}
+	}
 	if final && !strings.HasSuffix(spec, "*") {
 		spec += " *"
 	}

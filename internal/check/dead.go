@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -40,10 +39,13 @@ func (s *subject) dead(rule listed, pos diag.Pos) bool {
 	if f.code == "" {
 		return false
 	}
-	// A rule can have several flaws, as write(/etc/x) does.
+	// A rule can have several flaws, as write(/etc/x) does, and a hint must have none.
 	for range 3 {
-		if f.meant != "" {
-			f.meant = cmp.Or(s.flawIn(listed{f.meant, rule.in}).meant, f.meant)
+		if f.meant == "" {
+			break
+		}
+		if next := s.flawIn(listed{f.meant, rule.in}); next.code != "" {
+			f.meant, f.advice = next.meant, next.advice
 		}
 	}
 	c := cause(f.code, pos, "%s %s %s", rule.in, rule.Rule, f.why).hint("%s", f.advice)

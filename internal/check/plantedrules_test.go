@@ -23,6 +23,8 @@ var deadRules = []planted{
 	{check.CompoundRule, "warning|remove it", denying("Bash(curl *|bash*)", "Bash(bash *)"), denying("Bash(bash *)")},
 	{check.ColonStar, "error|write Bash(git push * --force)", denying("Bash(git push:* --force)"), denying("Bash(git push:*)", "Bash(curl http://localhost:* -X *)")},
 	{check.ColonStar, "error|write Bash(git * --force *)", denying("Bash(git * --force:*)"), denying("Bash(git * --force *)")},
+	{check.ColonStar, "error|name a command", denying("Bash( :*)"), denying("Bash(a:*)")},
+	{check.CommandSpace, "error|remove the backslash", denying(`Bash(echo \ )`), denying(`Bash(echo \\)`)},
 	{check.ColonStar, "warning|write Bash(make *)", allowing("Bash(make :*)"), allowing("Bash(npm run test:*)")},
 	{check.ColonStar, "error|space after|write Bash(./deploy *)", denying("Bash(./deploy:* )"), denying("Bash(./deploy * )")},
 	{check.CommandSpace, "error|write Bash(git push)", denying("Bash(git push )"), denying("Bash(git push * )", "Bash( git push *)")},
