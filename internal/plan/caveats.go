@@ -9,11 +9,11 @@ func (p *Plan) addCaveats(stateDir string) {
 			p.Warnings.Add(diag.Pos{File: r.Place().Path()}, "role %s may not be locked down: for the builds that fleet knows, %w", r.Role, r.doubt).
 				Hintf("mend it, unless fleet verify %s shows that your build loads the file", r.Role)
 		}
-		// The lock needs hooks, so this gain cannot be held back.
-		if len(r.woken) > 0 && r.Writes() {
-			p.Warnings.Add(diag.Pos{File: r.Place().Path()}, "locking role %s also turns on its other hooks, under %s", r.Role, diag.Names(r.woken)).
-				Hintf("disableAllHooks has kept them from running; remove any that should stay off")
-		}
+	}
+	// The lock needs hooks, so this gain cannot be held back.
+	if names := p.Names(func(r *Role) bool { return r.hooksOff && r.Writes() }); len(names) > 0 {
+		p.Warnings.Add(diag.Pos{}, "the lock turns hooks on in %s, and that wakes any others that disableAllHooks kept off", diag.Names(names)).
+			Hintf("fleet check lists those that can allow a call, in every settings file")
 	}
 	if names := p.Names(func(r *Role) bool { return r.unrecorded }); len(names) > 0 {
 		p.Warnings.Add(diag.Pos{File: stateDir}, "the state is missing for %s that fleet has locked before: %s",

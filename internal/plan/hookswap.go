@@ -2,10 +2,10 @@ package plan
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 
 	"fleet/internal/manifest"
+	"fleet/internal/policy"
 	"fleet/internal/settings"
 	"fleet/internal/state"
 )
@@ -16,40 +16,52 @@ type hookSwap struct {
 	program string
 	// foreign means that program is not the one that came with fleet.
 	foreign bool
-	// usual is what a role that never had a hook is measured from: program if any
-	// role has it, or else another role's.
+	// usual is what a role with no record is measured from: program if any role has
+	// it or none has a hook, and otherwise what stands in for it.
 	usual string
 }
 
-func swapOf(program string, record *state.Record) hookSwap {
-	swap := hookSwap{program: program, foreign: isForeign(program)}
+func (s Sync) hookSwap() hookSwap {
+	swap := hookSwap{program: s.Options.Hook, foreign: isForeign(s.Options.Hook)}
 	if !swap.foreign {
 		return swap
 	}
-	for _, t := range record.Targets() {
-		if swap.usual = record.Get(t.Dir).Hook.Program; swap.usual == program {
+	for _, t := range s.Record.Targets() {
+		if swap.usual = s.Record.Get(t.Dir).Hook.Program; swap.usual == swap.program {
 			break
 		}
+	}
+	if swap.usual == "" {
+		swap.usual = usualOnDisk(s.Manifest.Roles, swap.program)
 	}
 	return swap
 }
 
+// usualOnDisk asks the files, for a fleet whose state is lost or has moved.
+func usualOnDisk(roles []*policy.Role, program string) string {
+	usual := program
+	for _, role := range roles {
+		found, _ := state.TargetOf(role).Place().Read(settings.MaxSize) // What cannot be read has no hook.
+		switch reparse(found.Content).HookProgram(program) {
+		case program:
+			return program
+		case "":
+		default:
+			// Nothing shows who registered that one, so it is not kept either.
+			usual = manifest.DefaultHook()
+		}
+	}
+	return usual
+}
+
 // instead returns the program that a role has while a foreign one is held back, or
 // "" if there is nothing to hold back.
-func (h hookSwap) instead(last *state.Written, file settings.File) string {
-	if !h.foreign {
-		return ""
-	}
+func (h hookSwap) instead(last *state.Written) string {
 	approved := h.usual
 	if last != nil {
 		approved = last.Hook.Program
-	} else if onDisk := file.HookProgram(h.program); onDisk == h.program {
-		approved = onDisk
-	} else if onDisk != "" {
-		// Nothing shows who wrote that one, so it does not stay either.
-		approved = cmp.Or(h.usual, manifest.DefaultHook())
 	}
-	if approved == h.program {
+	if !h.foreign || approved == h.program {
 		return ""
 	}
 	return approved

@@ -64,10 +64,10 @@ type Role struct {
 	unrecorded bool
 	// doubt is why Claude Code may drop the file all the same.
 	doubt error
-	// woken holds the events whose other hooks the lock turns on.
-	woken  []string
-	file   safefile.ID
-	digest [sha256.Size]byte
+	// hooksOff means that the file as it is turns off every hook.
+	hooksOff bool
+	file     safefile.ID
+	digest   [sha256.Size]byte
 }
 
 // Writes reports whether the role's file is to change.

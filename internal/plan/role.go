@@ -27,8 +27,8 @@ func (s Sync) role(role *policy.Role, swap hookSwap) *Role {
 	file, err := s.open(role, r, found, err)
 	if err == nil {
 		r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
-		r.woken = file.Dormant(s.Options.Hook, role.Handlers)
-		if err = s.bring(r, file, found.Content, wanted, swap.instead(r.Before, file)); err != nil {
+		r.hooksOff = file.DisablesHooks()
+		if err = s.bring(r, file, found.Content, wanted, swap.instead(r.Before)); err != nil {
 			err = diag.At(role.Pos, "role %s is not synced: %w", role.Name, err)
 		}
 	}

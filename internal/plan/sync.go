@@ -38,7 +38,7 @@ func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
 // is in the plan.
 func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	p := &Plan{Roles: make([]*Role, len(s.Roles))}
-	swap := swapOf(s.Options.Hook, s.Record)
+	swap := s.hookSwap()
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
 		p.Roles[i] = s.role(s.Roles[i], swap)
 	})

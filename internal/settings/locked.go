@@ -25,23 +25,8 @@ func (f File) HookProgram(configured string) string {
 	return ""
 }
 
-// Dormant returns the events whose hooks disableAllHooks keeps from running, fleet's
-// own and those in wanted aside.
-func (f File) Dormant(program string, wanted []policy.Handler) []string {
-	if string(f.Root().Get("disableAllHooks").JSON()) != "true" {
-		return nil
-	}
-	var events []string
-	for event := range f.Root().Get("hooks").Members() {
-		others := func(r Registered) bool {
-			return !r.IsFleets(program) && !slices.ContainsFunc(wanted, func(h policy.Handler) bool { return h.Event == event && r.is(h) })
-		}
-		if slices.ContainsFunc(f.Handlers(event), others) {
-			events = append(events, event)
-		}
-	}
-	return events
-}
+// DisablesHooks reports whether the file turns off every hook of the role.
+func (f File) DisablesHooks() bool { return string(f.Root().Get("disableAllHooks").JSON()) == "true" }
 
 // HasLock reports whether the lock is written in the file.
 func (f File) HasLock(program string) bool {
