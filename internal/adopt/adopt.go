@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-multierror"
@@ -52,8 +51,8 @@ func (im Import) Run() (*Result, error) {
 	text := im.Text
 	existing, err := im.Source.ParseDraft(text)
 	if errors.Is(err, manifest.ErrEmpty) {
-		empty := document{lines: slices.Collect(strings.Lines(string(text)))}
-		text = []byte(empty.inserted(len(empty.lines), blank))
+		empty := linesOf(string(text))
+		text = []byte(empty.inserted(len(empty), blank))
 		existing, err = im.Source.Parse(text)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package adopt_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -48,4 +49,63 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 	if shared == 0 {
 		t.Error("no case made a profile")
 	}
+}
+
+// importTwo adds two roles that share a rule, and so a profile too.
+func importTwo(tb testing.TB) adopt.Import {
+	tb.Helper()
+	im := adopt.Import{Source: manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(tb)}}
+	for _, name := range []string{"/roles/one", "/roles/two"} {
+		im.Dirs = append(im.Dirs, im.Source.Dir+name)
+		probetest.Put(tb, im.Source.Dir+name+"/"+policy.SettingsFile, `{"permissions": {"allow": ["Read"]}}`)
+	}
+	return im
+}
+
+const commented = "# Ours.\nroles:\n  - name: old\n\n# Always.\nforbid: [WebFetch]\n"
+
+func TestImportKeepsAnyKindOfLineEnd(t *testing.T) {
+	im := importTwo(t)
+	into := func(text string) string {
+		im.Text = []byte(text)
+		res, err := im.Run()
+		if err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		return string(res.Text)
+	}
+	for _, pair := range [][2]string{{"\n", "\r\n"}, {"\n", "\r"}, {"Ours.", "Ours.\u2028#\u2029#\u0085#"}} {
+		saved := strings.NewReplacer(pair[:]...).Replace
+		if got, want := into(saved(commented)), saved(into(commented)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func FuzzImportAddsRolesAndChangesNoOther(f *testing.F) {
+	for _, text := range []string{commented, "", "---", "roles:\r", "profiles: {}\n...\n", "roles: []", "? roles\n: - name: a\n", "\xff\xfe#\x00"} {
+		f.Add([]byte(text))
+	}
+	two := importTwo(f)
+	f.Fuzz(func(t *testing.T, text []byte) {
+		im := two
+		im.Text = text
+		res, err := im.Run()
+		if err != nil || res.Text == nil {
+			return
+		}
+		var old []*policy.Role
+		if before, err := im.Source.Parse(text); err == nil {
+			old = before.Roles
+		}
+		after, err := im.Source.Parse(res.Text)
+		if err != nil || len(after.Roles) != len(old)+len(res.Roles) {
+			t.Fatalf("%q became %q: %v", text, res.Text, err)
+		}
+		for i, role := range old {
+			if now := after.Roles[i]; now.Name != role.Name || now.Dir != role.Dir || !now.Policy.Equal(role.Policy) {
+				t.Fatalf("role %s changed when %q became %q", role.Name, text, res.Text)
+			}
+		}
+	})
 }

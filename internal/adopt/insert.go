@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -44,16 +45,19 @@ func (res *Result) addTo(src manifest.Source, text []byte) error {
 	return err
 }
 
-// document is a manifest's lines, each with its line end, and its tree.
+// document is a manifest's lines and its tree.
 type document struct {
 	src   manifest.Source
-	lines []string
+	lines lines
 	root  *yaml.Node
 }
 
 func parseDocument(src manifest.Source, text string) (*document, error) {
+	if !utf8.ValidString(text) {
+		return nil, diag.At(diag.Pos{File: src.Name}, "cannot add to a manifest that is not UTF-8, so nothing was imported").Hintf("save it as UTF-8")
+	}
 	root, err := src.Tree([]byte(text))
-	return &document{src, slices.Collect(strings.Lines(text)), root}, err
+	return &document{src, linesOf(text), root}, err
 }
 
 // section returns a top-level key, its value, and the number of lines up to its end.
@@ -104,7 +108,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 	default:
 		entries = indent(d.indentAfter(key.Line), entries)
 	}
-	added, err := parseDocument(d.src, d.inserted(at, entries))
+	added, err := parseDocument(d.src, d.lines.inserted(at, entries))
 	if err != nil {
 		return nil, d.cannotAdd(name)
 	}
@@ -116,7 +120,7 @@ func inLines(n *yaml.Node) bool { return len(n.Content) > 0 && n.Style&yaml.Flow
 
 func (d *document) cannotAdd(name string) error {
 	return diag.At(diag.Pos{File: d.src.Name}, "cannot add to %s and keep its layout, so nothing was imported", name).
-		Hintf("save the manifest as UTF-8, and write %s with one entry below another, not in brackets", name)
+		Hintf("write %s with one entry below another, not in brackets", name)
 }
 
 // indentAfter returns the indentation of the first entry below a line.
@@ -127,18 +131,4 @@ func (d *document) indentAfter(line int) string {
 		}
 	}
 	return ""
-}
-
-func (d *document) inserted(at int, entries []string) string {
-	newline := "\n"
-	if len(d.lines) > 0 && strings.HasSuffix(d.lines[0], "\r\n") {
-		newline = "\r\n"
-	}
-	before, after := strings.Join(d.lines[:at], ""), strings.Join(d.lines[at:], "")
-	if rest, marked := strings.CutPrefix(after, "\uFEFF"); marked {
-		before, after = "\uFEFF", rest
-	} else if at > 0 && !strings.HasSuffix(before, "\n") {
-		before += newline
-	}
-	return before + strings.Join(entries, newline) + newline + after
 }
