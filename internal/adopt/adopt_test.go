@@ -103,7 +103,7 @@ func FuzzImportAddsRolesAndChangesNoOther(f *testing.F) {
 			t.Fatalf("%q became %q: %v", text, res.Text, err)
 		}
 		for i, role := range old {
-			if now := after.Roles[i]; now.Name != role.Name || now.Dir != role.Dir || !now.Policy.Equal(role.Policy) {
+			if now := after.Roles[i]; now.Name != role.Name || now.Dir != role.Dir || !now.Equal(role.Policy) {
 				t.Fatalf("role %s changed when %q became %q", role.Name, text, res.Text)
 			}
 		}
