@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,7 +68,17 @@ func (r Rule) padded() bool {
 	return spec != strings.TrimSpace(spec)
 }
 
+// renamed holds old names of tools. A rule can still use one, but a glob is
+// compared with the present name alone: Task* does not match Task.
+var renamed = map[string]string{
+	"Task": "Agent", "KillShell": "TaskStop", "KillBash": "TaskStop", "ListPeers": "ListAgents", "Brief": "SendUserMessage",
+	"ListMcpResources": "ListMcpResourcesTool", "ReadMcpResource": "ReadMcpResourceTool", "ReadMcpResourceDir": "ReadMcpResourceDirTool",
+}
+
 func toolCovers(pattern, tool string) bool {
+	if strings.Contains(pattern, "*") {
+		tool = cmp.Or(renamed[tool], tool)
+	}
 	if server, isMCP := strings.CutPrefix(pattern, "mcp__"); isMCP && !strings.Contains(server, "__") {
 		return matches(pattern, tool) || strings.HasPrefix(tool, pattern+"__")
 	}

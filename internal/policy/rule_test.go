@@ -33,6 +33,8 @@ func TestCoversClaimsOnlyWhatIsCertain(t *testing.T) {
 		{"Read(/src/**)", "Read(/src/a/*.go)", true},
 		{"mcp__db", "mcp__db__drop", true},
 		{"mcp__*", "mcp__db", true},
+		{"Task", "Task(Explore)", true},
+		{"*", "Task", true},
 
 		{"Bash(ls *)", "Bash", false},
 		{"Bash(ls *)", "Bash(ls*)", false},
@@ -51,6 +53,8 @@ func TestCoversClaimsOnlyWhatIsCertain(t *testing.T) {
 		{"Bash(timeout *)", "Bash(timeout:*)", false},
 		{"Bash(*true)", "Bash(laterParameter:true)", false},
 		{"mcp*", "mcp__db", false},
+		{"Task*", "Task(Explore)", false},
+		{"Kill*", "KillShell", false},
 		{"Bash( rm:*)", "Bash( rm *)", false},
 		{"Bash(rm :*)", "Bash(rm  *)", false},
 		{"Bash(rm:* )", "Bash(rm:*x )", false},
