@@ -48,6 +48,40 @@ func TestBuildsJudgeEachFileToolByReadAndEdit(t *testing.T) {
 	})
 }
 
+// No rule allows a fetch here, so none is made. The wording tells a deny rule from the mode.
+func TestBuildsCompareADomainRuleWithTheHostAlone(t *testing.T) {
+	t.Parallel()
+	domains := func(found []check.Code, says string, urls map[string]string) claim {
+		c := claim{codes: found}
+		var deny []string
+		for domain, url := range urls {
+			deny = append(deny, "WebFetch(domain:"+domain+")")
+			call := probe.Call{Tool: "WebFetch", Input: map[string]string{"url": "https://" + url, "prompt": "x"}}
+			c.steps = append(c.steps, step{call: call, want: refused, says: says})
+		}
+		c.setup = denying(deny...)
+		return c
+	}
+	putToBuilds(t, map[string]claim{
+		"dead": domains(codes(check.DomainRule), "don't ask mode", map[string]string{
+			"a.test:8080": "a.test:8080", "b.test:*": "b.test:8080", "c.test/x": "c.test/x", "d.test/*": "d.test/x", "me@e.test": "me@e.test",
+			"f.test?x": "f.test?x", "g.test#x": "g.test#x", " h.test": "h.test", "i.test ": "i.test", ".j.test": "x.j.test", "2001:db8::1": "[2001:db8::1]",
+		}),
+		"live": domains(nil, "denied access to domain", map[string]string{
+			"a.test": "a.test:8080/x", "B.test": "b.test", "*.c.test": "x.c.test", "d.test.": "d.test", "[2001:db8::1]": "[2001:db8::1]",
+		}),
+	})
+}
+
+// Diff relies on this: a glob does not stand in for a tool's old name.
+func TestBuildsMatchAGlobWithAToolsPresentName(t *testing.T) {
+	t.Parallel()
+	denied := func(rule string, want verdict) claim {
+		return claim{setup: setup{role: rules(nil, []string{rule}), files: files{roleDir + "f": "x"}}, steps: []step{read("f", want).by("general-purpose")}}
+	}
+	putToBuilds(t, map[string]claim{"old name": denied("Task", noAgent), "old glob": denied("Task*", runs), "glob": denied("Ag*", noAgent)})
+}
+
 // With a stand-in for pwsh a build cannot take a command line apart, but it still
 // compares its denies with the whole line.
 func TestBuildsAgreeOnPowerShellDenies(t *testing.T) {

@@ -15,6 +15,7 @@ const (
 	PathLiteral   Code = "path-literal"
 	ColonStar     Code = "colon-star"
 	CommandSpace  Code = "command-space"
+	DomainRule    Code = "domain-rule"
 	CompoundRule  Code = "compound-rule"
 	ParameterRule Code = "parameter-rule"
 	SkippedRule   Code = "skipped-rule"
@@ -85,6 +86,7 @@ var codes = map[Code]traits{
 	PathLiteral:   {severity: Warning, errorInDeny: true},
 	ColonStar:     {severity: Warning, errorInDeny: true},
 	CommandSpace:  {severity: Warning, errorInDeny: true},
+	DomainRule:    {severity: Warning, errorInDeny: true},
 	CompoundRule:  {severity: Warning, errorInDeny: true},
 	ParameterRule: {severity: Warning, errorInDeny: true},
 	SkippedRule:   {severity: Warning, errorInDeny: true},

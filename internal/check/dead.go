@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -39,21 +38,17 @@ func (s *subject) dead(rule listed, pos diag.Pos) bool {
 	if f.code == "" {
 		return false
 	}
-	// A rule can have several flaws, as write(/etc/x) does, and a hint must have none.
-	for range 3 {
-		if f.meant == "" {
-			break
-		}
-		if next := s.flawIn(listed{f.meant, rule.in}); next.code != "" {
-			f.meant, f.advice = next.meant, next.advice
-		}
-	}
-	c := cause(f.code, pos, "%s %s %s", rule.in, rule.Rule, f.why).hint("%s", f.advice)
-	if f.meant != "" {
-		if rule.in == deny && s.denies(f.meant) || rule.in == allow && s.allowSet.covers(f.meant) {
-			s.add(c.hint("remove it: another rule already does what was meant"))
-			return true
-		}
+	f = s.corrected(f, rule.in)
+	c := cause(f.code, pos, "%s %s %s", rule.in, rule.Rule, f.why)
+	switch {
+	case f.meant == "":
+		c = c.hint("%s", f.advice)
+	case rule.in == deny && s.denies(f.meant), rule.in == allow && s.allowSet.covers(f.meant):
+		s.add(c.hint("remove it: another rule already does what was meant"))
+		return true
+	case rule.in == allow && (s.opensUp(f.meant) != "" || len(s.assetsReached(f.meant)) > 0):
+		c = c.hint("remove it, or name just what the role needs: %s would allow too much", f.meant)
+	default:
 		c = c.hint("write %s", f.meant)
 	}
 	if rule.in == deny && codes[f.code].errorInDeny {
@@ -63,11 +58,34 @@ func (s *subject) dead(rule listed, pos diag.Pos) bool {
 	return true
 }
 
-func (s *subject) flawIn(rule listed) flaw {
-	if f := s.flaws.Get(rule, flawOf); f.code != "" {
-		return f
+// corrected mends f's correction in turn: a rule can have several flaws, as
+// write(/etc/x) does, and a hint must have none.
+func (s *subject) corrected(f flaw, in list) flaw {
+	const most = 8
+	for range most {
+		if f.meant == "" {
+			return f
+		}
+		next := s.flawIn(listed{f.meant, in})
+		if next.code == "" {
+			return f
+		}
+		f.meant, f.advice = next.meant, next.advice
 	}
-	return s.misanchored(rule.Rule)
+	f.meant, f.advice = "", "write it anew, or remove it"
+	return f
+}
+
+func (s *subject) flawIn(rule listed) flaw {
+	f := s.flaws.Get(rule, flawOf)
+	if f.code == "" {
+		return s.misanchored(rule.Rule)
+	}
+	// $PWD/etc is in the role's folder, and as /etc it would be taken for the system's.
+	if f.code == PathLiteral && projectVariable.MatchString(rule.Spec()) && s.misanchored(f.meant).code != "" {
+		f.meant = withSpec(rule.Tool(), "."+f.meant.Spec())
+	}
+	return f
 }
 
 // flawOf finds what is wrong with a rule in whichever role it stands.
@@ -95,36 +113,16 @@ var (
 func parameterFlaw(rule listed) flaw {
 	// In Bash(command:*), command is the shell's own word.
 	if m := mainParameter.FindStringSubmatch(rule.Spec()); m != nil && rule.Rule != "Bash(command:*)" {
-		f := flaw{code: ParameterRule, why: "never matches, because a tool's main input cannot be named", meant: withSpec(rule.Tool(), m[1])}
+		const why = "never matches, because a tool's main input cannot be named"
 		if rule.Tool() == "WebFetch" {
-			f.meant = domainRule(m[1])
+			return hostFlaw(ParameterRule, why, m[1])
 		}
-		return f
+		return flaw{code: ParameterRule, why: why, meant: withSpec(rule.Tool(), m[1])}
 	}
 	if rule.in == allow && otherParameter.MatchString(rule.Spec()) {
 		return flaw{code: ParameterRule, why: "never matches, because only a deny can name a parameter", advice: "remove it, and deny the values that you do not want"}
 	}
 	return flaw{}
-}
-
-func webFlaw(rule listed) flaw {
-	spec := rule.Spec()
-	switch host, named := strings.CutPrefix(spec, "domain:"); {
-	case spec == "" || spec == "*":
-	case rule.Tool() == "WebFetch" && (!named || strings.Contains(host, "://")):
-		return flaw{code: SkippedRule, why: "is skipped, because WebFetch takes domain:HOST", meant: domainRule(strings.TrimPrefix(strings.TrimSpace(host), "domain:"))}
-	case rule.Tool() == "WebSearch" && strings.ContainsAny(spec, "*?"):
-		return flaw{code: SkippedRule, why: "is skipped, because WebSearch takes no wildcard", meant: "WebSearch"}
-	}
-	return flaw{}
-}
-
-func domainRule(address string) policy.Rule {
-	if _, rest, ok := strings.Cut(address, "://"); ok {
-		address = rest
-	}
-	host, _, _ := strings.Cut(address, "/")
-	return withSpec("WebFetch", "domain:"+host)
 }
 
 // pathReaders maps each tool whose own path rules are ignored to the one that counts.

@@ -17,7 +17,7 @@ var (
 // and no option's value.
 func discreet(rule policy.Rule) string {
 	spec := rule.Spec()
-	if spec == "" || rule.IsPath() || rule.Tool() == "WebFetch" {
+	if spec == "" || rule.IsPath() || plainDomain.MatchString(spec) {
 		return string(rule)
 	}
 	const most = 3

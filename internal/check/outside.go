@@ -43,7 +43,8 @@ func (l *layer) wayOut(key string) string {
 // grantsSomething is false for an allow that is provably idle.
 func grantsSomething(rule policy.Rule) bool {
 	code := flawOf(listed{rule, allow}).code
-	return (code == "" || code == UnknownTool || code == ColonStar) && !rule.CarvesOut() && !slices.Contains(needNoRule, rule.Tool())
+	// A misplaced colon can still match a command that has one, or an IPv6 address.
+	return slices.Contains([]Code{"", UnknownTool, ColonStar, DomainRule}, code) && !rule.CarvesOut() && !slices.Contains(needNoRule, rule.Tool())
 }
 
 // gains reports whether an allow from elsewhere gives the role more than it has.

@@ -1,6 +1,10 @@
 package check_test
 
-import "fleet/internal/check"
+import (
+	"strings"
+
+	"fleet/internal/check"
+)
 
 var deadRules = []planted{
 	{check.PathIgnored, "error|manifest.yaml:5|write Edit(/src/**)", denying("Write(/src/**)"), denying("Write", "Write(*)", "Edit(/src/**)")},
@@ -43,6 +47,18 @@ var deadRules = []planted{
 	{check.SkippedRule, "error|write mcp__db__drop", denying("mcp__db__drop(users)"), denying("mcp__db__drop")},
 	{check.SkippedRule, "warning|mcp__SERVER__*", allowing("mcp__*"), setup{role: "allow: [mcp__db__*], deny: [mcp__mail*]"}},
 	{check.SkippedRule, "error|write WebFetch(domain:example.com)", denying("WebFetch(https://example.com/*)"), denying("WebFetch(domain:example.com)")},
+	{check.SkippedRule, "error|write WebFetch(domain:a.test)", denying("WebFetch(https://me:pw@a.test:8080/x?y=@z)"), denying("WebFetch(domain:*.a.test)")},
+	{check.SkippedRule, "error|write WebFetch(domain:a.test)", denying("WebFetch(Domain:a.test)"), denying("WebFetch(domain:A.test.)")},
+	{check.SkippedRule, "error|name a host", denying("WebFetch(/admin)"), denying("WebFetch(*)")},
+	{check.DomainRule, "error|write WebFetch(domain:a.test)", denying("WebFetch(domain:a.test:8080)"), denying("WebFetch(domain:[2001:db8::1])")},
+	{check.DomainRule, "error|write WebFetch(domain:*.a.test)", denying("WebFetch(domain:.a.test)"), denying("WebFetch(domain:*)")},
+	{check.DomainRule, "warning|write WebFetch(domain:a.test)", allowing("WebFetch(domain: a.test/docs/*)"), allowing("WebFetch(domain:a.test)")},
+	{check.DomainRule, "error|name a host", denying("WebFetch(domain:)"), denying("WebFetch(domain:localhost)")},
+	{check.PathLiteral, "error|write Read(./etc/secret)", denying("Read($PWD/etc/secret)"), denying("Read(./etc/secret)")},
+	{check.SkippedRule, "error|write Edit(./etc/x)", denying("write(file_path:$PWD/etc/x)"), denying("Edit(./etc/x)")},
+	{check.ParameterRule, "error|write it anew", denying("Bash(" + strings.Repeat("command:", 20) + "rm)"), denying("Bash(rm)")},
+	{check.ColonStar, "warning|Bash(*) would allow too much", allowing("Bash(* :*)"), allowing("Bash(ls:*)")},
+	{check.ParameterRule, "warning|Edit(*) would allow too much", allowing("Edit(file_path:*)"), allowing("Edit(*.md)")},
 	{check.SkippedRule, "error|write WebSearch", denying("WebSearch(news *)"), denying("WebSearch")},
 	{check.SkippedRule, "error|write Bash(rm *)", denying("bash(rm *)"), denying("Bash(rm *)")},
 	{check.UnknownTool, "warning|write WebFetch", denying("WebFecth"), denying("Task", "CronCreate", "mcp__any")},

@@ -43,8 +43,16 @@ func writes(rule policy.Rule) bool {
 }
 
 func (s *subject) editsFleet(rule policy.Rule, pos diag.Pos) {
+	if reached := s.assetsReached(rule); len(reached) > 0 {
+		s.add(cause(EditsFleet, pos, "allow %s reaches %s", rule, strings.Join(reached, ", ")).
+			hint("allow only the role's own files, as in Edit(/src/**), or deny the others with Edit(//PATH)"))
+	}
+}
+
+// assetsReached names what an allow would let the role edit, and should not.
+func (s *subject) assetsReached(rule policy.Rule) []string {
 	if !writes(rule) {
-		return
+		return nil
 	}
 	g, assets := s.globOf(rule), s.assets()
 	prefix := g.prefix()
@@ -58,10 +66,8 @@ func (s *subject) editsFleet(rule policy.Rule, pos diag.Pos) {
 			reached = append(reached, a.what)
 		}
 	}
-	if slices.Sort(reached); len(reached) > 0 {
-		s.add(cause(EditsFleet, pos, "allow %s reaches %s", rule, strings.Join(reached, ", ")).
-			hint("allow only the role's own files, as in Edit(/src/**), or deny the others with Edit(//PATH)"))
-	}
+	slices.Sort(reached)
+	return reached
 }
 
 // deniesEditOf follows the deny list in order, since a "!" rule takes paths back.

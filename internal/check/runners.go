@@ -65,22 +65,29 @@ func runnerIn(spec string) string {
 }
 
 func (s *subject) runsAnything(rule policy.Rule, pos diag.Pos) {
+	if how := s.opensUp(rule); how != "" {
+		s.add(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", rule, how).
+			hint("allow the scripts or subcommands that the role needs, each by name"))
+	}
+}
+
+// opensUp says how an allow would let the role run anything, or "" if it would not.
+func (s *subject) opensUp(rule policy.Rule) string {
+	spec := rule.Spec()
 	if !rule.IsCommand() {
-		return
+		return ""
 	}
-	how := "any command"
-	if spec := rule.Spec(); spec != "" && spec != "*" {
-		runner := s.runners.Get(spec, runnerIn)
-		// Denying the one subcommand that runs things closes a wider rule.
-		if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(rule.Tool(), runner+" *")) {
-			return
-		}
-		// No wildcard lets the PowerShell tool start another PowerShell.
-		if rule.Tool() == "PowerShell" && strings.HasPrefix(spec, "pwsh") {
-			return
-		}
-		how = "any code through " + runner
+	if spec == "" || spec == "*" {
+		return "any command"
 	}
-	s.add(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", rule, how).
-		hint("allow the scripts or subcommands that the role needs, each by name"))
+	runner := s.runners.Get(spec, runnerIn)
+	// Denying the one subcommand that runs things closes a wider rule.
+	if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(rule.Tool(), runner+" *")) {
+		return ""
+	}
+	// No wildcard lets the PowerShell tool start another PowerShell.
+	if rule.Tool() == "PowerShell" && strings.HasPrefix(spec, "pwsh") {
+		return ""
+	}
+	return "any code through " + runner
 }

@@ -33,6 +33,8 @@ func TestARuleFromAnotherFileLosesItsSecrets(t *testing.T) {
 		"Read(//srv/data/**)":                        "Read(//srv/data/**)",
 		"Bash(TOKEN=s3cret npm publish)":             "Bash(…)",
 		`Bash(curl -H "Authorization: s3cret" x)`:    "Bash(curl -H …)",
+		"WebFetch(domain:example.com)":               "WebFetch(domain:example.com)",
+		"WebFetch(domain:me:secret@example.com)":     "WebFetch(…)",
 		"Bash(mysql -psecret)":                       "Bash(mysql …)",
 		"Bash(sshpass -p secret ssh host)":           "Bash(sshpass -p …)",
 		"Bash(psql postgres://me:secret@db/app)":     "Bash(psql …)",
