@@ -52,7 +52,7 @@ func (im Import) Run() (*Result, error) {
 	existing, err := im.Source.ParseDraft(text)
 	if errors.Is(err, manifest.ErrEmpty) {
 		empty := linesOf(string(text))
-		text = []byte(empty.inserted(len(empty), blank))
+		text = []byte(empty.inserted(empty.documentEnd(), blank))
 		existing, err = im.Source.Parse(text)
 	}
 	if err != nil {

@@ -82,8 +82,36 @@ func TestImportKeepsAnyKindOfLineEnd(t *testing.T) {
 	}
 }
 
+func TestImportRefusesToChangeWhatAManifestSays(t *testing.T) {
+	im := importTwo(t)
+	for text, want := range map[string]string{
+		"x-base: &base\n  roles: [{name: old}]\n<<: *base\n":                    "manifest.yaml:3:1: a new roles would override",
+		"x-base: &base\n  profiles: {ours: {}}\n<<: *base\nroles:\n- name: a\n": "manifest.yaml:3:1: a new profiles would override",
+		"defaults:\n  message: \"Ask in\n#ops\"\n":                              "manifest.yaml:2:12: adding to roles would change this text",
+		"roles:\n  - name: old\n    message: |\n      No.":                      "manifest.yaml:3:14: adding to roles would change this text",
+		"roles:\n  - name: old\n    message: |+\n      No.\n\nforbid: []\n":     "manifest.yaml:3:14: adding to roles would change this text",
+	} {
+		im.Text = []byte(text)
+		if res, err := im.Run(); err == nil || !strings.Contains(err.Error(), want) || res.Text != nil {
+			t.Errorf("%q became %q with %v, want %q", text, res.Text, err, want)
+		}
+	}
+}
+
+func TestImportFillsAnEmptyDocumentBeforeItsEnd(t *testing.T) {
+	im := importTwo(t)
+	im.Text = []byte("---\n# Ours.\n...\n")
+	res, err := im.Run()
+	if text := string(res.Text); err != nil || !strings.HasPrefix(text, "---\n# Ours.\nversion: 1\n") || !strings.HasSuffix(text, "]\n...\n") {
+		t.Errorf("got %q, %v", text, err)
+	}
+}
+
 func FuzzImportAddsRolesAndChangesNoOther(f *testing.F) {
-	for _, text := range []string{commented, "", "---", "roles:\r", "profiles: {}\n...\n", "roles: []", "? roles\n: - name: a\n", "\xff\xfe#\x00"} {
+	for _, text := range []string{
+		commented, "", "---", "roles:\r", "profiles: {}\n...\n", "roles: []", "? roles\n: - name: a\n", "\xff\xfe#\x00",
+		"x-a: &a\n  roles: [{name: a}]\n<<: *a\n", "roles:\n- name: a\n  message: \"a\n#b\"\n", "roles:\n- name: a\n  message: |\n    a",
+	} {
 		f.Add([]byte(text))
 	}
 	two := importTwo(f)
@@ -103,7 +131,7 @@ func FuzzImportAddsRolesAndChangesNoOther(f *testing.F) {
 			t.Fatalf("%q became %q: %v", text, res.Text, err)
 		}
 		for i, role := range old {
-			if now := after.Roles[i]; now.Name != role.Name || now.Dir != role.Dir || !now.Equal(role.Policy) {
+			if now := after.Roles[i]; now.Name != role.Name || now.Dir != role.Dir || now.Message != role.Message || !now.Equal(role.Policy) {
 				t.Fatalf("role %s changed when %q became %q", role.Name, text, res.Text)
 			}
 		}

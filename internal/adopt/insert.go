@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,6 +91,10 @@ func (d *document) add(name string, entries []string) (*document, error) {
 	if !inLines(d.root) || key != nil && !inLines(value) && (value.Kind == yaml.AliasNode || len(value.Content) > 0) {
 		return nil, d.cannotAdd(name)
 	}
+	if merge, _, _ := d.section("<<"); key == nil && merge != nil {
+		return nil, d.refusal(merge, "a new %s would override the one that << may bring in", name).
+			Hintf("write %s at the top level itself", name)
+	}
 	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
 	switch {
 	case key == nil && name == "roles":
@@ -112,7 +117,35 @@ func (d *document) add(name string, entries []string) (*document, error) {
 	if err != nil {
 		return nil, d.cannotAdd(name)
 	}
+	if changed := firstLost(texts(d.root), texts(added.root)); changed != nil {
+		return nil, d.refusal(changed, "adding to %s would change this text", name).
+			Hintf("indent all its lines, end it with a line break, or write it on one line")
+	}
 	return added, nil
+}
+
+// texts returns the keys and values below n, in order. Empty ones are left out,
+// since they are what is filled.
+func texts(n *yaml.Node) (all []*yaml.Node) {
+	if n.Kind == yaml.ScalarNode && n.ShortTag() != "!!null" {
+		return []*yaml.Node{n}
+	}
+	for _, child := range n.Content {
+		all = append(all, texts(child)...)
+	}
+	return all
+}
+
+// firstLost returns the first text of before that does not come in its turn in after.
+func firstLost(before, after []*yaml.Node) *yaml.Node {
+	for _, old := range before {
+		i := slices.IndexFunc(after, func(n *yaml.Node) bool { return n.Value == old.Value })
+		if i < 0 {
+			return old
+		}
+		after = after[i+1:]
+	}
+	return nil
 }
 
 // inLines reports whether n has entries, and they stand one below another.
@@ -121,6 +154,10 @@ func inLines(n *yaml.Node) bool { return len(n.Content) > 0 && n.Style&yaml.Flow
 func (d *document) cannotAdd(name string) error {
 	return diag.At(diag.Pos{File: d.src.Name}, "cannot add to %s and keep its layout, so nothing was imported", name).
 		Hintf("write %s with one entry below another, not in brackets", name)
+}
+
+func (d *document) refusal(at *yaml.Node, why, name string) *diag.Problem {
+	return diag.At(diag.Pos{File: d.src.Name, Line: at.Line, Col: at.Column}, "%s, so nothing was imported", fmt.Sprintf(why, name))
 }
 
 // indentAfter returns the indentation of the first entry below a line.

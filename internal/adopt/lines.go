@@ -21,6 +21,16 @@ func linesOf(text string) (all lines) {
 	return all
 }
 
+// documentEnd returns the number of lines before the ... that closes the document, or of all.
+func (l lines) documentEnd() int {
+	for i, line := range l {
+		if strings.HasPrefix(line, "...") {
+			return i
+		}
+	}
+	return len(l)
+}
+
 // inserted returns the text with entries after its first at lines.
 func (l lines) inserted(at int, entries []string) string {
 	before, after := strings.Join(l[:at], ""), strings.Join(l[at:], "")
