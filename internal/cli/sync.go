@@ -74,8 +74,8 @@ func (a *app) runSync(ctx context.Context, globs []string, flags syncFlags) erro
 			Hintf("the manifest or a settings file changed; read fleet diff again, with the same roles and flags")
 	}
 	// To try a program is to run it, so that waits until it is known not to be held back.
-	if flags.noWiden && p.Registers(f.options.Hook) {
-		if err := a.tryHook(ctx, f, flags.force); err != nil {
+	if flags.noWiden {
+		if err := a.tryPlannedHooks(ctx, f, p, flags.force); err != nil {
 			return err
 		}
 	}
@@ -88,6 +88,22 @@ func (a *app) runSync(ctx context.Context, globs []string, flags syncFlags) erro
 		return errFound
 	}
 	return err
+}
+
+// tryPlannedHooks only warns of a program that stands in for options.hook, since its
+// fault must hold up no new deny.
+func (a *app) tryPlannedHooks(ctx context.Context, f *fleet, p *plan.Plan, force bool) error {
+	for _, program := range p.Programs() {
+		if program == f.options.Hook {
+			if err := a.tryHook(ctx, f, force); err != nil {
+				return err
+			}
+		} else if err := hookcmd.Try(ctx, program); err != nil {
+			a.warn(diag.Errorf("%w; roles keep it while the new one is held back, so their refusals may go unlogged", err).
+				Hintf("put it back, or read fleet diff and sync without --no-widen"))
+		}
+	}
+	return nil
 }
 
 func (a *app) tryHook(ctx context.Context, f *fleet, force bool) error {

@@ -16,42 +16,40 @@ type hookSwap struct {
 	program string
 	// foreign means that program is not the one that came with fleet.
 	foreign bool
-	// usual is what a role with no record is measured from: program if any role has
-	// it or none has a hook, and otherwise what stands in for it.
+	// usual is what a role with no record is measured from: program, unless some role
+	// has another.
 	usual string
 }
 
 func (s Sync) hookSwap() hookSwap {
-	swap := hookSwap{program: s.Options.Hook, foreign: isForeign(s.Options.Hook)}
+	swap := hookSwap{program: s.Options.Hook, foreign: isForeign(s.Options.Hook), usual: s.Options.Hook}
 	if !swap.foreign {
 		return swap
 	}
-	for _, t := range s.Record.Targets() {
-		if swap.usual = s.Record.Get(t.Dir).Hook.Program; swap.usual == swap.program {
+	for _, role := range s.Manifest.OnHost(s.Options.Host) {
+		if other := s.otherProgram(role); other != "" {
+			swap.usual = other
 			break
 		}
-	}
-	if swap.usual == "" {
-		swap.usual = usualOnDisk(s.Manifest.Roles, swap.program)
 	}
 	return swap
 }
 
-// usualOnDisk asks the files, for a fleet whose state is lost or has moved.
-func usualOnDisk(roles []*policy.Role, program string) string {
-	usual := program
-	for _, role := range roles {
-		found, _ := state.TargetOf(role).Place().Read(settings.MaxSize) // What cannot be read has no hook.
-		switch reparse(found.Content).HookProgram(program) {
-		case program:
-			return program
-		case "":
-		default:
-			// Nothing shows who registered that one, so it is not kept either.
-			usual = manifest.DefaultHook()
+// otherProgram returns "" if role has options.hook or no hook, and otherwise the
+// program that stands in for options.hook there.
+func (s Sync) otherProgram(role *policy.Role) string {
+	if last := s.Record.Get(role.Dir); last != nil {
+		if last.Hook.Program == s.Options.Hook {
+			return ""
 		}
+		return last.Hook.Program
 	}
-	return usual
+	found, _ := state.TargetOf(role).Place().Read(settings.MaxSize) // What cannot be read has no hook.
+	if program := reparse(found.Content).HookProgram(s.Options.Hook); program == "" || program == s.Options.Hook {
+		return ""
+	}
+	// Nothing shows who registered that one, so it is not kept either.
+	return manifest.DefaultHook()
 }
 
 // instead returns the program that a role has while a foreign one is held back, or

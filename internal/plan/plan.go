@@ -105,9 +105,15 @@ func (p *Plan) Err() error {
 	return all.ErrorOrNil()
 }
 
-// Registers reports whether any role is to have program as its hook.
-func (p *Plan) Registers(program string) bool {
-	return slices.ContainsFunc(p.Roles, func(r *Role) bool { return r.After != nil && r.After.Hook.Program == program })
+// Programs returns the hook programs that the roles are to have.
+func (p *Plan) Programs() []string {
+	var programs []string
+	for _, r := range p.Roles {
+		if r.After != nil && !slices.Contains(programs, r.After.Hook.Program) {
+			programs = append(programs, r.After.Hook.Program)
+		}
+	}
+	return programs
 }
 
 // Names returns the names of the roles that keep chooses.
