@@ -85,8 +85,8 @@ func TestImportKeepsAnyKindOfLineEnd(t *testing.T) {
 func TestImportRefusesToChangeWhatAManifestSays(t *testing.T) {
 	im := importTwo(t)
 	for text, want := range map[string]string{
-		"x-base: &base\n  roles: [{name: old}]\n<<: *base\n":                    "manifest.yaml:3:1: a new roles would override",
-		"x-base: &base\n  profiles: {ours: {}}\n<<: *base\nroles:\n- name: a\n": "manifest.yaml:3:1: a new profiles would override",
+		"x-base: &base\n  roles: [{name: old}]\n<<: *base\n":                    "manifest.yaml:3:1: a new roles key would override",
+		"x-base: &base\n  profiles: {ours: {}}\n<<: *base\nroles:\n- name: a\n": "manifest.yaml:3:1: a new profiles key would override",
 		"defaults:\n  message: \"Ask in\n#ops\"\n":                              "manifest.yaml:2:12: adding to roles would change this text",
 		"roles:\n  - name: old\n    message: |\n      No.":                      "manifest.yaml:3:14: adding to roles would change this text",
 		"roles:\n  - name: old\n    message: |+\n      No.\n\nforbid: []\n":     "manifest.yaml:3:14: adding to roles would change this text",

@@ -92,7 +92,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 		return nil, d.cannotAdd(name)
 	}
 	if merge, _, _ := d.section("<<"); key == nil && merge != nil {
-		return nil, d.refusal(merge, "a new %s would override the one that << may bring in", name).
+		return nil, d.refusal(merge, "a new %s key would override the one that << may bring in", name).
 			Hintf("write %s at the top level itself", name)
 	}
 	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
