@@ -56,8 +56,8 @@ func (c *checker) isFleets(r settings.Registered, in scope) bool {
 	if in == roleScope {
 		return r.IsFleets(c.options.Hook)
 	}
-	h, _ := hookcmd.Parse(r.Command(), c.options.Hook)
-	return h.Program == c.options.Hook && h.Line(hook.PermissionRequest) == r.Command()
+	h, unedited := hookcmd.ParseLine(r.Command(), hook.PermissionRequest)
+	return unedited && h.Program == c.options.Hook
 }
 
 func (s *subject) otherHooks() {

@@ -28,6 +28,13 @@ func Parse(command, configured string) (Hook, bool) {
 	return h, named || h.Line(hook.Event(flags["--event"])) == command
 }
 
+// ParseLine reports whether command is the very text that [Hook.Line] gives for
+// event, unedited, and for which hook.
+func ParseLine(command string, event hook.Event) (Hook, bool) {
+	h, _ := Parse(command, "")
+	return h, h.Line(event) == command
+}
+
 // firstCall returns the words of PROGRAM ARG…, where that is the whole command or
 // the command begins a=$(PROGRAM ARG…). Anything else is somebody's own script.
 func firstCall(command string) []string {

@@ -83,8 +83,8 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 // argumentChanges says how command differs from the wanted line, if that is only
 // in its arguments.
 func argumentChanges(command string, event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
-	old, _ := hookcmd.Parse(command, wanted.Program)
-	if old.Line(event) != command {
+	old, unedited := hookcmd.ParseLine(command, event)
+	if !unedited {
 		return nil
 	}
 	changes := HookChanges(old, wanted)

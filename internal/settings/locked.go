@@ -16,9 +16,9 @@ func (r Registered) IsFleets(program string) bool {
 }
 
 // HookProgram returns the program in the line that a sync registered, or "".
-func (f File) HookProgram(configured string) string {
+func (f File) HookProgram() string {
 	for _, r := range f.Handlers(string(hook.PermissionRequest)) {
-		if h, ours := hookcmd.Parse(r.Command(), configured); ours && h.Line(hook.PermissionRequest) == r.Command() {
+		if h, unedited := hookcmd.ParseLine(r.Command(), hook.PermissionRequest); unedited {
 			return h.Program
 		}
 	}

@@ -53,7 +53,6 @@ func (v *visit) ownHooks(doc document, log string) map[hook.Event][]hookGroup {
 
 // ownHook reports whether handler is fleet's line, unedited, for fleet's program.
 func (v *visit) ownHook(event hook.Event, handler object) (hookcmd.Hook, bool) {
-	command := field[string](handler, "command")
-	h, ok := hookcmd.Parse(command, v.Hook)
-	return h, ok && field[string](handler, "type") == "command" && h.Program == v.Hook && h.Line(event) == command
+	h, unedited := hookcmd.ParseLine(field[string](handler, "command"), event)
+	return h, unedited && field[string](handler, "type") == "command" && h.Program == v.Hook
 }
