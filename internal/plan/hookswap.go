@@ -13,40 +13,34 @@ import (
 // hookSwap knows when options.hook is a gain. Trying a program proves one answer,
 // and it could allow everything else.
 type hookSwap struct {
+	// program is options.hook, or "" if that is the hook that came with fleet.
 	program string
-	// foreign means that program is not the one that came with fleet.
-	foreign bool
 	// usual is what a role with no record is measured from: program, unless some role
 	// has another.
 	usual string
 }
 
 func (s Sync) hookSwap() hookSwap {
-	swap := hookSwap{program: s.Options.Hook, foreign: isForeign(s.Options.Hook), usual: s.Options.Hook}
-	if !swap.foreign {
-		return swap
+	program := s.Options.Hook
+	if !isForeign(program) {
+		return hookSwap{}
 	}
 	for _, role := range s.Manifest.OnHost(s.Options.Host) {
-		if other := s.otherProgram(role); other != "" {
-			swap.usual = other
-			break
+		if approved := s.approvedFor(role); approved != "" && approved != program {
+			return hookSwap{program, approved}
 		}
 	}
-	return swap
+	return hookSwap{program, program}
 }
 
-// otherProgram returns "" if role has options.hook or no hook, and otherwise the
-// program that stands in for options.hook there.
-func (s Sync) otherProgram(role *policy.Role) string {
+// approvedFor returns the program that role may keep, or "" if it has no hook.
+func (s Sync) approvedFor(role *policy.Role) string {
 	if last := s.Record.Get(role.Dir); last != nil {
-		if last.Hook.Program == s.Options.Hook {
-			return ""
-		}
 		return last.Hook.Program
 	}
 	found, _ := state.TargetOf(role).Place().Read(settings.MaxSize) // What cannot be read has no hook.
 	if program := reparse(found.Content).HookProgram(); program == "" || program == s.Options.Hook {
-		return ""
+		return program
 	}
 	// Nothing shows who registered that one, so it is not kept either.
 	return manifest.DefaultHook()
@@ -59,7 +53,7 @@ func (h hookSwap) instead(last *state.Written) string {
 	if last != nil {
 		approved = last.Hook.Program
 	}
-	if !h.foreign || approved == h.program {
+	if h.program == "" || approved == h.program {
 		return ""
 	}
 	return approved
