@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 		return nil, d.cannotAdd(name)
 	}
 	if merge, _, _ := d.section("<<"); key == nil && merge != nil {
-		return nil, d.refusal(merge, "a new %s key would override the one that << may bring in", name).
+		return nil, diag.At(d.src.PosOf(merge), "a new %s key would override the one that << may bring in, so nothing was imported", name).
 			Hintf("write %s at the top level itself", name)
 	}
 	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
@@ -118,7 +117,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 		return nil, d.cannotAdd(name)
 	}
 	if changed := firstLost(texts(d.root), texts(added.root)); changed != nil {
-		return nil, d.refusal(changed, "adding to %s would change this text", name).
+		return nil, diag.At(d.src.PosOf(changed), "adding to %s would change this text, so nothing was imported", name).
 			Hintf("indent all its lines, end it with a line break, or write it on one line")
 	}
 	return added, nil
@@ -154,10 +153,6 @@ func inLines(n *yaml.Node) bool { return len(n.Content) > 0 && n.Style&yaml.Flow
 func (d *document) cannotAdd(name string) error {
 	return diag.At(diag.Pos{File: d.src.Name}, "cannot add to %s and keep its layout, so nothing was imported", name).
 		Hintf("write %s with one entry below another, not in brackets", name)
-}
-
-func (d *document) refusal(at *yaml.Node, why, name string) *diag.Problem {
-	return diag.At(diag.Pos{File: d.src.Name, Line: at.Line, Col: at.Column}, "%s, so nothing was imported", fmt.Sprintf(why, name))
 }
 
 // indentAfter returns the indentation of the first entry below a line.

@@ -3,8 +3,6 @@ package check
 import (
 	"regexp"
 	"strings"
-
-	"fleet/internal/policy"
 )
 
 var (
@@ -37,7 +35,7 @@ func hostFlaw(code Code, why, text string) flaw {
 			spec = "domain:*" + m[1]
 		}
 		if plainDomain.MatchString(spec) && !strings.EqualFold(m[1], "domain") {
-			f.meant = policy.Rule("WebFetch(" + spec + ")")
+			f.meant = withSpec("WebFetch", spec)
 		}
 	}
 	return f

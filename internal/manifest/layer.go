@@ -64,7 +64,7 @@ func (r *reader) layer(f map[string]*yaml.Node, name string) *layer {
 	}
 	for _, p := range r.pairs(f["accept"], "accept, from a finding's code to your reason,") {
 		reason := r.word(p.value, "the reason to accept "+p.key.Value)
-		l.accept = append(l.accept, policy.Acceptance{Code: p.key.Value, Reason: reason, Pos: r.pos(p.key)})
+		l.accept = append(l.accept, policy.Acceptance{Code: p.key.Value, Reason: reason, Pos: r.PosOf(p.key)})
 	}
 	return l
 }

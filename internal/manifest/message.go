@@ -106,7 +106,7 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 	case text == "" || strings.ContainsRune(text, 0):
 		r.problem(m.node, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
 	case utf8.RuneCountInString(text) > maxContext:
-		r.warnings.Add(r.pos(m.node), "the message is over %d characters, so agents will mostly not hear all of it", maxContext).Hintf(shortenHint)
+		r.warnings.Add(r.PosOf(m.node), "the message is over %d characters, so agents will mostly not hear all of it", maxContext).Hintf(shortenHint)
 	}
 	r.refusePluginRoot(m.node, "the message, which is part of the hook's command,", text)
 	return text

@@ -21,7 +21,7 @@ type reader struct {
 }
 
 func (r *reader) problem(n *yaml.Node, format string, args ...any) *diag.Problem {
-	return r.problems.Add(r.pos(n), format, args...)
+	return r.problems.Add(r.PosOf(n), format, args...)
 }
 
 func follow(n *yaml.Node) *yaml.Node {

@@ -44,7 +44,7 @@ func (r *reader) roles(root *yaml.Node, top map[string]*yaml.Node) []*policy.Rol
 		if f["name"] == nil {
 			r.problem(n, "this role has no name").Hintf("add name: NAME")
 		}
-		role := &policy.Role{Name: r.name(f["name"], "a role's name"), Pos: r.pos(cmp.Or(f["name"], n))}
+		role := &policy.Role{Name: r.name(f["name"], "a role's name"), Pos: r.PosOf(cmp.Or(f["name"], n))}
 		role.Dir = cmp.Or(r.path(f["dir"], "dir"), filepath.Join(r.Dir, "roles", role.Name))
 		res.resolve(role, r.layer(f, "role"))
 

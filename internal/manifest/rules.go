@@ -18,7 +18,7 @@ type sourced[T any] struct {
 }
 
 func (r *reader) origin(n *yaml.Node, layer string) *policy.Origin {
-	return &policy.Origin{Layer: layer, Pos: r.pos(n)}
+	return &policy.Origin{Layer: layer, Pos: r.PosOf(n)}
 }
 
 // rules reads a list of rules. YAML reshapes some unquoted rules without a word,

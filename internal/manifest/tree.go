@@ -36,7 +36,7 @@ func (src Source) Tree(data []byte) (*yaml.Node, error) {
 	if err := loader.Load(&second); err != nil && !errors.Is(err, io.EOF) {
 		return nil, src.syntaxError(err, data)
 	} else if err == nil && !isNull(second.Content[0]) {
-		return nil, diag.At(src.pos(&second), "a second YAML document starts here").Hintf("remove the --- line, and merge the two")
+		return nil, diag.At(src.PosOf(&second), "a second YAML document starts here").Hintf("remove the --- line, and merge the two")
 	}
 	root := doc.Content[0]
 	if isNull(root) && root.Value == "" {
@@ -53,7 +53,8 @@ func (src Source) empty() error {
 	return diag.At(diag.Pos{File: src.Name}, "%w", ErrEmpty).Hintf("list at least roles: [{name: NAME}], or add some with fleet import DIR")
 }
 
-func (src Source) pos(n *yaml.Node) diag.Pos {
+// PosOf returns where a node of the manifest's tree stands.
+func (src Source) PosOf(n *yaml.Node) diag.Pos {
 	return diag.Pos{File: src.Name, Line: n.Line, Col: n.Column}
 }
 
@@ -70,7 +71,7 @@ func (x expansion) measure(n *yaml.Node) (extent, error) {
 	if n.Kind == yaml.AliasNode {
 		size, done := x.anchors[n.Alias]
 		if !done {
-			return size, diag.At(x.src.pos(n), "the alias *%s stands inside its own anchor", n.Value).Hintf("remove the alias")
+			return size, diag.At(x.src.PosOf(n), "the alias *%s stands inside its own anchor", n.Value).Hintf("remove the alias")
 		}
 		return size, nil
 	}
@@ -82,7 +83,7 @@ func (x expansion) measure(n *yaml.Node) (extent, error) {
 		}
 		size = extent{size.values + c.values, size.bytes + c.bytes, max(size.depth, c.depth+1)}
 		if size.values > MaxValues || size.bytes > 4*MaxSize || size.depth > MaxDepth {
-			return size, diag.At(x.src.pos(child), "with its aliases expanded, the manifest is over the limit of %d values, %d MiB or %d levels",
+			return size, diag.At(x.src.PosOf(child), "with its aliases expanded, the manifest is over the limit of %d values, %d MiB or %d levels",
 				MaxValues, 4*MaxSize>>20, MaxDepth).Hintf("share rules through profiles, not through aliases of aliases")
 		}
 	}
