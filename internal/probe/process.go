@@ -34,10 +34,7 @@ func startProcess(args []string, dir string, env map[string]string, as *account.
 		stopping: make(chan struct{}),
 		ended:    make(chan struct{}),
 	}
-	for name, value := range env {
-		p.cmd.Env = append(p.cmd.Env, name+"="+value)
-	}
-	p.cmd.Dir, p.cmd.Stderr = dir, &p.stderr
+	p.cmd.Dir, p.cmd.Env, p.cmd.Stderr = dir, environ(env), &p.stderr
 	// A session of its own makes the build a process group to end as one, and
 	// keeps it off the operator's terminal.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -59,6 +56,13 @@ func startProcess(args []string, dir string, env map[string]string, as *account.
 	}()
 	go p.watch(stdout, exit)
 	return p, nil
+}
+
+func environ(env map[string]string) (list []string) {
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	return list
 }
 
 // watch passes events on until the stream ends, then sees the build out.

@@ -52,14 +52,23 @@ func Start(launch Launch) (*Session, error) {
 	return s, nil
 }
 
-func (s *Session) start() (err error) {
+// prepare makes the scratch folder and the scripted model, which answers only to
+// key, and returns the environment that leads a build to them.
+func (s *Session) prepare(key string) (env map[string]string, err error) {
 	if s.scratch, err = Scratch(); err != nil {
+		return nil, err
+	}
+	if s.model, err = listen(key); err != nil {
+		return nil, err
+	}
+	return s.launch.environment(s.model, s.scratch), nil
+}
+
+func (s *Session) start() error {
+	env, err := s.prepare("probe-" + rand.Text())
+	if err != nil {
 		return err
 	}
-	if s.model, err = listen("probe-" + rand.Text()); err != nil {
-		return err
-	}
-	env := s.launch.environment(s.model, s.scratch)
 	args, err := s.launch.arguments(env, s.scratch)
 	if err != nil {
 		return err

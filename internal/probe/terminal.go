@@ -25,19 +25,15 @@ func TryOnTerminal(ctx context.Context, launch Launch, terminal *os.File, call C
 	if err != nil {
 		return Outcome{}, err
 	}
-	if s.scratch, err = Scratch(); err != nil {
-		return Outcome{}, err
-	}
-	if s.model, err = listen(TerminalKey); err != nil {
+	env, err := s.prepare(TerminalKey)
+	if err != nil {
 		return Outcome{}, err
 	}
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(running, launch.Command[0], slices.Concat(launch.Command[1:], []string{"Begin."})...)
-	for name, value := range launch.environment(s.model, s.scratch) {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = environ(env)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = launch.Dir, terminal, terminal, terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
