@@ -21,7 +21,7 @@ func (r Rule) Covers(other Rule) bool {
 	case r.Tool() != other.Tool(), r.padded(), other.padded():
 		return false
 	case r.IsCommand():
-		return !namesParameter.MatchString(other.Spec()) && CommandCovers(r.Spec(), other.Spec())
+		return CommandCovers(r.Spec(), other.Spec()) && !namesParameter.MatchString(other.Spec())
 	case r.IsPath():
 		return pathCovers(r.Spec(), other.Spec())
 	}
