@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/account"
+	"fleet/internal/unixuser"
 )
 
 func (s *subject) agentsAndSkills(ctx context.Context) {
@@ -111,7 +111,7 @@ func (s *subject) nested(ctx context.Context) []string {
 		switch {
 		case err != nil:
 			// A folder that the role cannot enter gives it nothing.
-			if !absent(err) && s.may(account.Execute, path) {
+			if !absent(err) && s.may(unixuser.Execute, path) {
 				s.add(unreadable(path, err))
 			}
 			return nil

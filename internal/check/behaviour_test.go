@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"fleet/internal/account"
 	"fleet/internal/check"
 	"fleet/internal/claude"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/unixuser"
 )
 
 func TestAnOrdinaryRoleGivesNoFinding(t *testing.T) {
@@ -59,7 +59,7 @@ func TestARoleIsCheckedAsItsOwnUser(t *testing.T) {
 	t.Parallel()
 	const open = "chmod 755 . bin fleet fleet/roles " + roleDir + " " + dotClaude + " bin/fleet-hook; chmod 644 " + own + "; chmod 777 fleet/.fleet/log/a; "
 	other := "nobody"
-	if a, _ := account.Lookup(other); a.IsSelf() {
+	if a, _ := unixuser.Lookup(other); a.IsSelf() {
 		other = "daemon"
 	}
 	for damage, want := range map[string]check.Code{

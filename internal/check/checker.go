@@ -6,12 +6,12 @@ import (
 	"slices"
 	"sync"
 
-	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/git"
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
+	"fleet/internal/unixuser"
 )
 
 // checker holds what the roles of one run share.
@@ -29,7 +29,7 @@ type checker struct {
 	present   parallel.Memo[string, bool]
 	realPaths parallel.Memo[string, string]
 	projects  parallel.Memo[string, string]
-	access    account.Access
+	access    unixuser.Access
 
 	sharedLayers parallel.Memo[source, *layer]
 	folders      parallel.Memo[string, *definitions]
@@ -88,11 +88,11 @@ func (s *subject) project() string {
 }
 
 // may reports whether the role's user can reach path and use it so.
-func (s *subject) may(want account.Right, path string) bool {
+func (s *subject) may(want unixuser.Right, path string) bool {
 	return s.access.Permits(s.user.Owner, want, path)
 }
 
 // mayReplace reports whether the role's user can write path, or make it anew.
 func (s *subject) mayReplace(path string) bool {
-	return s.user.IsSelf() || s.may(account.Write, path) || s.may(account.Write|account.Execute, filepath.Dir(path))
+	return s.user.IsSelf() || s.may(unixuser.Write, path) || s.may(unixuser.Write|unixuser.Execute, filepath.Dir(path))
 }

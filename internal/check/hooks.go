@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
@@ -13,6 +12,7 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/unixuser"
 )
 
 const preToolUse = "PreToolUse"
@@ -76,7 +76,7 @@ func (s *subject) ownHook(tried error, planned *plan.Role) {
 	switch program := s.options.Hook; {
 	case tried != nil:
 		s.add(cause(HookBroken, inFile(program), "%s", tried).hint("%s", diag.HintOf(tried)))
-	case s.userErr == nil && !s.may(account.Execute, program):
+	case s.userErr == nil && !s.may(unixuser.Execute, program):
 		s.add(cause(HookBroken, inFile(program), "the role's user cannot run the hook, so no refusal is explained or logged").
 			hint("install it where every user can run it, with mode 0755"))
 	}
@@ -95,12 +95,12 @@ func (s *subject) ownHook(tried error, planned *plan.Role) {
 func (s *subject) logWritable() (path string, ok bool) {
 	path = state.Dir(s.options.StateDir).LogFile(s.role.Name)
 	if info, err := os.Lstat(path); err == nil {
-		return path, info.Mode().IsRegular() && s.may(account.Write, path)
+		return path, info.Mode().IsRegular() && s.may(unixuser.Write, path)
 	}
 	for {
 		path = filepath.Dir(path)
 		if info, err := os.Stat(path); err == nil || path == "/" {
-			return path, err == nil && info.IsDir() && s.may(account.Write|account.Execute, path)
+			return path, err == nil && info.IsDir() && s.may(unixuser.Write|unixuser.Execute, path)
 		}
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/unixuser"
 )
 
 // userState is a user's .claude.json, or why it cannot be read.
@@ -29,7 +29,7 @@ func (s *subject) startUp() {
 	if s.userErr != nil {
 		return
 	}
-	if path := s.role.SettingsPath(); !s.user.IsSelf() && exists(path) && !s.may(account.Read, path) {
+	if path := s.role.SettingsPath(); !s.user.IsSelf() && exists(path) && !s.may(unixuser.Read, path) {
 		s.add(cause(SettingsDropped, inFile(path), "the role's user cannot read this file, so the role is not locked down").
 			hint("let that user read it, and enter the folders above it"))
 	}

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/unixuser"
 )
 
 func scratchUser(t *testing.T) claude.User {
 	t.Helper()
-	return claude.User{Owner: account.Owner{UID: os.Geteuid(), GID: os.Getegid()}, Home: probetest.Dir(t)}
+	return claude.User{Owner: unixuser.Owner{UID: os.Geteuid(), GID: os.Getegid()}, Home: probetest.Dir(t)}
 }
 
 func TestTrustKeepsEveryOtherByteAndTheMode(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/unixuser"
 )
 
 // ConfigDirVar is the variable that moves a user's Claude Code files.
@@ -20,7 +20,7 @@ const ConfigDirVar = "CLAUDE_CONFIG_DIR"
 // User is the Unix user that a role runs as, and where their files are. Roles
 // with equal Users share their user settings and their trust.
 type User struct {
-	account.Owner
+	unixuser.Owner
 	Home string
 	// ConfigDir is the value of CLAUDE_CONFIG_DIR, or "" if it is not set.
 	ConfigDir string
@@ -47,17 +47,17 @@ func UserOf(role *policy.Role) (User, error) {
 // user or would be the one to create dir.
 func otherOwner(dir string) string {
 	info, err := os.Stat(dir)
-	if err != nil || account.OwnerOf(info).IsSelf() {
+	if err != nil || unixuser.OwnerOf(info).IsSelf() {
 		return ""
 	}
-	return strconv.Itoa(account.OwnerOf(info).UID)
+	return strconv.Itoa(unixuser.OwnerOf(info).UID)
 }
 
 func userNamed(name string) (User, error) {
 	if name == "" {
 		return self()
 	}
-	a, err := account.Lookup(name)
+	a, err := unixuser.Lookup(name)
 	if err == nil && a.IsSelf() {
 		return self()
 	}
@@ -65,7 +65,7 @@ func userNamed(name string) (User, error) {
 }
 
 func self() (user User, err error) {
-	user.Owner = account.Owner{UID: os.Geteuid(), GID: os.Getegid()}
+	user.Owner = unixuser.Owner{UID: os.Geteuid(), GID: os.Getegid()}
 	if user.Home, err = os.UserHomeDir(); err != nil {
 		return user, err
 	}

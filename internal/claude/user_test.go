@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/policy"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/unixuser"
 )
 
 func TestUserFilesFollowTheEnvironmentThenTheRole(t *testing.T) {
-	other, err := account.Lookup("daemon")
+	other, err := unixuser.Lookup("daemon")
 	if err != nil {
 		t.Fatal(err)
 	}

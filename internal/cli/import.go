@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/cobra"
 
-	"fleet/internal/adopt"
 	"fleet/internal/diag"
+	"fleet/internal/importer"
 	"fleet/internal/manifest"
 )
 
@@ -58,12 +58,12 @@ func (a *app) runImport(dirs []string, local bool) error {
 	return failures
 }
 
-func (a *app) importFrom(dirs []string) (adopt.Import, error) {
+func (a *app) importFrom(dirs []string) (importer.Import, error) {
 	here, err := manifest.At(manifest.FileName)
 	if err != nil {
-		return adopt.Import{}, err
+		return importer.Import{}, err
 	}
-	im := adopt.Import{}
+	im := importer.Import{}
 	if im.Source, err = a.source(); errors.Is(err, manifest.ErrNotFound) {
 		im.Source = here
 	} else if err != nil {

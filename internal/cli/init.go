@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fleet/internal/adopt"
 	"fleet/internal/diag"
+	"fleet/internal/importer"
 	"fleet/internal/manifest"
 	"fleet/internal/safefile"
 )
@@ -33,7 +33,7 @@ func (a *app) runInit() error {
 	if _, err := os.Lstat(src.Path()); err == nil {
 		return diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").Hintf("edit it, or add roles with fleet import DIR")
 	}
-	if err := writeManifest(src, nil, adopt.Starter); err != nil {
+	if err := writeManifest(src, nil, importer.Starter); err != nil {
 		return err
 	}
 	a.printf("Wrote %s.\n", src.Name)

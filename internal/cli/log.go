@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/cobra"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/state"
@@ -87,18 +87,18 @@ func (a *app) runLog(ctx context.Context, globs []string, flags logFlags) error 
 	return nil
 }
 
-func (a *app) logFilter(globs []string, since string) (filter denials.Filter, err error) {
+func (a *app) logFilter(globs []string, since string) (filter denylog.Filter, err error) {
 	filter.Roles = globs
 	if a.flags.Changed("since") {
-		filter.Since, err = denials.ParseSince(since, time.Now())
+		filter.Since, err = denylog.ParseSince(since, time.Now())
 	}
 	return filter, err
 }
 
 // findLogs needs no sound manifest, and for gathered logs none at all.
-func (a *app) findLogs(filter denials.Filter) (logs *denials.Logs, where string, err error) {
+func (a *app) findLogs(filter denylog.Filter) (logs *denylog.Logs, where string, err error) {
 	if from, _ := a.flags.GetString("from"); from != "" {
-		return denials.Gathered(from, filter), from, nil
+		return denylog.Gathered(from, filter), from, nil
 	} else if a.flags.Changed("from") {
 		return nil, "", diag.Errorf("--from is empty").Hintf("name a folder of logs, or leave the flag out to read this host's")
 	}
@@ -107,11 +107,11 @@ func (a *app) findLogs(filter denials.Filter) (logs *denials.Logs, where string,
 		return nil, "", err
 	}
 	where = state.Dir(options.StateDir).Logs()
-	return denials.Local(where, filter), where, nil
+	return denylog.Local(where, filter), where, nil
 }
 
 // requireLogRoles catches a misspelt role, which would otherwise look like a quiet one.
-func (a *app) requireLogRoles(globs []string, logs *denials.Logs, where string) error {
+func (a *app) requireLogRoles(globs []string, logs *denylog.Logs, where string) error {
 	place, names := manifest.Source{Name: where}, logs.Roles()
 	if place.RequireMatches(globs, names) == nil {
 		return nil
@@ -126,7 +126,7 @@ func (a *app) requireLogRoles(globs []string, logs *denials.Logs, where string) 
 // completeLogRoles offers the manifest's roles, and those that only have a log.
 func (a *app) completeLogRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	names, directive := a.completeRoles(cmd, args, prefix)
-	if logs, _, err := a.findLogs(denials.Filter{}); err == nil {
+	if logs, _, err := a.findLogs(denylog.Filter{}); err == nil {
 		names = append(names, slices.DeleteFunc(logs.Roles(), func(name string) bool {
 			return !manifest.ValidName(name) || !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
 		})...)

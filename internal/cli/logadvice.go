@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"fleet/internal/check"
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
@@ -31,7 +31,7 @@ func (a *app) adviser() adviser {
 }
 
 // summarize advises on the top calls of s, or on all if top is 0.
-func (ad adviser) summarize(s *denials.Summary, top int) summaryJSON {
+func (ad adviser) summarize(s *denylog.Summary, top int) summaryJSON {
 	out := summaryJSON{Role: s.Role, Count: s.Count, Last: s.Last, Calls: []callJSON{}, Folded: s.Count}
 	for i, t := range s.Calls {
 		if top > 0 && i == top {
@@ -42,20 +42,20 @@ func (ad adviser) summarize(s *denials.Summary, top int) summaryJSON {
 	return out
 }
 
-func (ad adviser) advise(name string, t *denials.Tally) denials.Advice {
+func (ad adviser) advise(name string, t *denylog.Tally) denylog.Advice {
 	role := ad.roles[name]
 	switch {
 	case ad.trial == nil:
-		return denials.Advice{}
+		return denylog.Advice{}
 	case role == nil:
-		return denials.Advice{Note: "the role is not in the manifest"}
+		return denylog.Advice{Note: "the role is not in the manifest"}
 	}
-	advice := denials.Suggest(role, t)
+	advice := denylog.Suggest(role, t)
 	if advice.Rule == "" {
 		return advice
 	}
 	if findings := ad.trial.IfAllowed(role, advice.Rule); len(findings) > 0 {
-		return denials.Advice{Note: fmt.Sprintf("fleet check would report it as %s", findings[0].Code)}
+		return denylog.Advice{Note: fmt.Sprintf("fleet check would report it as %s", findings[0].Code)}
 	}
 	return advice
 }

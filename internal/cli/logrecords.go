@@ -7,7 +7,7 @@ import (
 
 	"github.com/fatih/color"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/hook"
 )
 
@@ -15,10 +15,10 @@ import (
 const reasonWidth = len(hook.DenyRule)
 
 // printRecords prints a line for each record, and returns how many there were.
-func (a *app) printRecords(ctx context.Context, logs *denials.Logs, flags logFlags) (count int, err error) {
+func (a *app) printRecords(ctx context.Context, logs *denylog.Logs, flags logFlags) (count int, err error) {
 	lines := a.jsonLines()
 	var hostWidth, roleWidth int
-	err = logs.Each(ctx, func(e *denials.Entry) error {
+	err = logs.Each(ctx, func(e *denylog.Entry) error {
 		if count++; flags.json {
 			return lines.Encode(&e.Record)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fatih/color"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/manifest"
@@ -24,12 +24,12 @@ type summaryJSON struct {
 }
 
 type callJSON struct {
-	*denials.Tally
-	denials.Advice
+	*denylog.Tally
+	denylog.Advice
 }
 
 // printSummary prints each role's calls, and returns how many refusals there were.
-func (a *app) printSummary(ctx context.Context, logs *denials.Logs, flags logFlags) (count int, err error) {
+func (a *app) printSummary(ctx context.Context, logs *denylog.Logs, flags logFlags) (count int, err error) {
 	summaries, err := logs.Summarize(ctx)
 	if err != nil || len(summaries) == 0 {
 		return 0, err

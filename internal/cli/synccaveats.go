@@ -5,12 +5,12 @@ import (
 	"context"
 	"path/filepath"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
 	"fleet/internal/git"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
+	"fleet/internal/unixuser"
 )
 
 // warnOfTrackedFiles speaks once for each file, at its first sync.
@@ -40,17 +40,17 @@ func warnOfTrackedFiles(ctx context.Context, p *plan.Plan, src manifest.Source) 
 // warnOfClosedFiles tells root what a role's user cannot get at. It goes by modes,
 // and an ACL may know better, so it does not fail the sync.
 func (a *app) warnOfClosedFiles(p *plan.Plan, program string) {
-	var access account.Access
-	closed := func(want account.Right, path func(*plan.Role) string) []string {
+	var access unixuser.Access
+	closed := func(want unixuser.Right, path func(*plan.Role) string) []string {
 		return p.Names(func(r *plan.Role) bool {
-			return account.IsRoot() && !failed(r) && r.Owner != nil && !r.Owner.IsSelf() && !access.Permits(*r.Owner, want, path(r))
+			return unixuser.IsRoot() && !failed(r) && r.Owner != nil && !r.Owner.IsSelf() && !access.Permits(*r.Owner, want, path(r))
 		})
 	}
-	if names := closed(account.Read, func(r *plan.Role) string { return r.Place().Path() }); len(names) > 0 {
+	if names := closed(unixuser.Read, func(r *plan.Role) string { return r.Place().Path() }); len(names) > 0 {
 		a.warn(diag.Errorf("not locked down, since the role's user cannot read its settings: %s", diag.Names(names)).
 			Hintf("give the file, and the folders above it, an owner or a mode that lets that user in"))
 	}
-	if names := closed(account.Execute, func(*plan.Role) string { return program }); len(names) > 0 {
+	if names := closed(unixuser.Execute, func(*plan.Role) string { return program }); len(names) > 0 {
 		a.warn(diag.Errorf("refusals will not be logged, since the role's user cannot run %s: %s", program, diag.Names(names)).
 			Hintf("install it where every user can, such as /usr/local/bin"))
 	}

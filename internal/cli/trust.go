@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/cobra"
 
-	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/git"
 	"fleet/internal/policy"
+	"fleet/internal/unixuser"
 )
 
 // trusted is one project in one user's state. Programs rely on every field.
@@ -106,7 +106,7 @@ func trustingUser(role *policy.Role) (claude.User, error) {
 		return claude.User{}, diag.Errorf("%s: %w", role.Name, err).Hintf("run fleet sync first")
 	}
 	user, err := claude.UserOf(role)
-	if err == nil && !user.IsSelf() && !account.IsRoot() {
+	if err == nil && !user.IsSelf() && !unixuser.IsRoot() {
 		err = diag.Errorf("%s runs as another user (uid %d)", role.Name, user.UID).Hintf("run fleet as that user, or as root")
 	}
 	return user, err

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"testing"
 
-	"fleet/internal/account"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/unixuser"
 )
 
 // A user needs no account to own files and run programs.
@@ -24,7 +24,7 @@ const ann, bob = 61001, 61002
 // sharedScratch is a fleet that other users can reach, with r000 ann's and r001 bob's.
 func sharedScratch(t *testing.T) *scratch {
 	t.Helper()
-	if !account.IsRoot() {
+	if !unixuser.IsRoot() {
 		t.Skip("only root can act for other users")
 	}
 	dir, err := os.MkdirTemp("/tmp", "fleet-users") //nolint:usetesting // Other users must be able to reach it.
@@ -69,7 +69,7 @@ func TestEachUserGetsItsOwnFilesAndNobodyElses(t *testing.T) {
 
 	s.forbid("Bash(second)")
 	s.fleet(0, "sync")
-	if info, err := os.Stat(s.settings(1)); err != nil || account.OwnerOf(info) != (account.Owner{UID: bob, GID: bob}) {
+	if info, err := os.Stat(s.settings(1)); err != nil || unixuser.OwnerOf(info) != (unixuser.Owner{UID: bob, GID: bob}) {
 		t.Errorf("a replaced file lost its owner: %v", err)
 	}
 }
@@ -101,14 +101,14 @@ func TestAStateThatRootWroteIsNotTakenForCorrupt(t *testing.T) {
 func TestWhatRootCreatesGoesToTheUserThatTheManifestNames(t *testing.T) {
 	t.Parallel()
 	s := sharedScratch(t)
-	nobody, err := account.Lookup("nobody")
+	nobody, err := unixuser.Lookup("nobody")
 	if err != nil {
 		t.Fatal(err)
 	}
 	probetest.Put(t, filepath.Join(s.dir, "manifest.yaml"), "roles: [{name: a, dir: new/a, user: nobody}]")
 	s.fleet(0, "sync")
 	for path, uid := range map[string]int{"new": 0, "new/a": nobody.UID, "new/a/.claude": nobody.UID, "new/a/.claude/settings.json": nobody.UID, ".fleet/log/a": nobody.UID} {
-		if info, err := os.Stat(filepath.Join(s.dir, path)); err != nil || account.OwnerOf(info).UID != uid {
+		if info, err := os.Stat(filepath.Join(s.dir, path)); err != nil || unixuser.OwnerOf(info).UID != uid {
 			t.Errorf("%s does not belong to %d: %v", path, uid, err)
 		}
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/cobra"
 
-	"fleet/internal/account"
 	"fleet/internal/apply"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/state"
+	"fleet/internal/unixuser"
 )
 
 // writeFlags are those of every command that changes settings files.
@@ -68,7 +68,7 @@ func (a *app) carryOut(ctx context.Context, s *session, j job, flags writeFlags)
 	id, err := apply.Run{
 		Plan: j.plan, Store: s.Store, Record: s.record, Progress: a.progress("writing"),
 		Header: state.Header{
-			Command: j.command, User: account.Operator(), Host: j.host, Manifest: j.source.Path(), ManifestHash: j.manifestHash,
+			Command: j.command, User: unixuser.Operator(), Host: j.host, Manifest: j.source.Path(), ManifestHash: j.manifestHash,
 		},
 	}.Apply(ctx)
 	failures := multierror.Append(nil, j.plan.Err(), err)

@@ -10,17 +10,17 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/account"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/unixuser"
 )
 
 func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
 	t.Parallel()
-	other, err := account.Lookup("daemon")
+	other, err := unixuser.Lookup("daemon")
 	s := newSite(t, probetest.Build{}, "user: daemon\nconfig_dir: config")
 	s.must(err)
 	s.build.Path = s.put("claude", "#!/bin/sh\necho uid $(id -u) >&2; ls \"$HOME\" \"$TMPDIR\" >/dev/null && exit 7")
-	if !account.IsRoot() {
+	if !unixuser.IsRoot() {
 		s.wantText(s.fleet(2, "verify").stderr, "runs as another user")
 		return
 	}
@@ -37,7 +37,7 @@ func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
 
 func TestAnotherUsersRoleIsProbedWithThatUsersGroups(t *testing.T) {
 	t.Parallel()
-	if !account.IsRoot() || runtime.GOOS != "linux" {
+	if !unixuser.IsRoot() || runtime.GOOS != "linux" {
 		t.Skip("needs root, on Linux")
 	}
 	// An account with a second group shows more, but not every machine has one.

@@ -4,23 +4,23 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/unixuser"
 )
 
 // ownerOf returns the role's user: the one that the manifest names, or else the
 // owner of its folder or, while that is missing, of the nearest one above.
-func ownerOf(role *policy.Role, dirOwner *account.Owner) *account.Owner {
+func ownerOf(role *policy.Role, dirOwner *unixuser.Owner) *unixuser.Owner {
 	if role.User != "" {
-		if a, err := account.Lookup(role.User); err == nil {
+		if a, err := unixuser.Lookup(role.User); err == nil {
 			return &a.Owner
 		}
 	}
 	for dir := role.Dir; dirOwner == nil && dir != "/"; {
 		dir = filepath.Dir(dir)
 		if info, err := os.Stat(dir); err == nil {
-			dirOwner = new(account.OwnerOf(info))
+			dirOwner = new(unixuser.OwnerOf(info))
 		}
 	}
 	return dirOwner
@@ -34,7 +34,7 @@ func unknownUsers(roles []*policy.Role) diag.List {
 			continue
 		}
 		warned[role.User] = true
-		if _, err := account.Lookup(role.User); err != nil {
+		if _, err := unixuser.Lookup(role.User); err != nil {
 			warnings.Add(role.Pos, "role %s: %w, so its files go to its folder's owner", role.Name, err).
 				Hintf("create the account, or mend user")
 		}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"fleet/internal/account"
 	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/safefile"
 	"fleet/internal/state"
+	"fleet/internal/unixuser"
 )
 
 // Action is what happens to a role's settings file.
@@ -53,7 +53,7 @@ type Role struct {
 	// Before and After are the file's record; nil means none.
 	Before, After *state.Written
 	// Owner gets what root creates for the role. Nil means fleet's own user.
-	Owner *account.Owner
+	Owner *unixuser.Owner
 	// SetAside means that what is there cannot go into the history, and is renamed.
 	SetAside bool
 	// OwnsLog means that the role's log folder is to be Owner's. A rollback does

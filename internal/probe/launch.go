@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"fleet/internal/account"
+	"fleet/internal/unixuser"
 )
 
 // DefaultTimeout is how long a build gets for one step, unless a [Launch] says
@@ -26,7 +26,7 @@ type Launch struct {
 	// writes there.
 	Home string
 	// User, if set, is who the build runs as. Only root can ask for that.
-	User *account.Owner
+	User *unixuser.Owner
 	// Env is added to the probe's environment. Of the caller's own, the build
 	// gets PATH and nothing else.
 	Env map[string]string

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"fleet/internal/account"
+	"fleet/internal/unixuser"
 )
 
 // process is a running build and the two ends of its stream.
@@ -27,7 +27,7 @@ type process struct {
 	err   error
 }
 
-func startProcess(args []string, dir string, env map[string]string, as *account.Owner) (*process, error) {
+func startProcess(args []string, dir string, env map[string]string, as *unixuser.Owner) (*process, error) {
 	p := &process{
 		cmd:      exec.Command(args[0], args[1:]...), //nolint:noctx // stop ends the whole group.
 		events:   make(chan event),
@@ -39,7 +39,7 @@ func startProcess(args []string, dir string, env map[string]string, as *account.
 	// keeps it off the operator's terminal.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if as != nil {
-		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID), Groups: account.Groups(as.UID)}
+		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID), Groups: unixuser.Groups(as.UID)}
 	}
 	p.cmd.WaitDelay = time.Second
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
+	"fleet/internal/unixuser"
 )
 
 // Scratch makes a temporary folder, and returns the real path that a build will
@@ -27,7 +27,7 @@ func Scratch() (dir string, err error) {
 }
 
 // HandOver gives a new scratch folder and all in it to user, if there is one.
-func HandOver(dir string, user *account.Owner) error {
+func HandOver(dir string, user *unixuser.Owner) error {
 	if user == nil {
 		return nil
 	}

@@ -8,14 +8,14 @@ import (
 	"sync"
 	"syscall"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
+	"fleet/internal/unixuser"
 )
 
 // OpenDir opens the folder at the absolute path dir. Root follows only those
 // symlinks that nobody else could have planted, even while it is walking.
 func OpenDir(dir string) (*os.Root, error) {
-	if !account.IsRoot() {
+	if !unixuser.IsRoot() {
 		return openRoot(dir)
 	}
 	at, names, err := walkOwn(dir)
@@ -48,7 +48,7 @@ func walkOwn(dir string) (at string, names []string, err error) {
 		path := filepath.Join(at, names[0])
 		info, err := os.Lstat(path)
 		switch {
-		case err != nil || !account.OwnerOf(info).IsSelf():
+		case err != nil || !unixuser.OwnerOf(info).IsSelf():
 			return at, names, err
 		case info.Mode()&fs.ModeSymlink != 0:
 			if links++; links > mostLinks {

@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
+	"fleet/internal/unixuser"
 )
 
 // resolve returns the real path of the file, relative to p.Dir if it is inside.
@@ -63,10 +63,10 @@ func (p Place) follow(top *os.Root) (spot, error) {
 // have gone alone.
 func (p Place) requireUsersOwn(top *os.Root, to fs.FileInfo) error {
 	from, err := top.Stat(".")
-	if err != nil || !account.IsRoot() {
+	if err != nil || !unixuser.IsRoot() {
 		return err
 	}
-	if owner := account.OwnerOf(from); !owner.IsSelf() && owner.UID != account.OwnerOf(to).UID {
+	if owner := unixuser.OwnerOf(from); !owner.IsSelf() && owner.UID != unixuser.OwnerOf(to).UID {
 		return diag.Errorf("%s leads into a folder that the role's user does not own", p.Path()).
 			Hintf("root follows another user's symlink only into that user's own folders; remove the link")
 	}

@@ -6,12 +6,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/account"
+	"fleet/internal/unixuser"
 )
 
 // MakeDir creates the folder dir unless it exists. It gets perm and, if root
 // makes it, owner; missing parents are open to all and stay their maker's.
-func MakeDir(dir string, perm fs.FileMode, owner *account.Owner) error {
+func MakeDir(dir string, perm fs.FileMode, owner *unixuser.Owner) error {
 	parent, err := OpenOrMakeDir(filepath.Dir(dir), nil)
 	if err != nil {
 		return err
@@ -21,7 +21,7 @@ func MakeDir(dir string, perm fs.FileMode, owner *account.Owner) error {
 }
 
 // OpenOrMakeDir opens the folder dir. One that is missing is made first, open to all.
-func OpenOrMakeDir(dir string, owner *account.Owner) (*os.Root, error) {
+func OpenOrMakeDir(dir string, owner *unixuser.Owner) (*os.Root, error) {
 	root, err := OpenDir(dir)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return root, err
@@ -32,7 +32,7 @@ func OpenOrMakeDir(dir string, owner *account.Owner) (*os.Root, error) {
 	return OpenDir(dir)
 }
 
-func makeDirIn(parent *os.Root, path string, perm fs.FileMode, owner *account.Owner) error {
+func makeDirIn(parent *os.Root, path string, perm fs.FileMode, owner *unixuser.Owner) error {
 	name := filepath.Base(path)
 	err := step(Mkdir, path, func() error { return parent.Mkdir(name, perm) })
 	if errors.Is(err, fs.ErrExist) {
@@ -46,7 +46,7 @@ func makeDirIn(parent *os.Root, path string, perm fs.FileMode, owner *account.Ow
 	}
 	defer made.Close()
 	// Root's umask must not keep a role's user out of the way to its own files.
-	if account.IsRoot() {
+	if unixuser.IsRoot() {
 		err = made.Chmod(".", perm)
 		if err == nil && owner != nil {
 			err = made.Chown(".", owner.UID, owner.GID)

@@ -8,8 +8,8 @@ import (
 	"os"
 	"syscall"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
+	"fleet/internal/unixuser"
 )
 
 // ErrUnfit means that what stands at a place is not a file that can be read.
@@ -30,7 +30,7 @@ func (c Content) Equal(other Content) bool {
 type Found struct {
 	Content
 	// DirOwner is the owner of the place's folder, or nil if that is missing.
-	DirOwner *account.Owner
+	DirOwner *unixuser.Owner
 	// ID is the same for two places that lead to one file.
 	ID ID
 }
@@ -59,7 +59,7 @@ func (p Place) Read(limit int) (Found, error) {
 	if err != nil {
 		return found, withPath(err, p.Dir)
 	}
-	found.DirOwner, found.ID = new(account.OwnerOf(info)), idOf(info, p.Name)
+	found.DirOwner, found.ID = new(unixuser.OwnerOf(info)), idOf(info, p.Name)
 
 	s, err := p.locate(top)
 	if err != nil {

@@ -3,7 +3,7 @@ package safefile
 import (
 	"github.com/google/renameio/v2"
 
-	"fleet/internal/account"
+	"fleet/internal/unixuser"
 )
 
 // Staged is the first half of a [Place.Swap]: the new bytes stand beside the file.
@@ -31,8 +31,8 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 		return staged, nil
 	}
 	if info, err := s.dir.Lstat(s.name); err == nil && info.Mode().IsRegular() {
-		fresh = Fresh{info.Mode().Perm(), new(account.OwnerOf(info))}
-	} else if !account.IsRoot() {
+		fresh = Fresh{info.Mode().Perm(), new(unixuser.OwnerOf(info))}
+	} else if !unixuser.IsRoot() {
 		fresh.Owner = nil
 	}
 	if staged.next, err = s.stage(next.Data, fresh); err != nil {
@@ -90,7 +90,7 @@ func (s spot) replace(staged *renameio.PendingFile, stillWanted func() error) er
 
 func own(staged *renameio.PendingFile, fresh Fresh) error {
 	info, err := staged.Stat()
-	if err == nil && fresh.Owner != nil && *fresh.Owner != account.OwnerOf(info) {
+	if err == nil && fresh.Owner != nil && *fresh.Owner != unixuser.OwnerOf(info) {
 		err = staged.Chown(fresh.Owner.UID, fresh.Owner.GID)
 	}
 	if err != nil {

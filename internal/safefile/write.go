@@ -5,8 +5,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"fleet/internal/account"
 	"fleet/internal/diag"
+	"fleet/internal/unixuser"
 )
 
 // ErrChanged means that somebody else wrote the file after it was read.
@@ -16,7 +16,7 @@ var ErrChanged = errors.New("changed while fleet was working, so it was left alo
 // for its folders. Only root gives things away; nil leaves them their maker's.
 type Fresh struct {
 	Mode  fs.FileMode
-	Owner *account.Owner
+	Owner *unixuser.Owner
 }
 
 // Swap replaces old with next, or removes the file if next does not exist. At any
@@ -51,7 +51,7 @@ func (p Place) SetAside(suffix string) error {
 	})
 }
 
-func (p Place) makeFolders(owner *account.Owner) error {
+func (p Place) makeFolders(owner *unixuser.Owner) error {
 	top, err := OpenOrMakeDir(p.Dir, owner)
 	if err != nil {
 		return err

@@ -6,13 +6,13 @@ import (
 	"os"
 	"time"
 
-	"fleet/internal/account"
 	"fleet/internal/hook"
+	"fleet/internal/unixuser"
 )
 
 // PrepareLog gives the role a log folder that only its user can open. A nil owner
 // means the user who runs fleet.
-func (s *Store) PrepareLog(role string, owner *account.Owner) error {
+func (s *Store) PrepareLog(role string, owner *unixuser.Owner) error {
 	info, err := s.logs.Lstat(role)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = s.logs.Mkdir(role, 0o700); err == nil {
@@ -25,7 +25,7 @@ func (s *Store) PrepareLog(role string, owner *account.Owner) error {
 	if !info.IsDir() {
 		return errors.New("it is not a folder")
 	}
-	if !account.IsRoot() || owner == nil || account.OwnerOf(info).UID == owner.UID {
+	if !unixuser.IsRoot() || owner == nil || unixuser.OwnerOf(info).UID == owner.UID {
 		return nil
 	}
 	return s.handOver(role, *owner)
@@ -33,7 +33,7 @@ func (s *Store) PrepareLog(role string, owner *account.Owner) error {
 
 // handOver changes the owner of a log folder. The last user could have left
 // anything in it, so its log is renamed out of the way, and never chowned.
-func (s *Store) handOver(role string, owner account.Owner) error {
+func (s *Store) handOver(role string, owner unixuser.Owner) error {
 	logs, err := s.logs.OpenRoot(role)
 	if err != nil {
 		return err

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fleet/internal/account"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/unixuser"
 )
 
 // visit is the probing of one role, with all that must be cleared away after it.
@@ -22,7 +22,7 @@ type visit struct {
 	dir  string
 	user claude.User
 	// as is the user to start builds as, unless that is whoever runs fleet.
-	as      *account.Owner
+	as      *unixuser.Owner
 	state   claude.State
 	managed []string
 	// file is the role's settings file as it stands, which is empty if it cannot be read.
@@ -61,7 +61,7 @@ func (v *visit) prepare() (err error) {
 		return err
 	}
 	if !v.user.IsSelf() {
-		if !account.IsRoot() {
+		if !unixuser.IsRoot() {
 			return diag.Errorf("the role runs as another user (uid %d)", v.user.UID).Hintf("run fleet as that user, or as root")
 		}
 		v.as = &v.user.Owner

@@ -1,4 +1,4 @@
-package account
+package unixuser
 
 import (
 	"io/fs"

@@ -1,9 +1,9 @@
-// Package denials reads the logs that fleet-hook writes, sums them up, and finds
+// Package denylog reads the logs that fleet-hook writes, sums them up, and finds
 // the rule that would allow a refused call.
 //
 // A role's user can put anything in its own log folder, and a model wrote the
 // text of each record, so nothing here is taken on trust.
-package denials
+package denylog
 
 import (
 	"errors"

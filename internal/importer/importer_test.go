@@ -1,4 +1,4 @@
-package adopt_test
+package importer_test
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fleet/internal/adopt"
 	"fleet/internal/change"
+	"fleet/internal/importer"
 	"fleet/internal/jsonedit"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
@@ -21,7 +21,7 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 	src := manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(t)}
 	shared := 0
 	proptest.Check(t, func(rt *rapid.T) {
-		im := adopt.Import{Source: src}
+		im := importer.Import{Source: src}
 		var before []policy.Policy
 		for i := range rapid.IntRange(2, 3).Draw(rt, "roles") {
 			p := proptest.Policy(rt, "role")
@@ -52,9 +52,9 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 }
 
 // importTwo adds two roles that share a rule, and so a profile too.
-func importTwo(tb testing.TB) adopt.Import {
+func importTwo(tb testing.TB) importer.Import {
 	tb.Helper()
-	im := adopt.Import{Source: manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(tb)}}
+	im := importer.Import{Source: manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(tb)}}
 	for _, name := range []string{"/roles/one", "/roles/two"} {
 		im.Dirs = append(im.Dirs, im.Source.Dir+name)
 		probetest.Put(tb, im.Source.Dir+name+"/"+policy.SettingsFile, `{"permissions": {"allow": ["Read"]}}`)

@@ -1,5 +1,5 @@
-// Package adopt turns existing settings files into manifest entries.
-package adopt
+// Package importer turns existing settings files into manifest entries.
+package importer
 
 import (
 	_ "embed"

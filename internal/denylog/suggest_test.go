@@ -1,10 +1,10 @@
-package denials_test
+package denylog_test
 
 import (
 	"strings"
 	"testing"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
 )
@@ -18,8 +18,8 @@ var guarded = policy.Role{Dir: "/roles/a", Policy: policy.Policy{
 	},
 }}
 
-func unlisted(tool, input string) *denials.Tally {
-	return &denials.Tally{Call: denials.Call{Tool: tool, Input: input, Reason: hook.Unlisted}, Cwd: "/on/another/host"}
+func unlisted(tool, input string) *denylog.Tally {
+	return &denylog.Tally{Call: denylog.Call{Tool: tool, Input: input, Reason: hook.Unlisted}, Cwd: "/on/another/host"}
 }
 
 func TestRuleIsAsNarrowAsTheCall(t *testing.T) {
@@ -37,7 +37,7 @@ func TestRuleIsAsNarrowAsTheCall(t *testing.T) {
 		{"Skill", "plugin:review", "Skill(plugin:review)"},
 		{"mcp__open__search", "anything", "mcp__open__search"},
 	} {
-		if got := denials.Suggest(&guarded, unlisted(c.tool, c.input)); string(got.Rule) != c.want {
+		if got := denylog.Suggest(&guarded, unlisted(c.tool, c.input)); string(got.Rule) != c.want {
 			t.Errorf("%s %q: got %+v, want %s", c.tool, c.input, got, c.want)
 		}
 	}
@@ -70,7 +70,7 @@ func TestDoubtMeansNoRule(t *testing.T) {
 	} {
 		for _, call := range calls {
 			tool, input, _ := strings.Cut(call, " ")
-			if got := denials.Suggest(&guarded, unlisted(tool, input)); got.Rule != "" || !strings.Contains(got.Note, why) {
+			if got := denylog.Suggest(&guarded, unlisted(tool, input)); got.Rule != "" || !strings.Contains(got.Note, why) {
 				t.Errorf("%q: got %+v, want no rule and a note with %q", call, got, why)
 			}
 		}
@@ -84,7 +84,7 @@ func TestRuleForAPathDoesNotQuietlyCoverAFolder(t *testing.T) {
 		"elsewhere": {true, true}, ".aws": {true, true}, "conf.d": {true, true},
 	} {
 		for _, tool := range []string{"Read", "Write"} {
-			got := denials.Suggest(&guarded, unlisted(tool, dir+"/"+name))
+			got := denylog.Suggest(&guarded, unlisted(tool, dir+"/"+name))
 			if (got.Rule != "") != want.rule || strings.Contains(got.Note, "folder") != want.note {
 				t.Errorf("%s %s: got %+v, want %+v", tool, name, got, want)
 			}
@@ -93,15 +93,15 @@ func TestRuleForAPathDoesNotQuietlyCoverAFolder(t *testing.T) {
 }
 
 func TestOnlyAWholeUnlistedCallOfAWorkingRoleGetsARule(t *testing.T) {
-	for name, spoil := range map[string]func(*policy.Role, *denials.Tally){
-		"cut short":   func(_ *policy.Role, c *denials.Tally) { c.Truncated = true },
-		"deny rule":   func(_ *policy.Role, c *denials.Tally) { c.Reason = hook.DenyRule },
-		"elicitation": func(_ *policy.Role, c *denials.Tally) { c.Reason = hook.Declined },
-		"retired":     func(r *policy.Role, _ *denials.Tally) { r.Retired = true },
-		"tool denied": func(r *policy.Role, _ *denials.Tally) { r.Deny = []policy.Rule{"Bash"} },
+	for name, spoil := range map[string]func(*policy.Role, *denylog.Tally){
+		"cut short":   func(_ *policy.Role, c *denylog.Tally) { c.Truncated = true },
+		"deny rule":   func(_ *policy.Role, c *denylog.Tally) { c.Reason = hook.DenyRule },
+		"elicitation": func(_ *policy.Role, c *denylog.Tally) { c.Reason = hook.Declined },
+		"retired":     func(r *policy.Role, _ *denylog.Tally) { r.Retired = true },
+		"tool denied": func(r *policy.Role, _ *denylog.Tally) { r.Deny = []policy.Rule{"Bash"} },
 	} {
 		role, call := guarded, unlisted("Bash", "go vet")
-		if spoil(&role, call); denials.Suggest(&role, call).Rule != "" {
+		if spoil(&role, call); denylog.Suggest(&role, call).Rule != "" {
 			t.Errorf("%s: a rule was offered", name)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package account answers questions about Unix users.
-package account
+// Package unixuser answers questions about Unix users.
+package unixuser
 
 import (
 	"fmt"

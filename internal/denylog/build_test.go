@@ -1,4 +1,4 @@
-package denials_test
+package denylog_test
 
 import (
 	"encoding/json"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
 )
@@ -87,7 +87,7 @@ func TestPastedRuleAllowsTheRefusedCallAndNoOther(t *testing.T) {
 			probe.Bash("touch made more"), probe.Bash("A=1 basename 'gh'"), probe.Bash("touch one"), probe.Write(s.role+"/a.md", "text"),
 			probe.Write(s.role+"/sub/notes (1).md", "text"), probe.Read(probetest.Put(t, outside+"/other.txt", "text")))
 
-		var summary struct{ Calls []denials.Advice }
+		var summary struct{ Calls []denylog.Advice }
 		must(t, json.Unmarshal([]byte(s.fleet(t, "log", "--summary", "--json")), &summary))
 		for _, advice := range summary.Calls {
 			if advice.Rule == "Bash(touch made)" {
@@ -108,7 +108,7 @@ func TestRulesThatAreHeldBackAsFutileAreFutile(t *testing.T) {
 		} {
 			allow, calls = append(allow, "- 'Bash("+command+")'"), append(calls, probe.Bash(command))
 		}
-		for _, name := range denials.Protected {
+		for _, name := range denylog.Protected {
 			if slices.Contains([]string{".claude", ".git", ".husky", ".idea", ".vscode"}, name) {
 				name += "/file"
 			}

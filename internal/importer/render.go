@@ -1,4 +1,4 @@
-package adopt
+package importer
 
 import (
 	"path/filepath"

@@ -1,4 +1,4 @@
-package denials_test
+package denylog_test
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 	"fleet/internal/hook"
 	"fleet/internal/probe/probetest"
 )
@@ -50,14 +50,14 @@ func must(tb testing.TB, err error) {
 	}
 }
 
-func inputs(t *testing.T, logs *denials.Logs) []string {
+func inputs(t *testing.T, logs *denylog.Logs) []string {
 	t.Helper()
 	var got []string
-	must(t, logs.Each(t.Context(), func(e *denials.Entry) error { got = append(got, e.Input); return nil }))
+	must(t, logs.Each(t.Context(), func(e *denylog.Entry) error { got = append(got, e.Input); return nil }))
 	return got
 }
 
-func wantInputs(t *testing.T, logs *denials.Logs, want ...string) {
+func wantInputs(t *testing.T, logs *denylog.Logs, want ...string) {
 	t.Helper()
 	if got := inputs(t, logs); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q; failures %v", got, want, logs.Failures)
@@ -77,7 +77,7 @@ func TestRecordsComeInTimeOrderHoweverTheyLie(t *testing.T) {
 	for name, lines := range files {
 		probetest.Put(t, filepath.Join(dir, name), strings.Join(lines, ""))
 	}
-	got := inputs(t, denials.Local(dir, denials.Filter{}))
+	got := inputs(t, denylog.Local(dir, denylog.Filter{}))
 	if !slices.IsSorted(got) || len(slices.Compact(got)) != records {
 		t.Errorf("got %d records, sorted: %v", len(got), slices.IsSorted(got))
 	}
@@ -88,9 +88,9 @@ func TestFilterTakesRolesAndAStart(t *testing.T) {
 		"docs-a/denials.jsonl": line("docs-a", 1, "early") + line("docs-a", 2, "on the dot"),
 		"other/denials.jsonl":  line("other", 3, "other"),
 	})
-	filter := denials.Filter{Roles: []string{"docs-*"}, Since: start.Add(2 * time.Second)}
-	wantInputs(t, denials.Local(dir, filter), "on the dot")
-	wantInputs(t, denials.Gathered(dir, filter), "on the dot")
+	filter := denylog.Filter{Roles: []string{"docs-*"}, Since: start.Add(2 * time.Second)}
+	wantInputs(t, denylog.Local(dir, filter), "on the dot")
+	wantInputs(t, denylog.Gathered(dir, filter), "on the dot")
 }
 
 func TestDamageCostsOneWarningAndNoOtherRecord(t *testing.T) {
@@ -103,7 +103,7 @@ func TestDamageCostsOneWarningAndNoOtherRecord(t *testing.T) {
 		damage = append(damage, strings.Repeat("x", size))
 	}
 	for _, text := range damage {
-		logs := denials.Local(folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "before") + text + line("a", 3, "after")}), denials.Filter{})
+		logs := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "before") + text + line("a", 3, "after")}), denylog.Filter{})
 		wantInputs(t, logs, "before", "after")
 		if len(logs.Warnings) != 1 || !strings.HasSuffix(logs.Warnings[0].Error(), "denials.jsonl:2: skipped 1 line with no whole record") {
 			t.Errorf("%.80q: warnings %v", text, logs.Warnings)
@@ -117,7 +117,7 @@ func TestLogReadsTheSameAsEditorsSaveIt(t *testing.T) {
 		"\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", " \n\n\t"), strings.ReplaceAll(clean, "\n", ""),
 		strings.ReplaceAll(clean, `":"`, `": "`), strings.ReplaceAll(clean, `"host"`, `"later":[1],"host"`),
 	} {
-		logs := denials.Local(folder(t, map[string]string{"a/denials.jsonl": text}), denials.Filter{})
+		logs := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": text}), denylog.Filter{})
 		if wantInputs(t, logs, "one", "two"); logs.Warnings != nil {
 			t.Errorf("%q: %v", text, logs.Warnings)
 		}
@@ -125,7 +125,7 @@ func TestLogReadsTheSameAsEditorsSaveIt(t *testing.T) {
 }
 
 func TestGatheredFileOfAnotherKindIsNotTakenForAQuietLog(t *testing.T) {
-	logs := denials.Gathered(folder(t, map[string]string{"other.jsonl": "{}\n{}\n", "torn.jsonl": `{"time":"20`}), denials.Filter{})
+	logs := denylog.Gathered(folder(t, map[string]string{"other.jsonl": "{}\n{}\n", "torn.jsonl": `{"time":"20`}), denylog.Filter{})
 	if wantInputs(t, logs); len(logs.Failures) != 1 || len(logs.Warnings) != 1 {
 		t.Errorf("failures %v, warnings %v", logs.Failures, logs.Warnings)
 	}
@@ -138,7 +138,7 @@ func TestWhatIsNoLogIsReportedAndHoldsUpNothing(t *testing.T) {
 	must(t, os.Symlink(elsewhere+"/secret.jsonl", dir+"/a/link.jsonl"))
 	must(t, os.Symlink(elsewhere, dir+"/b"))
 	must(t, os.Truncate(dir+"/a/huge.jsonl", 1<<30+1))
-	for _, logs := range []*denials.Logs{denials.Local(dir, denials.Filter{}), denials.Gathered(dir, denials.Filter{})} {
+	for _, logs := range []*denylog.Logs{denylog.Local(dir, denylog.Filter{}), denylog.Gathered(dir, denylog.Filter{})} {
 		if wantInputs(t, logs, "real"); len(logs.Failures) != 4 {
 			t.Errorf("failures %v", logs.Failures)
 		}
@@ -152,7 +152,7 @@ func TestLogThatIsSwappedAfterListingIsNotRead(t *testing.T) {
 		func(path string) error { return os.Symlink(elsewhere+"/secret.jsonl", path) },
 	} {
 		dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "was there")})
-		logs := denials.Local(dir, denials.Filter{})
+		logs := denylog.Local(dir, denylog.Filter{})
 		must(t, cmp.Or(os.Remove(dir+"/a/denials.jsonl"), plant(dir+"/a/denials.jsonl")))
 		if wantInputs(t, logs); len(logs.Failures) != 1 {
 			t.Errorf("failures %v", logs.Failures)
@@ -162,7 +162,7 @@ func TestLogThatIsSwappedAfterListingIsNotRead(t *testing.T) {
 
 func TestRotationWhileReadingLosesNothing(t *testing.T) {
 	dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "old")})
-	logs, path := denials.Local(dir, denials.Filter{}), dir+"/a/denials.jsonl"
+	logs, path := denylog.Local(dir, denylog.Filter{}), dir+"/a/denials.jsonl"
 	must(t, os.Rename(path, hook.RotatedName(path, start)))
 	probetest.Put(t, path, line("a", 2, "new"))
 	wantInputs(t, logs, "old")
@@ -176,7 +176,7 @@ func TestRotationWhileListingLosesAndRepeatsNothing(t *testing.T) {
 		want = append(want, fmt.Sprint(i))
 		rotated := make(chan error)
 		go func() { rotated <- os.Rename(current, hook.RotatedName(current, start.Add(time.Duration(i)))) }()
-		logs := denials.Local(dir, denials.Filter{})
+		logs := denylog.Local(dir, denylog.Filter{})
 		must(t, <-rotated)
 		if wantInputs(t, logs, want...); t.Failed() {
 			return
@@ -186,9 +186,9 @@ func TestRotationWhileListingLosesAndRepeatsNothing(t *testing.T) {
 }
 
 func TestRoleCannotLogInAnothersName(t *testing.T) {
-	logs := denials.Local(folder(t, map[string]string{"a/denials.jsonl": line("b", 1, "forged")}), denials.Filter{})
+	logs := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": line("b", 1, "forged")}), denylog.Filter{})
 	var roles []string
-	must(t, logs.Each(t.Context(), func(e *denials.Entry) error { roles = append(roles, e.Role); return nil }))
+	must(t, logs.Each(t.Context(), func(e *denylog.Entry) error { roles = append(roles, e.Role); return nil }))
 	if !slices.Equal(roles, []string{"a"}) || len(logs.Warnings) != 1 {
 		t.Errorf("roles %v, warnings %v", roles, logs.Warnings)
 	}
@@ -201,8 +201,8 @@ func TestRecordThatWasGatheredTwiceCountsOnce(t *testing.T) {
 		"tuesday/h.jsonl":    twin + other + twin + line("a", 3, "three"),
 		"tuesday/else.jsonl": strings.Replace(one, "build-1", "build-2", 1),
 	})
-	wantInputs(t, denials.Gathered(dir, denials.Filter{}), "one", "one", "twin", "other", "twin", "three")
-	if got := summarize(t, denials.Gathered(dir, denials.Filter{})); got[0].Count != 6 {
+	wantInputs(t, denylog.Gathered(dir, denylog.Filter{}), "one", "one", "twin", "other", "twin", "three")
+	if got := summarize(t, denylog.Gathered(dir, denylog.Filter{})); got[0].Count != 6 {
 		t.Errorf("the summary counts %d", got[0].Count)
 	}
 }
@@ -218,13 +218,13 @@ func TestMoreLogsThanMayBeOpenAreMerged(t *testing.T) {
 	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
 	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 32, Max: limit.Max}))
 	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
-	wantInputs(t, denials.Local(dir, denials.Filter{}), append(slices.Repeat([]string{"first"}, 200), slices.Repeat([]string{"second"}, 200)...)...)
+	wantInputs(t, denylog.Local(dir, denylog.Filter{}), append(slices.Repeat([]string{"first"}, 200), slices.Repeat([]string{"second"}, 200)...)...)
 }
 
 func TestInterruptStopsReading(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := denials.Local(folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "x")}), denials.Filter{}).Summarize(ctx)
+	_, err := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "x")}), denylog.Filter{}).Summarize(ctx)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -236,7 +236,7 @@ func TestSinceIsADurationOrADate(t *testing.T) {
 		"2026-01-02": "2026-01-02T00:00:00Z", "2026-01-02 03:04": "2026-01-02T03:04:00Z", "2026-01-02T09:00:00+01:00": "2026-01-02T08:00:00Z",
 		"": "", "5": "", "-1h": "", "01/02/2026": "", "2026-13-01": "", "yesterday": "", "99999999999d": "",
 	} {
-		got, err := denials.ParseSince(text, start)
+		got, err := denylog.ParseSince(text, start)
 		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.RFC3339) != want {
 			t.Errorf("%q: got %v, %v; want %q", text, got, err, want)
 		}

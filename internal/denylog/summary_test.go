@@ -1,4 +1,4 @@
-package denials_test
+package denylog_test
 
 import (
 	"fmt"
@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"fleet/internal/denials"
+	"fleet/internal/denylog"
 )
 
-func summarize(tb testing.TB, logs *denials.Logs) []*denials.Summary {
+func summarize(tb testing.TB, logs *denylog.Logs) []*denylog.Summary {
 	tb.Helper()
 	summaries, err := logs.Summarize(tb.Context())
 	must(tb, err)
@@ -23,7 +23,7 @@ func TestSummaryPutsTheMostFrequentFirst(t *testing.T) {
 		"b/denials.jsonl": line("b", 8, "rare") + line("b", 5, "ls") + line("b", 4, "ls"),
 	})
 	var got strings.Builder
-	for _, s := range summarize(t, denials.Local(dir, denials.Filter{})) {
+	for _, s := range summarize(t, denylog.Local(dir, denylog.Filter{})) {
 		fmt.Fprintf(&got, "%s %d %v:", s.Role, s.Count, s.Last.Sub(start))
 		for _, c := range s.Calls {
 			fmt.Fprintf(&got, " %s %d %v,", c.Input, c.Count, c.Last.Sub(start))
@@ -46,7 +46,7 @@ func TestFloodIsFoldedAndHidesNothingElse(t *testing.T) {
 	text.WriteString(strings.Repeat(line("flood", flood, "returns"), 2))
 	dir := folder(t, map[string]string{"flood/denials.jsonl": text.String(), "calm/denials.jsonl": line("calm", 0, "once")})
 
-	got := summarize(t, denials.Local(dir, denials.Filter{}))
+	got := summarize(t, denylog.Local(dir, denylog.Filter{}))
 	s, held := got[0], 0
 	for _, c := range s.Calls {
 		held += c.Count
@@ -75,7 +75,7 @@ func TestGatheredCopiesTakeNoMemory(t *testing.T) {
 	for day := range 20 {
 		files[fmt.Sprint(day, ".jsonl")] = text.String()
 	}
-	logs := denials.Gathered(folder(t, files), denials.Filter{})
+	logs := denylog.Gathered(folder(t, files), denylog.Filter{})
 	clear(files)
 	live := func() int64 {
 		var stats runtime.MemStats
@@ -84,7 +84,7 @@ func TestGatheredCopiesTakeNoMemory(t *testing.T) {
 		return int64(stats.HeapAlloc)
 	}
 	before, seen, held := live(), 0, int64(0)
-	must(t, logs.Each(t.Context(), func(*denials.Entry) error {
+	must(t, logs.Each(t.Context(), func(*denylog.Entry) error {
 		if seen++; seen == 1 {
 			held = live() - before
 		}
@@ -106,7 +106,7 @@ func BenchmarkSummarize(b *testing.B) {
 			dir := folder(b, map[string]string{"a/denials.jsonl": text.String()})
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
-				summarize(b, denials.Local(dir, denials.Filter{}))
+				summarize(b, denylog.Local(dir, denylog.Filter{}))
 			}
 		})
 	}
