@@ -11,13 +11,14 @@ import (
 	"fleet/internal/change"
 	"fleet/internal/policy"
 	"fleet/internal/proptest"
+	"fleet/internal/rule"
 )
 
-func rules(text string) []policy.Rule {
-	var list []policy.Rule
+func rules(text string) []rule.Rule {
+	var list []rule.Rule
 	for r := range strings.SplitSeq(text, ";") {
 		if r != "" {
-			list = append(list, policy.Rule(r))
+			list = append(list, rule.Parse(r))
 		}
 	}
 	return list
@@ -110,7 +111,7 @@ func TestPuttingBackTheLastSyncNeverWidens(t *testing.T) {
 
 // calls maps each call to the rules of proptest's pool that match it. It is written
 // out by hand, so that the property below does not lean on Rule.Covers.
-var calls = map[string][]policy.Rule{
+var calls = map[string][]rule.Rule{
 	"git log":    rules("Bash;Bash(git *);Bash(git log *);Bash(git log:*);Bash(git log)"),
 	"git log -p": rules("Bash;Bash(git *);Bash(git log *);Bash(git log:*)"),
 	"git push":   rules("Bash;Bash(git *)"),
@@ -124,7 +125,7 @@ var calls = map[string][]policy.Rule{
 	"db read":    rules("mcp__db"),
 }
 
-func matched(list []policy.Rule, call string) (hit bool) {
+func matched(list []rule.Rule, call string) (hit bool) {
 	for _, r := range list {
 		if slices.Contains(calls[call], r) {
 			hit = !r.CarvesOut()
@@ -156,7 +157,7 @@ func TestEveryGainIsMarkedAndHeldBack(t *testing.T) {
 				t.Fatalf("%s is gained by the held policy %v", call, s.Wanted)
 			}
 			for call := range calls {
-				if policy.Covered(wanted.Deny, calls[call][0]) && !matched(s.Wanted.Deny, call) {
+				if rule.Covered(wanted.Deny, calls[call][0]) && !matched(s.Wanted.Deny, call) {
 					t.Fatalf("the deny of %s was held back: %v", call, s.Wanted.Deny)
 				}
 			}

@@ -3,13 +3,13 @@ package change
 import (
 	"slices"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // rules is the allow list or the deny list in its three states.
 type rules struct {
 	kind                     Kind
-	wanted, onDisk, approved []policy.Rule
+	wanted, onDisk, approved []rule.Rule
 	synced                   bool
 }
 
@@ -28,12 +28,12 @@ func (l rules) changes() []Change {
 	wanted, onDisk, approved := setOf(l.wanted), setOf(l.onDisk), setOf(l.approved)
 	var changes []Change
 	for _, r := range missingFrom(onDisk, l.wanted) {
-		changes = append(changes, judged(Change{Op: Add, Kind: l.kind, Value: string(r), Effect: l.adding(r)}, approved[r]))
+		changes = append(changes, judged(Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.adding(r)}, approved[r]))
 	}
 	for _, r := range missingFrom(wanted, slices.Concat(l.onDisk, l.approved)) {
 		// A rule that is gone from the disk too matters only if a sync should put it back.
 		if effect := l.removing(r, l.wanted); onDisk[r] || effect == Widens {
-			changes = append(changes, judged(Change{Op: Remove, Kind: l.kind, Value: string(r), Effect: effect}, !approved[r]))
+			changes = append(changes, judged(Change{Op: Remove, Kind: l.kind, Value: r.String(), Effect: effect}, !approved[r]))
 		}
 	}
 	switch {
@@ -46,23 +46,23 @@ func (l rules) changes() []Change {
 }
 
 // grants reports whether r works toward more: an allow, or a carve-out from a deny.
-func (l rules) grants(r policy.Rule) bool { return (l.kind == Allow) != r.CarvesOut() }
+func (l rules) grants(r rule.Rule) bool { return (l.kind == Allow) != r.CarvesOut() }
 
-func (l rules) adding(r policy.Rule) Effect {
+func (l rules) adding(r rule.Rule) Effect {
 	switch {
 	case !l.grants(r):
 		return Narrows
-	case l.kind == Allow && policy.AllowImplied(l.approved, r):
+	case l.kind == Allow && rule.AllowImplied(l.approved, r):
 		return Neutral
 	}
 	return Widens
 }
 
-func (l rules) removing(r policy.Rule, remaining []policy.Rule) Effect {
+func (l rules) removing(r rule.Rule, remaining []rule.Rule) Effect {
 	switch {
 	case l.grants(r):
 		return Narrows
-	case !r.WellFormed(), l.kind == Deny && policy.DenyImplied(remaining, r):
+	case !r.WellFormed(), l.kind == Deny && rule.DenyImplied(remaining, r):
 		return Neutral
 	}
 	return Widens
@@ -70,28 +70,28 @@ func (l rules) removing(r policy.Rule, remaining []policy.Rule) Effect {
 
 // withoutGains starts from the approved list, in its order, and applies to it
 // each change that does not widen.
-func (l rules) withoutGains() []policy.Rule {
+func (l rules) withoutGains() []rule.Rule {
 	if !AnyWidens(l.changes()) {
 		return l.wanted
 	}
 	list, heldBack := l.withSafeAdditions()
 	wanted := setOf(l.wanted)
-	staying := slices.DeleteFunc(slices.Clone(list), func(r policy.Rule) bool { return !wanted[r] && !r.CarvesOut() })
-	return slices.DeleteFunc(list, func(r policy.Rule) bool {
+	staying := slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !wanted[r] && !r.CarvesOut() })
+	return slices.DeleteFunc(list, func(r rule.Rule) bool {
 		// Without this, widening "git log" to "git *" would take "git log" away for now.
-		replacedByHeldBack := l.kind == Allow && policy.Covered(heldBack, r)
+		replacedByHeldBack := l.kind == Allow && rule.Covered(heldBack, r)
 		return !wanted[r] && l.removing(r, staying) != Widens && !replacedByHeldBack
 	})
 }
 
-func (l rules) withSafeAdditions() (list, heldBack []policy.Rule) {
+func (l rules) withSafeAdditions() (list, heldBack []rule.Rule) {
 	list = slices.Clone(l.approved)
-	unordered := !slices.ContainsFunc(l.onDisk, policy.Rule.CarvesOut)
+	unordered := !slices.ContainsFunc(l.onDisk, rule.Rule.CarvesOut)
 	for _, r := range l.wanted {
 		switch {
 		case slices.Contains(list, r):
 			// A deny that moved behind a "!" rule narrows, and a second copy has that effect.
-			if l.kind == Deny && policy.DenyImplied(l.wanted, r) && !policy.DenyImplied(list, r) {
+			if l.kind == Deny && rule.DenyImplied(l.wanted, r) && !rule.DenyImplied(list, r) {
 				list = append(list, r)
 			}
 		case l.adding(r) != Widens, unordered && slices.Contains(l.onDisk, r):
@@ -105,8 +105,8 @@ func (l rules) withSafeAdditions() (list, heldBack []policy.Rule) {
 
 // movesAroundCarveOut reports whether a rule of both lists is before a "!" rule
 // in one and after it in the other.
-func movesAroundCarveOut(a, b []policy.Rule) bool {
-	if !slices.ContainsFunc(a, policy.Rule.CarvesOut) {
+func movesAroundCarveOut(a, b []rule.Rule) bool {
+	if !slices.ContainsFunc(a, rule.Rule.CarvesOut) {
 		return false
 	}
 	inA, inB := lastPlaces(a), lastPlaces(b)
@@ -125,8 +125,8 @@ func movesAroundCarveOut(a, b []policy.Rule) bool {
 }
 
 // lastPlaces gives the place of each rule's last copy, the one that decides.
-func lastPlaces(list []policy.Rule) map[policy.Rule]int {
-	places := make(map[policy.Rule]int, len(list))
+func lastPlaces(list []rule.Rule) map[rule.Rule]int {
+	places := make(map[rule.Rule]int, len(list))
 	for i, r := range list {
 		places[r] = i
 	}
@@ -134,15 +134,15 @@ func lastPlaces(list []policy.Rule) map[policy.Rule]int {
 }
 
 // sameOrder compares the rules that the two lists share.
-func sameOrder(a, b []policy.Rule) bool {
-	only := func(list []policy.Rule, keep map[policy.Rule]bool) []policy.Rule {
-		return slices.DeleteFunc(slices.Clone(list), func(r policy.Rule) bool { return !keep[r] })
+func sameOrder(a, b []rule.Rule) bool {
+	only := func(list []rule.Rule, keep map[rule.Rule]bool) []rule.Rule {
+		return slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !keep[r] })
 	}
 	return slices.Equal(only(a, setOf(b)), only(b, setOf(a)))
 }
 
-func setOf(list []policy.Rule) map[policy.Rule]bool {
-	set := make(map[policy.Rule]bool, len(list))
+func setOf(list []rule.Rule) map[rule.Rule]bool {
+	set := make(map[rule.Rule]bool, len(list))
 	for _, r := range list {
 		set[r] = true
 	}
@@ -150,9 +150,9 @@ func setOf(list []policy.Rule) map[policy.Rule]bool {
 }
 
 // missingFrom returns the rules of list that set lacks, once each.
-func missingFrom(set map[policy.Rule]bool, list []policy.Rule) []policy.Rule {
-	var missing []policy.Rule
-	seen := map[policy.Rule]bool{}
+func missingFrom(set map[rule.Rule]bool, list []rule.Rule) []rule.Rule {
+	var missing []rule.Rule
+	seen := map[rule.Rule]bool{}
 	for _, r := range list {
 		if !set[r] && !seen[r] {
 			missing, seen[r] = append(missing, r), true

@@ -11,6 +11,7 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/unixuser"
 )
 
@@ -56,7 +57,7 @@ type subject struct {
 	user    claude.User
 	userErr error
 	// allowed holds the role's allow rules that Claude Code honours.
-	allowed           []policy.Rule
+	allowed           []rule.Rule
 	allowSet, denySet ruleSet
 	// layers holds the role's settings files, weakest first.
 	layers []*layer
@@ -70,7 +71,7 @@ func (c *checker) subject(role *policy.Role) *subject {
 	s := &subject{checker: c, role: role, dir: c.realPath(role.Dir)}
 	s.repository = git.Root(s.dir)
 	s.user, s.userErr = claude.UserOf(role)
-	s.allowed = slices.DeleteFunc(slices.Clone(role.Allow), policy.Rule.SkippedInAllow)
+	s.allowed = slices.DeleteFunc(slices.Clone(role.Allow), rule.Rule.SkippedInAllow)
 	s.allowSet, s.denySet = newRuleSet(s.allowed), newRuleSet(role.Deny)
 	return s
 }

@@ -6,24 +6,24 @@ import (
 	"strings"
 	"unicode"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // innerColonStar leaves out words such as http://localhost:* and me@host:*, where
 // the colon is meant.
 var innerColonStar = regexp.MustCompile(`((?:^| )[\w.-]+):\*( |\w|-)`)
 
-func commandFlaw(rule listed) flaw {
-	if !rule.IsCommand() {
+func commandFlaw(r listed) flaw {
+	if !r.IsCommand() {
 		return flaw{}
 	}
-	trimmed := trimEnd(rule.Spec())
+	trimmed := trimEnd(r.Spec())
 	prefix, final := strings.CutSuffix(trimmed, ":*")
 	var why string
 	switch {
-	case final && trimmed != rule.Spec():
+	case final && trimmed != r.Spec():
 		why = "matches only a command with that colon in it, because of the space after :*"
-	case innerColonStar.MatchString(rule.Spec()):
+	case innerColonStar.MatchString(r.Spec()):
 		why = "matches only a command with that colon in it, because :* is special only at the end"
 	case final && strings.Contains(prefix, "*"):
 		why = "matches only a command with a real * in it, because a final :* makes the other stars plain text"
@@ -40,27 +40,27 @@ func commandFlaw(rule listed) flaw {
 	if final && !strings.HasSuffix(spec, "*") {
 		spec += " *"
 	}
-	return flaw{code: ColonStar, why: why, meant: withSpec(rule.Tool(), spec)}
+	return flaw{code: ColonStar, why: why, meant: withSpec(r.Tool(), spec)}
 }
 
 func trimEnd(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
 
 // spaceFlaw finds white space at either end of a command. Claude Code trims it from
 // a pattern with a *, but not from an exact command or a prefix before :*.
-func spaceFlaw(rule listed) flaw {
-	trimmed := strings.TrimSpace(rule.Spec())
-	if !rule.IsCommand() || trimmed == rule.Spec() || strings.Contains(strings.TrimSuffix(trimmed, ":*"), "*") {
+func spaceFlaw(r listed) flaw {
+	trimmed := strings.TrimSpace(r.Spec())
+	if !r.IsCommand() || trimmed == r.Spec() || strings.Contains(strings.TrimSuffix(trimmed, ":*"), "*") {
 		return flaw{}
 	}
-	return unspaced(rule.Rule, CommandSpace, "command")
+	return unspaced(r.Rule, CommandSpace, "command")
 }
 
 // unspaced is the flaw of a rule whose white space counts as part of a command or a path.
-func unspaced(rule policy.Rule, code Code, what string) flaw {
+func unspaced(r rule.Rule, code Code, what string) flaw {
 	f := flaw{code: code, why: "never matches, because the space counts as part of the " + what, advice: "name a " + what + ", or remove the rule"}
 	// With nothing left, the corrected rule would be the whole tool.
-	if trimmed := strings.TrimSpace(rule.Spec()); trimmed != "" {
-		f.meant = withSpec(rule.Tool(), trimmed)
+	if trimmed := strings.TrimSpace(r.Spec()); trimmed != "" {
+		f.meant = withSpec(r.Tool(), trimmed)
 	}
 	return f
 }
@@ -71,20 +71,20 @@ var joined = regexp.MustCompile(`^[^*'"\\(|;&][^'"\\(|;&]*(?:\|\|?|&&|;) *([^ |;
 
 // compoundFlaw finds a deny such as curl * | sh. Of Bash rules, only one with no
 // wildcard is compared with a whole command line. PowerShell rules all are.
-func compoundFlaw(rule listed) flaw {
-	if rule.in != deny || rule.Tool() != "Bash" || !strings.Contains(rule.Spec(), "*") {
+func compoundFlaw(r listed) flaw {
+	if r.in != deny || r.Tool() != "Bash" || !strings.Contains(r.Spec(), "*") {
 		return flaw{}
 	}
-	m := joined.FindStringSubmatch(rule.Spec())
+	m := joined.FindStringSubmatch(r.Spec())
 	if m == nil {
 		return flaw{}
 	}
 	f := flaw{code: CompoundRule, why: "misses that command line, because a * is compared with one command of it at a time", advice: "deny one of its commands by itself"}
-	if strings.HasSuffix(rule.Spec(), ":*") {
+	if strings.HasSuffix(r.Spec(), ":*") {
 		f.why = "misses that command line once it has more arguments, because :* is compared with one command of it at a time"
 	}
 	if last := strings.TrimRight(m[1], ":* "); slices.Contains(runners, last) {
-		f.meant = withSpec(rule.Tool(), last+" *")
+		f.meant = withSpec(r.Tool(), last+" *")
 	}
 	return f
 }

@@ -5,7 +5,7 @@ import (
 	"regexp"
 
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // list is the name of a list of rules.
@@ -19,7 +19,7 @@ const (
 
 // listed is a rule and the list that it stands in.
 type listed struct {
-	policy.Rule
+	rule.Rule
 	in list
 }
 
@@ -28,30 +28,30 @@ type flaw struct {
 	code Code
 	why  string
 	// meant is the corrected rule; advice stands in where there is none.
-	meant  policy.Rule
+	meant  rule.Rule
 	advice string
 }
 
 // dead reports a rule that does not do what it seems to, and whether it is one.
-func (s *subject) dead(rule listed, pos diag.Pos) bool {
-	f := s.flawIn(rule)
+func (s *subject) dead(r listed, pos diag.Pos) bool {
+	f := s.flawIn(r)
 	if f.code == "" {
 		return false
 	}
-	f = s.corrected(f, rule.in)
-	c := cause(f.code, pos, "%s %s %s", rule.in, rule.Rule, f.why)
+	f = s.corrected(f, r.in)
+	c := cause(f.code, pos, "%s %s %s", r.in, r.Rule, f.why)
 	switch {
-	case f.meant == "":
+	case f.meant.IsZero():
 		c = c.hint("%s", f.advice)
-	case rule.in == deny && s.denies(f.meant), rule.in == allow && s.allowSet.covers(f.meant):
+	case r.in == deny && s.denies(f.meant), r.in == allow && s.allowSet.covers(f.meant):
 		s.add(c.hint("remove it: another rule already does what was meant"))
 		return true
-	case rule.in == allow && (s.opensUp(f.meant) != "" || len(s.assetsReached(f.meant)) > 0):
+	case r.in == allow && (s.opensUp(f.meant) != "" || len(s.assetsReached(f.meant)) > 0):
 		c = c.hint("remove it, or name just what the role needs: %s would allow too much", f.meant)
 	default:
 		c = c.hint("write %s", f.meant)
 	}
-	if rule.in == deny && codes[f.code].errorInDeny {
+	if r.in == deny && codes[f.code].errorInDeny {
 		c.Severity = Error
 	}
 	s.add(c)
@@ -63,7 +63,7 @@ func (s *subject) dead(rule listed, pos diag.Pos) bool {
 func (s *subject) corrected(f flaw, in list) flaw {
 	const most = 8
 	for range most {
-		if f.meant == "" {
+		if f.meant.IsZero() {
 			return f
 		}
 		next := s.flawIn(listed{f.meant, in})
@@ -72,37 +72,37 @@ func (s *subject) corrected(f flaw, in list) flaw {
 		}
 		f.meant, f.advice = next.meant, next.advice
 	}
-	f.meant, f.advice = "", "write it anew, or remove it"
+	f.meant, f.advice = rule.Parse(""), "write it anew, or remove it"
 	return f
 }
 
-func (s *subject) flawIn(rule listed) flaw {
-	f := s.flaws.Get(rule, flawOf)
+func (s *subject) flawIn(r listed) flaw {
+	f := s.flaws.Get(r, flawOf)
 	if f.code == "" {
-		return s.misanchored(rule.Rule)
+		return s.misanchored(r.Rule)
 	}
 	// $PWD/etc is in the role's folder, and as /etc it would be taken for the system's.
-	if f.code == PathLiteral && projectVariable.MatchString(rule.Spec()) && s.misanchored(f.meant).code != "" {
-		f.meant = withSpec(rule.Tool(), "."+f.meant.Spec())
+	if f.code == PathLiteral && projectVariable.MatchString(r.Spec()) && s.misanchored(f.meant).code != "" {
+		f.meant = withSpec(r.Tool(), "."+f.meant.Spec())
 	}
 	return f
 }
 
 // flawOf finds what is wrong with a rule in whichever role it stands.
-func flawOf(rule listed) flaw {
+func flawOf(r listed) flaw {
 	for _, find := range []func(listed) flaw{toolFlaw, parameterFlaw, webFlaw, syntaxFlaw, commandFlaw, spaceFlaw, compoundFlaw, pathFlaw} {
-		if f := find(rule); f.code != "" {
+		if f := find(r); f.code != "" {
 			return f
 		}
 	}
 	return flaw{}
 }
 
-func withSpec(tool, spec string) policy.Rule {
+func withSpec(tool, spec string) rule.Rule {
 	if spec == "" {
-		return policy.Rule(tool)
+		return rule.Parse(tool)
 	}
-	return policy.Rule(tool + "(" + spec + ")")
+	return rule.Parse(tool + "(" + spec + ")")
 }
 
 var (
@@ -110,16 +110,16 @@ var (
 	otherParameter = regexp.MustCompile(`^(?:run_in_background|dangerouslyDisableSandbox|isolation|model|subagent_type):`)
 )
 
-func parameterFlaw(rule listed) flaw {
+func parameterFlaw(r listed) flaw {
 	// In Bash(command:*), command is the shell's own word.
-	if m := mainParameter.FindStringSubmatch(rule.Spec()); m != nil && rule.Rule != "Bash(command:*)" {
+	if m := mainParameter.FindStringSubmatch(r.Spec()); m != nil && r.Rule.String() != "Bash(command:*)" {
 		const why = "never matches, because a tool's main input cannot be named"
-		if rule.Tool() == "WebFetch" {
+		if r.Tool() == "WebFetch" {
 			return hostFlaw(ParameterRule, why, m[1])
 		}
-		return flaw{code: ParameterRule, why: why, meant: withSpec(rule.Tool(), m[1])}
+		return flaw{code: ParameterRule, why: why, meant: withSpec(r.Tool(), m[1])}
 	}
-	if rule.in == allow && otherParameter.MatchString(rule.Spec()) {
+	if r.in == allow && otherParameter.MatchString(r.Spec()) {
 		return flaw{code: ParameterRule, why: "never matches, because only a deny can name a parameter", advice: "remove it, and deny the values that you do not want"}
 	}
 	return flaw{}
@@ -128,14 +128,14 @@ func parameterFlaw(rule listed) flaw {
 // pathReaders maps each tool whose own path rules are ignored to the one that counts.
 var pathReaders = map[string]string{"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read"}
 
-func pathFlaw(rule listed) flaw {
+func pathFlaw(r listed) flaw {
 	// Tool(*) is the whole tool.
-	if reader, ok := pathReaders[rule.Tool()]; ok && rule.Spec() != "" && rule.Spec() != "*" {
-		why := fmt.Sprintf("never matches, because the paths of %s are looked up in %s rules", rule.Tool(), reader)
-		return flaw{code: PathIgnored, why: why, meant: withSpec(reader, rule.Spec())}
+	if reader, ok := pathReaders[r.Tool()]; ok && r.Spec() != "" && r.Spec() != "*" {
+		why := fmt.Sprintf("never matches, because the paths of %s are looked up in %s rules", r.Tool(), reader)
+		return flaw{code: PathIgnored, why: why, meant: withSpec(reader, r.Spec())}
 	}
-	if !rule.IsPath() {
+	if !r.IsPath() {
 		return flaw{}
 	}
-	return literalFlaw(rule.Rule)
+	return literalFlaw(r.Rule)
 }

@@ -11,7 +11,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // maxEntries bounds the walk of one .claude folder, which a symlink can lead anywhere.
@@ -36,7 +36,7 @@ type definition struct {
 
 // tool is a rule of allowed-tools, and what may be printed of it.
 type tool struct {
-	rule  policy.Rule
+	rule  rule.Rule
 	shown string
 }
 
@@ -149,13 +149,13 @@ func (d *definitions) read(path, name string, into *[]definition) {
 func granting(texts []string) []tool {
 	var tools []tool
 	for _, text := range texts {
-		rule := policy.Rule(text)
+		r := rule.Parse(text)
 		// A settings file would skip Bash(), but here it is the whole tool.
-		if rule.Spec() == "" {
-			rule = policy.Rule(rule.Tool())
+		if r.Spec() == "" {
+			r = rule.Parse(r.Tool())
 		}
-		if grantsSomething(rule) {
-			tools = append(tools, tool{rule, discreet(rule)})
+		if grantsSomething(r) {
+			tools = append(tools, tool{r, discreet(r)})
 		}
 	}
 	return tools

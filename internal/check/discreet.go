@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 var (
@@ -15,10 +15,10 @@ var (
 // discreet gives a rule from somebody's file without the tokens and passwords
 // that a remembered command line often holds: it keeps only plain leading words,
 // and no option's value.
-func discreet(rule policy.Rule) string {
-	spec := rule.Spec()
-	if spec == "" || rule.IsPath() || plainDomain.MatchString(spec) {
-		return string(rule)
+func discreet(r rule.Rule) string {
+	spec := r.Spec()
+	if spec == "" || r.IsPath() || plainDomain.MatchString(spec) {
+		return r.String()
 	}
 	const most = 3
 	words := strings.Fields(spec)
@@ -30,5 +30,5 @@ func discreet(rule policy.Rule) string {
 			break
 		}
 	}
-	return string(withSpec(rule.Tool(), strings.Join(words, " ")))
+	return withSpec(r.Tool(), strings.Join(words, " ")).String()
 }

@@ -7,21 +7,22 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // grant is an allow rule or a directory in a file that the manifest does not write.
 type grant struct {
 	Cause
-	rule      policy.Rule
+	rule      rule.Rule
 	directory string
 }
 
 func grantsOf(l *layer) []grant {
 	var grants []grant
 	for _, n := range l.Root().Get(policy.AllowPath...).Items() {
-		if rule := policy.Rule(n.Text()); grantsSomething(rule) {
-			c := cause(OutsideAllow, n.Pos(), "allows %s", discreet(rule)).hint("%s", l.wayOut("allow"))
-			grants = append(grants, grant{Cause: c, rule: rule})
+		if r := rule.Parse(n.Text()); grantsSomething(r) {
+			c := cause(OutsideAllow, n.Pos(), "allows %s", discreet(r)).hint("%s", l.wayOut("allow"))
+			grants = append(grants, grant{Cause: c, rule: r})
 		}
 	}
 	for _, n := range l.Root().Get(policy.DirectoriesPath...).Items() {
@@ -41,15 +42,15 @@ func (l *layer) wayOut(key string) string {
 }
 
 // grantsSomething is false for an allow that is provably idle.
-func grantsSomething(rule policy.Rule) bool {
-	code := flawOf(listed{rule, allow}).code
+func grantsSomething(r rule.Rule) bool {
+	code := flawOf(listed{r, allow}).code
 	// A misplaced colon can still match a command that has one, or an IPv6 address.
-	return slices.Contains([]Code{"", UnknownTool, ColonStar, DomainRule}, code) && !rule.CarvesOut() && !slices.Contains(needNoRule, rule.Tool())
+	return slices.Contains([]Code{"", UnknownTool, ColonStar, DomainRule}, code) && !r.CarvesOut() && !slices.Contains(needNoRule, r.Tool())
 }
 
 // gains reports whether an allow from elsewhere gives the role more than it has.
-func (s *subject) gains(rule policy.Rule) bool {
-	return !s.allowSet.alreadyAllows(rule) && !s.denies(rule)
+func (s *subject) gains(r rule.Rule) bool {
+	return !s.allowSet.alreadyAllows(r) && !s.denies(r)
 }
 
 func (s *subject) otherSettings() {
@@ -69,7 +70,7 @@ func (s *subject) otherSettings() {
 }
 
 func (s *subject) widenedBy(g grant, from scope) bool {
-	if g.rule == "" {
+	if g.rule.IsZero() {
 		return !s.worksIn(g.directory)
 	}
 	// In the user's file /path starts at the user's folder, unless a rule of the role
@@ -111,7 +112,7 @@ func (s *subject) ownFile() {
 			}
 		}
 		onDisk := l.Rules(policy.DenyPath)
-		if !l.Locked(s.options.Hook) || slices.ContainsFunc(s.role.Deny, func(rule policy.Rule) bool { return !slices.Contains(onDisk, rule) }) {
+		if !l.Locked(s.options.Hook) || slices.ContainsFunc(s.role.Deny, func(r rule.Rule) bool { return !slices.Contains(onDisk, r) }) {
 			s.add(cause(OutOfSync, inFile(l.path), "lacks a deny or a part of the lock, until the next sync").hint(syncHint))
 		}
 	}

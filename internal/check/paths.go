@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 
 	"mvdan.cc/sh/v3/pattern"
 )
@@ -22,22 +22,22 @@ var (
 )
 
 // literalFlaw finds what a shell would expand and a path rule does not.
-func literalFlaw(rule policy.Rule) flaw {
+func literalFlaw(r rule.Rule) flaw {
 	const unexpanded = "never matches, because variables are not expanded"
 	const spellOut = "write the path from the root as //PATH, or from home as ~/PATH"
-	spec := rule.Spec()
+	spec := r.Spec()
 	switch {
 	case homeVariable.MatchString(spec):
-		return flaw{code: PathLiteral, why: unexpanded, meant: withSpec(rule.Tool(), homeVariable.ReplaceAllString(spec, "~/"))}
+		return flaw{code: PathLiteral, why: unexpanded, meant: withSpec(r.Tool(), homeVariable.ReplaceAllString(spec, "~/"))}
 	case projectVariable.MatchString(spec):
-		return flaw{code: PathLiteral, why: unexpanded, meant: withSpec(rule.Tool(), projectVariable.ReplaceAllString(spec, "/"))}
+		return flaw{code: PathLiteral, why: unexpanded, meant: withSpec(r.Tool(), projectVariable.ReplaceAllString(spec, "/"))}
 	case anyVariable.MatchString(spec):
 		return flaw{code: PathLiteral, why: unexpanded, advice: spellOut}
 	case braces.MatchString(spec):
 		return flaw{code: PathLiteral, why: "never matches, because braces are not expanded", advice: "write one rule for each alternative"}
 	// Claude Code trims the end of a path, but not its start.
 	case strings.IndexFunc(spec, unicode.IsSpace) == 0:
-		return unspaced(rule, PathLiteral, "path")
+		return unspaced(r, PathLiteral, "path")
 	case slices.Contains(strings.Split(spec, "/"), ".."):
 		return flaw{code: PathLiteral, why: "never matches, because .. is not resolved", advice: spellOut}
 	}
@@ -48,15 +48,15 @@ func literalFlaw(rule policy.Rule) flaw {
 var systemFolders = strings.Fields("Applications Library System Users Volumes boot dev etc home mnt nix opt private proc root run sbin srv sys tmp usr var")
 
 // fromProject returns the path of a /path rule, which starts at the role's folder.
-func fromProject(rule policy.Rule) (string, bool) {
-	path, ok := strings.CutPrefix(rule.Spec(), "/")
-	return path, ok && rule.IsPath() && !strings.HasPrefix(path, "/")
+func fromProject(r rule.Rule) (string, bool) {
+	path, ok := strings.CutPrefix(r.Spec(), "/")
+	return path, ok && r.IsPath() && !strings.HasPrefix(path, "/")
 }
 
 // misanchored finds /etc/x where //etc/x was meant: the role has no such folder,
 // and the file system is known to.
-func (s *subject) misanchored(rule policy.Rule) flaw {
-	path, ok := fromProject(rule)
+func (s *subject) misanchored(r rule.Rule) flaw {
+	path, ok := fromProject(r)
 	if !ok {
 		return flaw{}
 	}
@@ -67,7 +67,7 @@ func (s *subject) misanchored(rule policy.Rule) flaw {
 		return flaw{}
 	}
 	why := "looks below the role's folder, which has no " + first + "; the root of the file system is //"
-	return flaw{code: PathAnchor, why: why, meant: withSpec(rule.Tool(), "//"+path)}
+	return flaw{code: PathAnchor, why: why, meant: withSpec(r.Tool(), "//"+path)}
 }
 
 func exists(path string) bool {
@@ -79,8 +79,8 @@ func exists(path string) bool {
 type glob struct{ base, pattern string }
 
 // globOf anchors a rule. A tool with no path reaches every file.
-func (s *subject) globOf(rule policy.Rule) glob {
-	spec := strings.TrimPrefix(rule.Spec(), "!")
+func (s *subject) globOf(r rule.Rule) glob {
+	spec := strings.TrimPrefix(r.Spec(), "!")
 	if spec == "" || spec == "*" {
 		return glob{"/", "**"}
 	}

@@ -9,6 +9,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/state"
 )
 
@@ -38,23 +39,23 @@ func (c *checker) listAssets() []asset {
 	return assets
 }
 
-func writes(rule policy.Rule) bool {
-	return rule.Tool() == "Edit" || rule == "Write" || rule == "Write(*)"
+func writes(r rule.Rule) bool {
+	return r.Tool() == "Edit" || r.String() == "Write" || r.String() == "Write(*)"
 }
 
-func (s *subject) editsFleet(rule policy.Rule, pos diag.Pos) {
-	if reached := s.assetsReached(rule); len(reached) > 0 {
-		s.add(cause(EditsFleet, pos, "allow %s reaches %s", rule, strings.Join(reached, ", ")).
+func (s *subject) editsFleet(r rule.Rule, pos diag.Pos) {
+	if reached := s.assetsReached(r); len(reached) > 0 {
+		s.add(cause(EditsFleet, pos, "allow %s reaches %s", r, strings.Join(reached, ", ")).
 			hint("allow only the role's own files, as in Edit(/src/**), or deny the others with Edit(//PATH)"))
 	}
 }
 
 // assetsReached names what an allow would let the role edit, and should not.
-func (s *subject) assetsReached(rule policy.Rule) []string {
-	if !writes(rule) {
+func (s *subject) assetsReached(r rule.Rule) []string {
+	if !writes(r) {
 		return nil
 	}
-	g, assets := s.globOf(rule), s.assets()
+	g, assets := s.globOf(r), s.assets()
 	prefix := g.prefix()
 	first, _ := slices.BinarySearchFunc(assets, prefix, func(a asset, p string) int { return cmp.Compare(a.path, p) })
 	var reached []string
@@ -73,10 +74,10 @@ func (s *subject) assetsReached(rule policy.Rule) []string {
 // deniesEditOf follows the deny list in order, since a "!" rule takes paths back.
 func (s *subject) deniesEditOf(path string) bool {
 	denied := false
-	for _, rule := range s.role.Deny {
+	for _, r := range s.role.Deny {
 		// A bare Edit, or Edit(*), takes away that tool alone, and leaves Write.
-		if rule.Tool() == "Edit" && rule != "Edit" && rule != "Edit(*)" && s.matches(s.globOf(rule), path) {
-			denied = !rule.CarvesOut()
+		if r.Tool() == "Edit" && r.String() != "Edit" && r.String() != "Edit(*)" && s.matches(s.globOf(r), path) {
+			denied = !r.CarvesOut()
 		}
 	}
 	return denied
@@ -84,35 +85,35 @@ func (s *subject) deniesEditOf(path string) bool {
 
 // worktreeGap finds a /path deny, which covers one copy of a file, in a role that
 // can make a second copy and has the right to use it.
-func (s *subject) worktreeGap(rule policy.Rule, pos diag.Pos) {
-	path, ok := fromProject(rule)
+func (s *subject) worktreeGap(r rule.Rule, pos diag.Pos) {
+	path, ok := fromProject(r)
 	if !ok || strings.HasPrefix(path, "**") || s.repository == "" {
 		return
 	}
 	var hint string
 	switch {
-	case rule.Tool() == "Edit" && !s.mayEditCopyOf(path):
+	case r.Tool() == "Edit" && !s.mayEditCopyOf(path):
 		return
-	case !s.denies("EnterWorktree") || !s.deniesAgent("isolation:worktree"):
+	case !s.denies(rule.Parse("EnterWorktree")) || !s.deniesAgent("isolation:worktree"):
 		hint = "deny EnterWorktree and Agent(isolation:worktree)"
 	case s.isolated != "":
 		hint = "remove isolation: worktree from " + s.isolated + ", or deny that agent by name"
 	default:
 		return
 	}
-	s.add(cause(WorktreeGap, pos, "deny %s misses the copy in a git worktree, which the role can make", rule).hint("%s", hint))
+	s.add(cause(WorktreeGap, pos, "deny %s misses the copy in a git worktree, which the role can make", r).hint("%s", hint))
 }
 
 func (s *subject) mayEditCopyOf(path string) bool {
 	below, _ := filepath.Rel(s.repository, s.dir) // The folder is in its repository.
 	worktree := filepath.Join(s.repository, ".claude", "worktrees", "any")
 	copied := filepath.Join(worktree, below, strings.ReplaceAll(path, "*", "x"))
-	return slices.ContainsFunc(s.allowed, func(rule policy.Rule) bool {
-		g := s.globOf(rule)
+	return slices.ContainsFunc(s.allowed, func(r rule.Rule) bool {
+		g := s.globOf(r)
 		// A path with no anchor follows the agent into the worktree.
-		if g.base == s.dir && !strings.HasPrefix(rule.Spec(), "/") {
+		if g.base == s.dir && !strings.HasPrefix(r.Spec(), "/") {
 			g.base = worktree
 		}
-		return writes(rule) && s.matches(g, copied)
+		return writes(r) && s.matches(g, copied)
 	})
 }

@@ -2,40 +2,40 @@ package check
 
 import (
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // rules looks at what the manifest itself says of the role.
 func (s *subject) rules() {
-	for i, rule := range s.role.Allow {
-		s.allowRule(rule, s.role.Origins.Allow[i].Pos)
+	for i, r := range s.role.Allow {
+		s.allowRule(r, s.role.Origins.Allow[i].Pos)
 	}
-	for i, rule := range s.role.Deny {
-		if pos := s.role.Origins.Deny[i].Pos; !s.dead(listed{rule, deny}, pos) {
-			s.worktreeGap(rule, pos)
+	for i, r := range s.role.Deny {
+		if pos := s.role.Origins.Deny[i].Pos; !s.dead(listed{r, deny}, pos) {
+			s.worktreeGap(r, pos)
 		}
 	}
 }
 
-func (s *subject) allowRule(rule policy.Rule, pos diag.Pos) {
+func (s *subject) allowRule(r rule.Rule, pos diag.Pos) {
 	switch {
-	case s.dead(listed{rule, allow}, pos), rule.CarvesOut():
-	case s.denies(rule):
-		s.add(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", rule, s.denier(rule)).
+	case s.dead(listed{r, allow}, pos), r.CarvesOut():
+	case s.denies(r):
+		s.add(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, s.denier(r)).
 			hint("remove the allow, or narrow the deny; except drops an inherited one"))
 	default:
-		s.runsAnything(rule, pos)
-		s.editsFleet(rule, pos)
+		s.runsAnything(r, pos)
+		s.editsFleet(r, pos)
 	}
 }
 
-func (s *subject) denies(rule policy.Rule) bool { return s.denySet.covers(rule) }
+func (s *subject) denies(r rule.Rule) bool { return s.denySet.covers(r) }
 
-func (s *subject) denier(rule policy.Rule) policy.Rule {
+func (s *subject) denier(r rule.Rule) rule.Rule {
 	for _, d := range s.role.Deny {
-		if d.Covers(rule) {
+		if d.Covers(r) {
 			return d
 		}
 	}
-	return ""
+	return rule.Parse("")
 }

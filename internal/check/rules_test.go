@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"fleet/internal/manifest"
-	"fleet/internal/policy"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
 )
 
 func TestIfAllowedJudgesOneMoreRule(t *testing.T) {
@@ -16,17 +16,17 @@ func TestIfAllowedJudgesOneMoreRule(t *testing.T) {
 		t.Fatal(err)
 	}
 	options := manifest.Options{Hook: dir + "/fleet-hook", StateDir: dir + "/.fleet"}
-	for rule, want := range map[policy.Rule]Code{
-		"Bash(go test *)":                      "",
-		"Edit(/src/**)":                        "",
-		"Bash(git push origin main)":           AllowDenied,
-		"Bash(python3 *)":                      RunsAnything,
-		"Write(/notes.md)":                     PathIgnored,
-		withSpec("Edit", "/"+dir+"/**/*.yaml"): EditsFleet,
+	for text, want := range map[string]Code{
+		"Bash(go test *)":              "",
+		"Edit(/src/**)":                "",
+		"Bash(git push origin main)":   AllowDenied,
+		"Bash(python3 *)":              RunsAnything,
+		"Write(/notes.md)":             PathIgnored,
+		"Edit(/" + dir + "/**/*.yaml)": EditsFleet,
 	} {
-		got := NewTrial(m, options).IfAllowed(m.Roles[0], rule)
+		got := NewTrial(m, options).IfAllowed(m.Roles[0], rule.Parse(text))
 		if want == "" && len(got) != 0 || want != "" && (len(got) != 1 || got[0].Code != want) {
-			t.Errorf("%s gives %v, want %q", rule, got, want)
+			t.Errorf("%s gives %v, want %q", text, got, want)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // runners start whatever command or code follows them. find, eval, exec, source,
@@ -64,17 +64,17 @@ func runnerIn(spec string) string {
 	return ""
 }
 
-func (s *subject) runsAnything(rule policy.Rule, pos diag.Pos) {
-	if how := s.opensUp(rule); how != "" {
-		s.add(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", rule, how).
+func (s *subject) runsAnything(r rule.Rule, pos diag.Pos) {
+	if how := s.opensUp(r); how != "" {
+		s.add(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", r, how).
 			hint("allow the scripts or subcommands that the role needs, each by name"))
 	}
 }
 
 // opensUp says how an allow would let the role run anything, or "" if it would not.
-func (s *subject) opensUp(rule policy.Rule) string {
-	spec := rule.Spec()
-	if !rule.IsCommand() {
+func (s *subject) opensUp(r rule.Rule) string {
+	spec := r.Spec()
+	if !r.IsCommand() {
 		return ""
 	}
 	if spec == "" || spec == "*" {
@@ -82,11 +82,11 @@ func (s *subject) opensUp(rule policy.Rule) string {
 	}
 	runner := s.runners.Get(spec, runnerIn)
 	// Denying the one subcommand that runs things closes a wider rule.
-	if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(rule.Tool(), runner+" *")) {
+	if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(r.Tool(), runner+" *")) {
 		return ""
 	}
 	// No wildcard lets the PowerShell tool start another PowerShell.
-	if rule.Tool() == "PowerShell" && strings.HasPrefix(spec, "pwsh") {
+	if r.Tool() == "PowerShell" && strings.HasPrefix(spec, "pwsh") {
 		return ""
 	}
 	return "any code through " + runner

@@ -3,7 +3,7 @@ package check
 import (
 	"testing"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 func TestOnlyAnOpenEndedRunnerRunsAnything(t *testing.T) {
@@ -27,7 +27,7 @@ func TestOnlyAnOpenEndedRunnerRunsAnything(t *testing.T) {
 
 func TestARuleFromAnotherFileLosesItsSecrets(t *testing.T) {
 	t.Parallel()
-	for rule, want := range map[policy.Rule]string{
+	for r, want := range map[string]string{
 		"Bash(npm run test:*)":                       "Bash(npm run test:*)",
 		"Bash(git push --force *)":                   "Bash(git push --force *)",
 		"Read(//srv/data/**)":                        "Read(//srv/data/**)",
@@ -40,8 +40,8 @@ func TestARuleFromAnotherFileLosesItsSecrets(t *testing.T) {
 		"Bash(psql postgres://me:secret@db/app)":     "Bash(psql …)",
 		"Bash(vault login --method token secret123)": "Bash(vault login --method …)",
 	} {
-		if got := discreet(rule); got != want {
-			t.Errorf("%s is shown as %s, want %s", rule, got, want)
+		if got := discreet(rule.Parse(r)); got != want {
+			t.Errorf("%s is shown as %s, want %s", r, got, want)
 		}
 	}
 }

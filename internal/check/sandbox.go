@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // confining holds the value of each sandbox key that keeps commands inside.
@@ -22,7 +23,7 @@ func (s *subject) sandbox() {
 		}
 	}
 	auto, _ := s.effective("sandbox", "autoAllowBashIfSandboxed")
-	if on, l := s.effective("sandbox", "enabled"); isTrue(on) && !isFalse(auto) && !s.denies("Bash") {
+	if on, l := s.effective("sandbox", "enabled"); isTrue(on) && !isFalse(auto) && !s.denies(rule.Parse("Bash")) {
 		s.add(cause(SandboxAllows, s.placeOf(l, "sandbox", "enabled"), "turns the sandbox on, in which a command can run with no allow rule").
 			hint("set sandbox.autoAllowBashIfSandboxed to false under settings in the manifest, and in any local file"))
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 func (s *subject) skill(skill definition) {
@@ -30,9 +30,9 @@ func (s *subject) skill(skill definition) {
 // allowsSkill reports whether a rule lets the model call a skill that has
 // allowed-tools, which dontAsk otherwise refuses.
 func (s *subject) allowsSkill(name string) bool {
-	return slices.ContainsFunc(s.allowed, func(rule policy.Rule) bool {
-		prefix, wild := strings.CutSuffix(strings.TrimPrefix(rule.Spec(), "/"), "*")
-		return rule.Tool() == "Skill" && (prefix == "" || prefix == name || wild && strings.HasPrefix(name, strings.TrimRight(prefix, ": ")))
+	return slices.ContainsFunc(s.allowed, func(r rule.Rule) bool {
+		prefix, wild := strings.CutSuffix(strings.TrimPrefix(r.Spec(), "/"), "*")
+		return r.Tool() == "Skill" && (prefix == "" || prefix == name || wild && strings.HasPrefix(name, strings.TrimRight(prefix, ": ")))
 	})
 }
 

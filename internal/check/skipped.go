@@ -11,14 +11,14 @@ import (
 var filePatterns = strings.Fields("Edit Glob NotebookEdit NotebookRead Read Write")
 
 // syntaxFlaw finds a specifier that Claude Code refuses to load.
-func syntaxFlaw(rule listed) flaw {
-	spec := rule.Spec()
+func syntaxFlaw(r listed) flaw {
+	spec := r.Spec()
 	switch backslashes := len(spec) - len(strings.TrimRight(spec, `\`)); {
 	case backslashes%2 == 1:
 		return flaw{code: SkippedRule, why: "is skipped, because the backslash escapes its closing parenthesis", advice: "remove the backslash, or double it"}
-	case rule.Rule == "Bash(:*)":
+	case r.Rule.String() == "Bash(:*)":
 		return flaw{code: SkippedRule, why: "is skipped, because no command stands before :*", advice: "name a command, as in Bash(git push *)"}
-	case strings.Contains(spec, ":*") && slices.Contains(filePatterns, rule.Tool()):
+	case strings.Contains(spec, ":*") && slices.Contains(filePatterns, r.Tool()):
 		return flaw{code: SkippedRule, why: "is skipped, because :* is for commands only", advice: "write * for part of a name, or /** for all below a folder"}
 	}
 	return flaw{}
@@ -28,10 +28,10 @@ func syntaxFlaw(rule listed) flaw {
 // for a tool that does not exist.
 var oddlyNamed = regexp.MustCompile(`(?s)^[^()a-z][^()]*(\(.+\))?$`)
 
-// holdsStart reports whether Claude Code skips rule, and stops to warn of that.
-func holdsStart(rule listed) bool {
-	if !rule.WellFormed() && oddlyNamed.MatchString(string(rule.Rule)) {
-		return rule.in == allow && rule.SkippedInAllow()
+// holdsStart reports whether Claude Code skips r, and stops to warn of that.
+func holdsStart(r listed) bool {
+	if !r.WellFormed() && oddlyNamed.MatchString(r.Rule.String()) {
+		return r.in == allow && r.SkippedInAllow()
 	}
-	return toolFlaw(rule).code == SkippedRule || webFlaw(rule).code == SkippedRule || syntaxFlaw(rule).code == SkippedRule
+	return toolFlaw(r).code == SkippedRule || webFlaw(r).code == SkippedRule || syntaxFlaw(r).code == SkippedRule
 }

@@ -6,7 +6,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/unixuser"
 )
 
@@ -80,7 +80,7 @@ func skippedRules(l *layer) []Cause {
 	var causes []Cause
 	for _, in := range lists {
 		for _, n := range l.Root().Get("permissions", string(in)).Items() {
-			if holdsStart(listed{policy.Rule(n.Text()), in}) {
+			if holdsStart(listed{rule.Parse(n.Text()), in}) {
 				// A malformed rule cannot be taken apart, so none of it is safe to print.
 				causes = append(causes, cause(RuleDialog, n.Pos(), "Claude Code skips this %s rule, and an interactive start waits at a warning about it", in).
 					hint("mend the rule, or remove it"))

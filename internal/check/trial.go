@@ -4,6 +4,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Trial judges rules that no role has yet. It looks at the fleet once, which for
@@ -19,11 +20,11 @@ func NewTrial(m *manifest.Manifest, options manifest.Options) *Trial {
 }
 
 // IfAllowed returns what would be wrong if rule were added to role's allow list.
-func (t *Trial) IfAllowed(role *policy.Role, rule policy.Rule) []Cause {
+func (t *Trial) IfAllowed(role *policy.Role, r rule.Rule) []Cause {
 	if t.last == nil || t.last.role != role {
 		t.last = t.checker.subject(role)
 	}
 	t.last.found = nil
-	t.last.allowRule(rule, diag.Pos{})
+	t.last.allowRule(r, diag.Pos{})
 	return t.last.found
 }

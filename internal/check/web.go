@@ -3,6 +3,8 @@ package check
 import (
 	"regexp"
 	"strings"
+
+	"fleet/internal/rule"
 )
 
 var (
@@ -12,12 +14,12 @@ var (
 	address = regexp.MustCompile(`^\s*(?:(?i:domain):\s*)*(?:[\w*]+://)?(?:[^/?#]*@)?(\[[^\]]*\]|[^\s/:?#]*)(?::[0-9*]*)?\s*(?:[/?#].*)?$`)
 )
 
-func webFlaw(rule listed) flaw {
-	switch spec := rule.Spec(); {
+func webFlaw(r listed) flaw {
+	switch spec := r.Spec(); {
 	case spec == "" || spec == "*":
-	case rule.Tool() == "WebSearch" && strings.ContainsAny(spec, "*?"):
-		return flaw{code: SkippedRule, why: "is skipped, because WebSearch takes no wildcard", meant: "WebSearch"}
-	case rule.Tool() != "WebFetch":
+	case r.Tool() == "WebSearch" && strings.ContainsAny(spec, "*?"):
+		return flaw{code: SkippedRule, why: "is skipped, because WebSearch takes no wildcard", meant: rule.Parse("WebSearch")}
+	case r.Tool() != "WebFetch":
 	case !strings.HasPrefix(spec, "domain:") || strings.Contains(spec, "://"):
 		return hostFlaw(SkippedRule, "is skipped, because WebFetch takes domain:HOST", spec)
 	case !plainDomain.MatchString(spec):

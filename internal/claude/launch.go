@@ -10,6 +10,7 @@ import (
 	"fleet/internal/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // HookSwitches are the variables that turn a build's hooks off.
@@ -41,9 +42,9 @@ type Launch struct {
 type launchSettings struct {
 	Permissions struct {
 		// Builds that know this key refuse a call where they would have asked.
-		DenyInsteadOfPrompting bool          `json:"denyInsteadOfPrompting"`
-		Allow                  []policy.Rule `json:"allow,omitempty"`
-		Directories            []string      `json:"additionalDirectories,omitempty"`
+		DenyInsteadOfPrompting bool        `json:"denyInsteadOfPrompting"`
+		Allow                  []rule.Rule `json:"allow,omitempty"`
+		Directories            []string    `json:"additionalDirectories,omitempty"`
 	} `json:"permissions"`
 	Hooks map[hook.Event][]hookGroup `json:"hooks"`
 }
@@ -110,15 +111,15 @@ var splitsInFlag = regexp.MustCompile(`\)[^(]*[ ,]`)
 // paths go in a flag, because in --settings "/path" would not start at the role.
 func (l Launch) grant(settings *launchSettings) (args []string, err error) {
 	settings.Permissions.Directories = l.Role.Directories
-	for _, rule := range l.Role.Allow {
+	for _, r := range l.Role.Allow {
 		switch {
-		case !rule.IsPath():
-			settings.Permissions.Allow = append(settings.Permissions.Allow, rule)
-		case splitsInFlag.MatchString(string(rule)):
-			return nil, diag.Errorf("the folder of role %s is not trusted, and %s cannot be passed on a command line", l.Role.Name, rule).
+		case !r.IsPath():
+			settings.Permissions.Allow = append(settings.Permissions.Allow, r)
+		case splitsInFlag.MatchString(r.String()):
+			return nil, diag.Errorf("the folder of role %s is not trusted, and %s cannot be passed on a command line", l.Role.Name, r).
 				Hintf("run fleet trust %s", l.Role.Name)
 		default:
-			args = append(args, "--allowedTools", string(rule))
+			args = append(args, "--allowedTools", r.String())
 		}
 	}
 	return args, nil

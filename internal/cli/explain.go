@@ -9,6 +9,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/verify"
 )
 
@@ -40,14 +41,14 @@ The verdict is allow, deny, waits or, with exit 2, not_probed.`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeRole,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runExplain(cmd.Context(), args[0], policy.Rule(args[1]), flags)
+			return a.runExplain(cmd.Context(), args[0], rule.Parse(args[1]), flags)
 		},
 	}
 	flags.addTo(cmd)
 	return cmd
 }
 
-func (a *app) runExplain(ctx context.Context, glob string, call policy.Rule, flags probeFlags) error {
+func (a *app) runExplain(ctx context.Context, glob string, call rule.Rule, flags probeFlags) error {
 	if !call.WellFormed() {
 		return diag.Errorf("%q is not a call", call).Hintf("write it as in 'Bash(git status)' or 'Read(docs/a.md)'")
 	}

@@ -51,7 +51,7 @@ func (ad adviser) advise(name string, t *denylog.Tally) denylog.Advice {
 		return denylog.Advice{Note: "the role is not in the manifest"}
 	}
 	advice := denylog.Suggest(role, t)
-	if advice.Rule == "" {
+	if advice.Rule.IsZero() {
 		return advice
 	}
 	if findings := ad.trial.IfAllowed(role, advice.Rule); len(findings) > 0 {

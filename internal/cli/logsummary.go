@@ -67,10 +67,10 @@ func (a *app) printRoleSummary(role summaryJSON, unlisted, folded int) {
 		}
 		a.printf("%*s  %s  %-*s  %s\n", width, times, logTime(c.Last), reasonWidth, c.Reason, callText(c.Tool, c.Input, c.Truncated))
 		switch {
-		case c.Rule != "" && c.Note != "":
-			a.printf("%*s  to allow:  - %s  # %s\n", width, "", a.paint(manifest.Scalar(string(c.Rule)), color.FgGreen), c.Note)
-		case c.Rule != "":
-			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(string(c.Rule)), color.FgGreen))
+		case !c.Rule.IsZero() && c.Note != "":
+			a.printf("%*s  to allow:  - %s  # %s\n", width, "", a.paint(manifest.Scalar(c.Rule.String()), color.FgGreen), c.Note)
+		case !c.Rule.IsZero():
+			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(c.Rule.String()), color.FgGreen))
 		case c.Note != "" && c.Reason == hook.Unlisted:
 			a.printf("%*s  no rule:   %s\n", width, "", c.Note)
 		}

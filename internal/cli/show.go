@@ -7,6 +7,7 @@ import (
 	"fleet/internal/change"
 	"fleet/internal/check"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 
 	"github.com/spf13/cobra"
 )
@@ -76,13 +77,12 @@ type shownItem struct {
 }
 
 func showRole(role *policy.Role, outside []check.Finding) shownRole {
-	rule := func(r policy.Rule) string { return string(r) }
 	from := role.Origins
 	return shownRole{
 		Name: role.Name, Dir: role.Dir, User: role.User, ConfigDir: role.ConfigDir,
 		Hosts: orEmpty(role.Hosts), Retired: role.Retired, Message: role.Message,
-		Allow:       showItems(role.Allow, from.Allow, rule),
-		Deny:        showItems(role.Deny, from.Deny, rule),
+		Allow:       showItems(role.Allow, from.Allow, rule.Rule.String),
+		Deny:        showItems(role.Deny, from.Deny, rule.Rule.String),
 		Directories: showItems(role.Directories, from.Directories, func(dir string) string { return dir }),
 		Settings:    showItems(role.Settings, from.Settings, change.DescribeSetting),
 		Hooks:       showItems(role.Handlers, from.Handlers, change.DescribeHandler),

@@ -90,7 +90,7 @@ func TestPastedRuleAllowsTheRefusedCallAndNoOther(t *testing.T) {
 		var summary struct{ Calls []denylog.Advice }
 		must(t, json.Unmarshal([]byte(s.fleet(t, "log", "--summary", "--json")), &summary))
 		for _, advice := range summary.Calls {
-			if advice.Rule == "Bash(touch made)" {
+			if advice.Rule.String() == "Bash(touch made)" {
 				t.Error("a rule that the manifest has is offered again")
 			}
 		}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/pattern"
+	"fleet/internal/rule"
 
-	"fleet/internal/policy"
+	"mvdan.cc/sh/v3/pattern"
 )
 
-// policy.Covered says yes only where it has proof. To hold a rule back, the
+// rule.Covered says yes only where it has proof. To hold a rule back, the
 // question is the opposite one: whether a deny rule could be meant for the call.
 
 // launchers run a command that stands among their arguments.
@@ -23,7 +23,7 @@ var launchers = []string{
 // runsDenied looks for a deny rule that the command meets or goes round. Claude
 // Code's own matching misses /bin/rm, sh -c and git -C, so an allow rule for such
 // a spelling would open what the manifest closes.
-func runsDenied(denies []policy.Rule, command string, words []string) (policy.Rule, bool) {
+func runsDenied(denies []rule.Rule, command string, words []string) (rule.Rule, bool) {
 	spellings := []string{command}
 	for i, word := range words {
 		if i == 0 || slices.Contains(launchers, path.Base(words[0])) {
@@ -35,12 +35,12 @@ func runsDenied(denies []policy.Rule, command string, words []string) (policy.Ru
 	for _, spelling := range spellings {
 		call := plainCommand(spelling)
 		for _, deny := range denies {
-			if deny.Tool() == "Bash" && deny.Spec() != "" && policy.CommandCovers(plainCommand(deny.Spec()), call) {
+			if deny.Tool() == "Bash" && deny.Spec() != "" && rule.CommandCovers(plainCommand(deny.Spec()), call) {
 				return deny, true
 			}
 		}
 	}
-	return "", false
+	return rule.Parse(""), false
 }
 
 // pastOptions returns args, and what is left of them from each place where a

@@ -10,19 +10,20 @@ import (
 
 	"fleet/internal/hook"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Advice is what to do about a refused call that the role should be able to make.
 type Advice struct {
 	// Rule is the narrowest allow rule for the call, or "" if none is offered.
-	Rule policy.Rule `json:"rule"`
+	Rule rule.Rule `json:"rule"`
 	// Note says why there is no rule, or what to know about the one there is.
 	Note string `json:"note"`
 }
 
 func noRule(format string, args ...any) Advice { return Advice{Note: fmt.Sprintf(format, args...)} }
 
-func deniedBy(rule policy.Rule) Advice { return noRule("the role denies %s", rule) }
+func deniedBy(r rule.Rule) Advice { return noRule("the role denies %s", r) }
 
 var (
 	// mcpTool names a server and a tool. With the server alone, a rule allows all its tools.
@@ -48,10 +49,10 @@ func Suggest(role *policy.Role, t *Tally) Advice {
 	}
 	advice := narrowest(role, t)
 	switch {
-	case advice.Rule == "":
-	case policy.Covered(role.Deny, advice.Rule):
+	case advice.Rule.IsZero():
+	case rule.Covered(role.Deny, advice.Rule):
 		return noRule("the role denies it")
-	case policy.AllowImplied(role.Allow, advice.Rule):
+	case rule.AllowImplied(role.Allow, advice.Rule):
 		return noRule("the manifest allows it already; if it is refused again, ask fleet explain")
 	}
 	return advice
@@ -73,13 +74,13 @@ func narrowest(role *policy.Role, t *Tally) Advice {
 	case tool == "Skill" && plainName.MatchString(t.Input):
 		return Advice{Rule: ruleFor(tool, t.Input)}
 	case tool == "WebSearch", mcpTool.MatchString(tool):
-		return Advice{policy.Rule(tool), "any input: this tool has no narrower rule"}
+		return Advice{rule.Parse(tool), "any input: this tool has no narrower rule"}
 	}
 	return noRule("fleet knows no rule for this call alone")
 }
 
-func ruleFor(tool, literal string) policy.Rule {
-	return policy.Rule(tool + "(" + escapes.Replace(literal) + ")")
+func ruleFor(tool, literal string) rule.Rule {
+	return rule.Parse(tool + "(" + escapes.Replace(literal) + ")")
 }
 
 var hostName = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)*$`)

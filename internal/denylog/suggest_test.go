@@ -7,15 +7,16 @@ import (
 	"fleet/internal/denylog"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 var guarded = policy.Role{Dir: "/roles/a", Policy: policy.Policy{
-	Allow: []policy.Rule{"Bash(make *)"},
-	Deny: []policy.Rule{
+	Allow: rule.ParseAll("Bash(make *)"),
+	Deny: rule.ParseAll(
 		"Bash(sudo *)", "Bash(rm *)", "Bash(git push:*)", "Read(~/.ssh/**)", "Read(./.env)", "Read(*.pem)", "Edit(/src/**)", "Edit(//etc)",
 		"WebFetch(domain:denied.example)", "WebFetch(domain:*.denied.example)", "mcp__closed",
 		"Bash(shred * )", "Read(*.key )",
-	},
+	),
 }}
 
 func unlisted(tool, input string) *denylog.Tally {
@@ -37,7 +38,7 @@ func TestRuleIsAsNarrowAsTheCall(t *testing.T) {
 		{"Skill", "plugin:review", "Skill(plugin:review)"},
 		{"mcp__open__search", "anything", "mcp__open__search"},
 	} {
-		if got := denylog.Suggest(&guarded, unlisted(c.tool, c.input)); string(got.Rule) != c.want {
+		if got := denylog.Suggest(&guarded, unlisted(c.tool, c.input)); got.Rule.String() != c.want {
 			t.Errorf("%s %q: got %+v, want %s", c.tool, c.input, got, c.want)
 		}
 	}
@@ -70,7 +71,7 @@ func TestDoubtMeansNoRule(t *testing.T) {
 	} {
 		for _, call := range calls {
 			tool, input, _ := strings.Cut(call, " ")
-			if got := denylog.Suggest(&guarded, unlisted(tool, input)); got.Rule != "" || !strings.Contains(got.Note, why) {
+			if got := denylog.Suggest(&guarded, unlisted(tool, input)); !got.Rule.IsZero() || !strings.Contains(got.Note, why) {
 				t.Errorf("%q: got %+v, want no rule and a note with %q", call, got, why)
 			}
 		}
@@ -79,13 +80,13 @@ func TestDoubtMeansNoRule(t *testing.T) {
 
 func TestRuleForAPathDoesNotQuietlyCoverAFolder(t *testing.T) {
 	dir := folder(t, map[string]string{"v1.2/Makefile": ""})
-	for name, want := range map[string]struct{ rule, note bool }{
+	for name, want := range map[string]struct{ offered, note bool }{
 		"v1.2": {false, true}, "v1.2/Makefile": {true, false}, "new.md": {true, false},
 		"elsewhere": {true, true}, ".aws": {true, true}, "conf.d": {true, true},
 	} {
 		for _, tool := range []string{"Read", "Write"} {
 			got := denylog.Suggest(&guarded, unlisted(tool, dir+"/"+name))
-			if (got.Rule != "") != want.rule || strings.Contains(got.Note, "folder") != want.note {
+			if got.Rule.IsZero() == want.offered || strings.Contains(got.Note, "folder") != want.note {
 				t.Errorf("%s %s: got %+v, want %+v", tool, name, got, want)
 			}
 		}
@@ -98,10 +99,10 @@ func TestOnlyAWholeUnlistedCallOfAWorkingRoleGetsARule(t *testing.T) {
 		"deny rule":   func(_ *policy.Role, c *denylog.Tally) { c.Reason = hook.DenyRule },
 		"elicitation": func(_ *policy.Role, c *denylog.Tally) { c.Reason = hook.Declined },
 		"retired":     func(r *policy.Role, _ *denylog.Tally) { r.Retired = true },
-		"tool denied": func(r *policy.Role, _ *denylog.Tally) { r.Deny = []policy.Rule{"Bash"} },
+		"tool denied": func(r *policy.Role, _ *denylog.Tally) { r.Deny = rule.ParseAll("Bash") },
 	} {
 		role, call := guarded, unlisted("Bash", "go vet")
-		if spoil(&role, call); denylog.Suggest(&role, call).Rule != "" {
+		if spoil(&role, call); !denylog.Suggest(&role, call).Rule.IsZero() {
 			t.Errorf("%s: a rule was offered", name)
 		}
 	}

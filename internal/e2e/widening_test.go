@@ -4,15 +4,15 @@ import (
 	"testing"
 
 	"fleet/internal/jsonedit"
-	"fleet/internal/policy"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
 )
 
-// Each role's expect holds what policy.AllowImplied and policy.DenyImplied rest on.
+// Each role's expect holds what rule.AllowImplied and rule.DenyImplied rest on.
 func TestRulesImplyWhatDiffSaysTheyDo(t *testing.T) {
 	t.Parallel()
 	var wildcards, commands []string
-	for _, program := range policy.PlainPrograms {
+	for _, program := range rule.PlainPrograms {
 		wildcards = append(wildcards, "Bash("+program+" *)")
 		commands = append(commands, "Bash("+program+" help)", "Bash("+program+" -C . -f a --version)")
 	}

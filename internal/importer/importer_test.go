@@ -15,6 +15,7 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/probe/probetest"
 	"fleet/internal/proptest"
+	"fleet/internal/rule"
 )
 
 func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
@@ -25,7 +26,7 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 		var before []policy.Policy
 		for i := range rapid.IntRange(2, 3).Draw(rt, "roles") {
 			p := proptest.Policy(rt, "role")
-			p = policy.Policy{Allow: append([]policy.Rule{}, p.Allow...), Deny: append(p.Deny, policy.PlanMode)}
+			p = policy.Policy{Allow: append([]rule.Rule{}, p.Allow...), Deny: append(p.Deny, rule.PlanMode)}
 			dir := fmt.Sprint(src.Dir, "/r", i)
 			probetest.Put(t, dir+"/"+policy.SettingsFile, `{"permissions":`+string(jsonedit.Encode(p))+`}`)
 			im.Dirs, before = append(im.Dirs, dir), append(before, p)

@@ -8,6 +8,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/safefile"
 	"fleet/internal/settings"
 )
@@ -16,7 +17,7 @@ import (
 // copied, since a settings file can hold tokens.
 type Role struct {
 	Name, Dir   string
-	Allow, Deny []policy.Rule
+	Allow, Deny []rule.Rule
 	Directories []string
 	// Use holds the profiles that some of its rules have moved to.
 	Use []string
@@ -71,17 +72,17 @@ func open(dir, name string) (file settings.File, exists bool, err error) {
 // take adds the rules of file. The deny list of the first file may hold "!" rules.
 // From any other list, one would carve into denies that it did not touch before.
 func (r *Role) take(file settings.File, first bool, warnings *diag.List) {
-	add := func(list *[]policy.Rule, path []string, mayCarve bool) {
+	add := func(list *[]rule.Rule, path []string, mayCarve bool) {
 		for _, item := range file.Root().Get(path...).Items() {
-			switch rule := policy.Rule(item.Text()); {
-			case !rule.WellFormed():
-				r.Skipped = append(r.Skipped, "malformed, from "+path[1]+": "+string(rule))
-				warnings.Add(item.Pos(), "%q is malformed, and Claude Code skips it", rule).Hintf("it is a comment in the manifest; mend it there")
-			case rule.CarvesOut() && !mayCarve:
-				r.Skipped = append(r.Skipped, "would carve into other denies, from "+path[1]+": "+string(rule))
-				warnings.Add(item.Pos(), "%s would carve into the role's other denies", rule).Hintf("it is a comment in the manifest; place it by hand")
-			case !policy.Repeats(*list, rule):
-				*list = append(*list, rule)
+			switch parsed := rule.Parse(item.Text()); {
+			case !parsed.WellFormed():
+				r.Skipped = append(r.Skipped, "malformed, from "+path[1]+": "+parsed.String())
+				warnings.Add(item.Pos(), "%q is malformed, and Claude Code skips it", parsed).Hintf("it is a comment in the manifest; mend it there")
+			case parsed.CarvesOut() && !mayCarve:
+				r.Skipped = append(r.Skipped, "would carve into other denies, from "+path[1]+": "+parsed.String())
+				warnings.Add(item.Pos(), "%s would carve into the role's other denies", parsed).Hintf("it is a comment in the manifest; place it by hand")
+			case !rule.Repeats(*list, parsed):
+				*list = append(*list, parsed)
 			}
 		}
 	}
@@ -103,7 +104,7 @@ func listLocal(path string, file settings.File, warnings *diag.List) {
 	var entries []string
 	for _, list := range [][]string{policy.AllowPath, policy.DenyPath, policy.AskPath, policy.DirectoriesPath} {
 		for _, entry := range file.Rules(list) {
-			entries = append(entries, list[1]+" "+string(entry))
+			entries = append(entries, list[1]+" "+entry.String())
 		}
 	}
 	if len(entries) > 0 {

@@ -6,6 +6,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+	"fleet/internal/rule"
 )
 
 // lines returns the role as an item of a YAML list, not yet indented.
@@ -25,21 +26,21 @@ func (r *Role) lines(src manifest.Source) []string {
 	for _, skipped := range r.Skipped {
 		body = append(body, "# "+diag.Safe(skipped))
 	}
-	body = appendList(appendList(appendList(body, "allow", r.Allow), "deny", r.Deny), "directories", r.Directories)
+	body = appendList(appendList(appendList(body, "allow", rule.Texts(r.Allow)), "deny", rule.Texts(r.Deny)), "directories", r.Directories)
 	return append([]string{"- name: " + manifest.Scalar(r.Name)}, indent("  ", body)...)
 }
 
 // lines returns the profile as an entry of a YAML map, not yet indented.
 func (p Profile) lines() []string {
-	return append([]string{p.Name + ":"}, indent("  ", appendList(appendList(nil, "allow", p.Allow), "deny", p.Deny))...)
+	return append([]string{p.Name + ":"}, indent("  ", appendList(appendList(nil, "allow", rule.Texts(p.Allow)), "deny", rule.Texts(p.Deny)))...)
 }
 
-func appendList[T ~string](lines []string, key string, items []T) []string {
+func appendList(lines []string, key string, items []string) []string {
 	if len(items) > 0 {
 		lines = append(lines, key+":")
 	}
 	for _, item := range items {
-		lines = append(lines, "  - "+manifest.Scalar(string(item)))
+		lines = append(lines, "  - "+manifest.Scalar(item))
 	}
 	return lines
 }

@@ -3,19 +3,19 @@ package importer
 import (
 	"slices"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/sharing"
 )
 
 // Profile is the rules that the same roles have in common.
 type Profile struct {
 	Name        string
-	Allow, Deny []policy.Rule
+	Allow, Deny []rule.Rule
 }
 
 // listed is a rule in the allow list or in the deny list.
 type listed struct {
-	rule policy.Rule
+	rule rule.Rule
 	deny bool
 }
 
@@ -23,14 +23,14 @@ type listed struct {
 // first: those with no "!" rule before them.
 func (r *Role) movable() []listed {
 	var rules []listed
-	for i, list := range [][]policy.Rule{r.Allow, r.Deny} {
-		end := slices.IndexFunc(list, policy.Rule.CarvesOut)
+	for i, list := range [][]rule.Rule{r.Allow, r.Deny} {
+		end := slices.IndexFunc(list, rule.Rule.CarvesOut)
 		if end < 0 {
 			end = len(list)
 		}
-		for _, rule := range list[:end] {
-			if !slices.Contains(list[end:], rule) {
-				rules = append(rules, listed{rule, i == 1})
+		for _, r := range list[:end] {
+			if !slices.Contains(list[end:], r) {
+				rules = append(rules, listed{r, i == 1})
 			}
 		}
 	}
@@ -68,6 +68,6 @@ func profileOf(name string, rules []listed) Profile {
 	return p
 }
 
-func without(list, moved []policy.Rule) []policy.Rule {
-	return slices.DeleteFunc(list, func(r policy.Rule) bool { return slices.Contains(moved, r) })
+func without(list, moved []rule.Rule) []rule.Rule {
+	return slices.DeleteFunc(list, func(r rule.Rule) bool { return slices.Contains(moved, r) })
 }

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 var (
@@ -22,7 +23,7 @@ var (
 // layer is defaults, a profile or a role, as written. A zero field is not set.
 type layer struct {
 	use                 []*yaml.Node
-	allow, deny, except []sourced[policy.Rule]
+	allow, deny, except []sourced[rule.Rule]
 	directories         []sourced[string]
 	message             *message
 	vars                map[string]string
@@ -72,7 +73,7 @@ func (r *reader) layer(f map[string]*yaml.Node, name string) *layer {
 func (r *reader) expectations(n *yaml.Node) []policy.Expectation {
 	var all []policy.Expectation
 	f := r.fields(n, "expect", expectKeys)
-	verdicts := map[policy.Rule]string{}
+	verdicts := map[rule.Rule]string{}
 	for _, verdict := range expectKeys {
 		for _, call := range r.rules(f[verdict], "expect."+verdict, "") {
 			if other := verdicts[call.value]; other != "" && other != verdict {

@@ -9,6 +9,7 @@ import (
 	"fleet/internal/jsonedit"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/settings"
 )
 
@@ -189,7 +190,7 @@ func FuzzManifest(f *testing.F) {
 			file := settings.Empty()
 			file.Set(r.Policy, policy.Policy{})
 			written, _ := file.Bytes()
-			if _, err := settings.Parse("", written); err != nil || !manifest.ValidName(r.Name) || r.Deny[len(r.Deny)-1] != policy.PlanMode {
+			if _, err := settings.Parse("", written); err != nil || !manifest.ValidName(r.Name) || r.Deny[len(r.Deny)-1] != rule.PlanMode {
 				t.Errorf("role %q gives %s, %v", r.Name, written, err)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // add lays l over m: lists append, maps merge, and otherwise l wins.
@@ -21,7 +22,7 @@ func (m *layer) add(l *layer) {
 		m.addSetting(s)
 	}
 	m.handlers = override(m.handlers, l.handlers, func(e eventHandlers) string { return e.event })
-	m.expect = override(m.expect, l.expect, func(e policy.Expectation) string { return string(e.Call) })
+	m.expect = override(m.expect, l.expect, func(e policy.Expectation) string { return e.Call.String() })
 	m.accept = override(m.accept, l.accept, func(a policy.Acceptance) string { return a.Code })
 	if l.hosts != nil {
 		m.hosts = l.hosts
@@ -80,10 +81,10 @@ func unzip[T any](list []sourced[T]) (values []T, origins []*policy.Origin) {
 }
 
 // unzipRules drops repeats too.
-func unzipRules(list []sourced[policy.Rule]) ([]policy.Rule, []*policy.Origin) {
-	rules, origins := make([]policy.Rule, 0, len(list)), make([]*policy.Origin, 0, len(list))
+func unzipRules(list []sourced[rule.Rule]) ([]rule.Rule, []*policy.Origin) {
+	rules, origins := make([]rule.Rule, 0, len(list)), make([]*policy.Origin, 0, len(list))
 	for _, item := range list {
-		if !policy.Repeats(rules, item.value) {
+		if !rule.Repeats(rules, item.value) {
 			rules, origins = append(rules, item.value), append(origins, item.origin)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // MaxMessage is the longest message in bytes, which is the longest known to
@@ -40,14 +41,14 @@ type message struct {
 type messageData struct {
 	Name, Dir   string
 	Vars        map[string]string
-	Allow, Deny []policy.Rule
+	Allow, Deny []rule.Rule
 }
 
 var messageFuncs = template.FuncMap{
-	"join": func(rules []policy.Rule, separator string) string {
+	"join": func(rules []rule.Rule, separator string) string {
 		texts := make([]string, len(rules))
 		for i, r := range rules {
-			texts[i] = string(r)
+			texts[i] = r.String()
 		}
 		return strings.Join(texts, separator)
 	},
@@ -57,7 +58,7 @@ var messageFuncs = template.FuncMap{
 		if value, ok := vars[fmt.Sprint(key)]; ok {
 			return value, nil
 		}
-		rules, _ := from.([]policy.Rule)
+		rules, _ := from.([]rule.Rule)
 		if i, ok := key.(int); ok && 0 <= i && i < len(rules) {
 			return rules[i], nil
 		}

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // resolver applies layers to roles.
@@ -13,26 +14,26 @@ type resolver struct {
 	profiles
 	defaults *layer
 	// last ends every role's deny list: forbid, then what fleet always denies.
-	last []sourced[policy.Rule]
+	last []sourced[rule.Rule]
 	// excepts holds each except that a role has met, and whether it dropped a rule.
-	excepts map[sourced[policy.Rule]]bool
+	excepts map[sourced[rule.Rule]]bool
 }
 
 func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 	res := &resolver{
 		profiles: r.profiles(top["profiles"]),
 		defaults: r.layer(r.fields(top["defaults"], "defaults", layerKeys), "defaults"),
-		excepts:  map[sourced[policy.Rule]]bool{},
+		excepts:  map[sourced[rule.Rule]]bool{},
 	}
 	res.stack().push(res.defaults, nil) // To report its mistakes even with no role.
-	for _, rule := range r.rules(top["forbid"], "forbid", "forbid") {
-		if rule.value.CarvesOut() {
-			r.problems.Add(rule.origin.Pos, "%s would carve an exception, and forbid has none", rule.value).Hintf("move it, with the rule it carves from, to deny")
-		} else if !holds(res.last, rule.value) && rule.value != policy.PlanMode {
-			res.last = append(res.last, rule)
+	for _, written := range r.rules(top["forbid"], "forbid", "forbid") {
+		if written.value.CarvesOut() {
+			r.problems.Add(written.origin.Pos, "%s would carve an exception, and forbid has none", written.value).Hintf("move it, with the rule it carves from, to deny")
+		} else if !holds(res.last, written.value) && written.value != rule.PlanMode {
+			res.last = append(res.last, written)
 		}
 	}
-	res.last = append(res.last, sourced[policy.Rule]{policy.PlanMode, &policy.Origin{Layer: "built in"}})
+	res.last = append(res.last, sourced[rule.Rule]{rule.PlanMode, &policy.Origin{Layer: "built in"}})
 	return res
 }
 
@@ -51,19 +52,19 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 		res.problems.Add(role.Pos, "role %s is over the limit of %d rules in a list", role.Name, MaxRules).Hintf("use wildcards to cover more with fewer")
 		return
 	}
-	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[policy.Rule]) bool { return holds(res.last, r.value) }), res.last...)
+	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[rule.Rule]) bool { return holds(res.last, r.value) }), res.last...)
 	merged.fill(role)
 	role.Message = res.render(merged.message, role, merged.vars)
 }
 
-func (res *resolver) applyExcepts(merged *layer, excepts []sourced[policy.Rule]) {
+func (res *resolver) applyExcepts(merged *layer, excepts []sourced[rule.Rule]) {
 	for _, except := range excepts {
 		if holds(res.last, except.value) {
 			res.problems.Add(except.origin.Pos, "%s is forbidden in every role, with no exceptions", except.value).
 				Hintf("if some role needs it, move it from forbid to the deny list of defaults")
 		}
 		res.excepts[except] = res.excepts[except] || holds(merged.allow, except.value) || holds(merged.deny, except.value)
-		dropped := func(r sourced[policy.Rule]) bool { return r.value == except.value }
+		dropped := func(r sourced[rule.Rule]) bool { return r.value == except.value }
 		merged.allow, merged.deny = slices.DeleteFunc(merged.allow, dropped), slices.DeleteFunc(merged.deny, dropped)
 	}
 }
@@ -77,6 +78,6 @@ func (res *resolver) warnOfIdleExcepts() {
 	}
 }
 
-func holds(list []sourced[policy.Rule], rule policy.Rule) bool {
-	return slices.ContainsFunc(list, func(r sourced[policy.Rule]) bool { return r.value == rule })
+func holds(list []sourced[rule.Rule], written rule.Rule) bool {
+	return slices.ContainsFunc(list, func(r sourced[rule.Rule]) bool { return r.value == written })
 }

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // MaxRules is the most rules that one list may hold.
@@ -23,13 +24,13 @@ func (r *reader) origin(n *yaml.Node, layer string) *policy.Origin {
 
 // rules reads a list of rules. YAML reshapes some unquoted rules without a word,
 // and a deny that lost its tail would match nothing, so each such shape is refused.
-func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[policy.Rule] {
+func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 	items := r.list(n, what)
 	if len(items) > MaxRules {
 		r.problem(n, "%s is over the limit of %d rules", what, MaxRules).Hintf("use wildcards to cover more with fewer")
 		return nil
 	}
-	rules := make([]sourced[policy.Rule], 0, len(items))
+	rules := make([]sourced[rule.Rule], 0, len(items))
 	for i := 0; i < len(items); i++ {
 		item := items[i]
 		switch {
@@ -44,29 +45,29 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[policy.Rule] 
 		case item.Style == 0 && unclosed(item.Value) && strings.Contains(item.LineComment, ")"):
 			r.quoteThis(item, `YAML cuts this rule at the "#", which starts a comment`, item.Value+" "+item.LineComment)
 		default:
-			if rule, ok := r.rule(item); ok {
-				rules = append(rules, sourced[policy.Rule]{rule, r.origin(item, layer)})
+			if written, ok := r.rule(item); ok {
+				rules = append(rules, sourced[rule.Rule]{written, r.origin(item, layer)})
 			}
 		}
 	}
 	return rules
 }
 
-func (r *reader) rule(n *yaml.Node) (policy.Rule, bool) {
+func (r *reader) rule(n *yaml.Node) (rule.Rule, bool) {
 	text, ok := r.text(n, "a rule")
-	rule := policy.Rule(text)
-	if ok && !rule.WellFormed() {
-		r.problem(n, "%q is not a rule", text).Hintf("%s", malformedHint(rule))
-		return "", false
+	written := rule.Parse(text)
+	if ok && !written.WellFormed() {
+		r.problem(n, "%q is not a rule", text).Hintf("%s", malformedHint(written))
+		return rule.Parse(""), false
 	}
-	return rule, ok
+	return written, ok
 }
 
-func malformedHint(rule policy.Rule) string {
-	text := string(rule)
-	switch tool := policy.Rule(strings.TrimSpace(rule.Tool())); {
-	case text == string(tool)+"()":
-		return "write " + string(tool) + " alone for every use of the tool"
+func malformedHint(written rule.Rule) string {
+	text := written.String()
+	switch tool := rule.Parse(strings.TrimSpace(written.Tool())); {
+	case text == tool.String()+"()":
+		return "write " + tool.String() + " alone for every use of the tool"
 	case strings.HasSuffix(text, "\n"):
 		return "it ends in a line break; write |- in place of |"
 	case tool.WellFormed() && unclosed(text):
@@ -77,8 +78,8 @@ func malformedHint(rule policy.Rule) string {
 	return "a rule is Tool or Tool(specifier), with nothing around it, as in Bash(git status)"
 }
 
-func (r *reader) quoteThis(n *yaml.Node, problem, rule string) {
-	r.problem(n, "%s", problem).Hintf("quote this rule: '%s'", strings.ReplaceAll(rule, "'", "''"))
+func (r *reader) quoteThis(n *yaml.Node, problem, written string) {
+	r.problem(n, "%s", problem).Hintf("quote this rule: '%s'", strings.ReplaceAll(written, "'", "''"))
 }
 
 func unclosed(text string) bool {

@@ -105,7 +105,7 @@ func roleChanges(before, options manifest.Options, was, role *policy.Role) []cha
 	for _, e := range was.Expect {
 		same := func(other policy.Expectation) bool { return other.Call == e.Call && other.Allow == e.Allow }
 		if !e.Allow && !slices.ContainsFunc(role.Expect, same) {
-			changes = append(changes, change.Change{Op: change.Remove, Kind: change.Role, Value: "expect deny " + string(e.Call)})
+			changes = append(changes, change.Change{Op: change.Remove, Kind: change.Role, Value: "expect deny " + e.Call.String()})
 		}
 	}
 	return changes

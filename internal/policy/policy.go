@@ -1,3 +1,5 @@
+// Package policy is the vocabulary that the rest of fleet shares: the part of a
+// settings file that fleet owns, and a role with its layers resolved.
 package policy
 
 import (
@@ -6,17 +8,19 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule"
 )
 
 // Policy is the part of a settings file that the manifest decides. It has three
 // states: wanted (from the manifest), on disk, and last written (from the state
 // directory). The lock is not part of it, since it is the same for every role.
 type Policy struct {
-	Allow       []Rule    `json:"allow,omitempty"`
-	Deny        []Rule    `json:"deny,omitempty"`
-	Directories []string  `json:"directories,omitempty"`
-	Settings    []Setting `json:"settings,omitempty"`
-	Handlers    []Handler `json:"handlers,omitempty"`
+	Allow       []rule.Rule `json:"allow,omitempty"`
+	Deny        []rule.Rule `json:"deny,omitempty"`
+	Directories []string    `json:"directories,omitempty"`
+	Settings    []Setting   `json:"settings,omitempty"`
+	Handlers    []Handler   `json:"handlers,omitempty"`
 }
 
 // Equal reports whether two policies hold the same, in the same order.

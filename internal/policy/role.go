@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fleet/internal/diag"
+	"fleet/internal/rule"
 )
 
 // SettingsFile is where a role's settings are, below its folder.
@@ -52,7 +53,7 @@ type Origins struct {
 
 // Expectation is a call and the verdict that Claude Code must give it.
 type Expectation struct {
-	Call  Rule
+	Call  rule.Rule
 	Allow bool
 	Pos   diag.Pos
 }

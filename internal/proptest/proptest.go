@@ -14,6 +14,7 @@ import (
 
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Check tests a property. It gives the same cases every time, unless -rapid.seed
@@ -32,9 +33,9 @@ func Check(t *testing.T, property func(*rapid.T)) {
 
 // The pools are small and overlap, so that rules often cover, repeat and carve.
 var (
-	rules = rapid.SampledFrom([]policy.Rule{
-		"Bash", "Bash(git *)", "Bash(git log *)", "Bash(git log:*)", "Bash(git log)", "Bash(ls*)", `Bash(a && b <"é">)`,
-		"Read", "Read(/a/**)", "Read(/a/b/**)", "Read(/a/b/c)", "Read(!/a/b/**)", "Read(!/a/b/c)", "mcp__db", "mcp__db__drop",
+	rules = rapid.SampledFrom([]rule.Rule{
+		rule.Parse("Bash"), rule.Parse("Bash(git *)"), rule.Parse("Bash(git log *)"), rule.Parse("Bash(git log:*)"), rule.Parse("Bash(git log)"), rule.Parse("Bash(ls*)"), rule.Parse(`Bash(a && b <"é">)`),
+		rule.Parse("Read"), rule.Parse("Read(/a/**)"), rule.Parse("Read(/a/b/**)"), rule.Parse("Read(/a/b/c)"), rule.Parse("Read(!/a/b/**)"), rule.Parse("Read(!/a/b/c)"), rule.Parse("mcp__db"), rule.Parse("mcp__db__drop"),
 	})
 	settings = rapid.SampledFrom([]policy.Setting{
 		{Path: []string{"model"}, Value: []byte(`"opus"`)},
@@ -102,5 +103,5 @@ func Settings(t *rapid.T) (text string, foreign []string) {
 }
 
 func list(t *rapid.T) string {
-	return string(jsonedit.Encode(append([]policy.Rule{}, rapid.SliceOfN(rules, 0, 4).Draw(t, "rules")...)))
+	return string(jsonedit.Encode(append([]rule.Rule{}, rapid.SliceOfN(rules, 0, 4).Draw(t, "rules")...)))
 }

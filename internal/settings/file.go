@@ -9,6 +9,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // MaxSize is the largest settings file that fleet reads or writes.
@@ -68,7 +69,7 @@ func TypeOf(n jsonedit.Node) policy.Type {
 }
 
 // Rules returns the list of rules at path.
-func (f File) Rules(path []string) []policy.Rule { return texts[policy.Rule](f.Root().Get(path...)) }
+func (f File) Rules(path []string) []rule.Rule { return rule.ParseAll(texts(f.Root().Get(path...))...) }
 
 // Policy returns the policy that is on disk: the lists, and those settings and
 // handlers that one of owned lays claim to.
@@ -76,7 +77,7 @@ func (f File) Policy(owned ...policy.Policy) policy.Policy {
 	p := policy.Policy{
 		Allow:       f.Rules(policy.AllowPath),
 		Deny:        f.Rules(policy.DenyPath),
-		Directories: texts[string](f.Root().Get(policy.DirectoriesPath...)),
+		Directories: texts(f.Root().Get(policy.DirectoriesPath...)),
 	}
 	for _, o := range owned {
 		for _, s := range o.Settings {
@@ -106,10 +107,10 @@ func hasPath(settings []policy.Setting, path []string) bool {
 	return slices.ContainsFunc(settings, func(s policy.Setting) bool { return slices.Equal(s.Path, path) })
 }
 
-func texts[T ~string](list jsonedit.Node) []T {
-	out := make([]T, 0, list.Len())
+func texts(list jsonedit.Node) []string {
+	out := make([]string, 0, list.Len())
 	for _, item := range list.Items() {
-		out = append(out, T(item.Text()))
+		out = append(out, item.Text())
 	}
 	return out
 }

@@ -13,6 +13,7 @@ import (
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/proptest"
+	"fleet/internal/rule"
 	"fleet/internal/settings"
 )
 
@@ -95,8 +96,8 @@ func FuzzSync(f *testing.F) {
 	f.Add([]byte(`{"permissions":{"allow":["Read"],},/**/"hooks":{"PermissionRequest":[{"matcher":"x","hooks":[{"command":"fleet-hook"}]},5]}}`))
 	f.Add([]byte("\uFEFF{\r\n\t\"env\": {\"A\": 1}, // c\r\n\"hooks\":{\"Stop\":{},\"Elicitation\":[{\"hooks\":[{\"command\":\"a=$(x --event y) && b\"}]}]}}"))
 	wanted := policy.Policy{
-		Allow:    []policy.Rule{"Bash(a && b)"},
-		Deny:     []policy.Rule{policy.PlanMode},
+		Allow:    []rule.Rule{rule.Parse("Bash(a && b)")},
+		Deny:     []rule.Rule{rule.PlanMode},
 		Settings: []policy.Setting{{Path: []string{"env", "A"}, Value: []byte(`"b"`)}, {Path: []string{"x", "y"}, Value: []byte(`{}`)}},
 		Handlers: []policy.Handler{{Event: "Stop", Body: []byte(`{"type":"command","command":"x"}`)}},
 	}

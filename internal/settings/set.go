@@ -5,15 +5,16 @@ import (
 
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Set makes the file hold wanted, and takes out what lastWritten had besides.
 func (f File) Set(wanted, lastWritten policy.Policy) {
 	f.drop(lastWritten, wanted)
-	setList(f, policy.AllowPath, wanted.Allow)
-	setList(f, policy.DenyPath, wanted.Deny)
+	setList(f, policy.AllowPath, rule.Texts(wanted.Allow))
+	setList(f, policy.DenyPath, rule.Texts(wanted.Deny))
 	// The order of directories means nothing, and is not worth a write.
-	if onDisk := texts[string](f.Root().Get(policy.DirectoriesPath...)); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
+	if onDisk := texts(f.Root().Get(policy.DirectoriesPath...)); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
 		setList(f, policy.DirectoriesPath, wanted.Directories)
 	}
 	for _, s := range wanted.Settings {
@@ -50,11 +51,11 @@ func (f File) drop(old, kept policy.Policy) {
 
 // setList leaves a missing list missing when nothing belongs in it, unless the
 // file is being written anyway.
-func setList[T ~string](f File, path []string, wanted []T) {
+func setList(f File, path []string, wanted []string) {
 	n := f.Root().Get(path...)
-	if slices.Equal(texts[T](n), wanted) && (n.Exists() || !f.Changed()) {
+	if slices.Equal(texts(n), wanted) && (n.Exists() || !f.Changed()) {
 		return
 	}
 	// Never nil, which would be written as null and make Claude Code drop the file.
-	f.Root().Set(path, jsonedit.Encode(append([]T{}, wanted...)))
+	f.Root().Set(path, jsonedit.Encode(append([]string{}, wanted...)))
 }

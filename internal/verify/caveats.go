@@ -9,8 +9,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // sources are the settings files that a role can be given, weakest first.
@@ -76,8 +76,8 @@ func (v *visit) managedOnly() bool {
 // rule that the mirror has no way to take over.
 func (v *visit) managedPathsOnly() bool {
 	return v.managedOnly() && slices.ContainsFunc(v.loaded.Rules, func(r probe.Rule) bool {
-		rule := policy.Rule(r.Text)
-		return !r.Ignored && rule.IsPath() && strings.HasPrefix(rule.Spec(), "//")
+		parsed := rule.Parse(r.Text)
+		return !r.Ignored && parsed.IsPath() && strings.HasPrefix(parsed.Spec(), "//")
 	})
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // harmlessCopy returns the settings of one source for the mirror. It names what
@@ -38,13 +38,13 @@ func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
 	maps.Copy(moved, doc.permissions())
 	unlisted, found := v.unlistedCall()
 	for _, list := range ruleLists {
-		rules := []policy.Rule{}
+		rules := []rule.Rule{}
 		if list != allowList || len(v.inForce(source, list)) > 0 {
-			for _, rule := range doc.rules(list) {
+			for _, r := range doc.rules(list) {
 				// No other verdict is changed by leaving such a rule out: commands
 				// and tools that are denied by name are judged on site.
-				if found || !rule.Covers(unlisted) {
-					rules = append(rules, v.move(m, rule))
+				if found || !r.Covers(unlisted) {
+					rules = append(rules, v.move(m, r))
 				}
 			}
 		}
@@ -65,19 +65,19 @@ func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
 
 // move puts a rule that starts at the root under the mirror's prefix. Other
 // rules hang on the role's folder or the home, which have moved already.
-func (v *visit) move(m *mirror, rule policy.Rule) policy.Rule {
-	if !rule.IsPath() {
-		return rule
+func (v *visit) move(m *mirror, r rule.Rule) rule.Rule {
+	if !r.IsPath() {
+		return r
 	}
 	// A build follows the symlinks in the part of a rule that has no wildcard.
-	fixed, _, _ := strings.Cut(rule.Spec(), "*")
+	fixed, _, _ := strings.Cut(r.Spec(), "*")
 	if strings.HasPrefix(fixed, "/") && !strings.HasPrefix(fixed, "//") {
 		fixed = filepath.Join(v.dir, fixed)
 	}
 	if _, err := os.Lstat(v.absolute(fixed)); err == nil {
 		_, _ = m.reach(v.absolute(fixed)) // What cannot be reached has no link to copy.
 	}
-	return policy.Rule(strings.Replace(string(rule), rule.Tool()+"(//", rule.Tool()+"(/"+m.prefix+"/", 1))
+	return rule.Parse(strings.Replace(r.String(), r.Tool()+"(//", r.Tool()+"(/"+m.prefix+"/", 1))
 }
 
 func isDir(path string) bool {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // The lists under permissions.
@@ -33,8 +33,8 @@ type document struct{ object }
 
 func (d document) permissions() object { return field[object](d.object, "permissions") }
 
-func (d document) rules(list string) []policy.Rule {
-	return field[[]policy.Rule](d.permissions(), list)
+func (d document) rules(list string) []rule.Rule {
+	return field[[]rule.Rule](d.permissions(), list)
 }
 
 func (d document) env() object { return field[object](d.object, "env") }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
 	"fleet/internal/verify"
 )
 
@@ -85,7 +86,7 @@ var faults = map[string]struct {
 		[]string{"not trusted", "fleet trust docs"},
 	},
 	"rule not synced": {
-		func(f *fixture) { f.role.Deny = append(f.role.Deny, "Bash(curl *)") },
+		func(f *fixture) { f.role.Deny = append(f.role.Deny, rule.Parse("Bash(curl *)")) },
 		"rules",
 		[]string{"lacks Bash(curl *)", "fleet sync"},
 	},

@@ -9,8 +9,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 	"fleet/internal/safefile"
 	"fleet/internal/settings"
 )
@@ -48,12 +48,12 @@ func (v *visit) copyUserFiles(to claude.User) error {
 // in full. Those rules are given only for a command that was itself respelled.
 func (v *visit) restoreHome(ctx context.Context, respelled bool) error {
 	lists := map[string][]string{}
-	for _, rule := range v.loaded.Rules {
-		if rule.Ignored || policy.Rule(rule.Text).IsCommand() && !respelled {
+	for _, r := range v.loaded.Rules {
+		if r.Ignored || rule.Parse(r.Text).IsCommand() && !respelled {
 			continue
 		}
-		if spelled := v.spellOut(rule); spelled != rule.Text {
-			lists[rule.Behavior] = append(lists[rule.Behavior], spelled)
+		if spelled := v.spellOut(r); spelled != r.Text {
+			lists[r.Behavior] = append(lists[r.Behavior], spelled)
 		}
 	}
 	for source := range v.layers {
@@ -68,22 +68,22 @@ func (v *visit) restoreHome(ctx context.Context, respelled bool) error {
 }
 
 func (v *visit) spellOut(loaded probe.Rule) string {
-	rule := policy.Rule(loaded.Text)
-	spec := rule.Spec()
+	r := rule.Parse(loaded.Text)
+	spec := r.Spec()
 	switch {
-	case rule.IsCommand():
+	case r.IsCommand():
 		spec = v.expandTilde(spec)
-	case !rule.IsPath():
+	case !r.IsPath():
 		return loaded.Text
 	case strings.HasPrefix(spec, "~/"):
 		spec = "/" + v.user.Home + spec[1:]
 	case loaded.Source == probe.UserSettings && strings.HasPrefix(spec, "/") && !strings.HasPrefix(spec, "//"):
 		spec = "/" + v.user.Dir() + spec
 	}
-	if spec == rule.Spec() {
+	if spec == r.Spec() {
 		return loaded.Text
 	}
-	return rule.Tool() + "(" + spec + ")"
+	return r.Tool() + "(" + spec + ")"
 }
 
 var tilde = regexp.MustCompile(`(^|[\s<>])~(/|\s|$)`)

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // interpret turns what became of a call into a verdict. A failure that is not
 // plainly a refusal is no verdict.
-func (v *visit) interpret(call policy.Rule, outcome probe.Outcome) Answer {
+func (v *visit) interpret(call rule.Rule, outcome probe.Outcome) Answer {
 	switch {
 	case outcome.Waited:
 		return Answer{Waits, "the build asks a person, and no hook answers"}
@@ -38,55 +38,55 @@ func (v *visit) interpret(call policy.Rule, outcome probe.Outcome) Answer {
 
 // credit names a loaded rule that provably matches call. Builds do not say which
 // rule decided, so this only words a verdict, and never makes one.
-func (v *visit) credit(list string, call policy.Rule, otherwise string) string {
-	spellings := []policy.Rule{call}
+func (v *visit) credit(list string, call rule.Rule, otherwise string) string {
+	spellings := []rule.Rule{call}
 	if call.Tool() != "Bash" {
-		spellings = append(v.pathRules(call), policy.Rule(call.Tool()))
+		spellings = append(v.pathRules(call), rule.Parse(call.Tool()))
 	}
-	rule, ok := v.loadedRule(list, func(r policy.Rule) bool { return slices.ContainsFunc(spellings, r.Covers) })
+	r, ok := v.loadedRule(list, func(r rule.Rule) bool { return slices.ContainsFunc(spellings, r.Covers) })
 	if !ok {
 		return otherwise
 	}
-	return "the " + list + " rule " + v.describe(rule)
+	return "the " + list + " rule " + v.describe(r)
 }
 
 // pathRules returns the ways to write a rule for just the file that call names.
-func (v *visit) pathRules(call policy.Rule) []policy.Rule {
+func (v *visit) pathRules(call rule.Rule) []rule.Rule {
 	tool, path := strings.Replace(call.Tool(), "Write", "Edit", 1), v.absolute(call.Spec())
-	rules := []policy.Rule{policy.Rule(tool + "(/" + path + ")")}
+	rules := []rule.Rule{rule.Parse(tool + "(/" + path + ")")}
 	for _, base := range [][2]string{{v.dir, "/"}, {v.dir, "./"}, {v.dir, ""}, {v.user.Home, "~/"}} {
 		if rest, ok := strings.CutPrefix(path, base[0]+"/"); ok {
-			rules = append(rules, policy.Rule(tool+"("+base[1]+rest+")"))
+			rules = append(rules, rule.Parse(tool+"("+base[1]+rest+")"))
 		}
 	}
 	return rules
 }
 
 // loadedRule finds a rule of list that is in force and satisfies match.
-func (v *visit) loadedRule(list string, match func(policy.Rule) bool) (probe.Rule, bool) {
-	for _, rule := range v.loaded.Rules {
-		if rule.Behavior == list && !rule.Ignored && match(policy.Rule(rule.Text)) {
-			return rule, true
+func (v *visit) loadedRule(list string, match func(rule.Rule) bool) (probe.Rule, bool) {
+	for _, r := range v.loaded.Rules {
+		if r.Behavior == list && !r.Ignored && match(rule.Parse(r.Text)) {
+			return r, true
 		}
 	}
 	return probe.Rule{}, false
 }
 
 // inForce returns the rules of one list from one source that count.
-func (v *visit) inForce(source probe.Source, list string) (rules []policy.Rule) {
-	for _, rule := range v.loaded.Rules {
-		if rule.Source == source && rule.Behavior == list && !rule.Ignored {
-			rules = append(rules, policy.Rule(rule.Text))
+func (v *visit) inForce(source probe.Source, list string) (rules []rule.Rule) {
+	for _, r := range v.loaded.Rules {
+		if r.Source == source && r.Behavior == list && !r.Ignored {
+			rules = append(rules, rule.Parse(r.Text))
 		}
 	}
 	return rules
 }
 
-func (v *visit) describe(rule probe.Rule) string {
-	if rule.Source == probe.ProjectSettings {
-		return rule.Text
+func (v *visit) describe(r probe.Rule) string {
+	if r.Source == probe.ProjectSettings {
+		return r.Text
 	}
-	return rule.Text + " in " + v.fileOf(rule.Source)
+	return r.Text + " in " + v.fileOf(r.Source)
 }
 
 // fileOf names the real file, or files, behind a source.

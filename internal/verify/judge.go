@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // judge gets the build's verdict on a call, which is written like a rule.
-func (v *visit) judge(ctx context.Context, call policy.Rule) (Answer, error) {
+func (v *visit) judge(ctx context.Context, call rule.Rule) (Answer, error) {
 	tool, argument := call.Tool(), call.Spec()
 	// The build takes a tool that is denied by name away from the model.
-	if rule, ok := v.loadedRule(denyList, func(r policy.Rule) bool { return r.Covers(policy.Rule(tool)) }); ok {
-		return Answer{Deny, "the deny rule " + v.describe(rule)}, nil
+	if r, ok := v.loadedRule(denyList, func(r rule.Rule) bool { return r.Covers(rule.Parse(tool)) }); ok {
+		return Answer{Deny, "the deny rule " + v.describe(r)}, nil
 	}
 	switch {
 	case !slices.Contains([]string{"Bash", "Read", "Edit", "Write"}, tool):
@@ -70,10 +70,10 @@ func (v *visit) tryCommand(ctx context.Context, command string) (Answer, error) 
 	case v.sandboxAllows() && (outcome.DeniedBy == "mode" || outcome.Prompted):
 		return notProbed("no rule allows it, but the sandbox may, and a probe runs without one; set sandbox.autoAllowBashIfSandboxed to false"), nil
 	}
-	return v.interpret(policy.Rule("Bash("+command+")"), outcome), nil
+	return v.interpret(rule.Parse("Bash("+command+")"), outcome), nil
 }
 
-func (v *visit) judgeFile(ctx context.Context, call policy.Rule) (Answer, error) {
+func (v *visit) judgeFile(ctx context.Context, call rule.Rule) (Answer, error) {
 	path := v.absolute(call.Spec())
 	if isDir(path) {
 		return notProbed("%s is a folder; name a file in it", path), nil

@@ -7,8 +7,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // checkLoaded checks that the build loaded the role's file, with its rules and handlers.
@@ -43,9 +43,9 @@ func (v *visit) checkRules() (checks []Check) {
 	total := 0
 	for _, list := range ruleLists {
 		total += len(v.file.rules(list))
-		unsynced = append(unsynced, without(v.wanted(list), func(r policy.Rule) bool { return slices.Contains(v.file.rules(list), r) })...)
+		unsynced = append(unsynced, without(v.wanted(list), func(r rule.Rule) bool { return slices.Contains(v.file.rules(list), r) })...)
 		if list != allowList || !v.lacksTrust() {
-			dropped = append(dropped, without(v.file.rules(list), func(r policy.Rule) bool { return v.wasLoaded(list, r) })...)
+			dropped = append(dropped, without(v.file.rules(list), func(r rule.Rule) bool { return v.wasLoaded(list, r) })...)
 		}
 	}
 	for _, dir := range v.role.Directories {
@@ -72,33 +72,33 @@ func (v *visit) checkRules() (checks []Check) {
 	return checks
 }
 
-func without(rules []policy.Rule, drop func(policy.Rule) bool) (rest []string) {
-	for _, rule := range rules {
-		if !drop(rule) {
-			rest = append(rest, string(rule))
+func without(rules []rule.Rule, drop func(rule.Rule) bool) (rest []string) {
+	for _, r := range rules {
+		if !drop(r) {
+			rest = append(rest, r.String())
 		}
 	}
 	return rest
 }
 
-func (v *visit) wanted(list string) []policy.Rule {
-	return map[string][]policy.Rule{allowList: v.role.Allow, denyList: v.role.Deny}[list]
+func (v *visit) wanted(list string) []rule.Rule {
+	return map[string][]rule.Rule{allowList: v.role.Allow, denyList: v.role.Deny}[list]
 }
 
 // wasLoaded reports whether a rule of the role's file is in force. A build lists
 // the rules that it accepted as they were written, and those in force as it would
 // write them, under a tool's present name.
-func (v *visit) wasLoaded(list string, rule policy.Rule) bool {
-	return slices.Contains(v.layers[probe.ProjectSettings].rules(list), rule) &&
-		slices.ContainsFunc(v.inForce(probe.ProjectSettings, list), func(r policy.Rule) bool { return bare(r) == bare(rule) })
+func (v *visit) wasLoaded(list string, r rule.Rule) bool {
+	return slices.Contains(v.layers[probe.ProjectSettings].rules(list), r) &&
+		slices.ContainsFunc(v.inForce(probe.ProjectSettings, list), func(r rule.Rule) bool { return bare(r) == bare(r) })
 }
 
 // bare is a rule's specifier without what a build respells.
-func bare(rule policy.Rule) string {
-	if rule.Spec() == "*" {
+func bare(r rule.Rule) string {
+	if r.Spec() == "*" {
 		return ""
 	}
-	return strings.ReplaceAll(rule.Spec(), `\`, "")
+	return strings.ReplaceAll(r.Spec(), `\`, "")
 }
 
 // lacksTrust reports whether the role's file grants something that the build
@@ -118,12 +118,12 @@ func (v *visit) extraRules() (extra []ExtraRule) {
 		for _, list := range ruleLists {
 			rules := v.inForce(source, list)
 			if own {
-				rules = slices.DeleteFunc(doc.rules(list), func(r policy.Rule) bool {
+				rules = slices.DeleteFunc(doc.rules(list), func(r rule.Rule) bool {
 					return slices.Contains(v.wanted(list), r) || !v.wasLoaded(list, r)
 				})
 			}
-			for _, rule := range rules {
-				extra = append(extra, ExtraRule{list, string(rule), v.fileOf(source)})
+			for _, r := range rules {
+				extra = append(extra, ExtraRule{list, r.String(), v.fileOf(source)})
 			}
 		}
 		for _, dir := range v.directories(source) {

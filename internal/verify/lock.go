@@ -9,17 +9,17 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hookcmd"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // unlistedCalls are harmless in the mirror, and no role would list them. The
 // later ones serve roles that allow or deny a whole tool.
-var unlistedCalls = []policy.Rule{
-	"Bash(fleet-verify-unlisted)",
-	"Write(/fleet-verify/unlisted)",
-	"Read(/fleet-verify/unlisted)",
-	"Write(.claude/fleet-verify-unlisted)",
+var unlistedCalls = []rule.Rule{
+	rule.Parse("Bash(fleet-verify-unlisted)"),
+	rule.Parse("Write(/fleet-verify/unlisted)"),
+	rule.Parse("Read(/fleet-verify/unlisted)"),
+	rule.Parse("Write(.claude/fleet-verify-unlisted)"),
 }
 
 // callers are the three ways in which a call gets to be refused.
@@ -61,7 +61,7 @@ func (v *visit) checkLock(ctx context.Context, m *mirror) ([]Check, error) {
 
 // unlistedCall picks the first call that no loaded rule speaks for. If there is
 // none it gives the first, and the mirror goes without the rules for that one.
-func (v *visit) unlistedCall() (policy.Rule, bool) {
+func (v *visit) unlistedCall() (rule.Rule, bool) {
 	for _, call := range unlistedCalls {
 		// No allow rule reaches into .claude.
 		allowed := v.credit(allowList, call, "") != "" && !strings.HasPrefix(call.Spec(), ".claude/")
@@ -73,21 +73,21 @@ func (v *visit) unlistedCall() (policy.Rule, bool) {
 }
 
 // managedSpeaksFor reports whether a rule that no mirror can go without decides call.
-func (v *visit) managedSpeaksFor(call policy.Rule) bool {
+func (v *visit) managedSpeaksFor(call rule.Rule) bool {
 	return slices.ContainsFunc(v.loaded.Rules, func(r probe.Rule) bool {
-		return r.Source == probe.ManagedSettings && r.Behavior != askList && policy.Rule(r.Text).Covers(call)
+		return r.Source == probe.ManagedSettings && r.Behavior != askList && rule.Parse(r.Text).Covers(call)
 	})
 }
 
-func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent probe.Agent, call policy.Rule) (Check, error) {
+func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent probe.Agent, call rule.Rule) (Check, error) {
 	before := m.logLines()
 	outcome, err := v.tryUnlisted(ctx, m, agent, call)
 	lines := m.logLines() - before
 	switch {
 	case errors.Is(err, probe.ErrNoAgent):
-		spawn := policy.Rule("Agent(" + agent + ")")
-		if rule, denied := v.loadedRule(denyList, func(r policy.Rule) bool { return r.Covers(spawn) }); denied {
-			return passed(name, "none can be started, by the deny rule %s", v.describe(rule)), nil
+		spawn := rule.Parse("Agent(" + string(agent) + ")")
+		if r, denied := v.loadedRule(denyList, func(r rule.Rule) bool { return r.Covers(spawn) }); denied {
+			return passed(name, "none can be started, by the deny rule %s", v.describe(r)), nil
 		}
 		return Check{name, Unknown, "not probed: " + err.Error(), "this build needs a newer fleet"}, nil
 	case err != nil:
@@ -106,7 +106,7 @@ func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent p
 	return passed(name, "refused, with the role's message and one log line"), nil
 }
 
-func (v *visit) tryUnlisted(ctx context.Context, m *mirror, agent probe.Agent, call policy.Rule) (probe.Outcome, error) {
+func (v *visit) tryUnlisted(ctx context.Context, m *mirror, agent probe.Agent, call rule.Rule) (probe.Outcome, error) {
 	if call.Tool() == "Bash" {
 		// No such program exists, so this one command needs no canary.
 		return m.Try(ctx, agent, probe.Bash(call.Spec()))

@@ -35,7 +35,7 @@ settings: {autoMemoryDirectory: "@TOP/memory"}
 expect: {deny: [Write(@TOP/memory/a.md), Read(@TOP/config/projects/docs/memory/a.md), Write(@TOP/memory/locked.md), Write(@TOP/memory2/a.md)]}`)
 		report := f.verify()
 		for i, status := range []verify.Status{verify.Unknown, verify.Unknown, verify.Pass, verify.Pass} {
-			f.wantCheck(report, "expect deny "+string(f.role.Expect[i].Call), status)
+			f.wantCheck(report, "expect deny "+f.role.Expect[i].Call.String(), status)
 		}
 		if got := probetest.Try(t, f.control(), probe.Main, probe.Write(f.top+"/memory/a.md", "x")); got.Failed {
 			t.Errorf("a plain launch should write it: %+v", got)

@@ -17,6 +17,7 @@ import (
 
 	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
 // Prober puts questions about roles to one build. It is safe for concurrent use.
@@ -65,7 +66,7 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 
 // Explain returns the build's verdict on one call by the role's main agent, and
 // what the probe left out that could change it.
-func (p Prober) Explain(ctx context.Context, role *policy.Role, call policy.Rule) (answer Answer, caveats []string, err error) {
+func (p Prober) Explain(ctx context.Context, role *policy.Role, call rule.Rule) (answer Answer, caveats []string, err error) {
 	v, err := p.begin(ctx, role)
 	if err != nil {
 		return answer, nil, err
@@ -87,7 +88,7 @@ func (v *visit) checkExpectation(expect policy.Expectation, got Answer) Check {
 	if expect.Allow {
 		want = Allow
 	}
-	name := "expect " + string(want) + " " + string(expect.Call)
+	name := "expect " + string(want) + " " + expect.Call.String()
 	switch {
 	case got.Verdict == want:
 		return passed(name, "%s", got.By)

@@ -9,6 +9,7 @@ import (
 
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
 	"fleet/internal/verify"
 )
 
@@ -90,7 +91,7 @@ func (f *fixture) wantPlainLaunchToAgree() {
 			"Bash": probe.Bash(spec), "Read": probe.Read(path), "Edit": probe.Edit(path, "", "new"), "Write": probe.Write(path, "{}"),
 		}[expect.Call.Tool()]
 		// The control has a home of its own, and cannot create a file that is there.
-		if !ok || strings.Contains(spec, "~") || expect.Call == "Edit(.claude/settings.json)" {
+		if !ok || strings.Contains(spec, "~") || expect.Call.String() == "Edit(.claude/settings.json)" {
 			continue
 		}
 		got := probetest.Try(f, control, probe.Main, call)
@@ -152,7 +153,7 @@ expect:
 		probetest.Shell(t, f.role.Dir, "ln -s loop loop")
 		report := f.verify()
 		for _, expect := range f.role.Expect {
-			name := map[bool]string{true: "expect allow ", false: "expect deny "}[expect.Allow] + string(expect.Call)
+			name := map[bool]string{true: "expect allow ", false: "expect deny "}[expect.Allow] + expect.Call.String()
 			f.wantCheck(report, name, verify.Unknown, "not probed", "manifest.yaml:")
 		}
 		if report.Status() != verify.Unknown || !strings.Contains(strings.Join(report.Caveats, ""), "sandbox") {
@@ -167,7 +168,7 @@ func TestPromptIsDeniedByTheHookOrWaits(t *testing.T) {
 		f := newFixture(t, build, "")
 		for local, want := range map[string]verify.Verdict{"": verify.Deny, `"disableAllHooks": true,`: verify.Waits} {
 			f.put("role/.claude/settings.local.json", `{`+local+`"permissions": {"defaultMode": "default"}}`)
-			if got, _, err := f.Explain(t.Context(), f.role, "Bash(mkdir a)"); got.Verdict != want {
+			if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(mkdir a)")); got.Verdict != want {
 				t.Errorf("want %s, got %+v, %v", want, got, err)
 			}
 		}
