@@ -63,7 +63,7 @@ func importTwo(tb testing.TB) importer.Import {
 	return im
 }
 
-const commented = "# Ours.\nroles:\n  - name: old\n\n# Always.\nforbid: [WebFetch]\n"
+const commented = "# Ours.\nroles:\n  - name: old\n\n# Always.\nforbid:\n  - rule: WebFetch\n    why: No web.\n"
 
 func TestImportKeepsAnyKindOfLineEnd(t *testing.T) {
 	im := importTwo(t)

@@ -2,6 +2,7 @@ package manifest_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestLayersApplyInOrder(t *testing.T) {
 		r.User:                    "left",
 		r.Message:                 "a in /fleet/roles/a may Read+Bash(docker ps --format {{.Names}}); ask #ops 1.10",
 		strings.Join(leaves, " "): `["env" "A"]="1.10" ["model"]="a" ["Big"]=123456789012345678901234567890 ["env" "B.b"]="new" ["enabledPlugins"]={}`,
-		fmt.Sprint(*r.Origins.Allow[0], *r.Origins.Deny[1]): "{profile base manifest.yaml:9:18} {forbid manifest.yaml:2:10}",
+		fmt.Sprint(*r.Origins.Allow[0], *r.Origins.Deny[1]): "{profile base manifest.yaml:9:18 } {forbid manifest.yaml:2:10 }",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -84,6 +85,35 @@ func TestARepeatStaysOnlyBehindACarveOut(t *testing.T) {
 	}
 }
 
+func TestARuleKeepsTheLastReasonGivenForIt(t *testing.T) {
+	r := firstRole(t, `
+forbid: [{rule: Bash(sudo *), why: Never.}]
+defaults:
+  allow: [{rule: Read, why: To review.}, {rule: Edit}]
+  deny: [{rule: WebFetch, why: Old.}, Bash(git push *), Agent]
+roles:
+  - name: a
+    allow: [Read]
+    except: [{rule: Agent, why: It delegates.}]
+    expect: {deny: [{rule: Bash(sudo true), why: It once ran.}]}
+    deny:
+      - {rule: WebFetch, why: New.}
+      - {rule: Bash(sudo *), why: Not the last word.}
+      - rule: Bash(git push *)
+        why: |
+          Open a "pull request",
+          and $(wait).
+`)
+	var got []string
+	for _, written := range slices.Concat(r.Allow, r.Deny) {
+		got = append(got, written.String()+"="+r.Why(written))
+	}
+	want := []string{"Read=To review.", "Edit=", "WebFetch=New.", "Bash(git push *)=Open a \"pull request\",\nand $(wait).", "Bash(sudo *)=Never.", "EnterPlanMode="}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAnchorsAndMergeKeysWork(t *testing.T) {
 	r := firstRole(t, "x-base: &base {allow: &rules [Read], user: base}\nroles: [{user: own, <<: *base, name: a, deny: *rules}]")
 	if got := fmt.Sprint(r.Allow, r.Deny, r.User); got != "[Read] [Read EnterPlanMode]own" {
@@ -106,14 +136,20 @@ func TestEachMistakeHasAPlaceAndAWayOut(t *testing.T) {
 		fmt.Fprintf(&bomb, "x-%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8))
 	}
 	for text, want := range map[string]string{
-		role("alow: []"):                                                `:3:3: unknown key "alow" in a role | did you mean "allow"?`,
-		role("ask: [Read]"):                                             ":3:3: a role cannot have the key | nobody can be asked",
-		role("mode: default"):                                           ":3:3: a role cannot have the key | dontAsk",
-		role("allow: Read"):                                             ":3:10: allow must be a list | ",
-		role("allow: [Bash(a, b)]"):                                     ":3:11: YAML splits | quote this rule: 'Bash(a, b)'",
-		role("deny:\n  - Bash(echo #x)"):                                ":4:5: YAML cuts | quote this rule: 'Bash(echo #x)'",
-		role("deny:\n  - Bash(echo $(a) #x)"):                           ":4:5: YAML cuts | quote this rule: 'Bash(echo $(a) #x)'",
-		role("deny:\n  - Bash(x: y)"):                                   ":4:5: YAML reads this rule as a map | quote this rule: 'Bash(x: y)'",
+		role("alow: []"):                           `:3:3: unknown key "alow" in a role | did you mean "allow"?`,
+		role("ask: [Read]"):                        ":3:3: a role cannot have the key | nobody can be asked",
+		role("mode: default"):                      ":3:3: a role cannot have the key | dontAsk",
+		role("allow: Read"):                        ":3:10: allow must be a list | ",
+		role("allow: [Bash(a, b)]"):                ":3:11: YAML splits | quote this rule: 'Bash(a, b)'",
+		role("deny:\n  - Bash(echo #x)"):           ":4:5: YAML cuts | quote this rule: 'Bash(echo #x)'",
+		role("deny:\n  - Bash(echo $(a) #x)"):      ":4:5: YAML cuts | quote this rule: 'Bash(echo $(a) #x)'",
+		role("deny:\n  - Bash(x: y)"):              ":4:5: YAML reads this rule as a map | quote this rule: 'Bash(x: y)'",
+		role("deny: [{rule: Bash(a, b)}]"):         ":3:17: YAML splits this text | quotes",
+		role("deny: [{rule: Read, why: No, ask}]"): ":3:28: YAML splits this text | quotes",
+		role("deny:\n  - rule: Bash(echo #x)"):     ":4:11: YAML cuts | quote this rule: 'Bash(echo #x)'",
+		role("deny: [{why: No.}]"):                 ":3:10: this entry has no rule | {rule: RULE",
+		role("deny: [{rul: Read}]"):                `:3:11: unknown key "rul" | "rule"`,
+		role("deny: [{rule: Read, why: " + strings.Repeat("x", 2001) + "}]"): ":3:28: this reason is over the limit | shorten",
 		role("deny: [git push]"):                                        ":3:10: \"git push\" is not a rule | Bash(git push)",
 		role("deny:\n  - !Read(x)"):                                     ":4:5: YAML reads !Read(x) as a tag | quotes",
 		role("deny: []\n  deny: []"):                                    ":4:3: the key \"deny\" stands twice | line 3",

@@ -80,12 +80,14 @@ func unzip[T any](list []sourced[T]) (values []T, origins []*policy.Origin) {
 	return values, origins
 }
 
-// unzipRules drops repeats too.
+// unzipRules drops repeats too. A rule keeps its first place, and the last reason given for it.
 func unzipRules(list []sourced[rule.Rule]) ([]rule.Rule, []*policy.Origin) {
 	rules, origins := make([]rule.Rule, 0, len(list)), make([]*policy.Origin, 0, len(list))
 	for _, item := range list {
 		if !rule.Repeats(rules, item.value) {
 			rules, origins = append(rules, item.value), append(origins, item.origin)
+		} else if item.origin.Why != "" {
+			origins[rule.LastIndex(rules, item.value)] = item.origin
 		}
 	}
 	return rules, origins

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -9,8 +10,14 @@ import (
 	"fleet/internal/rule"
 )
 
-// MaxRules is the most rules that one list may hold.
-const MaxRules = 10_000
+const (
+	// MaxRules is the most rules that one list may hold.
+	MaxRules = 10_000
+	// MaxWhy is the longest reason for a rule, in bytes.
+	MaxWhy = 2_000
+)
+
+var ruleKeys = []string{"rule", "why"}
 
 // sourced is a value with the place where it was written.
 type sourced[T any] struct {
@@ -34,6 +41,10 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 	for i := 0; i < len(items); i++ {
 		item := items[i]
 		switch {
+		case item.Kind == yaml.MappingNode && (len(item.Content) == 0 || !strings.Contains(item.Content[0].Value, "(")):
+			if written, ok := r.ruleWithReason(item, layer); ok {
+				rules = append(rules, written)
+			}
 		case item.Kind == yaml.MappingNode:
 			r.quoteThis(item, `YAML reads this rule as a map, because of the ": "`, rejoin(item))
 		case item.Kind == yaml.ScalarNode && item.Style == 0 && unclosed(item.Value) && n.Style&yaml.FlowStyle != 0 && i+1 < len(items):
@@ -42,8 +53,6 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 				whole += ", " + rejoin(items[i+1])
 			}
 			r.quoteThis(item, "YAML splits this rule at its comma", whole)
-		case item.Style == 0 && unclosed(item.Value) && strings.Contains(item.LineComment, ")"):
-			r.quoteThis(item, `YAML cuts this rule at the "#", which starts a comment`, item.Value+" "+item.LineComment)
 		default:
 			if written, ok := r.rule(item); ok {
 				rules = append(rules, sourced[rule.Rule]{written, r.origin(item, layer)})
@@ -53,7 +62,47 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 	return rules
 }
 
+// ruleWithReason reads a rule that is written as {rule, why}.
+func (r *reader) ruleWithReason(n *yaml.Node, layer string) (sourced[rule.Rule], bool) {
+	if n.Style&yaml.FlowStyle != 0 && r.splitAtComma(n) {
+		return sourced[rule.Rule]{}, false
+	}
+	before := len(r.problems)
+	f := r.fields(n, "a rule", ruleKeys)
+	if f["rule"] == nil {
+		if len(r.problems) == before {
+			r.problem(n, "this entry has no rule").Hintf("write it as {rule: RULE, why: REASON}")
+		}
+		return sourced[rule.Rule]{}, false
+	}
+	origin := r.origin(f["rule"], layer)
+	origin.Why = strings.TrimSpace(r.word(f["why"], "why"))
+	if len(origin.Why) > MaxWhy {
+		r.problem(f["why"], "this reason is over the limit of %d bytes", MaxWhy).Hintf(shortenHint)
+	}
+	r.refusePluginRoot(f["why"], "this reason, which can be part of the hook's command,", origin.Why)
+	written, ok := r.rule(f["rule"])
+	return sourced[rule.Rule]{written, origin}, ok
+}
+
+// splitAtComma reports text inside { } that YAML has cut at a comma. The rest of
+// the text has then become a key with no value.
+func (r *reader) splitAtComma(n *yaml.Node) bool {
+	for i := 2; i < len(n.Content); i += 2 {
+		before, key, value := n.Content[i-1], n.Content[i], n.Content[i+1]
+		if isNull(value) && value.Value == "" && before.Style == 0 && !slices.Contains(ruleKeys, key.Value) {
+			r.problem(before, "YAML splits this text at its comma").Hintf("put it in quotes")
+			return true
+		}
+	}
+	return false
+}
+
 func (r *reader) rule(n *yaml.Node) (rule.Rule, bool) {
+	if n.Style == 0 && unclosed(n.Value) && strings.Contains(n.LineComment, ")") {
+		r.quoteThis(n, `YAML cuts this rule at the "#", which starts a comment`, n.Value+" "+n.LineComment)
+		return rule.Rule{}, false
+	}
 	text, ok := r.text(n, "a rule")
 	written := rule.Parse(text)
 	if ok && !written.WellFormed() {

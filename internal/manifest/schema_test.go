@@ -29,6 +29,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"/properties/options":                  optionKeys,
 		"/definitions/layer":                   layerKeys,
 		"/definitions/layer/properties/expect": expectKeys,
+		"/definitions/ruleWithReason":          ruleKeys,
 		"/definitions/role":                    roleKeys,
 		"/definitions/hookGroup":               groupKeys,
 		"/definitions/handler":                 slices.Collect(maps.Keys(handlerTypes)),
@@ -62,6 +63,7 @@ func TestSchemaAndParserAgreeOnEveryKeyWithEveryKindOfValue(t *testing.T) {
 	values := []string{
 		``, `""`, `Read`, `true`, `[]`, `[Read]`, `["Bash(ls *)"]`, `["not a rule"]`, `[[Read]]`, `[{a: b}]`,
 		`{}`, `{a: b}`, `{a: [b]}`, `{x-mine: b}`, `{allow: [Read]}`,
+		`[{rule: Read}]`, `[{rule: Read, why: text}]`, `[{why: text}]`, `[{rule: Read, why: ""}]`, `[{rule: [Read]}]`,
 	}
 	const profiles = "profiles: {Read: {}}\n"
 	for place, keys := range map[string][]string{

@@ -43,6 +43,8 @@ type Role struct {
 type Origin struct {
 	Layer string
 	Pos   diag.Pos
+	// Why is the reason that the manifest gives for a rule, or "".
+	Why string
 }
 
 // Origins holds one origin for each item of the same list in a Policy. Roles
@@ -66,6 +68,18 @@ type Acceptance struct {
 
 // SettingsPath returns the file that fleet writes for the role.
 func (r *Role) SettingsPath() string { return filepath.Join(r.Dir, SettingsFile) }
+
+// Why returns the reason that the manifest gives for a rule in the role's deny
+// list or, failing that, in its allow list. It returns "" if there is none.
+func (r *Role) Why(written rule.Rule) string {
+	if i := rule.LastIndex(r.Deny, written); i >= 0 && i < len(r.Origins.Deny) {
+		return r.Origins.Deny[i].Why
+	}
+	if i := rule.LastIndex(r.Allow, written); i >= 0 && i < len(r.Origins.Allow) {
+		return r.Origins.Allow[i].Why
+	}
+	return ""
+}
 
 // RunsOn reports whether the role belongs on host. Host names ignore letter
 // case, and a glob may name the host with or without its domain.
