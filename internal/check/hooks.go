@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/settings"
 	"fleet/internal/state"
 	"fleet/internal/unixuser"
 )
@@ -52,7 +52,7 @@ func (c *checker) foreignHooks(l *layer) []foreignHook {
 
 // isFleets goes by the program's name only in the role's own file, where sync
 // would put a wrong line right. Anywhere else it must be fleet's exact line.
-func (c *checker) isFleets(r settings.Registered, in scope) bool {
+func (c *checker) isFleets(r claude.Handler, in scope) bool {
 	if in == roleScope {
 		return r.IsFleets(c.options.Hook)
 	}

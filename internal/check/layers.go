@@ -81,7 +81,7 @@ func (c *checker) readLayer(src source) *layer {
 	if err != nil {
 		return &layer{source: src, File: settings.Empty(), faults: []Cause{unreadable(src.path, err)}}
 	}
-	l := &layer{source: src, File: settings.File{Doc: doc}}
+	l := &layer{source: src, File: settings.File{Settings: claude.Settings{Doc: doc}}}
 	l.faults = l.whyDropped()
 	l.skipped = skippedRules(l)
 	l.hooks = c.foreignHooks(l)

@@ -1,11 +1,17 @@
 package claude
 
-import "fleet/internal/diag"
+import (
+	"encoding/json"
+
+	"fleet/internal/diag"
+)
 
 // State is the part of a user's .claude.json that bears on a role.
 type State struct {
 	// Onboarded is set once the dialogs of a first start have been answered.
 	Onboarded bool `json:"hasCompletedOnboarding"`
+	// Env holds variables that apply to every start. [Reader.Layers] reads them.
+	Env json.RawMessage `json:"env,omitempty"`
 	// Projects is keyed by [Project].
 	Projects map[string]ProjectState `json:"projects"`
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleet/internal/change"
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
@@ -64,7 +65,7 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written)
 // isOthersChoice reports whether problem is a word that was in the file already,
 // and that only fleet's list may lack. To refuse the lock over it would help nobody.
 func isOthersChoice(problem *diag.Problem, old safefile.Content) bool {
-	if _, ok := errors.AsType[settings.UnknownChoiceError](problem); !ok {
+	if _, ok := errors.AsType[claude.UnknownChoiceError](problem); !ok {
 		return false
 	}
 	before := reparse(old).Dropped()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
@@ -13,11 +14,11 @@ import (
 )
 
 // MaxSize is the largest settings file that fleet reads or writes.
-const MaxSize = 4 << 20
+const MaxSize = claude.MaxSettingsSize
 
 // File is a settings file that Claude Code would load, once it is repaired.
 type File struct {
-	*jsonedit.Doc
+	claude.Settings
 }
 
 // Parse reads a settings file, and refuses one that fleet could not lock: Claude
@@ -28,15 +29,15 @@ func Parse(name string, data []byte) (File, error) {
 		return File{}, err
 	}
 	root := doc.Root()
-	if t := TypeOf(root); t != policy.Object {
+	if t := claude.TypeOf(root); t != policy.Object {
 		return File{}, diag.At(root.Pos(), "the file holds %s, not an object", t)
 	}
 	for _, key := range policy.KnownKeys {
-		if n := root.Get(key.Path...); n.Exists() && !key.Type.Accepts(TypeOf(n)) {
-			return File{}, diag.At(n.Pos(), "%s is %s, but must be %s", strings.Join(key.Path, "."), TypeOf(n), key.Type)
+		if n := root.Get(key.Path...); n.Exists() && !key.Type.Accepts(claude.TypeOf(n)) {
+			return File{}, diag.At(n.Pos(), "%s is %s, but must be %s", strings.Join(key.Path, "."), claude.TypeOf(n), key.Type)
 		}
 	}
-	return File{doc}, nil
+	return File{claude.Settings{Doc: doc}}, nil
 }
 
 // Empty returns a file with nothing in it.
@@ -45,31 +46,8 @@ func Empty() File {
 	return f
 }
 
-// TypeOf returns the type of a value that exists.
-func TypeOf(n jsonedit.Node) policy.Type {
-	switch n.Kind() {
-	case jsonedit.Object:
-		return policy.Object
-	case jsonedit.String:
-		return policy.Text
-	case jsonedit.Number:
-		return policy.Number
-	case jsonedit.Bool:
-		return policy.Bool
-	case jsonedit.Array:
-		for _, item := range n.Items() {
-			if item.Kind() != jsonedit.String {
-				return policy.List
-			}
-		}
-		return policy.TextList
-	default:
-		return policy.Null
-	}
-}
-
 // Rules returns the list of rules at path.
-func (f File) Rules(path []string) []rule.Rule { return rule.ParseAll(texts(f.Root().Get(path...))...) }
+func (f File) Rules(path []string) []rule.Rule { return rule.ParseAll(f.Texts(path...)...) }
 
 // Policy returns the policy that is on disk: the lists, and those settings and
 // handlers that one of owned lays claim to.
@@ -77,7 +55,7 @@ func (f File) Policy(owned ...policy.Policy) policy.Policy {
 	p := policy.Policy{
 		Allow:       f.Rules(policy.AllowPath),
 		Deny:        f.Rules(policy.DenyPath),
-		Directories: texts(f.Root().Get(policy.DirectoriesPath...)),
+		Directories: f.Texts(policy.DirectoriesPath...),
 	}
 	for _, o := range owned {
 		for _, s := range o.Settings {
@@ -105,17 +83,4 @@ func (f File) setting(s policy.Setting) []byte {
 
 func hasPath(settings []policy.Setting, path []string) bool {
 	return slices.ContainsFunc(settings, func(s policy.Setting) bool { return slices.Equal(s.Path, path) })
-}
-
-func texts(list jsonedit.Node) []string {
-	out := make([]string, 0, list.Len())
-	for _, item := range list.Items() {
-		out = append(out, item.Text())
-	}
-	return out
-}
-
-// Loadable reports whether Claude Code loads the file as it was before repair.
-func (f File) Loadable() bool {
-	return !slices.ContainsFunc(f.Repairs, func(r string) bool { return r != jsonedit.BOM })
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fleet/internal/change"
+	"fleet/internal/claude"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
@@ -48,7 +49,7 @@ func requireSettled(t failer, data []byte, wanted policy.Policy) {
 		t.Fatalf("a second sync has work to do (%+v) on %s", changes, data)
 	}
 	for _, event := range hook.Events {
-		ours := slices.DeleteFunc(file.Handlers(string(event)), func(r settings.Registered) bool { return !r.IsFleets(theHook.Program) })
+		ours := slices.DeleteFunc(file.Handlers(string(event)), func(r claude.Handler) bool { return !r.IsFleets(theHook.Program) })
 		if len(ours) != 1 {
 			t.Fatalf("%d of fleet's handlers on %s in %s", len(ours), event, data)
 		}

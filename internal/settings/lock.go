@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleet/internal/change"
+	"fleet/internal/claude"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
 	"fleet/internal/jsonedit"
@@ -48,14 +49,14 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 // narrows it.
 func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
 	body := jsonedit.Encode(wanted.Handler(event))
-	ours := func(r Registered) bool { return r.Node.Spells(body) || r.IsFleets(wanted.Program) }
-	found := slices.DeleteFunc(f.Handlers(string(event)), func(r Registered) bool { return !ours(r) })
+	ours := func(r claude.Handler) bool { return r.Node.Spells(body) || r.IsFleets(wanted.Program) }
+	found := slices.DeleteFunc(f.Handlers(string(event)), func(r claude.Handler) bool { return !ours(r) })
 	repair := func(op change.Op, detail string) change.Change {
 		value := hookcmd.ProgramName + " on " + string(event) + detail
 		return change.Change{Op: op, Kind: change.Hook, Value: value, Effect: change.Narrows, Drift: lastWritten != nil}
 	}
 
-	i := slices.IndexFunc(found, func(r Registered) bool { return !r.narrowed() })
+	i := slices.IndexFunc(found, func(r claude.Handler) bool { return !r.Narrowed() })
 	if i < 0 {
 		f.removeHandlers(string(event), ours)
 		f.addHandler(policy.Handler{Event: string(event), Body: body})
@@ -74,7 +75,7 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 		kept.Node.Replace(body)
 	}
 	if len(found) > 1 {
-		f.removeHandlers(string(event), func(r Registered) bool { return ours(r) && (r.group != kept.group || r.index != kept.index) })
+		f.removeHandlers(string(event), func(r claude.Handler) bool { return ours(r) && (r.Group != kept.Group || r.Index != kept.Index) })
 		changes = append(changes, repair(change.Remove, ", a second copy"))
 	}
 	return changes

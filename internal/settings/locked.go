@@ -3,37 +3,27 @@ package settings
 import (
 	"slices"
 
+	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 )
-
-// IsFleets reports whether the handler runs fleet's hook; program is the
-// configured one.
-func (r Registered) IsFleets(program string) bool {
-	_, ours := hookcmd.Parse(r.Command(), program)
-	return ours || program != "" && r.Command() == program
-}
 
 // HookProgram returns the program in the line that a sync registered, or "".
 func (f File) HookProgram() string {
 	for _, r := range f.Handlers(string(hook.PermissionRequest)) {
-		if h, unedited := hookcmd.ParseLine(r.Command(), hook.PermissionRequest); unedited {
+		if h, unedited := r.FleetLine(); unedited {
 			return h.Program
 		}
 	}
 	return ""
 }
 
-// DisablesHooks reports whether the file turns off every hook of the role.
-func (f File) DisablesHooks() bool { return string(f.Root().Get("disableAllHooks").JSON()) == "true" }
-
 // HasLock reports whether the lock is written in the file.
 func (f File) HasLock(program string) bool {
 	unset := func(key policy.LockKey) bool { return string(f.Root().Get(key.Path...).JSON()) != key.JSON }
 	return !slices.ContainsFunc(policy.LockKeys, unset) &&
-		slices.ContainsFunc(f.Handlers(string(hook.PermissionRequest)), func(r Registered) bool {
-			return !r.narrowed() && r.IsFleets(program)
+		slices.ContainsFunc(f.Handlers(string(hook.PermissionRequest)), func(r claude.Handler) bool {
+			return !r.Narrowed() && r.IsFleets(program)
 		})
 }
 
@@ -52,6 +42,6 @@ func (f File) Unlock(lastWritten policy.Policy, program string) {
 		f.Root().Delete(path...)
 	}
 	for _, event := range hook.Events {
-		f.removeHandlers(string(event), func(r Registered) bool { return r.IsFleets(program) })
+		f.removeHandlers(string(event), func(r claude.Handler) bool { return r.IsFleets(program) })
 	}
 }

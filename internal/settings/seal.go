@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"strings"
 	"sync"
 
+	"fleet/internal/claude"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 )
@@ -24,9 +24,7 @@ var demands = sync.OnceValue(func() []byte {
 	file := Empty()
 	file.Lock(hookcmd.Hook{}, nil)
 	text := fmt.Append(file.Root().JSON(), policy.KnownKeys)
-	for _, s := range fileShapes {
-		text = append(text, strings.Join(s.path, ".")+s.want...)
-	}
+	text = append(text, claude.SchemaText()...)
 	sum := sha256.Sum256(text)
 	return sum[:]
 })

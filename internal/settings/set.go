@@ -3,6 +3,7 @@ package settings
 import (
 	"slices"
 
+	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -14,7 +15,7 @@ func (f File) Set(wanted, lastWritten policy.Policy) {
 	setList(f, policy.AllowPath, rule.Texts(wanted.Allow))
 	setList(f, policy.DenyPath, rule.Texts(wanted.Deny))
 	// The order of directories means nothing, and is not worth a write.
-	if onDisk := texts(f.Root().Get(policy.DirectoriesPath...)); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
+	if onDisk := f.Texts(policy.DirectoriesPath...); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
 		setList(f, policy.DirectoriesPath, wanted.Directories)
 	}
 	for _, s := range wanted.Settings {
@@ -44,7 +45,7 @@ func (f File) drop(old, kept policy.Policy) {
 	}
 	for _, h := range old.Handlers {
 		if !slices.ContainsFunc(kept.Handlers, h.Equal) {
-			f.removeHandlers(h.Event, func(r Registered) bool { return r.is(h) })
+			f.removeHandlers(h.Event, func(r claude.Handler) bool { return r.Policy().Equal(h) })
 		}
 	}
 }
@@ -53,7 +54,7 @@ func (f File) drop(old, kept policy.Policy) {
 // file is being written anyway.
 func setList(f File, path []string, wanted []string) {
 	n := f.Root().Get(path...)
-	if slices.Equal(texts(n), wanted) && (n.Exists() || !f.Changed()) {
+	if slices.Equal(f.Texts(path...), wanted) && (n.Exists() || !f.Changed()) {
 		return
 	}
 	// Never nil, which would be written as null and make Claude Code drop the file.

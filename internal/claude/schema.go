@@ -1,4 +1,4 @@
-package settings
+package claude
 
 import (
 	"math"
@@ -86,11 +86,11 @@ func at(s shape, paths string) []placedShape {
 	return placed
 }
 
-// misfit returns the first value below n that lacks its shape, or nil. The
+// schemaError returns the first value below n that lacks its shape, or nil. The
 // message starts with owner.
-func misfit(n jsonedit.Node, shapes []placedShape, owner string) *diag.Problem {
+func schemaError(n jsonedit.Node, shapes []placedShape, owner string) *diag.Problem {
 	for _, s := range shapes {
-		if where, found := s.misfitIn(n); found {
+		if where, found := s.violation(n); found {
 			problem := diag.At(where.Pos(), "%s%s must be %s", owner, strings.Join(s.path, "."), s.want)
 			if s.listed && where.Kind() == jsonedit.String {
 				problem.Err = UnknownChoiceError{problem.Err}
@@ -101,7 +101,7 @@ func misfit(n jsonedit.Node, shapes []placedShape, owner string) *diag.Problem {
 	return nil
 }
 
-func (s placedShape) misfitIn(root jsonedit.Node) (where jsonedit.Node, found bool) {
+func (s placedShape) violation(root jsonedit.Node) (where jsonedit.Node, found bool) {
 	last := len(s.path) - 1
 	parent := root.Get(s.path[:last]...)
 	if s.path[last] != "*" {

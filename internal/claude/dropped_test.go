@@ -1,4 +1,4 @@
-package settings_test
+package claude_test
 
 import (
 	"fmt"
@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
-	"fleet/internal/settings"
 )
 
 // suspects returns settings files, some of which Claude Code drops: each known key
@@ -64,7 +64,7 @@ func TestBuildsDropTheFilesThatFleetSaysTheyDo(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				why := settings.File{Doc: doc}.Dropped()
+				why := claude.Settings{Doc: doc}.Dropped()
 				if kept := strings.Contains(loaded, fmt.Sprintf(`"mark%d"`, i)); kept != (why == nil) {
 					t.Errorf("%s: the build keeps it: %v; fleet says: %v", text, kept, why)
 				}

@@ -1,4 +1,4 @@
-package settings_test
+package claude_test
 
 import (
 	"encoding/json"
@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
-	"fleet/internal/settings"
 )
 
 // byDepth names a file for the keys of each depth, since a key and its parent
@@ -19,7 +19,7 @@ var byDepth = []string{"home/.claude/settings.json", "a/.claude/settings.json", 
 func TestAValueLacksItsShapeJustWhenSomeBuildRefusesIt(t *testing.T) {
 	t.Parallel()
 	// Items of a list are tried through the list.
-	paths := slices.DeleteFunc(settings.ShapedKeys(), func(path []string) bool { return path[len(path)-1] == "*" })
+	paths := slices.DeleteFunc(claude.ShapedKeys(), func(path []string) bool { return path[len(path)-1] == "*" })
 	paths = append(paths, []string{"enabledPlugins", "*"}, []string{"modelOverrides", "*"}, []string{"skillOverrides", "*"})
 	for _, value := range []string{`5`, `0`, `0.5`, `"/zz"`, `true`, `null`, `["zz"]`, `[5]`} {
 		texts := everyKeySetTo(t, paths, value)
@@ -34,7 +34,7 @@ func TestAValueLacksItsShapeJustWhenSomeBuildRefusesIt(t *testing.T) {
 			}
 			key := byDepth[len(path)-1] + " " + strings.Join(path, ".") + "."
 			want := slices.ContainsFunc(refused, func(k string) bool { return strings.HasPrefix(k, key) })
-			if got := (settings.File{Doc: doc}).Misfits(path); got != want {
+			if got := (claude.Settings{Doc: doc}).Violates(path); got != want {
 				t.Errorf("%v: %s: a build refuses it: %v; fleet: %v", path, value, want, got)
 			}
 		}

@@ -1,4 +1,4 @@
-package settings
+package claude
 
 import (
 	"cmp"
@@ -11,8 +11,8 @@ import (
 
 // Dropped returns why Claude Code would ignore the whole file even once it is
 // repaired, or nil if fleet knows no reason. It quotes no value.
-func (f File) Dropped() *diag.Problem {
-	root := f.Root()
+func (s Settings) Dropped() *diag.Problem {
+	root := s.Root()
 	if t := TypeOf(root); t != policy.Object {
 		return diag.At(root.Pos(), "the file holds %s, not an object", t)
 	}
@@ -22,7 +22,7 @@ func (f File) Dropped() *diag.Problem {
 		}
 	}
 	// Under any other event, a malformed hook is only skipped.
-	for _, event := range []string{"PermissionRequest", "PreToolUse"} {
+	for _, event := range DecidingEvents {
 		for _, group := range root.Get("hooks", event).Items() {
 			if problem := malformedGroup(group, "this "+event+" hook's "); problem != nil {
 				return problem
@@ -30,7 +30,7 @@ func (f File) Dropped() *diag.Problem {
 		}
 	}
 	for key := range root.Members() {
-		if problem := misfit(root, shapesUnder[key], ""); problem != nil {
+		if problem := schemaError(root, shapesUnder[key], ""); problem != nil {
 			return problem
 		}
 	}
@@ -47,9 +47,18 @@ var shapesUnder = func() map[string][]placedShape {
 }()
 
 func malformedGroup(group jsonedit.Node, owner string) *diag.Problem {
-	problem := misfit(group, groupShapes, owner)
+	problem := schemaError(group, groupShapes, owner)
 	for _, handler := range group.Get("hooks").Items() {
-		problem = cmp.Or(problem, misfit(handler, anyHandler, owner), misfit(handler, handlerShapes[handler.Get("type").Text()], owner))
+		problem = cmp.Or(problem, schemaError(handler, anyHandler, owner), schemaError(handler, handlerShapes[handler.Get("type").Text()], owner))
 	}
 	return problem
+}
+
+// SchemaText describes the schema, so that a digest of it changes when the schema does.
+func SchemaText() []byte {
+	var text []byte
+	for _, s := range fileShapes {
+		text = append(text, strings.Join(s.path, ".")+s.want...)
+	}
+	return text
 }

@@ -1,4 +1,4 @@
-package settings
+package claude
 
 import "slices"
 
@@ -11,10 +11,10 @@ func ShapedKeys() [][]string {
 	return paths
 }
 
-// Misfits reports whether the value at path, or one below it, lacks its shape.
-func (f File) Misfits(path []string) bool {
+// Violates reports whether the value at path, or one below it, lacks its shape.
+func (f Settings) Violates(path []string) bool {
 	return slices.ContainsFunc(fileShapes, func(s placedShape) bool {
-		_, found := s.misfitIn(f.Root())
+		_, found := s.violation(f.Root())
 		return found && len(s.path) >= len(path) && slices.Equal(s.path[:len(path)], path)
 	})
 }

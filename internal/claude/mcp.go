@@ -1,0 +1,72 @@
+package claude
+
+import (
+	"path/filepath"
+	"slices"
+
+	"fleet/internal/diag"
+)
+
+// MCPFile is one .mcp.json.
+type MCPFile struct {
+	Path    string
+	Servers []MCPServer
+	// Err says why the file cannot be read.
+	Err error
+}
+
+// MCPServer is a server that a .mcp.json names.
+type MCPServer struct {
+	Name string
+	Pos  diag.Pos
+}
+
+// MCPFiles returns each .mcp.json that a start in dir loads, nearest first.
+func (r *Reader) MCPFiles(dir string) []MCPFile {
+	var files []MCPFile
+	for _, above := range Ancestors(r.RealPath(dir), "/") {
+		if file := r.mcpFiles.Get(filepath.Join(above, ".mcp.json"), readMCPFile); file.Servers != nil || file.Err != nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func readMCPFile(path string) MCPFile {
+	doc, err := readDoc(path)
+	file := MCPFile{Path: path, Err: err}
+	if err != nil {
+		return file
+	}
+	for name, n := range doc.Root().Get("mcpServers").Members() {
+		file.Servers = append(file.Servers, MCPServer{name, n.Pos()})
+	}
+	return file
+}
+
+// Approval is what has been decided about a server of a .mcp.json.
+type Approval int
+
+// The approvals. An interactive start waits at a server that is Undecided.
+const (
+	Undecided Approval = iota
+	Rejected
+	// ApprovedByName means that a setting or the user's state lists the server.
+	ApprovedByName
+	// ApprovedWithAll means that enableAllProjectMcpServers approves every server.
+	ApprovedWithAll
+)
+
+// Approval returns what the settings and the user's state say of a server.
+func (ls Layers) Approval(server string, project ProjectState) Approval {
+	all, _ := ls.Effective("enableAllProjectMcpServers")
+	switch {
+	case slices.Contains(project.DisabledServers, server), slices.Contains(ls.Texts("disabledMcpjsonServers"), server):
+		return Rejected
+	case slices.Contains(project.EnabledServers, server), slices.Contains(ls.Texts("enabledMcpjsonServers"), server):
+		return ApprovedByName
+	case IsTrue(all):
+		return ApprovedWithAll
+	}
+	return Undecided
+}
