@@ -14,7 +14,7 @@ import (
 var (
 	layerKeys = []string{
 		"use", "allow", "deny", "except", "directories", "message", "vars", "settings",
-		"expect", "accept", "hosts", "user", "config_dir", "follow_symlinks", "retired",
+		"expect", "accept", "hosts", "user", "config_dir", "follow_symlinks", "retired", "confine",
 	}
 	roleKeys   = slices.Concat([]string{"name", "dir"}, layerKeys)
 	expectKeys = []string{"allow", "deny"}
@@ -31,6 +31,7 @@ type layer struct {
 	handlers            []eventHandlers
 	expect              []policy.Expectation
 	accept              []policy.Acceptance
+	confine             confineLayer
 
 	hosts                   []string
 	user, configDir         string
@@ -51,6 +52,7 @@ func (r *reader) layer(f map[string]*yaml.Node, name string) *layer {
 		configDir:      r.configDir(f["config_dir"]),
 		followSymlinks: r.flag(f["follow_symlinks"], "follow_symlinks"),
 		retired:        r.flag(f["retired"], "retired"),
+		confine:        r.confine(f["confine"], name),
 	}
 	l.use = slices.DeleteFunc(l.use, func(n *yaml.Node) bool { return r.word(n, "a profile's name") == "" })
 	l.settings, l.handlers = r.settings(f["settings"], name)

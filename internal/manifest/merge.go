@@ -24,6 +24,7 @@ func (m *layer) add(l *layer) {
 	m.handlers = override(m.handlers, l.handlers, func(e eventHandlers) string { return e.event })
 	m.expect = override(m.expect, l.expect, func(e policy.Expectation) string { return e.Call.String() })
 	m.accept = override(m.accept, l.accept, func(a policy.Acceptance) string { return a.Code })
+	m.confine.add(l.confine)
 	if l.hosts != nil {
 		m.hosts = l.hosts
 	}

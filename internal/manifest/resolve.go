@@ -52,8 +52,10 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 		res.problems.Add(role.Pos, "role %s is over the limit of %d rules in a list", role.Name, MaxRules).Hintf("use wildcards to cover more with fewer")
 		return
 	}
+	merged.deny = append(merged.deny, merged.confine.readDenies()...)
 	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[rule.Rule]) bool { return holds(res.last, r.value) }), res.last...)
 	merged.fill(role)
+	res.fillConfine(role, merged.confine)
 	role.Message = res.render(merged.message, role, merged.vars)
 }
 

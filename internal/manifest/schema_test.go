@@ -30,6 +30,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"/definitions/layer":                   layerKeys,
 		"/definitions/layer/properties/expect": expectKeys,
 		"/definitions/ruleWithReason":          ruleKeys,
+		"/definitions/confine":                 confineKeys,
 		"/definitions/role":                    roleKeys,
 		"/definitions/hookGroup":               groupKeys,
 		"/definitions/handler":                 slices.Collect(maps.Keys(handlerTypes)),

@@ -21,12 +21,15 @@ type Policy struct {
 	Directories []string    `json:"directories,omitempty"`
 	Settings    []Setting   `json:"settings,omitempty"`
 	Handlers    []Handler   `json:"handlers,omitempty"`
+	// Confine is nil for a role that is not confined.
+	Confine *Confinement `json:"confine,omitempty"`
 }
 
 // Equal reports whether two policies hold the same, in the same order.
 func (p Policy) Equal(other Policy) bool {
 	return slices.Equal(p.Allow, other.Allow) && slices.Equal(p.Deny, other.Deny) && slices.Equal(p.Directories, other.Directories) &&
-		slices.EqualFunc(p.Settings, other.Settings, Setting.Equal) && slices.EqualFunc(p.Handlers, other.Handlers, Handler.Equal)
+		slices.EqualFunc(p.Settings, other.Settings, Setting.Equal) && slices.EqualFunc(p.Handlers, other.Handlers, Handler.Equal) &&
+		p.Confine.Equal(other.Confine)
 }
 
 // Setting is one leaf under the manifest's settings. A list is a leaf.

@@ -51,6 +51,10 @@ type Origin struct {
 // that share a line share the pointer.
 type Origins struct {
 	Allow, Deny, Directories, Settings, Handlers []*Origin
+	// Confine is the last layer that turned confinement on or off, if any did.
+	Confine *Origin
+	// ConfineItems goes with the Items of the confinement.
+	ConfineItems []*Origin
 }
 
 // Expectation is a call and the verdict that Claude Code must give it.

@@ -1,0 +1,70 @@
+package confine
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Home stands for the home of whoever starts Claude Code. A synced file names it
+// this way, so that the file is the same whichever user syncs it.
+const Home = "~"
+
+// HasWildcard reports whether the sandbox would take path for a pattern. It has no
+// way to escape one.
+func HasWildcard(path string) bool { return strings.ContainsAny(path, "*?[]") }
+
+// Clean is [filepath.Clean], but for a relative path that would then start at [Home].
+func Clean(path string) string {
+	clean := filepath.Clean(path)
+	if Holds(Home, clean) && !Holds(Home, path) {
+		return "./" + clean
+	}
+	return clean
+}
+
+// Holds reports whether path is dir or lies below it. It compares clean paths as text.
+func Holds(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func anyHolds(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Holds(dir, path) })
+}
+
+// Launch is where a role starts. The zero value is a plain launch in the role's
+// own folder, which is what a sync writes for.
+type Launch struct {
+	// Dir is the absolute launch folder.
+	Dir string
+	// Home is the user's home. Without it, paths keep [Home].
+	Home string
+	// Private holds more paths to hide, such as a CLAUDE_CONFIG_DIR that only the
+	// launch's environment names.
+	Private []string
+}
+
+// Path returns where a path of the manifest leads in this launch.
+func (l Launch) Path(path string) string {
+	switch {
+	case Holds(Home, path):
+		return filepath.Join(cmp.Or(l.Home, Home), path[len(Home):])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(l.Dir, path)
+}
+
+// paths is [Launch.Path] for several lists, without repeats. It is never nil, since
+// Claude Code drops a file that has null for a list.
+func (l Launch) paths(lists ...[]string) []string {
+	paths, seen := []string{}, map[string]bool{}
+	for _, path := range slices.Concat(lists...) {
+		if path = l.Path(path); !seen[path] {
+			paths, seen[path] = append(paths, path), true
+		}
+	}
+	return paths
+}

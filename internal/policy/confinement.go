@@ -1,0 +1,103 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// ConfineKey is one of the lists under the manifest's confine.
+type ConfineKey string
+
+// The lists. A path in one is absolute, starts at "~" for the home of the role's
+// user, or is relative to the launch folder. It is clean and holds no wildcard.
+const (
+	ConfineWrite   ConfineKey = "write"
+	ConfineRead    ConfineKey = "read"
+	ConfineHide    ConfineKey = "hide"
+	ConfineDomains ConfineKey = "domains"
+	ConfineHideEnv ConfineKey = "hide_env"
+)
+
+// ConfineKeys holds every list, in the order in which they are shown.
+var ConfineKeys = []ConfineKey{ConfineWrite, ConfineRead, ConfineHide, ConfineDomains, ConfineHideEnv}
+
+// Opens reports whether an item of the list lets commands do more.
+func (k ConfineKey) Opens() bool { return k != ConfineHide && k != ConfineHideEnv }
+
+// ConfineItem is one entry of one of those lists.
+type ConfineItem struct {
+	Key   ConfineKey `json:"key"`
+	Value string     `json:"value"`
+}
+
+// Confinement is a role's confine key with its layers applied. Nil means that the
+// role is not confined, and a value with no items means the defaults.
+type Confinement struct {
+	Items []ConfineItem `json:"items,omitempty"`
+}
+
+// List returns the values under key.
+func (c *Confinement) List(key ConfineKey) []string {
+	if c == nil {
+		return nil
+	}
+	var values []string
+	for _, item := range c.Items {
+		if item.Key == key {
+			values = append(values, item.Value)
+		}
+	}
+	return values
+}
+
+// Equal reports whether two confinements hold the same, in the same order.
+func (c *Confinement) Equal(other *Confinement) bool {
+	if c == nil || other == nil {
+		return c == other
+	}
+	return slices.Equal(c.Items, other.Items)
+}
+
+// TighterThan reports whether c keeps a command from anything that old let it do,
+// even if it also opens something else.
+func (c *Confinement) TighterThan(old *Confinement) bool {
+	if c == nil || old == nil {
+		return c != nil
+	}
+	closed := func(item ConfineItem) bool { return !item.Key.Opens() && !slices.Contains(old.Items, item) }
+	withdrawn := func(item ConfineItem) bool { return item.Key.Opens() && !slices.Contains(c.Items, item) }
+	return slices.ContainsFunc(c.Items, closed) || slices.ContainsFunc(old.Items, withdrawn)
+}
+
+// confinedKeys holds each settings key that confine sets, and the list that adds to it.
+var confinedKeys = map[string]ConfineKey{
+	"sandbox.enabled":                  "",
+	"sandbox.failIfUnavailable":        "",
+	"sandbox.allowUnsandboxedCommands": "",
+	"sandbox.autoAllowBashIfSandboxed": "",
+	"sandbox.filesystem.denyRead":      ConfineHide,
+	"sandbox.filesystem.allowRead":     ConfineRead,
+	"sandbox.filesystem.allowWrite":    ConfineWrite,
+	"sandbox.filesystem.denyWrite":     "",
+	"sandbox.network.strictAllowlist":  "",
+	"sandbox.network.allowedDomains":   ConfineDomains,
+	"sandbox.credentials.envVars":      ConfineHideEnv,
+}
+
+// SetByConfine reports whether confine sets the key of s, or one above or below
+// it. It also returns the list that adds to that key, if one does.
+func SetByConfine(s Setting) (ConfineKey, bool) {
+	if s.Path[0] != "sandbox" {
+		return "", false
+	}
+	own := s.Key() + "."
+	for key, list := range confinedKeys {
+		if strings.HasPrefix(own, key+".") {
+			return list, true
+		}
+		if strings.HasPrefix(key, own) && !s.IsEmptyMap() {
+			return "", true
+		}
+	}
+	return "", false
+}
