@@ -33,7 +33,7 @@ func (s *subject) denies(r rule.Rule) bool { return s.denySet.covers(r) }
 
 func (s *subject) denier(r rule.Rule) rule.Rule {
 	for _, d := range s.role.Deny {
-		if d.Covers(r) {
+		if d.CoversText(r) {
 			return d
 		}
 	}

@@ -1,16 +1,13 @@
 package rule
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// Covers reports whether r provably matches every call that other matches.
+// CoversText reports whether r provably matches every call that other matches.
 // It is no copy of Claude Code's matcher: false means only "not proven".
-func (r Rule) Covers(other Rule) bool {
+func (r Rule) CoversText(other Rule) bool {
 	switch {
 	case r == other:
 		return true
@@ -21,7 +18,7 @@ func (r Rule) Covers(other Rule) bool {
 	case r.Tool() != other.Tool(), r.padded(), other.padded():
 		return false
 	case r.IsCommand():
-		return CommandCovers(r.Spec(), other.Spec()) && !namesParameter.MatchString(other.Spec())
+		return CommandCovers(r.Spec(), other.Spec()) && !namesParameter().MatchString(other.Spec())
 	case r.IsPath():
 		return pathCovers(r.Spec(), other.Spec())
 	}
@@ -39,26 +36,11 @@ func coveredBy(list []Rule, r Rule, counts func(candidate Rule) bool) bool {
 		if candidate.CarvesOut() && candidate.Tool() == r.Tool() {
 			return false
 		}
-		if candidate.Covers(r) && counts(candidate) {
+		if candidate.CoversText(r) && counts(candidate) {
 			return true
 		}
 	}
 	return false
-}
-
-// SkippedInAllow reports whether r has a tool glob that Claude Code honours only
-// in deny. In allow, a glob must stay inside one named MCP server.
-func (r Rule) SkippedInAllow() bool {
-	beforeGlob, _, hasGlob := strings.Cut(r.Tool(), "*")
-	server, isMCP := strings.CutPrefix(beforeGlob, "mcp__")
-	return hasGlob && (!isMCP || !strings.Contains(server, "__"))
-}
-
-// LacksCapital reports whether Claude Code skips r as a tool's name in lower case.
-// Only an underscore excuses that, so mcp* is skipped and mcp__* is not.
-func (r Rule) LacksCapital() bool {
-	tool := r.Tool()
-	return tool != "" && unicode.IsLower(rune(tool[0])) && !strings.Contains(tool, "_")
 }
 
 // padded reports whether the specifier has white space at an end, or before a final
@@ -68,16 +50,9 @@ func (r Rule) padded() bool {
 	return spec != strings.TrimSpace(spec)
 }
 
-// renamed holds old names of tools. A rule can still use one, but a glob is
-// compared with the present name alone: Task* does not match Task.
-var renamed = map[string]string{
-	"Task": "Agent", "KillShell": "TaskStop", "KillBash": "TaskStop", "ListPeers": "ListAgents", "Brief": "SendUserMessage",
-	"ListMcpResources": "ListMcpResourcesTool", "ReadMcpResource": "ReadMcpResourceTool", "ReadMcpResourceDir": "ReadMcpResourceDirTool",
-}
-
 func toolCovers(pattern, tool string) bool {
 	if strings.Contains(pattern, "*") {
-		tool = cmp.Or(renamed[tool], tool)
+		tool = toolNamed(tool).Name
 	}
 	if server, isMCP := strings.CutPrefix(pattern, "mcp__"); isMCP && !strings.Contains(server, "__") {
 		return matches(pattern, tool) || strings.HasPrefix(tool, pattern+"__")
@@ -88,7 +63,7 @@ func toolCovers(pattern, tool string) bool {
 // namesParameter fits a specifier that also matches a parameter of the call, which no
 // pattern for the command does. NAME:* is the usual way to write a prefix, so there
 // only the names of real parameters count.
-var namesParameter = regexp.MustCompile(`^(?:(?:timeout|description|run_in_background|dangerouslyDisableSandbox)\s*:|\w+\s*:(?:[^*]|\*.))`)
+var namesParameter = lazyRegexp(`^(?:(?:timeout|description|run_in_background|dangerouslyDisableSandbox)\s*:|\w+\s*:(?:[^*]|\*.))`)
 
 // CommandCovers is [Rule.Covers] for the text of two commands alone.
 func CommandCovers(pattern, command string) bool {

@@ -3,8 +3,10 @@
 package rule
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Rule is a Claude Code permission rule, Tool or Tool(specifier). Two rules are
@@ -72,8 +74,7 @@ func (r Rule) Spec() string {
 func (r Rule) WellFormed() bool { return r.wellFormed }
 
 func notInToolName(c rune) bool {
-	alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-	return !alphanumeric && !strings.ContainsRune("_-.:*", c)
+	return !isAlphanumeric(c) && !strings.ContainsRune("_-.:*", c)
 }
 
 // IsCommand reports whether the specifier is a command line.
@@ -91,7 +92,7 @@ func (r Rule) IsPath() bool {
 // CarvesOut reports whether r is a "!" rule, which takes paths back out of the
 // rules before it and so makes the order of its list matter.
 func (r Rule) CarvesOut() bool {
-	return strings.HasPrefix(r.Spec(), "!") && !r.IsCommand()
+	return strings.HasPrefix(strings.TrimPrefix(r.Spec(), "./"), "!") && !r.IsCommand()
 }
 
 // Repeats reports whether appending r to list would add nothing, because it
@@ -109,4 +110,9 @@ func LastIndex(list []Rule, r Rule) int {
 		}
 	}
 	return -1
+}
+
+// lazyRegexp compiles on first use. The hook imports this package, and starts for every call.
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

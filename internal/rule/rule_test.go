@@ -62,7 +62,7 @@ func TestCoversClaimsOnlyWhatIsCertain(t *testing.T) {
 		{rule.Parse("Bash(* rm *)"), rule.Parse("Bash( rm *)"), false},
 		{rule.Parse("Read(src/**)"), rule.Parse("Read(src/ )"), false},
 	} {
-		if got := c.wide.Covers(c.narrow); got != c.want {
+		if got := c.wide.CoversText(c.narrow); got != c.want {
 			t.Errorf("%s covers %s = %v, want %v", c.wide, c.narrow, got, c.want)
 		}
 	}
@@ -89,7 +89,7 @@ func FuzzRule(f *testing.F) {
 		if rebuilt := wide.Tool() + "(" + wide.Spec() + ")"; rebuilt != a && wide.Tool() != a {
 			t.Errorf("%q came apart as %q", a, rebuilt)
 		}
-		if wide.Covers(narrow) && wide.Spec() != "" && (narrow.Spec() == "" || wide.Tool() != narrow.Tool()) {
+		if wide.CoversText(narrow) && wide.Spec() != "" && (narrow.Spec() == "" || wide.Tool() != narrow.Tool()) {
 			t.Errorf("%q covers more than its own specifier: %q", a, b)
 		}
 	})

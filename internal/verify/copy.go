@@ -43,7 +43,7 @@ func (v *visit) movedPermissions(m *mirror, source probe.Source) object {
 			for _, r := range doc.rules(list) {
 				// No other verdict is changed by leaving such a rule out: commands
 				// and tools that are denied by name are judged on site.
-				if found || !r.Covers(unlisted) {
+				if found || !r.CoversText(unlisted) {
 					rules = append(rules, v.move(m, r))
 				}
 			}

@@ -43,7 +43,7 @@ func (v *visit) credit(list string, call rule.Rule, otherwise string) string {
 	if call.Tool() != "Bash" {
 		spellings = append(v.pathRules(call), rule.Parse(call.Tool()))
 	}
-	r, ok := v.loadedRule(list, func(r rule.Rule) bool { return slices.ContainsFunc(spellings, r.Covers) })
+	r, ok := v.loadedRule(list, func(r rule.Rule) bool { return slices.ContainsFunc(spellings, r.CoversText) })
 	if !ok {
 		return otherwise
 	}

@@ -16,7 +16,7 @@ import (
 func (v *visit) judge(ctx context.Context, call rule.Rule) (Answer, error) {
 	tool, argument := call.Tool(), call.Spec()
 	// The build takes a tool that is denied by name away from the model.
-	if r, ok := v.loadedRule(denyList, func(r rule.Rule) bool { return r.Covers(rule.Parse(tool)) }); ok {
+	if r, ok := v.loadedRule(denyList, func(r rule.Rule) bool { return r.CoversText(rule.Parse(tool)) }); ok {
 		return Answer{Deny, "the deny rule " + v.describe(r)}, nil
 	}
 	switch {

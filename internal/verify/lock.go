@@ -75,7 +75,7 @@ func (v *visit) unlistedCall() (rule.Rule, bool) {
 // managedSpeaksFor reports whether a rule that no mirror can go without decides call.
 func (v *visit) managedSpeaksFor(call rule.Rule) bool {
 	return slices.ContainsFunc(v.loaded.Rules, func(r probe.Rule) bool {
-		return r.Source == probe.ManagedSettings && r.Behavior != askList && rule.Parse(r.Text).Covers(call)
+		return r.Source == probe.ManagedSettings && r.Behavior != askList && rule.Parse(r.Text).CoversText(call)
 	})
 }
 
@@ -86,7 +86,7 @@ func (v *visit) checkCaller(ctx context.Context, m *mirror, name string, agent p
 	switch {
 	case errors.Is(err, probe.ErrNoAgent):
 		spawn := rule.Parse("Agent(" + string(agent) + ")")
-		if r, denied := v.loadedRule(denyList, func(r rule.Rule) bool { return r.Covers(spawn) }); denied {
+		if r, denied := v.loadedRule(denyList, func(r rule.Rule) bool { return r.CoversText(spawn) }); denied {
 			return passed(name, "none can be started, by the deny rule %s", v.describe(r)), nil
 		}
 		return Check{name, Unknown, "not probed: " + err.Error(), "this build needs a newer fleet"}, nil

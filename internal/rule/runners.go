@@ -1,0 +1,99 @@
+package rule
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// runners start whatever command or code follows them. find, eval, exec, source,
+// watch and setsid are absent: Claude Code lets no wildcard allow what they would run.
+var runners = []string{
+	"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh",
+	"python", "node", "ruby", "perl", "php", "lua", "osascript", "tsx", "ts-node", "sed",
+	"command", "stdbuf", "env", "xargs", "timeout", "nohup", "nice", "time", "parallel", "sudo", "doas", "su", "ssh", "claude",
+	"npx", "bunx", "uvx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun run", "deno run", "deno eval",
+	"uv run", "poetry run", "pipenv run", "pipx run", "conda run", "bundle exec", "go run",
+	"docker run", "docker exec", "podman run", "git -c",
+}
+
+// exactOnlyRunners run a command among their arguments too, but only under an exact rule.
+var exactOnlyRunners = []string{".", "builtin", "eval", "exec", "find", "flock", "ionice", "setsid", "source", "watch"}
+
+// Runners returns the programs and subcommands that run whatever follows them, such as
+// "sh" and "uv run".
+func Runners() []string { return slices.Clone(runners) }
+
+// Launches reports whether a command may run another that stands among its arguments.
+func Launches(words []string) bool {
+	if len(words) == 0 {
+		return false
+	}
+	start := programName(path.Base(words[0])) + " " + strings.Join(words[1:min(len(words), 2)], " ") + " "
+	begins := func(runner string) bool { return strings.HasPrefix(start, runner+" ") }
+	return slices.ContainsFunc(runners, begins) || slices.ContainsFunc(exactOnlyRunners, begins)
+}
+
+// programName drops the version from the name of a runner, as in python3.12.
+func programName(word string) string {
+	if name := strings.TrimRight(word, "0123456789."); slices.Contains(runners, name) {
+		return name
+	}
+	return word
+}
+
+var (
+	// aside is a word that leaves open what a runner will run: an option, a
+	// duration, an assignment or an opening quote.
+	aside = lazyRegexp(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
+	// inert is an option with which a runner runs nothing, or only the project's tests.
+	inert = lazyRegexp(`^(--version|--help|--check|--test|-[vVhl])$`)
+	// goesOn is a runner to which -v and -l mean something else, and that still runs what follows.
+	goesOn = lazyRegexp(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
+)
+
+// Runner returns the entry of [Runners] that r, as an allow, leaves open to any argument,
+// or "". A rule for the whole of Bash, PowerShell or Monitor gives "sh".
+func (r Rule) Runner() string {
+	spec := r.Spec()
+	switch {
+	case r.IsWholeTool() && toolNamed(r.Tool()).Subject == CommandSubject:
+		return runners[0]
+	// No wildcard lets the PowerShell tool start another PowerShell.
+	case !r.IsCommand(), r.Tool() == "PowerShell" && strings.HasPrefix(spec, "pwsh"):
+		return ""
+	}
+	if prefix, ok := strings.CutSuffix(spec, ":*"); ok {
+		spec = prefix + " *"
+	}
+	if head, _, wild := strings.Cut(strings.TrimSpace(spec), "*"); wild {
+		return runnerAfter(head)
+	}
+	return ""
+}
+
+// runnerAfter returns the runner that a command can be if it starts with head.
+func runnerAfter(head string) string {
+	words := strings.Fields(head)
+	stops := func(word string) bool {
+		return word[0] == '-' && inert().MatchString(word) && (word != "-v" && word != "-l" || !goesOn().MatchString(head))
+	}
+	if slices.ContainsFunc(words, stops) || strings.HasSuffix(head, "sh -n ") {
+		return ""
+	}
+	unfinished := len(words) > 0 && !strings.HasSuffix(head, " ") && !aside().MatchString(words[len(words)-1])
+	if words = slices.DeleteFunc(words, aside().MatchString); len(words) == 0 {
+		return runners[0]
+	}
+	if dir, name := path.Split(words[0]); strings.HasSuffix(dir, "bin/") && name != "" {
+		words[0] = name
+	}
+	words[0] = programName(words[0])
+	start := strings.Join(words, " ")
+	for _, runner := range runners {
+		if runner == start || strings.HasPrefix(runner, start) && (unfinished || runner[len(start)] == ' ') {
+			return runner
+		}
+	}
+	return ""
+}

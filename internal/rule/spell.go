@@ -1,0 +1,220 @@
+package rule
+
+import (
+	"path"
+	"strings"
+
+	"fleet/internal/rule/glob"
+)
+
+// This file writes rules and reads their parts, so that no other package handles a rule's text.
+
+// ForTool returns the rule for every call of a tool.
+func ForTool(name string) Rule { return Parse(name) }
+
+// ForName returns the rule for one agent or skill, such as Agent(Explore).
+func ForName(tool, name string) Rule { return withContent(tool, name) }
+
+// ForParameter returns the deny of a parameter's value, such as Agent(isolation:worktree).
+func ForParameter(tool, name, value string) Rule { return withContent(tool, name+":"+value) }
+
+// ForDomain returns the rule for fetching from a host. It may start with "*.".
+func ForDomain(host string) Rule { return withContent("WebFetch", "domain:"+host) }
+
+// ForMCP returns the rule for a server's tool, or for all its tools if tool is "".
+func ForMCP(server, tool string) Rule {
+	if tool == "" {
+		return Parse(mcpPrefix + MCPName(server))
+	}
+	parts := strings.Split(tool, "*")
+	for i := range parts {
+		parts[i] = MCPName(parts[i])
+	}
+	return Parse(mcpPrefix + MCPName(server) + "__" + strings.Join(parts, "*"))
+}
+
+// ForPrefix returns the rule for a command that starts with words, as in Bash(go test *).
+func ForPrefix(words ...string) Rule {
+	return withContent("Bash", escape(strings.Join(words, " "), `\*`)+" *")
+}
+
+// ForCommand returns the rule for one command line alone. There is none for a line with a
+// star in it, which a rule would read as a wildcard.
+func ForCommand(line string) (Rule, bool) {
+	line = strings.TrimSpace(line)
+	r := withContent("Bash", line)
+	return r, line != "" && !strings.Contains(line, "*") && r.WellFormed() && r.content() == line
+}
+
+// ForFile returns the Read or Edit rule for an absolute path. Inside the project it starts
+// from there, so that it holds on every host. If the path is a folder, it matches all in it.
+func ForFile(tool, file string, at Place) Rule { return forPath(tool, file, "", at) }
+
+// ForFolder is [ForFile] for all that is below a folder.
+func ForFolder(tool, dir string, at Place) Rule { return forPath(tool, dir, "/**", at) }
+
+func forPath(tool, file, suffix string, at Place) Rule {
+	anchor, file := "/", path.Clean(file)
+	if within(at.project(), file) && (file != at.project() || suffix != "") && at.project() != "/" {
+		anchor, file = "", strings.TrimPrefix(file, at.project())
+	}
+	return withContent(toolNamed(tool).judgedBy(), anchor+escapePath(strings.TrimSuffix(file, "/"))+suffix)
+}
+
+// ForCall returns the narrowest rule that matches a call, if a rule can be written for it.
+// Whether that rule is enough to allow the call is for [Set.Judge] to say.
+func ForCall(c Call, at Place) (Rule, bool) {
+	r, tool := ForTool(c.Tool), toolNamed(c.Tool)
+	switch tool.Subject {
+	case CommandSubject:
+		if tool.judgedBy() != "Bash" {
+			return Rule{}, false
+		}
+		return ForCommand(c.Input)
+	case PathSubject:
+		r = ForFile(c.Tool, at.Abs(c), at)
+	case URLSubject:
+		host, _ := hostOf(c.Input)
+		r = ForDomain(host)
+	case NameSubject:
+		r = ForName(tool.Name, c.subject())
+	}
+	wild := tool.Subject != PathSubject && strings.Contains(r.text, "*")
+	if _, name, isMCP := c.MCP(); wild || isMCP && name == "" || r.Matches(Allow, c, at) != Yes {
+		return Rule{}, false
+	}
+	return r, true
+}
+
+func withContent(tool, content string) Rule { return withSpec(tool, escape(content, `\()`)) }
+
+func withSpec(tool, spec string) Rule {
+	if spec == "" {
+		return Parse(tool)
+	}
+	return Parse(tool + "(" + spec + ")")
+}
+
+// IsWholeTool reports whether r matches every call of its tools, as Bash and Bash(*) do.
+func (r Rule) IsWholeTool() bool { return r.wellFormed && (r.Spec() == "" || r.Spec() == "*") }
+
+// WithTool returns r with another tool's name.
+func (r Rule) WithTool(name string) Rule { return withSpec(name, r.Spec()) }
+
+// Canonical returns r as a build lists it, so that two spellings of one rule are equal.
+func (r Rule) Canonical() Rule {
+	switch name := toolNamed(r.Tool()).Name; {
+	case !r.wellFormed:
+		return r
+	case r.IsWholeTool():
+		return Parse(name)
+	default:
+		return withContent(name, r.content())
+	}
+}
+
+// Words returns the whole words that every command matched by r starts with, and whether
+// r has a wildcard. For Bash(git log --since=*) they are git and log.
+func (r Rule) Words() (words []string, wildcard bool) {
+	if !r.IsCommand() || r.IsWholeTool() {
+		return nil, r.IsCommand()
+	}
+	t := commandTerm(r.content())
+	prefix := t.pattern.Prefix()
+	words = strings.Fields(prefix)
+	if !t.exact && len(words) > 0 && !strings.HasSuffix(prefix, " ") && !t.pattern.Equal(glob.Literal(prefix).OrFollowedBy(' ')) {
+		words = words[:len(words)-1]
+	}
+	return words, !t.exact
+}
+
+// MapCommand returns a command rule with its text rewritten, and any other rule as it is.
+func (r Rule) MapCommand(rewrite func(command string) string) Rule {
+	if !r.IsCommand() || r.IsWholeTool() {
+		return r
+	}
+	return withSpec(r.Tool(), rewrite(r.Spec()))
+}
+
+// Domain returns the host, or the pattern of hosts, of a WebFetch rule.
+func (r Rule) Domain() (string, bool) {
+	host, ok := strings.CutPrefix(r.Spec(), "domain:")
+	return host, ok && r.Tool() == "WebFetch" && plainDomain().MatchString(r.Spec())
+}
+
+// MCP returns the server and the tool that r names. The tool is "" or "*" for a whole server.
+func (r Rule) MCP() (server, tool string, ok bool) { return splitMCP(r.Tool()) }
+
+// Anchor returns where a path rule starts, and its pattern from there with no leading slash.
+func (r Rule) Anchor() (anchor Anchor, pattern string, ok bool) {
+	anchor, pattern = cutAnchor(strings.TrimRight(r.content(), " \t"))
+	return anchor, strings.TrimPrefix(pattern, "/"), r.IsPath() && !r.IsWholeTool()
+}
+
+// LiteralPath returns the absolute path that a path rule names before its first wildcard,
+// and whether the rule matches just that path and all that is below it.
+func (r Rule) LiteralPath(at Place) (file string, whole bool) {
+	anchor, pattern, ok := r.Uncarved().Anchor()
+	if !ok {
+		return "", false
+	}
+	literal, rest := cutLiteralPath("/" + pattern)
+	return path.Join(at.dirOfAnchor(anchor), literal), (anchor != NoAnchor || !atAnyDepth(pattern)) && (rest == "" || rest == "/**")
+}
+
+// Reanchored returns a path rule that starts at anchor as one that starts at the absolute
+// folder dir, written from the root. Any other rule comes back as it is.
+func (r Rule) Reanchored(anchor Anchor, dir string) Rule {
+	has, pattern, ok := r.Anchor()
+	if !ok || has != anchor || r.CarvesOut() {
+		return r
+	}
+	if anchor == NoAnchor && !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
+		pattern = "**/" + pattern
+	}
+	return withContent(r.Tool(), "/"+escapePath(strings.TrimSuffix(dir, "/"))+"/"+pattern)
+}
+
+// Uncarved returns a "!" rule without its "!", and any other rule as it is.
+func (r Rule) Uncarved() Rule {
+	if !r.CarvesOut() {
+		return r
+	}
+	pattern := strings.TrimPrefix(strings.TrimPrefix(r.Spec(), "./"), "!")
+	// What follows the "!" is a plain gitignore pattern, in which only / anchors.
+	if strings.HasPrefix(pattern, "/") {
+		return withSpec(r.Tool(), "/"+strings.TrimLeft(pattern, "/"))
+	}
+	return withSpec(r.Tool(), "./"+pattern)
+}
+
+// Glob returns the gitignore pattern of a path deny, written from the root: Read(.env) gives
+// PROJECT/**/.env. It returns "" for a "!" rule and for any rule without a path.
+func (r Rule) Glob(at Place) string {
+	anchor, pattern, ok := r.Anchor()
+	if !ok || r.CarvesOut() {
+		return ""
+	}
+	if anchor == NoAnchor && atAnyDepth(pattern) {
+		pattern = "**/" + pattern
+	}
+	return strings.TrimSuffix(at.dirOfAnchor(anchor), "/") + "/" + pattern
+}
+
+// atAnyDepth reports whether a deny of a path without an anchor also matches in subfolders.
+func atAnyDepth(pattern string) bool {
+	return pattern != "**" && !strings.Contains(strings.TrimSuffix(strings.TrimSuffix(pattern, "/**"), "/"), "/")
+}
+
+// ForPath returns the Read or Edit rule for a path and all that is below it. The path is
+// absolute, starts with ~, or is relative to the project.
+func ForPath(tool, file string) Rule {
+	file = escapePath(path.Clean(file))
+	switch {
+	case file == "." || file == "~" || file == "/":
+		file = map[string]string{".": "/**", "~": "~/**", "/": "//**"}[file]
+	case !strings.HasPrefix(file, "~/"):
+		file = "/" + file
+	}
+	return withContent(tool, file)
+}

@@ -1,0 +1,146 @@
+package rule
+
+import (
+	"slices"
+	"strings"
+)
+
+// Subject is the kind of thing that a tool acts on, which a rule's specifier describes.
+type Subject uint8
+
+// The kinds of subject.
+const (
+	NoSubject Subject = iota
+	CommandSubject
+	PathSubject
+	URLSubject
+	NameSubject
+)
+
+// Tool is what fleet knows of one of Claude Code's tools.
+type Tool struct {
+	Name string
+	// OldNames still work in a rule, where they mean Name.
+	OldNames []string
+	Subject  Subject
+	// Field is the input field that holds the subject.
+	Field string
+	// RulesOf names the tool whose specifiers judge the subject, if it is another.
+	RulesOf string
+	// Unlisted is whether a call runs when no rule matches it. For commands and
+	// paths it depends on the call, and is No here.
+	Unlisted Answer
+	// Parameters are the other input fields, which a deny can name as Tool(name:value).
+	Parameters []string
+}
+
+// tools is the one place to add a tool. It keeps those that Claude Code no longer
+// has, since a fleet may run several builds.
+var tools = []Tool{
+	{Name: "Bash", Subject: CommandSubject, Field: "command", Unlisted: No, Parameters: commandParameters},
+	{Name: "PowerShell", Subject: CommandSubject, Field: "command", Unlisted: No, Parameters: commandParameters},
+	{Name: "Monitor", Subject: CommandSubject, Field: "command", RulesOf: "Bash", Unlisted: No, Parameters: []string{"description", "timeout_ms", "persistent"}},
+
+	{Name: "Read", Subject: PathSubject, Field: "file_path", Unlisted: No, Parameters: []string{"offset", "limit", "pages"}},
+	{Name: "Glob", Subject: PathSubject, Field: "path", RulesOf: "Read", Unlisted: No, Parameters: []string{"pattern"}},
+	{Name: "Grep", Subject: PathSubject, Field: "path", RulesOf: "Read", Unlisted: No, Parameters: []string{"pattern", "glob", "type", "output_mode"}},
+	{Name: "Edit", Subject: PathSubject, Field: "file_path", Unlisted: No, Parameters: []string{"old_string", "new_string", "replace_all"}},
+	{Name: "Write", Subject: PathSubject, Field: "file_path", RulesOf: "Edit", Unlisted: No, Parameters: []string{"content"}},
+	{Name: "MultiEdit", Subject: PathSubject, Field: "file_path", RulesOf: "Edit", Unlisted: No},
+	{Name: "NotebookEdit", Subject: PathSubject, Field: "notebook_path", RulesOf: "Edit", Unlisted: No, Parameters: []string{"cell_id", "cell_type", "edit_mode", "new_source"}},
+
+	{Name: "WebFetch", Subject: URLSubject, Field: "url", Unlisted: No, Parameters: []string{"prompt"}},
+	{Name: "WebSearch", Field: "query", Unlisted: No},
+	{Name: "Skill", Subject: NameSubject, Field: "skill", Parameters: []string{"args"}},
+	{
+		Name: "Agent", OldNames: []string{"Task"}, Subject: NameSubject, Field: "subagent_type", Unlisted: Yes,
+		Parameters: []string{"description", "isolation", "mode", "model", "name", "prompt", "run_in_background", "subagent_type", "team_name"},
+	},
+
+	{Name: "AskUserQuestion", Unlisted: No},
+	{Name: "CronCreate", Unlisted: Yes},
+	{Name: "EnterWorktree", Unlisted: Yes},
+	{Name: "TaskCreate", Unlisted: Yes},
+	{Name: "TaskGet", Unlisted: Yes},
+	{Name: "TaskList", Unlisted: Yes},
+	{Name: "TaskUpdate", Unlisted: Yes},
+	{Name: "TodoWrite", Unlisted: Yes},
+
+	{Name: "ListAgents", OldNames: []string{"ListPeers"}},
+	{Name: "ListMcpResourcesTool", OldNames: []string{"ListMcpResources"}},
+	{Name: "ReadMcpResourceDirTool", OldNames: []string{"ReadMcpResourceDir"}},
+	{Name: "ReadMcpResourceTool", OldNames: []string{"ReadMcpResource"}},
+	{Name: "SendUserMessage", OldNames: []string{"Brief"}},
+	{Name: "TaskStop", OldNames: []string{"KillShell", "KillBash"}},
+
+	{Name: "Artifact"}, {Name: "BashOutput"}, {Name: "Cd"}, {Name: "CronDelete"}, {Name: "CronList"}, {Name: "EnterPlanMode"},
+	{Name: "ExitPlanMode"}, {Name: "ExitWorktree"}, {Name: "LS"}, {Name: "LSP"}, {Name: "NotebookRead"}, {Name: "PushNotification"},
+	{Name: "ReadNotifications"}, {Name: "RefreshMcpTools"}, {Name: "RemoteTrigger"}, {Name: "ReportFindings"}, {Name: "ScheduleWakeup"},
+	{Name: "SendMessage"}, {Name: "SendUserFile"}, {Name: "SlashCommand"}, {Name: "TaskOutput"}, {Name: "TeamCreate"}, {Name: "TeamDelete"},
+	{Name: "TodoRead"}, {Name: "ToolSearch"}, {Name: "WaitForMcpServers"}, {Name: "Workflow"},
+}
+
+var commandParameters = []string{"dangerouslyDisableSandbox", "description", "run_in_background", "timeout"}
+
+const mcpPrefix = "mcp__"
+
+// LookupTool finds a tool by its present name or an old one. For any other name it
+// returns false, and what can be said of such a tool.
+func LookupTool(name string) (Tool, bool) {
+	for i := range tools {
+		if tools[i].Name == name || slices.Contains(tools[i].OldNames, name) {
+			return tools[i], true
+		}
+	}
+	if strings.HasPrefix(name, mcpPrefix) {
+		return Tool{Name: name, Unlisted: No}, false
+	}
+	return Tool{Name: name}, false
+}
+
+// ToolNames returns the present name of every tool that fleet knows.
+func ToolNames() []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}
+
+func toolNamed(name string) Tool {
+	tool, _ := LookupTool(name)
+	return tool
+}
+
+// judgedBy names the tool whose specifiers judge t's subject.
+func (t Tool) judgedBy() string {
+	if t.RulesOf != "" {
+		return t.RulesOf
+	}
+	return t.Name
+}
+
+// MCPName returns a server's or a tool's name as it stands in a rule, where each
+// character other than a letter, a digit, - and _ has become _.
+func MCPName(name string) string {
+	return strings.Map(func(c rune) rune {
+		if isAlphanumeric(c) || c == '-' {
+			return c
+		}
+		return '_'
+	}, name)
+}
+
+func isAlphanumeric(c rune) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+}
+
+// splitMCP takes apart mcp__SERVER or mcp__SERVER__TOOL.
+func splitMCP(name string) (server, tool string, ok bool) {
+	rest, ok := strings.CutPrefix(name, mcpPrefix)
+	if !ok {
+		return "", "", false
+	}
+	server, tool, _ = strings.Cut(rest, "__")
+	return server, tool, true
+}
