@@ -1,12 +1,11 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
+	"strings"
 )
 
 // maxInput bounds the memory that endless input can take.
@@ -25,25 +24,36 @@ type input struct {
 	Question string `json:"message"`
 }
 
-// call leaves out the fields that hold a file's body, so they cannot be logged.
+// call is one use of a tool.
 type call struct {
-	Tool  string `json:"tool_name"`
-	Input struct {
-		Command  string `json:"command"`
-		File     string `json:"file_path"`
-		Notebook string `json:"notebook_path"`
-		URL      string `json:"url"`
-		Path     string `json:"path"`
-		Query    string `json:"query"`
-		Skill    string `json:"skill"`
-		Subagent string `json:"subagent_type"`
-	} `json:"tool_input"`
-	Response string `json:"tool_response"`
+	ID       string          `json:"tool_use_id"`
+	Tool     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response string          `json:"tool_response"`
 }
 
+// subject returns what the call is about. It reads no field that holds a file's
+// body, so that none can be logged.
 func (c *call) subject() string {
-	in := &c.Input
-	return cmp.Or(in.Command, in.File, in.Notebook, in.URL, in.Path, in.Query, in.Skill, in.Subagent)
+	var in struct {
+		Command   string `json:"command"`
+		File      string `json:"file_path"`
+		Notebook  string `json:"notebook_path"`
+		URL       string `json:"url"`
+		Path      string `json:"path"`
+		Query     string `json:"query"`
+		Skill     string `json:"skill"`
+		Subagent  string `json:"subagent_type"`
+		Questions []struct {
+			Text string `json:"question"`
+		} `json:"questions"`
+	}
+	_ = json.Unmarshal(c.Input, &in) // A field of another type stays empty, and the rest still decode.
+	var questions []string
+	for _, q := range in.Questions {
+		questions = append(questions, q.Text)
+	}
+	return cmp.Or(in.Command, in.File, in.Notebook, in.URL, in.Path, in.Query, in.Skill, in.Subagent, strings.Join(questions, " "))
 }
 
 // decode reads one JSON value, and so does not wait for the stream to close.
@@ -58,7 +68,7 @@ func decode(r io.Reader) (*input, bool) {
 func (in *input) record(c *call, reason Reason) Record {
 	return Record{
 		Tool: c.Tool, Input: c.subject(), Reason: reason,
-		Mode: in.Mode, Agent: in.Agent, Session: in.Session, Cwd: in.Cwd,
+		Mode: in.Mode, Agent: in.Agent, Session: in.Session, Cwd: in.Cwd, ID: c.ID,
 	}
 }
 
@@ -88,38 +98,4 @@ func reasonFor(event Event) Reason {
 		return Declined
 	}
 	return Unlisted
-}
-
-// refusals describes each call of a batch that Claude Code itself refused.
-func refusals(stdin io.Reader, message string) []Record {
-	stdin = io.LimitReader(stdin, maxInput)
-	seen, found := scanFor(stdin, refusalMarks)
-	if !found {
-		return nil
-	}
-	in, _ := decode(io.MultiReader(bytes.NewReader(seen), stdin))
-	var records []Record
-	for _, c := range in.Calls {
-		// A call that was answered with the role's message is in the log already.
-		if reason := refusalReason(c.Tool, c.Response); reason != "" && c.Response != message {
-			records = append(records, in.record(&c, reason))
-		}
-	}
-	return records
-}
-
-// scanFor reads until a mark appears, and returns all that it read. Most batches
-// hold no refusal, and searching their bytes is far cheaper than decoding them.
-func scanFor(r io.Reader, marks []string) (seen []byte, found bool) {
-	const overlap = 64 // Longer than any mark, which may straddle two reads.
-	chunk := make([]byte, 32<<10)
-	for {
-		n, err := r.Read(chunk)
-		from := max(0, len(seen)-overlap)
-		seen = append(seen, chunk[:n]...)
-		found = slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(seen[from:], []byte(mark)) })
-		if found || err != nil {
-			return seen, found
-		}
-	}
 }

@@ -12,6 +12,9 @@ import (
 const (
 	// LogName is the current log in a role's log folder.
 	LogName = "denials.jsonl"
+	// LostSuffix ends the name of an empty file beside the log. Its time is that of the
+	// last refusal that could not be logged.
+	LostSuffix = ".lost"
 
 	rotateAt    = 8 << 20
 	keepRotated = 9
@@ -40,10 +43,21 @@ func appendLog(f flags, records []Record) error {
 			return err
 		}
 	}
-	if info.Size() < rotateAt {
-		return nil
+	if info.Size() >= rotateAt {
+		_ = rotate(log, info) // The records are written, and the next hook tries again.
 	}
-	return rotate(log, info)
+	return nil
+}
+
+// markLost notes that a refusal went unlogged. An empty file needs no room for data,
+// so this mostly works on a full disk.
+func markLost(log string) error {
+	mark, err := os.OpenFile(log+LostSuffix, os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	return errors.Join(mark.Close(), os.Chtimes(mark.Name(), now, now))
 }
 
 func openLog(path string) (*os.File, error) {
@@ -66,10 +80,22 @@ func rotate(log *os.File, info os.FileInfo) error {
 	if current, err := os.Lstat(path); err != nil || !os.SameFile(info, current) {
 		return err // Another hook was first.
 	}
-	if err := os.Rename(path, RotatedName(path, time.Now())); err != nil {
+	stamps, err := rotatedStamps(path)
+	if err != nil {
 		return err
 	}
-	return dropOldest(path)
+	// A clock may have been set back, and the names must still sort by age.
+	stamp := time.Now()
+	if n := len(stamps); n > 0 && !stamp.After(stamps[n-1]) {
+		stamp = stamps[n-1].Add(time.Nanosecond)
+	}
+	if err := os.Rename(path, RotatedName(path, stamp)); err != nil {
+		return err
+	}
+	for _, old := range stamps[:max(0, len(stamps)+1-keepRotated)] {
+		err = errors.Join(err, os.Remove(RotatedName(path, old)))
+	}
+	return err
 }
 
 // RotatedName is the name that the log at path takes when it is set aside.
@@ -77,21 +103,15 @@ func RotatedName(path string, now time.Time) string {
 	return strings.TrimSuffix(path, ".jsonl") + "-" + now.UTC().Format(stampLayout) + ".jsonl"
 }
 
-func dropOldest(path string) error {
-	dir, name := filepath.Split(path)
-	entries, err := os.ReadDir(filepath.Clean(dir))
-	if err != nil {
-		return err
-	}
-	var rotated []string
+// rotatedStamps returns the times in the names of the rotated logs, oldest first.
+func rotatedStamps(path string) ([]time.Time, error) {
+	entries, err := os.ReadDir(filepath.Dir(path))
+	var stamps []time.Time
 	for _, e := range entries {
-		stamp, ours := strings.CutPrefix(e.Name(), strings.TrimSuffix(name, ".jsonl")+"-")
-		if _, err := time.Parse(stampLayout+".jsonl", stamp); ours && err == nil {
-			rotated = append(rotated, dir+e.Name())
+		text, ours := strings.CutPrefix(e.Name(), strings.TrimSuffix(filepath.Base(path), ".jsonl")+"-")
+		if stamp, err := time.Parse(stampLayout+".jsonl", text); ours && err == nil {
+			stamps = append(stamps, stamp)
 		}
 	}
-	for _, old := range rotated[:max(0, len(rotated)-keepRotated)] {
-		err = errors.Join(err, os.Remove(old))
-	}
-	return err
+	return stamps, err
 }

@@ -87,6 +87,9 @@ func TestAnyInputGetsOneDenial(t *testing.T) {
 		if got := run(t, stdin(), flags(hook.PermissionRequest, log)...); got != denial {
 			t.Errorf("%s: got %q", name, got)
 		}
+		if name == "never closed" && testing.Short() {
+			continue // The hook waits four seconds for the rest of a batch.
+		}
 		if got := run(t, stdin(), flags(hook.PostToolBatch, log)...); got != "" {
 			t.Errorf("%s: a batch with no refusal got %q", name, got)
 		}
@@ -130,6 +133,27 @@ func TestAnyLogGetsOneDenial(t *testing.T) {
 	args := append([]string{"-c", `ulimit -f 0; exec "$@"`, "sh", probetest.Program(t, "fleet-hook")}, flags(hook.PermissionRequest, full)...)
 	if got, err := exec.CommandContext(t.Context(), "sh", args...).Output(); err != nil || string(got) != denial || len(records(t, full)) > 0 {
 		t.Errorf("full: got %q, %v", got, err)
+	}
+	if _, err := os.Stat(full + hook.LostSuffix); err != nil {
+		t.Errorf("the lost refusal left no mark: %v", err)
+	}
+}
+
+func TestRotationDropsTheOldestLogEvenIfTheClockWasSetBack(t *testing.T) {
+	dir := t.TempDir()
+	log := probetest.Put(t, filepath.Join(dir, hook.LogName), strings.Repeat("\n", 8<<20))
+	future := time.Now().AddDate(5, 0, 0)
+	for i := range 9 {
+		probetest.Put(t, hook.RotatedName(log, future.AddDate(0, 0, i)), "")
+	}
+	run(t, strings.NewReader(request), flags(hook.PermissionRequest, log)...)
+
+	logs, _ := filepath.Glob(filepath.Join(dir, "*.jsonl"))
+	if len(logs) != 9 || logs[0] != hook.RotatedName(log, future.AddDate(0, 0, 1)) {
+		t.Fatalf("got %q", logs)
+	}
+	if newest, _ := os.ReadFile(logs[8]); !bytes.Contains(newest, []byte("ls /etc")) {
+		t.Errorf("%s does not hold the last refusal", logs[8])
 	}
 }
 

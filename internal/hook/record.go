@@ -12,10 +12,22 @@ type Reason string
 
 // The reasons that a record can give.
 const (
+	// Unlisted means that no allow matched the call.
 	Unlisted Reason = "unlisted"
+	// DenyRule means that a deny matched the call, or took its tool away.
 	DenyRule Reason = "deny_rule"
+	// Declined means that an MCP server asked for a person's input.
 	Declined Reason = "elicitation"
+	// OtherHook means that a PreToolUse hook that is not fleet's blocked the call.
+	OtherHook Reason = "hook"
+	// Setting means that a key of the settings, and no rule, refused the call.
+	Setting Reason = "setting"
+	// Network means that the sandbox kept a command from a host.
+	Network Reason = "network"
 )
+
+// NetworkTool is the tool of a [Network] record, whose input is HOST:PORT.
+const NetworkTool = "SandboxNetworkAccess"
 
 // Record is one line of a role's log. Time comes first, so that a reader can
 // find the start of a record that follows a torn one.
@@ -32,6 +44,8 @@ type Record struct {
 	Agent     string `json:"agent"`
 	Session   string `json:"session"`
 	Cwd       string `json:"cwd"`
+	// ID is the call's tool_use_id, by which a transcript knows it.
+	ID string `json:"id,omitempty"`
 }
 
 const (
@@ -51,7 +65,7 @@ func (r Record) line(now time.Time) []byte {
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
 	for limit := maxField; buf.Len() == 0 || buf.Len() >= MaxLine; limit /= 2 {
-		for _, field := range []*string{&r.Host, &r.Role, &r.Tool, &r.Input, &r.Mode, &r.Agent, &r.Session, &r.Cwd} {
+		for _, field := range []*string{&r.Host, &r.Role, &r.Tool, &r.Input, &r.Mode, &r.Agent, &r.Session, &r.Cwd, &r.ID} {
 			if len(*field) > limit {
 				*field, r.Truncated = strings.ToValidUTF8((*field)[:limit], ""), true
 			}

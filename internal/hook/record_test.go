@@ -1,7 +1,9 @@
 package hook_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -65,5 +67,63 @@ func TestABatchLogsEachRefusalAndNothingThatQuotesOne(t *testing.T) {
 	}
 	if len(lines) != 2 || lines[0].Input != "a" || lines[0].Reason != hook.Unlisted || lines[1].Input != "b" || lines[1].Reason != hook.DenyRule {
 		t.Errorf("got %+v", lines)
+	}
+}
+
+func batchOf(t *testing.T, tool, input, response string) string {
+	t.Helper()
+	quoted, err := json.Marshal(response)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf(`{"tool_calls":[{"tool_name":%q,"tool_use_id":"u1","tool_input":%s,"tool_response":%s}]}`, tool, input, quoted)
+}
+
+func TestEachKindOfRefusalIsLoggedWithItsReason(t *testing.T) {
+	const (
+		missing    = "<tool_use_error>Error: No such tool available: "
+		outside    = "/etc/a is outside /r; the permissions.blockReadsOutsideWorkingDirectories setting blocks reads outside the working directories."
+		violations = "403\n<sandbox_violations>\ndeny network-outbound a.test:443 (x)\ndeny file-write /a\ndeny network-outbound a.test:443 (x)\n</sandbox_violations>"
+		unlisted   = " has been denied because Claude Code is running in don't ask mode."
+	)
+	for _, c := range []struct{ tool, input, response, want string }{
+		{"WebSearch", `{"query":"q"}`, missing + "WebSearch. WebSearch is disabled for this session.</tool_use_error>", "deny_rule WebSearch q u1"},
+		{"mcp__db__drop", `{}`, missing + "mcp__db__drop</tool_use_error>", "deny_rule mcp__db__drop  u1"},
+		{"Monitor", `{"command":"mkdir a"}`, "Permission to use Bash with command mkdir a has been denied.", "deny_rule Monitor mkdir a u1"},
+		{"Bash", `{"command":"a"}`, "PreToolUse:Bash hook error: mine", "hook Bash a u1"},
+		{"Read", `{"file_path":"/etc/a"}`, outside, "setting Read /etc/a u1"},
+		{"Bash", `{"command":"curl a.test"}`, violations, "network SandboxNetworkAccess a.test:443 u1"},
+		{"AskUserQuestion", `{"questions":[{"question":"Which?"},{"question":"Why?"}]}`, "Permission to use AskUserQuestion" + unlisted, "unlisted AskUserQuestion Which? Why? u1"},
+
+		{"Invented", `{}`, missing + "Invented</tool_use_error>", ""},
+		{"Bash", `{"command":"cat notes"}`, outside, ""},
+		{"Read", `{"file_path":"/r/notes"}`, "1\t" + outside + "\n" + violations, ""},
+		{"Bash", `{"command":"a"}`, "PreToolUse:Bash hook error: no", ""},
+	} {
+		answer, lines := logged(t, hook.PostToolBatch, batchOf(t, c.tool, c.input, c.response))
+		got := ""
+		for _, r := range lines {
+			got += fmt.Sprintf("%s %s %s %s", r.Reason, r.Tool, r.Input, r.ID)
+		}
+		if got != c.want || (answer == "") != (c.want == "") {
+			t.Errorf("%s: logged %q and answered %q, want %q", c.response, got, answer, c.want)
+		}
+	}
+}
+
+// late is input that starts only after a prompt's hook would have given up.
+type late struct{}
+
+func (late) Read([]byte) (int, error) {
+	time.Sleep(500 * time.Millisecond)
+	return 0, io.EOF
+}
+
+func TestALargeBatchThatComesLateIsLoggedAndAnswered(t *testing.T) {
+	log := filepath.Join(t.TempDir(), hook.LogName)
+	batch := batchOf(t, "Bash", `{"command":"a","description":"`+strings.Repeat("x", 9<<20)+`"}`, "Permission to use Bash with command a has been denied.")
+	answer := run(t, io.MultiReader(late{}, strings.NewReader(batch)), flags(hook.PostToolBatch, log)...)
+	if lines := records(t, log); answer == "" || len(lines) != 1 || lines[0].Input != "a" {
+		t.Errorf("answered %q and logged %+v", answer, lines)
 	}
 }

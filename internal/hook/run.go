@@ -12,47 +12,62 @@ import (
 	"time"
 )
 
+// A prompt stands on a remote client until the hook exits, so the hook is quick.
 const (
-	// inputWait is how long input may take, before the line is logged without it.
-	inputWait = 300 * time.Millisecond
-	// deadline leaves room, within half a second, for the process to start and end.
-	deadline = 400 * time.Millisecond
-
-	defaultMessage = "This call was refused, and nobody is there to approve it. Allowed calls still work."
+	// promptInputWait is how long input may take, before the line is logged without it.
+	promptInputWait = 300 * time.Millisecond
+	// promptDeadline leaves room, within half a second, for the process to start and end.
+	promptDeadline = 400 * time.Millisecond
 )
+
+const defaultMessage = "This call was refused, and nobody is there to approve it. Allowed calls still work."
 
 type flags struct {
 	event              Event
 	role, log, message string
 }
 
-// Run prints at most one answer and returns by the deadline, whatever happens.
+// Run prints at most one answer and returns by a deadline, whatever happens.
 func Run(args []string, stdin io.Reader, stdout io.Writer) {
-	end := time.Now().Add(deadline)
 	f := parseFlags(args)
-	say := func() { _, _ = io.WriteString(stdout, Answer(f.event, f.message)+"\n") }
-
-	var records []Record
 	if f.event == PostToolBatch {
-		if records, _ = within(inputWait, func() []Record { return refusals(stdin, f.message) }); len(records) == 0 {
-			return
-		}
-		say()
-	} else {
-		say() // First, so that nothing which follows can change it.
-		if f.log == "" {
-			return
-		}
-		record, ok := within(inputWait, func() Record { return request(stdin, f.event) })
-		if !ok {
-			record = unreadRequest(f.event)
-		}
-		records = []Record{record}
+		answerBatch(f, stdin, stdout)
+		return
 	}
-	if f.log != "" {
-		// Nobody reads a hook's errors; fleet check reports a log that cannot be written.
-		_, _ = within(time.Until(end), func() error { return appendLog(f, records) })
+	answerPrompt(f, stdin, stdout)
+}
+
+// answerPrompt refuses a prompt or an elicitation. It answers before it reads, so
+// that nothing in the input can change the answer.
+func answerPrompt(f flags, stdin io.Reader, stdout io.Writer) {
+	end := time.Now().Add(promptDeadline)
+	say(stdout, f.event, f.message)
+	if f.log == "" {
+		return
 	}
+	record, ok := within(promptInputWait, func() Record { return request(stdin, f.event) })
+	if !ok {
+		record = unreadRequest(f.event)
+	}
+	logBy(end, f, []Record{record})
+}
+
+func say(stdout io.Writer, event Event, message string) {
+	_, _ = io.WriteString(stdout, Answer(event, message)+"\n") // The shell line has a fallback for no answer.
+}
+
+// logBy appends records to the role's log, and gives up at end.
+func logBy(end time.Time, f flags, records []Record) {
+	if f.log == "" {
+		return
+	}
+	// Nobody reads a hook's errors, so fleet log learns of a failure from the mark.
+	_, _ = within(time.Until(end), func() error {
+		if err := appendLog(f, records); err != nil {
+			return markLost(f.log)
+		}
+		return nil
+	})
 }
 
 // within returns what work does, unless it panics or takes longer than limit.

@@ -1,0 +1,74 @@
+package hook
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// No prompt stands while a batch is read, so it may take nearly all of the five
+// seconds that Claude Code gives the handler.
+const (
+	batchInputWait = 4 * time.Second
+	batchDeadline  = 4500 * time.Millisecond
+)
+
+// answerBatch logs the calls of a batch that Claude Code itself refused, and gives
+// the agent the role's message if there were any.
+func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
+	end := time.Now().Add(batchDeadline)
+	records, _ := within(batchInputWait, func() []Record { return readBatch(stdin, f.message) })
+	if len(records) == 0 {
+		return
+	}
+	say(stdout, PostToolBatch, f.message)
+	logBy(end, f, records)
+}
+
+func readBatch(stdin io.Reader, message string) []Record {
+	stdin = io.LimitReader(stdin, maxInput)
+	seen, found := scanFor(stdin, refusalMarks)
+	if !found {
+		return nil
+	}
+	in, ok := decode(io.MultiReader(bytes.NewReader(seen), stdin))
+	if !ok {
+		return []Record{unreadRequest(PostToolBatch)}
+	}
+	var records []Record
+	for _, c := range in.Calls {
+		for _, host := range refusedHosts(c.Tool, c.Response) {
+			r := in.record(&c, Network)
+			r.Tool, r.Input = NetworkTool, host
+			records = append(records, r)
+		}
+		if reason := refusalReason(c.Tool, c.Response); reason != "" && !answeredByFleet(&c, message) {
+			records = append(records, in.record(&c, reason))
+		}
+	}
+	return records
+}
+
+// answeredByFleet reports whether another of fleet's handlers refused the call, and
+// so has logged it.
+func answeredByFleet(c *call, message string) bool {
+	return c.Response == message || strings.HasPrefix(c.Response, hookError(c.Tool)+message)
+}
+
+// scanFor reads until a mark appears, and returns all that it read. Most batches
+// hold no refusal, and searching their bytes is far cheaper than decoding them.
+func scanFor(r io.Reader, marks []string) (seen []byte, found bool) {
+	const overlap = 64 // Longer than any mark, which may straddle two reads.
+	chunk := make([]byte, 32<<10)
+	for {
+		n, err := r.Read(chunk)
+		from := max(0, len(seen)-overlap)
+		seen = append(seen, chunk[:n]...)
+		found = slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(seen[from:], []byte(mark)) })
+		if found || err != nil {
+			return seen, found
+		}
+	}
+}
