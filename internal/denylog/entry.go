@@ -2,9 +2,8 @@ package denylog
 
 import (
 	"bytes"
+	"encoding/json"
 	"time"
-
-	"github.com/segmentio/encoding/json"
 
 	"fleet/internal/hook"
 )

@@ -32,7 +32,8 @@ type file struct {
 	// owner is the role whose folder holds the file, or "" if it was gathered.
 	owner string
 	// lost means that the file could not be read a second time.
-	lost bool
+	lost   bool
+	cursor *cursor
 }
 
 // open opens the very file that was listed, which a hook may since have rotated

@@ -1,5 +1,4 @@
-// Package denylog reads the logs that fleet-hook writes, sums them up, and finds
-// the rule that would allow a refused call.
+// Package denylog reads the logs that fleet-hook writes, and sums them up.
 //
 // A role's user can put anything in its own log folder, and a model wrote the
 // text of each record, so nothing here is taken on trust.
@@ -11,13 +10,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/manifest"
+	"fleet/internal/state"
 )
 
 // Filter says which records are wanted. The zero value wants all.
@@ -34,6 +34,8 @@ type Logs struct {
 	Warnings diag.List
 	// Failures names what could not be read. It holds up no other file.
 	Failures diag.List
+	// Gaps names each reason to think that a refusal is in none of the files.
+	Gaps diag.List
 
 	filter Filter
 	files  []*file
@@ -41,6 +43,8 @@ type Logs struct {
 	wanted map[string]bool
 	// gathered means that a record may stand in more than one file.
 	gathered bool
+	// following means that the files will be read again, from where they were left.
+	following bool
 }
 
 // Local lists this host's logs. The folder dir, if there is one, holds a folder
@@ -50,6 +54,7 @@ func Local(dir string, filter Filter) *Logs {
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		return l
 	}
+	l.noteFullDisk(dir)
 	for _, entry := range l.list(dir) {
 		if !entry.Type().IsRegular() && l.wants(entry.Name()) {
 			l.addFolder(filepath.Join(dir, entry.Name()), entry, entry.Name())
@@ -71,6 +76,8 @@ func Gathered(path string, filter Filter) *Logs {
 		l.addFolder(path, fs.FileInfoToDirEntry(info), "")
 	case !info.Mode().IsRegular():
 		l.fail(path, errStream)
+	case isArchive(path):
+		l.fail(path, errArchive)
 	default:
 		l.addFile(path, info, "")
 	}
@@ -102,6 +109,10 @@ func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
 		l.fail(dir, errUnfit)
 		return
 	}
+	if logs, copied := logsOfStateDir(dir); copied && l.gathered {
+		l.addFolder(filepath.Join(dir, logs.Name()), logs, "")
+		return
+	}
 	// A hook may rotate the current log at any moment. So it is pinned before the
 	// listing, in which it can have its old name, its new one or both.
 	currentPath := filepath.Join(dir, hook.LogName)
@@ -109,20 +120,32 @@ func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
 	for _, entry := range l.list(dir) {
 		switch path := filepath.Join(dir, entry.Name()); {
 		case path == currentPath && (pinErr == nil || errors.Is(pinErr, fs.ErrNotExist)):
-		case l.gathered && entry.Name() == "written.jsonl": // A whole state directory was copied.
-		case strings.HasSuffix(path, ".jsonl"):
+		case logName.MatchString(entry.Name()):
 			if info, err := entry.Info(); err != nil {
 				l.fail(path, err)
 			} else if pinErr != nil || !os.SameFile(info, current) {
 				l.addFile(path, info, owner)
 			}
-		case l.gathered && !entry.Type().IsRegular():
+		case entry.Type().IsRegular():
+			l.noteOtherFile(path, entry)
+		case l.gathered:
 			l.addFolder(path, entry, "")
 		}
 	}
 	if pinErr == nil {
 		l.addFile(currentPath, current, owner)
 	}
+}
+
+// logName also fits the names that logrotate gives, such as denials.jsonl.1.
+var logName = regexp.MustCompile(`\.jsonl([.-][0-9]+)?$`)
+
+// logsOfStateDir finds the logs in a whole copy of a state directory, whose other
+// .jsonl files are no logs.
+func logsOfStateDir(dir string) (fs.DirEntry, bool) {
+	logs, logsErr := os.Lstat(state.Dir(dir).Logs())
+	_, recordErr := os.Lstat(state.Dir(dir).RecordFile())
+	return fs.FileInfoToDirEntry(logs), logsErr == nil && recordErr == nil
 }
 
 func (l *Logs) addFile(path string, info fs.FileInfo, owner string) {
@@ -132,7 +155,7 @@ func (l *Logs) addFile(path string, info fs.FileInfo, owner string) {
 	case info.Size() > maxFile:
 		l.fail(path, errTooLarge)
 	default:
-		l.files = append(l.files, &file{path: path, info: info, owner: owner})
+		l.files = append(l.files, &file{path: path, info: info, owner: owner, cursor: &cursor{}})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"hash/maphash"
 	"io"
 
 	"fleet/internal/diag"
@@ -18,21 +19,34 @@ type place struct {
 
 // scan visits every wanted record once, file by file. The entry is reused.
 func (l *Logs) scan(ctx context.Context, visit func(*Entry, place)) error {
-	buf, seen := make([]byte, maxRecord), newCopies()
-	once := func(e *Entry, p place) {
-		if !l.gathered || !seen.isCopy(&e.Record) {
-			visit(e, p)
-		}
+	if l.gathered {
+		visit = withoutCopies(visit)
 	}
+	buf := make([]byte, maxRecord)
 	for i, f := range l.files {
-		seen.nextFile()
-		if err := l.scanFile(ctx, uint32(i), buf, once); ctx.Err() != nil {
+		err := l.scanFile(ctx, uint32(i), buf, visit)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			l.fail(f.path, err)
 		}
 	}
 	return nil
+}
+
+// withoutCopies passes over a record that an earlier file gave, since logs are often
+// gathered twice. One that repeats inside a file was refused twice within a tick of
+// the clock.
+func withoutCopies(visit func(*Entry, place)) func(*Entry, place) {
+	seed, firstFile := maphash.MakeSeed(), map[uint64]uint32{}
+	return func(e *Entry, p place) {
+		hash := maphash.Comparable(seed, e.Record)
+		if file, seen := firstFile[hash]; !seen || file == p.file {
+			firstFile[hash] = p.file
+			visit(e, p)
+		}
+	}
 }
 
 func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit func(*Entry, place)) error {
@@ -42,30 +56,33 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 		return err
 	}
 	defer opened.Close()
-	pieces := bufio.NewScanner(io.LimitReader(opened, f.info.Size()))
+	at := f.cursor
+	at.rewindIfReplaced(opened, f.info)
+	pieces := bufio.NewScanner(io.NewSectionReader(opened, at.offset, f.info.Size()-at.offset))
 	pieces.Buffer(buf, len(buf))
-	pieces.Split(splitRecords)
+	// While following, a line with no end yet is left for the next round.
+	pieces.Split(func(data []byte, atEOF bool) (int, []byte, error) { return splitRecords(data, atEOF && !l.following) })
 
 	var e Entry
 	var whole, torn, foreign lines
-	for line, end := 1, 0; pieces.Scan() && ctx.Err() == nil; {
-		piece := pieces.Bytes()
+	for pieces.Scan() && ctx.Err() == nil {
+		piece, line := pieces.Bytes(), at.lines+1
+		at.offset += int64(len(piece))
+		at.lines += bytes.Count(piece, []byte("\n"))
 		text := bytes.TrimLeft(piece, "\uFEFF \t\r\n")
-		end += len(piece)
 		switch {
 		case len(text) == 0:
+			continue
 		case !e.decode(text) || !l.isRole(e.Role):
 			torn.add(line)
-		default:
-			if whole.add(line); f.claim(&e) {
-				foreign.add(line)
-			}
-			if l.wants(e.Role) && !e.At.Before(l.filter.Since) {
-				visit(&e, place{e.At.UnixNano(), index, uint32(end - len(text)), uint32(len(text))})
-			}
+			continue
 		}
-		if piece[len(piece)-1] == '\n' {
-			line++
+		whole.add(line)
+		if f.claim(&e) {
+			foreign.add(line)
+		}
+		if l.wants(e.Role) && !e.At.Before(l.filter.Since) {
+			visit(&e, place{e.At.UnixNano(), index, uint32(at.offset) - uint32(len(text)), uint32(len(text))})
 		}
 	}
 	if l.gathered && whole.count == 0 && torn.count > 1 {
