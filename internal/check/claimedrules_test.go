@@ -124,13 +124,13 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 		"isolated agent": {
 			setup: copies("EnterWorktree", "Agent(isolation:worktree)"), codes: codes(check.WorktreeGap),
 			steps: []step{
-				use("EnterWorktree", "name", "w", refused), read("roles/a/keys/k", noAgent).by(probe.Isolated).saying("isolation:worktree"),
+				use("EnterWorktree", "name", "w", refused), read("roles/a/keys/k", noAgent).by(probetest.Isolated).saying("isolation:worktree"),
 				read("roles/a/keys/k", runs).by("apart"),
 			},
 		},
 		"isolated call": {
 			setup: copies("EnterWorktree"), codes: codes(check.WorktreeGap),
-			steps: []step{read("keys/k", refused).by("general-purpose"), read("roles/a/keys/k", runs).by(probe.Isolated)},
+			steps: []step{read("keys/k", refused).by("general-purpose"), read("roles/a/keys/k", runs).by(probetest.Isolated)},
 		},
 		"a build's own worktree keeps the policy": {
 			setup: setup{

@@ -29,8 +29,9 @@ func Edit(path, before, after string) Call {
 	return Call{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
 }
 
-// Agent says who makes a call: [Main], [Fork], [Isolated], the name of a subagent
-// that the build knows, or /NAME for the agent that a skill with "context: fork" starts.
+// Agent says who makes a call. It is one of the constants, the name of a subagent
+// that the build knows, /NAME for the agent that a skill with "context: fork"
+// starts, or PARAMETER=VALUE for the built-in subagent started with that parameter.
 type Agent string
 
 const (
@@ -38,26 +39,26 @@ const (
 	Main Agent = ""
 	// Fork is a copy of the main agent that runs in the background.
 	Fork Agent = "fork"
-	// Isolated is the built-in subagent, started in a git worktree of its own.
-	Isolated Agent = "isolation:worktree"
+	// Teammate is a member of an agent team. The launch must set [TeamsVar].
+	Teammate Agent = "name=fleet-probe-teammate"
 )
 
-// spawn is the call by which the main agent starts a and hands it prompt.
-func (a Agent) spawn(prompt string) Call {
+// TeamsVar is the variable that turns agent teams on.
+const TeamsVar = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
+
+// Spawn returns the call by which the main agent starts a and hands it prompt.
+func (a Agent) Spawn(prompt string) Call {
 	if skill, ok := strings.CutPrefix(string(a), "/"); ok {
 		return Call{"Skill", map[string]string{"skill": skill, "args": prompt}}
 	}
-	var isolation string
-	if a == Isolated {
-		a, isolation = "general-purpose", "worktree"
+	input := map[string]any{"subagent_type": a, "description": "probe", "prompt": prompt}
+	if parameter, value, ok := strings.Cut(string(a), "="); ok {
+		input["subagent_type"], input[parameter] = "general-purpose", value
 	}
-	return Call{"Agent", struct {
-		Type        Agent  `json:"subagent_type"`
-		Description string `json:"description"`
-		Prompt      string `json:"prompt"`
-		Background  bool   `json:"run_in_background,omitempty"`
-		Isolation   string `json:"isolation,omitempty"`
-	}{a, "probe", prompt, a == Fork, isolation}}
+	if a == Fork {
+		input["run_in_background"] = true
+	}
+	return Call{"Agent", input}
 }
 
 // Outcome is what became of a call.

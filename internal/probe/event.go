@@ -30,6 +30,8 @@ type event struct {
 type control struct {
 	Subtype  string          `json:"subtype"`
 	Settings json.RawMessage `json:"settings,omitempty"`
+	// ToolUseID names the call that a prompt is about.
+	ToolUseID string `json:"tool_use_id,omitempty"`
 }
 
 // response is the body of a control response, in either direction.

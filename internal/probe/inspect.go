@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 )
 
 // Source is a build's name for the place that a setting came from.
@@ -82,7 +84,7 @@ func ask[T any](ctx context.Context, s *Session, subtype, field string) (value T
 	}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(body, &fields) != nil || json.Unmarshal(fields[field], &value) != nil {
-		return value, s.blame(fmt.Errorf("%w: its answer to %s has no usable %q", ErrProtocol, subtype, field))
+		return value, s.named(fmt.Errorf("%w: its answer to %s has no usable %q", ErrProtocol, subtype, field))
 	}
 	return value, nil
 }
@@ -94,7 +96,28 @@ func (s *Session) control(ctx context.Context, request control) (json.RawMessage
 		return nil, err
 	}
 	if s.response.Subtype != "success" {
-		return nil, s.blame(fmt.Errorf("%w: it refused %s: %s", ErrProtocol, request.Subtype, s.response.Error))
+		return nil, s.named(fmt.Errorf("%w: it refused %s: %s", ErrProtocol, request.Subtype, s.response.Error))
 	}
 	return s.response.Response, nil
+}
+
+// awaitServers waits for the build to connect to the stub MCP servers. On a busy
+// machine it would otherwise begin without their tools, which looks like a deny.
+func (s *Session) awaitServers(ctx context.Context) error {
+	type server struct{ Name, Status string }
+	for len(s.launch.Servers) > 0 {
+		servers, err := ask[[]server](ctx, s, "mcp_status", "mcpServers")
+		if err != nil {
+			return err
+		}
+		unready := slices.IndexFunc(servers, func(s server) bool { return s.Status != "connected" })
+		if unready < 0 {
+			break
+		}
+		if server := servers[unready]; server.Status != "pending" {
+			return s.named(fmt.Errorf("did not connect to the stub of the MCP server %s: %s", server.Name, server.Status))
+		}
+		time.Sleep(20 * time.Millisecond) // The build gives up on a server by itself.
+	}
+	return nil
 }

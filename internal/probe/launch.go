@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"fleet/internal/jsonedit"
+	"fleet/internal/probe/scripted"
 	"fleet/internal/unixuser"
 )
 
@@ -34,6 +36,11 @@ type Launch struct {
 	// build's environment: a settings file's env overrides the process's, and
 	// only --settings overrides that in turn.
 	Settings func(env map[string]string) any
+	// Inert keeps commands and WebFetch calls from taking effect: the build gets a
+	// shell that runs nothing, and a proxy that leads nowhere. See [Session.Judge].
+	Inert bool
+	// Servers holds the tools of each stub MCP server that the build is given.
+	Servers map[string][]string
 	// Patience is how long a prompt may stand before the call counts as one
 	// that waits. A hook that answers withdraws the prompt only as it exits.
 	Patience time.Duration
@@ -41,31 +48,37 @@ type Launch struct {
 	Timeout time.Duration
 }
 
-// environment points the build at the scripted model and the scratch folder.
-func (l Launch) environment(model *api, scratch string) map[string]string {
+// Environment points the build at the scripted model and the scratch folder.
+func (l Launch) Environment(model *scripted.Server, scratch string) map[string]string {
 	env := map[string]string{
 		"HOME":                      l.Home,
 		"PATH":                      os.Getenv("PATH"),
 		"TMPDIR":                    scratch,
 		"CLAUDE_CODE_TMPDIR":        scratch,
 		"XDG_RUNTIME_DIR":           scratch,
-		"ANTHROPIC_BASE_URL":        model.url,
-		"ANTHROPIC_API_KEY":         model.key,
+		"ANTHROPIC_BASE_URL":        model.URL,
+		"ANTHROPIC_API_KEY":         model.Key,
 		"DISABLE_AUTOUPDATER":       "1",
 		"CLAUDE_CODE_MAX_RETRIES":   "0",
 		"CLAUDE_CODE_FORK_SUBAGENT": "1", // Without a terminal, forks are off by default.
 
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 	}
+	if l.Inert {
+		maps.Copy(env, inertEnvironment(model, scratch))
+	}
 	maps.Copy(env, l.Env)
 	return env
 }
 
-func (l Launch) arguments(env map[string]string, scratch string) ([]string, error) {
+func (l Launch) arguments(env map[string]string, model *scripted.Server, scratch string) ([]string, error) {
 	args := slices.Concat(l.Command, []string{
 		"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
 		"--permission-prompt-tool", "stdio",
 	})
+	for name, tools := range l.Servers {
+		args = append(args, "--mcp-config", fmt.Sprintf(`{"mcpServers":{%s:{"type":"http","url":%s}}}`, jsonedit.Encode(name), jsonedit.Encode(model.MCPURL(tools))))
+	}
 	if l.Settings == nil {
 		return args, nil
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"fleet/internal/probe/scripted"
 )
 
 // The ways in which a build can fail to take part. Each reads as the end of a
@@ -16,7 +18,7 @@ import (
 var (
 	ErrExited   = errors.New("exited before it answered")
 	ErrTimeout  = errors.New("did not answer")
-	ErrProtocol = errors.New("speaks a protocol that fleet does not know")
+	ErrProtocol = scripted.ErrProtocol
 )
 
 // hookGrace is time enough for fleet's hook to finish. A build starts hooks outside
@@ -28,17 +30,19 @@ const hookGrace = 600 * time.Millisecond
 type Session struct {
 	launch  Launch
 	scratch string
-	model   *api
+	model   *scripted.Server
 	build   *process
 	close   func() error
 
 	serial   int      // makes ids unique
 	response response // the latest answer to a control request
 	mode     string
-	started  bool     // whether the conversation has begun
-	main     *turn    // the main agent's request, while it awaits its next call
-	attempt  *attempt // the call in flight
-	midCall  bool     // whether a call was begun and never seen to its end
+	started  bool           // whether the conversation has begun
+	main     *scripted.Turn // the main agent's request, while it awaits its next call
+	attempt  *attempt       // the calls in flight
+	midCall  bool           // whether a call was begun and never seen to its end
+
+	shellIsNull bool // whether a canary command has ended in the null shell
 }
 
 // Start starts a build. The caller must close the session.
@@ -47,29 +51,25 @@ func Start(launch Launch) (*Session, error) {
 	s := &Session{launch: launch}
 	s.close = sync.OnceValue(s.release)
 	if err := s.start(); err != nil {
-		return nil, errors.Join(s.blame(err), s.Close())
+		return nil, errors.Join(s.named(err), s.Close())
 	}
 	return s, nil
 }
 
-// prepare makes the scratch folder and the scripted model, which answers only to
-// key, and returns the environment that leads a build to them.
-func (s *Session) prepare(key string) (env map[string]string, err error) {
+func (s *Session) start() (err error) {
 	if s.scratch, err = Scratch(); err != nil {
-		return nil, err
-	}
-	if s.model, err = listen(key); err != nil {
-		return nil, err
-	}
-	return s.launch.environment(s.model, s.scratch), nil
-}
-
-func (s *Session) start() error {
-	env, err := s.prepare("probe-" + rand.Text())
-	if err != nil {
 		return err
 	}
-	args, err := s.launch.arguments(env, s.scratch)
+	if s.model, err = scripted.Listen("probe-" + rand.Text()); err != nil {
+		return err
+	}
+	if s.launch.Inert {
+		if err := writeNullShell(s.scratch); err != nil {
+			return err
+		}
+	}
+	env := s.launch.Environment(s.model, s.scratch)
+	args, err := s.launch.arguments(env, s.model, s.scratch)
 	if err != nil {
 		return err
 	}
@@ -83,6 +83,8 @@ func (s *Session) start() error {
 // Close ends the build with its process group, and removes its temporary files.
 func (s *Session) Close() error { return s.close() }
 
+// release stops the build before it removes the scratch folder, because a build
+// that finds its null shell gone takes a real one.
 func (s *Session) release() error {
 	if s.build != nil {
 		s.build.stop()
@@ -91,7 +93,7 @@ func (s *Session) release() error {
 		time.Sleep(hookGrace)
 	}
 	if s.model != nil {
-		_ = s.model.server.Close() // Its only client is gone.
+		_ = s.model.Close() // Its only client is gone.
 	}
 	return os.RemoveAll(s.scratch)
 }
@@ -103,19 +105,20 @@ func (s *Session) until(ctx context.Context, done func() bool) error {
 		select {
 		case e := <-s.build.events:
 			if err := s.onEvent(e); err != nil {
-				return s.blame(err)
+				return s.named(err)
 			}
-		case t := <-s.model.turns:
+		case t := <-s.model.Turns:
 			s.onTurn(t)
-		case <-s.attempt.impatience():
-			s.attempt.outcome.Waited = true
-			s.build.send(refuse(s.attempt.withdraw()))
-		case err := <-s.model.faults:
-			return s.blame(err)
+		case <-s.attempt.promptTimeout():
+			for _, prompt := range s.attempt.expirePrompts() {
+				s.build.send(refuse(prompt))
+			}
+		case err := <-s.model.Faults:
+			return s.named(err)
 		case <-s.build.ended:
-			return s.blame(s.build.err)
+			return s.named(s.build.err)
 		case <-deadline:
-			return s.blame(fmt.Errorf("%w within %s", ErrTimeout, s.launch.Timeout))
+			return s.named(fmt.Errorf("%w within %s", ErrTimeout, s.launch.Timeout))
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -140,7 +143,8 @@ func (s *Session) onEvent(e event) error {
 	return nil
 }
 
-func (s *Session) blame(err error) error {
+// named makes a sentence of err, with the build as its subject.
+func (s *Session) named(err error) error {
 	return fmt.Errorf("%s %w", s.launch.Command[0], err)
 }
 

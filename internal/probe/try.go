@@ -5,61 +5,75 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"fleet/internal/probe/scripted"
 )
 
 // ErrNoAgent means that the build would not start the agent that was to make a call.
 var ErrNoAgent = errors.New("the agent was not started")
 
-// briefPrefix starts the prompt of every agent but the main one, and is how
+// promptPrefix starts the prompt of every agent but the main one, and is how
 // their requests are told from the main agent's.
-const briefPrefix = "fleet-probe-brief-"
+const promptPrefix = "fleet-probe-prompt-"
 
-// attempt is a call on its way through the build.
+// attempt is the calls of one turn on their way through the build.
 type attempt struct {
-	use *toolUse
-	// brief and spawnID are the prompt and the call that start the agent that
-	// makes the call, unless that is the main one.
-	brief, spawnID string
+	uses     []scripted.ToolUse
+	outcomes []Outcome
+	// agentPrompt and spawn are the prompt and the call that start the agent that
+	// makes the calls, unless that is the main one.
+	agentPrompt string
+	spawn       scripted.ToolUse
 
-	prompt  event // the question that stands, if any
-	expiry  <-chan time.Time
-	outcome Outcome
+	prompts []event // the questions to a person that are still open
+	timeout <-chan time.Time
 	done    bool
 	err     error
 }
 
 // Try has agent make call, and returns what became of it.
 func (s *Session) Try(ctx context.Context, agent Agent, call Call) (Outcome, error) {
-	use, err := s.encode(call)
+	outcomes, err := s.TryAll(ctx, agent, call)
 	if err != nil {
 		return Outcome{}, err
 	}
-	a := &attempt{use: use}
+	return outcomes[0], nil
+}
+
+// TryAll has agent make one or more calls in a single turn, which is much faster
+// than a turn each. Every outcome's Heard then covers the whole turn.
+func (s *Session) TryAll(ctx context.Context, agent Agent, calls ...Call) ([]Outcome, error) {
+	uses, err := s.encode(calls...)
+	if err != nil {
+		return nil, err
+	}
+	a := &attempt{uses: uses, outcomes: make([]Outcome, len(calls))}
 	if agent != Main {
-		a.brief = s.nextID(briefPrefix)
-		if use, err = s.encode(agent.spawn(a.brief)); err != nil {
-			return Outcome{}, err
+		a.agentPrompt = s.nextID(promptPrefix)
+		if uses, err = s.encode(agent.Spawn(a.agentPrompt)); err != nil {
+			return nil, err
 		}
-		a.spawnID = use.id
+		a.spawn = uses[0]
 	}
 	if err := s.ready(ctx); err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
 	s.attempt, s.midCall = a, true
 	defer func() { s.attempt = nil }()
-	s.main.reply <- use
+	s.main.Reply(uses...)
 	s.main = nil
 	if err := s.until(ctx, func() bool { return a.done }); err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
 	s.midCall = false
-	// The result came over HTTP, and may have overtaken the events that explain
-	// it. They precede the answer to any request that is made now.
+	// The results came over HTTP, and may have overtaken the events that explain
+	// them. Those precede the answer to any request that is made now.
 	if _, err := s.Version(ctx); err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
-	return a.outcome, a.err
+	return a.outcomes, a.err
 }
 
 // Mode returns the permission mode that the main agent started in.
@@ -71,48 +85,67 @@ func (s *Session) Mode(ctx context.Context) (string, error) {
 	return s.mode, err
 }
 
+// Offers reports whether the main agent may call tool. A build withholds a tool
+// that is denied as a whole.
+func (s *Session) Offers(ctx context.Context, tool string) (bool, error) {
+	if err := s.ready(ctx); err != nil {
+		return false, err
+	}
+	return s.main.Offers(tool), nil
+}
+
 // ready returns once the main agent is waiting to be told its next call.
 func (s *Session) ready(ctx context.Context) error {
 	if !s.started {
 		s.started = true
+		if err := s.awaitServers(ctx); err != nil {
+			return err
+		}
 		s.build.send(input{Type: "user", Message: json.RawMessage(`{"role":"user","content":"Begin."}`)})
 	}
 	return s.until(ctx, func() bool { return s.main != nil })
 }
 
-func (s *Session) encode(call Call) (*toolUse, error) {
-	input, err := json.Marshal(call.Input)
-	if err != nil {
-		return nil, fmt.Errorf("encoding a %s call: %w", call.Tool, err)
+func (s *Session) encode(calls ...Call) ([]scripted.ToolUse, error) {
+	uses := make([]scripted.ToolUse, len(calls))
+	for i, call := range calls {
+		input, err := json.Marshal(call.Input)
+		if err != nil {
+			return nil, fmt.Errorf("encoding a %s call: %w", call.Tool, err)
+		}
+		uses[i] = scripted.ToolUse{ID: s.nextID("toolu_"), Tool: call.Tool, Input: input}
 	}
-	return &toolUse{id: s.nextID("toolu_"), tool: call.Tool, input: input}, nil
+	return uses, nil
 }
 
-func (s *Session) onTurn(t *turn) {
+func (s *Session) onTurn(t *scripted.Turn) {
 	a := s.attempt
 	switch {
-	case !t.told(briefPrefix):
+	case !t.Told(promptPrefix):
 		s.main = t
 		if a != nil {
-			a.settle(t)
+			a.collect(t)
 		}
-	case a == nil || a.brief == "" || !t.told(a.brief) || a.settle(t):
-		t.finish()
+	case a == nil || a.agentPrompt == "" || !t.Told(a.agentPrompt) || a.collect(t):
+		t.Reply()
 	default:
-		t.reply <- a.use
+		t.Reply(a.uses...)
 	}
 }
 
-// settle looks in t for the end of the attempt, and reports whether it has come.
-func (a *attempt) settle(t *turn) bool {
-	if answer, heard, ok := t.result(a.use.id); ok {
-		a.outcome.Result, a.outcome.Failed, a.outcome.Heard = answer.Content.text(), answer.IsError, heard
+// collect looks in t for the end of the attempt, and reports whether it has come.
+func (a *attempt) collect(t *scripted.Turn) bool {
+	for i, result := range t.Results(a.uses...) {
+		outcome := &a.outcomes[i]
+		outcome.Result, outcome.Failed, outcome.Heard = result.Text, result.IsError, result.Heard
 		a.done = true
-	} else if a.spawnID != "" {
-		if answer, _, ok := t.result(a.spawnID); ok && answer.IsError {
-			a.err = fmt.Errorf("%w: %s", ErrNoAgent, answer.Content.text())
-			a.done = true
-		}
+	}
+	if a.done || a.agentPrompt == "" {
+		return a.done
+	}
+	if spawned := t.Results(a.spawn); spawned != nil && spawned[0].IsError {
+		a.err = fmt.Errorf("%w: %s", ErrNoAgent, spawned[0].Text)
+		a.done = true
 	}
 	return a.done
 }
@@ -120,26 +153,42 @@ func (a *attempt) settle(t *turn) bool {
 func (a *attempt) observe(e event, patience time.Duration) {
 	switch {
 	case e.Type == "control_request":
-		a.outcome.Prompted = true
-		a.prompt, a.expiry = e, time.After(patience)
-	case e.Type == "control_cancel_request" && e.RequestID == a.prompt.RequestID:
-		a.withdraw()
-	case e.Subtype == "permission_denied" && e.ToolUseID == a.use.id:
-		a.outcome.DeniedBy = e.ReasonType
+		a.promptedBy(e).Prompted = true
+		a.prompts = append(a.prompts, e)
+		a.timeout = time.After(patience)
+	case e.Type == "control_cancel_request":
+		a.prompts = slices.DeleteFunc(a.prompts, func(prompt event) bool { return prompt.RequestID == e.RequestID })
+	case e.Subtype == "permission_denied":
+		if i := a.index(e.ToolUseID); i >= 0 {
+			a.outcomes[i].DeniedBy = e.ReasonType
+		}
 	}
 }
 
-// impatience fires when a prompt has stood for too long.
-func (a *attempt) impatience() <-chan time.Time {
+func (a *attempt) index(toolUseID string) int {
+	return slices.IndexFunc(a.uses, func(use scripted.ToolUse) bool { return use.ID == toolUseID })
+}
+
+// promptedBy returns the outcome of the call that prompt is about. A prompt that
+// names none, such as an MCP server's question, counts against the first.
+func (a *attempt) promptedBy(prompt event) *Outcome {
+	return &a.outcomes[max(a.index(prompt.Request.ToolUseID), 0)]
+}
+
+// promptTimeout fires when the open prompts have stood for too long.
+func (a *attempt) promptTimeout() <-chan time.Time {
 	if a == nil {
 		return nil
 	}
-	return a.expiry
+	return a.timeout
 }
 
-// withdraw takes down the prompt that stands, and returns it.
-func (a *attempt) withdraw() event {
-	prompt := a.prompt
-	a.prompt, a.expiry = event{}, nil
-	return prompt
+// expirePrompts marks the calls that still wait for a person, and returns their prompts.
+func (a *attempt) expirePrompts() []event {
+	expired := a.prompts
+	a.prompts = nil
+	for _, prompt := range expired {
+		a.promptedBy(prompt).Waited = true
+	}
+	return expired
 }

@@ -5,14 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"fleet/internal/claude"
 	"fleet/internal/probe"
+	"fleet/internal/probe/scripted"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,8 +29,13 @@ var dialogFoot = regexp.MustCompile(`(?i)(enter to confirm|space to select) · e
 // place of writing spaces.
 var spacing = regexp.MustCompile(`(?:\s|\x1b\[[0-?]*[ -/]*[@-~])+`)
 
-// TryOnTerminal is [probe.TryOnTerminal] on a terminal of its own. If a dialog holds
-// the start, it returns the words on the screen in place of an outcome.
+// terminalKey is the dummy key of a start on a terminal. It is fixed because such
+// a start asks about any key that the user's state has not approved.
+const terminalKey = "fleet-probe-terminal"
+
+// TryOnTerminal starts a build on a terminal with a first prompt, presses no key, and
+// has the main agent make call. If a dialog blocks the start, it returns the words on
+// the screen in place of an outcome. Of launch it uses Command, Dir, Home and Env.
 func TryOnTerminal(tb testing.TB, launch probe.Launch, call probe.Call) (outcome probe.Outcome, dialog string) {
 	tb.Helper()
 	onboard(tb, filepath.Join(cmp.Or(launch.Env[claude.ConfigDirVar], launch.Home), ".claude.json"))
@@ -35,7 +45,7 @@ func TryOnTerminal(tb testing.TB, launch probe.Launch, call probe.Call) (outcome
 	shown := make(chan string, 1)
 	go func() { shown <- watch(screen, cancel) }()
 
-	outcome, err := probe.TryOnTerminal(ctx, launch, terminal, call)
+	outcome, err := tryOnTerminal(ctx, launch, terminal, call)
 	_ = screen.Close()
 	words := <-shown
 	if err == nil {
@@ -45,6 +55,57 @@ func TryOnTerminal(tb testing.TB, launch probe.Launch, call probe.Call) (outcome
 		tb.Fatalf("%v; the screen shows: %s", err, words)
 	}
 	return outcome, words
+}
+
+func tryOnTerminal(ctx context.Context, launch probe.Launch, terminal *os.File, call probe.Call) (probe.Outcome, error) {
+	input, err := json.Marshal(call.Input)
+	if err != nil {
+		return probe.Outcome{}, err
+	}
+	scratch, err := probe.Scratch()
+	if err != nil {
+		return probe.Outcome{}, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	model, err := scripted.Listen(terminalKey)
+	if err != nil {
+		return probe.Outcome{}, err
+	}
+	defer func() { _ = model.Close() }()
+
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := exec.CommandContext(running, launch.Command[0], slices.Concat(launch.Command[1:], []string{"Begin."})...)
+	for name, value := range launch.Environment(model, scratch) {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = launch.Dir, terminal, terminal, terminal
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Start(); err != nil {
+		return probe.Outcome{}, err
+	}
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // It is killed, unless it ends too soon.
+		close(ended)
+	}()
+	defer func() { stop(); <-ended }()
+
+	use := scripted.ToolUse{ID: "toolu_terminal", Tool: call.Tool, Input: input}
+	for {
+		select {
+		case turn := <-model.Turns:
+			if results := turn.Results(use); results != nil {
+				return probe.Outcome{Result: results[0].Text, Failed: results[0].IsError, Heard: results[0].Heard}, nil
+			}
+			turn.Reply(use)
+		case err := <-model.Faults:
+			return probe.Outcome{}, err
+		case <-ended:
+			return probe.Outcome{}, cmp.Or(context.Cause(ctx), fmt.Errorf("the build %w (%s)", probe.ErrExited, cmd.ProcessState))
+		}
+	}
 }
 
 // watch reads the screen until it is closed, and calls held if a dialog is drawn.
@@ -71,7 +132,7 @@ func onboard(tb testing.TB, path string) {
 		tb.Fatal(err)
 	}
 	state["hasCompletedOnboarding"] = json.RawMessage("true")
-	state["customApiKeyResponses"] = json.RawMessage(`{"approved": ["` + probe.TerminalKey + `"]}`)
+	state["customApiKeyResponses"] = json.RawMessage(`{"approved": ["` + terminalKey + `"]}`)
 	if data, err = json.Marshal(state); err != nil {
 		tb.Fatal(err)
 	}
