@@ -1,11 +1,12 @@
 // Package change compares policies: what differs, whether it lets a role do more,
-// and what is left of it when the gains are held back. It does no I/O.
+// and what is left of it when the gains are held back. It does no I/O of its own.
 package change
 
 import (
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Op is what happens to an item.
@@ -55,6 +56,8 @@ type Change struct {
 	Effect Effect
 	// Drift means that the file was edited since the last sync, and this undoes it.
 	Drift bool
+	// Example is a call that was refused and would be allowed. Only [States.AddExamples] sets it.
+	Example rule.Call
 }
 
 // AnyWidens reports whether some change lets the role do more.
@@ -72,6 +75,8 @@ type States struct {
 	Wanted, OnDisk policy.Policy
 	// LastWritten is nil if fleet has no record of the file.
 	LastWritten *policy.Policy
+	// Place returns the role's own folder. It is nil if that cannot be seen.
+	Place func() rule.Place
 }
 
 // Changes lists what it takes to get from the disk to what is wanted.

@@ -12,7 +12,10 @@ type items[T any] struct {
 	// that would change nothing.
 	samePlace, equal func(a, b T) bool
 	describe         func(item T, op Op) string
-	effect           func(item T, op Op) Effect
+	// effect judges the step from the approved item to the wanted one. Either may be nil.
+	effect func(before, after *T) Effect
+	// stillWanted, if set, says whether an item that goes is part of one that comes.
+	stillWanted func(old T) bool
 }
 
 func (l items[T]) find(list []T, item T) (found T, ok bool) {
@@ -28,7 +31,14 @@ func (l items[T]) has(list []T, item T) bool {
 }
 
 func (l items[T]) change(item T, op Op, drift bool) Change {
-	return judged(Change{Op: op, Kind: l.kind, Value: l.describe(item, op), Effect: l.effect(item, op)}, drift)
+	before, after := &item, (*T)(nil)
+	if op != Remove {
+		before, after = nil, &item
+		if old, ok := l.find(l.approved, item); ok && !drift {
+			before = &old
+		}
+	}
+	return judged(Change{Op: op, Kind: l.kind, Value: l.describe(item, op), Effect: l.effect(before, after)}, drift)
 }
 
 // setting returns the change that writes a wanted item, if it needs writing.
@@ -76,7 +86,7 @@ func (l items[T]) withoutGains() []T {
 		}
 	}
 	for _, old := range l.unwanted(l.approved) {
-		if l.effect(old, Remove) == Widens {
+		if l.effect(&old, nil) == Widens || l.stillWanted != nil && l.stillWanted(old) {
 			list = append(list, old)
 		}
 	}

@@ -3,22 +3,38 @@ package change
 import (
 	"slices"
 
+	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
 
 // rules is the allow list or the deny list in its three states.
 type rules struct {
+	states                   States
 	kind                     Kind
+	list                     rule.List
 	wanted, onDisk, approved []rule.Rule
-	synced                   bool
 }
 
 func (s States) allow() rules {
-	return rules{Allow, s.Wanted.Allow, s.OnDisk.Allow, s.approved().Allow, s.LastWritten != nil}
+	return rules{s, Allow, rule.Allow, s.Wanted.Allow, s.OnDisk.Allow, s.approved().Allow}
 }
 
 func (s States) deny() rules {
-	return rules{Deny, s.Wanted.Deny, s.OnDisk.Deny, s.approved().Deny, s.LastWritten != nil}
+	return rules{s, Deny, rule.Deny, s.Wanted.Deny, s.OnDisk.Deny, s.approved().Deny}
+}
+
+// model returns the model of a policy that holds only list, in l's place.
+func (l rules) model(list []rule.Rule) model {
+	p := policy.Policy{Directories: l.states.approved().Directories, Deny: list}
+	if l.list == rule.Allow {
+		p.Allow, p.Deny = list, nil
+	}
+	return l.states.model(p)
+}
+
+// implies reports whether the list of m means the same with r as without it.
+func (l rules) implies(m model, r rule.Rule) bool {
+	return m.covers(l.list, r) && (!sandboxed(l.states.Wanted) || m.coversInSandbox(l.list, r))
 }
 
 func (l rules) changes() []Change {
@@ -26,13 +42,14 @@ func (l rules) changes() []Change {
 		return nil
 	}
 	wanted, onDisk, approved := setOf(l.wanted), setOf(l.onDisk), setOf(l.approved)
+	before, after := l.model(l.approved), l.model(l.wanted)
 	var changes []Change
 	for _, r := range missingFrom(onDisk, l.wanted) {
-		changes = append(changes, judged(Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.adding(r)}, approved[r]))
+		changes = append(changes, judged(Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.adding(r, before)}, approved[r]))
 	}
 	for _, r := range missingFrom(wanted, slices.Concat(l.onDisk, l.approved)) {
 		// A rule that is gone from the disk too matters only if a sync should put it back.
-		if effect := l.removing(r, l.wanted); onDisk[r] || effect == Widens {
+		if effect := l.removing(r, after); onDisk[r] || effect == Widens {
 			changes = append(changes, judged(Change{Op: Remove, Kind: l.kind, Value: r.String(), Effect: effect}, !approved[r]))
 		}
 	}
@@ -40,7 +57,7 @@ func (l rules) changes() []Change {
 	case movesAroundCarveOut(l.approved, l.wanted):
 		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: `order around a "!" rule`, Effect: Widens})
 	case !sameOrder(l.onDisk, l.wanted):
-		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: "order", Drift: l.synced && sameOrder(l.approved, l.wanted)})
+		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: "order", Drift: l.states.LastWritten != nil && sameOrder(l.approved, l.wanted)})
 	}
 	return changes
 }
@@ -48,21 +65,21 @@ func (l rules) changes() []Change {
 // grants reports whether r works toward more: an allow, or a carve-out from a deny.
 func (l rules) grants(r rule.Rule) bool { return (l.kind == Allow) != r.CarvesOut() }
 
-func (l rules) adding(r rule.Rule) Effect {
+func (l rules) adding(r rule.Rule, approved model) Effect {
 	switch {
 	case !l.grants(r):
 		return Narrows
-	case l.kind == Allow && rule.AllowImplied(l.approved, r):
+	case l.kind == Allow && l.implies(approved, r):
 		return Neutral
 	}
 	return Widens
 }
 
-func (l rules) removing(r rule.Rule, remaining []rule.Rule) Effect {
+func (l rules) removing(r rule.Rule, remaining model) Effect {
 	switch {
 	case l.grants(r):
 		return Narrows
-	case !r.WellFormed(), l.kind == Deny && rule.DenyImplied(remaining, r):
+	case l.kind == Deny && l.implies(remaining, r):
 		return Neutral
 	}
 	return Widens
@@ -76,26 +93,33 @@ func (l rules) withoutGains() []rule.Rule {
 	}
 	list, heldBack := l.withSafeAdditions()
 	wanted := setOf(l.wanted)
-	staying := slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !wanted[r] && !r.CarvesOut() })
+	staying := l.model(slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !wanted[r] && !r.CarvesOut() }))
+	waiting := l.model(heldBack)
 	return slices.DeleteFunc(list, func(r rule.Rule) bool {
+		if wanted[r] {
+			return false
+		}
 		// Without this, widening "git log" to "git *" would take "git log" away for now.
-		replacedByHeldBack := l.kind == Allow && rule.Covered(heldBack, r)
-		return !wanted[r] && l.removing(r, staying) != Widens && !replacedByHeldBack
+		replacedByHeldBack := l.kind == Allow && waiting.covers(l.list, r)
+		return l.removing(r, staying) != Widens && !replacedByHeldBack
 	})
 }
 
 func (l rules) withSafeAdditions() (list, heldBack []rule.Rule) {
 	list = slices.Clone(l.approved)
+	listed, onDisk := setOf(list), setOf(l.onDisk)
+	before, after := l.model(l.approved), l.model(l.wanted)
 	unordered := !slices.ContainsFunc(l.onDisk, rule.Rule.CarvesOut)
+	carved := slices.ContainsFunc(l.approved, rule.Rule.CarvesOut)
 	for _, r := range l.wanted {
 		switch {
-		case slices.Contains(list, r):
+		case listed[r]:
 			// A deny that moved behind a "!" rule narrows, and a second copy has that effect.
-			if l.kind == Deny && rule.DenyImplied(l.wanted, r) && !rule.DenyImplied(list, r) {
+			if l.kind == Deny && carved && after.covers(l.list, r) && !before.covers(l.list, r) {
 				list = append(list, r)
 			}
-		case l.adding(r) != Widens, unordered && slices.Contains(l.onDisk, r):
-			list = append(list, r)
+		case l.adding(r, before) != Widens, unordered && onDisk[r]:
+			list, listed[r] = append(list, r), true
 		default:
 			heldBack = append(heldBack, r)
 		}
