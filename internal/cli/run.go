@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -115,12 +116,12 @@ func prepareLaunch(ctx context.Context, f *fleet, role *policy.Role, path string
 
 func (a *app) warnOfLaunch(f *fleet, launch claude.Launch) {
 	name := launch.Role.Name
-	switch verified := f.state().Verified(launch.Role.Dir); verified {
-	case launch.Version:
-	case "":
+	switch verified := f.state().Verified().Builds(launch.Role.Dir); {
+	case slices.Contains(verified, launch.Version):
+	case len(verified) == 0:
 		a.warn(diag.Errorf("%s has not passed fleet verify on Claude Code %s", name, launch.Version).Hintf("run fleet verify %s", name))
 	default:
-		a.warn(diag.Errorf("this is Claude Code %s, and %s last passed fleet verify on %s", launch.Version, name, verified).Hintf("run fleet verify %s", name))
+		a.warn(diag.Errorf("this is Claude Code %s, and %s last passed fleet verify on %s", launch.Version, name, verified[len(verified)-1]).Hintf("run fleet verify %s", name))
 	}
 	if !launch.Trusted && !launch.Headless() {
 		a.warn(diag.Errorf("the folder of %s is not trusted, so an interactive start may wait at a dialog", name).Hintf("run fleet trust %s, or pass -p", name))

@@ -46,7 +46,7 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 	})
 }
 
-func TestRunWarnsUnlessTheBuildIsTheOneThatLastPassed(t *testing.T) {
+func TestRunWarnsUnlessTheBuildHasPassed(t *testing.T) {
 	t.Parallel()
 	s := newLockedSite(t, probetest.Find(t, probetest.New), "")
 	s.fleet(0, "verify")
@@ -55,6 +55,10 @@ func TestRunWarnsUnlessTheBuildIsTheOneThatLastPassed(t *testing.T) {
 	}
 	older := s.fleet(0, "run", "docs", "--json", "--claude", probetest.Find(t, probetest.Old).Path)
 	s.wantText(older.stderr, "this is Claude Code "+probetest.Old, "last passed fleet verify on "+probetest.New)
+	s.fleet(0, "verify", "--claude", probetest.Find(t, probetest.Old).Path)
+	if got := s.fleet(0, "run", "docs", "--json"); got.stderr != "" {
+		t.Errorf("after a pass on another build: %s", got.stderr)
+	}
 
 	s.must(os.Remove(s.top + "/fleet-hook"))
 	var report struct {

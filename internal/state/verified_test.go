@@ -1,0 +1,42 @@
+package state_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"fleet/internal/state"
+)
+
+func TestEveryBuildThatPassedIsRememberedUntilItFails(t *testing.T) {
+	t.Parallel()
+	dir := state.Dir(filepath.Join(t.TempDir(), "state"))
+	store, err := dir.Lock(t.Context(), state.Wait{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	// The first release stored one version for each role.
+	if err := os.WriteFile(filepath.Join(string(dir), "verified.json"), []byte(`{"/srv/r": "2.1.282"}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct {
+		version string
+		passed  bool
+		want    []string
+	}{
+		{"2.1.358", true, []string{"2.1.282", "2.1.358"}},
+		{"2.1.282", true, []string{"2.1.358", "2.1.282"}},
+		{"2.1.400", false, []string{"2.1.358", "2.1.282"}},
+		{"2.1.358", false, []string{"2.1.282"}},
+		{"2.1.282", false, nil},
+	} {
+		if err := store.SaveVerified([]state.Verification{{Dir: "/srv/r", Version: step.version, Passed: step.passed}}); err != nil {
+			t.Fatal(err)
+		}
+		if got := dir.Verified().Builds("/srv/r"); !slices.Equal(got, step.want) {
+			t.Errorf("after %+v: got %q", step, got)
+		}
+	}
+}
