@@ -12,8 +12,8 @@ import (
 	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/policy"
-	"fleet/internal/proptest"
 	"fleet/internal/rule"
+	"fleet/internal/test/proptest"
 )
 
 func rules(text string) []rule.Rule {

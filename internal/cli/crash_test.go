@@ -18,8 +18,8 @@ import (
 
 	"fleet/internal/jsonedit"
 	"fleet/internal/probe/probetest"
-	"fleet/internal/proptest"
 	"fleet/internal/state"
+	"fleet/internal/test/proptest"
 )
 
 // signalSync starts a sync, and signals it once ready says so or it has ended.

@@ -14,8 +14,8 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
 	"fleet/internal/probe/probetest"
-	"fleet/internal/proptest"
 	"fleet/internal/rule"
+	"fleet/internal/test/proptest"
 )
 
 func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {

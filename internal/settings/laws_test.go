@@ -13,9 +13,9 @@ import (
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
-	"fleet/internal/proptest"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
+	"fleet/internal/test/proptest"
 )
 
 var theHook = hookcmd.Hook{Program: "/it's here/fleet-hook", Log: "/log", Role: "a", Message: "no \"$(x)\"\né"}

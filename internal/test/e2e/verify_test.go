@@ -23,7 +23,7 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newSite(t, build, "")
-		example, err := os.ReadFile("../../manifest.yaml")
+		example, err := os.ReadFile("../../../manifest.yaml")
 		s.must(err)
 		s.put("fleet/manifest.yaml", string(example))
 		probetest.Shell(t, s.top+"/fleet", "git init")

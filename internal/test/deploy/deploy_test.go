@@ -35,7 +35,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-var checkout = must(filepath.Abs("../.."))
+var checkout = must(filepath.Abs("../../.."))
 
 // terminal runs programs in one folder, with one environment.
 type terminal struct {
