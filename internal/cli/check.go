@@ -3,15 +3,16 @@ package cli
 import (
 	"context"
 
+	"github.com/spf13/cobra"
+
 	"fleet/internal/check"
 	"fleet/internal/diag"
-
-	"github.com/spf13/cobra"
+	"fleet/internal/fleet"
 )
 
 type checkFlags struct{ strict, json bool }
 
-func (a *app) checkCommand() *cobra.Command {
+func checkCommand(a *app) *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "check [ROLE...]",
@@ -26,34 +27,27 @@ defaults its code and your reason, as in accept: {plugin: we wrote it}.`,
 		Example: `  fleet check
   fleet check 'docs-*' --strict`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.runCheck(cmd.Context(), args, flags) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return runCheck(cmd.Context(), a, args, flags) },
 	}
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit 1 for warnings too")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	return cmd
 }
 
-func (a *app) runCheck(ctx context.Context, globs []string, flags checkFlags) error {
-	f, err := a.load(globs)
+func runCheck(ctx context.Context, a *app, globs []string, flags checkFlags) error {
+	f, err := a.open(globs)
 	if err != nil {
 		return err
 	}
-	a.warnIfNoRoles(f)
-	p, err := a.diff(ctx, f, false)
-	if err != nil {
-		return err
-	}
-	report, err := check.Fleet{
-		Manifest: f.manifest, Options: f.options, Roles: f.roles, Plan: p,
-		Whole: len(globs) == 0, Progress: a.progress("checking"),
-	}.Check(ctx)
+	a.warn(f.HostWarnings()...)
+	report, err := fleet.Check(ctx, f)
 	if err != nil {
 		return err
 	}
 	if flags.json {
 		err = a.printJSON(checkJSON{findingsJSON(report.Findings), findingsJSON(report.Accepted)})
 	} else {
-		a.printReport(report, f)
+		printReport(a, report, f)
 	}
 	switch {
 	case err != nil:

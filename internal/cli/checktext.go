@@ -4,21 +4,22 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fatih/color"
+
 	"fleet/internal/check"
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/manifest"
-
-	"github.com/fatih/color"
 )
 
-func (a *app) printReport(report *check.Report, f *fleet) {
+func printReport(a *app, report *check.Report, f *fleet.Fleet) {
 	// The findings come sorted, so those of one severity and code stand together.
 	for rest := report.Findings; len(rest) > 0; {
 		n := slices.IndexFunc(rest, func(next check.Finding) bool { return next.Code != rest[0].Code || next.Severity != rest[0].Severity })
 		if n < 0 {
 			n = len(rest)
 		}
-		a.printKind(rest[:n], f)
+		printKind(a, rest[:n], f)
 		rest = rest[n:]
 	}
 	found := "no findings"
@@ -28,7 +29,7 @@ func (a *app) printReport(report *check.Report, f *fleet) {
 	if n := len(report.Accepted); n > 0 {
 		found += fmt.Sprintf(", %d accepted", n)
 	}
-	a.printf("%s checked: %s.\n", diag.Count(len(f.roles), "role"), found)
+	a.printf("%s checked: %s.\n", diag.Count(len(f.Roles), "role"), found)
 }
 
 // remark is findings that differ only in their places and roles.
@@ -58,13 +59,13 @@ func remarksOf(findings []check.Finding) []*remark {
 
 // printKind prints findings of one code under their roles. A hint that several
 // of them share follows the last.
-func (a *app) printKind(findings []check.Finding, f *fleet) {
+func printKind(a *app, findings []check.Finding, f *fleet.Fleet) {
 	remarks := remarksOf(findings)
 	for i, e := range remarks {
 		if i == 0 || !slices.Equal(e.Roles, remarks[i-1].Roles) {
-			a.printf("%s%s\n", a.severity(e.Finding), a.paint(inRoles(e.Roles, len(f.roles)), color.Bold))
+			a.printf("%s%s\n", severityText(a, e.Finding), a.paint(inRoles(e.Roles, len(f.Roles)), color.Bold))
 		}
-		a.printRemark(e, f.manifest.Source)
+		printRemark(a, e, f.Manifest.Source)
 		if i == len(remarks)-1 || e.Hint != remarks[i+1].Hint {
 			a.printf("    hint: %s\n", e.Hint)
 		}
@@ -72,7 +73,7 @@ func (a *app) printKind(findings []check.Finding, f *fleet) {
 	a.printf("\n")
 }
 
-func (a *app) printRemark(e *remark, src manifest.Source) {
+func printRemark(a *app, e *remark, src manifest.Source) {
 	if len(e.places) == 1 {
 		a.printf("    %s: %s\n", place(src, e.Pos), e.Message)
 		return
@@ -87,7 +88,7 @@ func (a *app) printRemark(e *remark, src manifest.Source) {
 	}
 }
 
-func (a *app) severity(f check.Finding) styled {
+func severityText(a *app, f check.Finding) styled {
 	colour := color.FgYellow
 	if f.Severity == check.Error {
 		colour = color.FgRed
@@ -109,7 +110,7 @@ func inRoles(names []string, total int) string {
 // place gives FILE:LINE, with the file as the manifest would name it.
 func place(src manifest.Source, pos diag.Pos) string {
 	if pos.File != src.Name {
-		pos.File = shortPath(src, pos.File)
+		pos.File = fleet.ShortPath(src, pos.File)
 	}
 	pos.Col = 0
 	return pos.String()

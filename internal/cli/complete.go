@@ -6,17 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fleet/internal/fleet"
 	"fleet/internal/manifest"
 )
 
 // completeRoles offers the names of this host's roles to a shell.
 func (a *app) completeRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	a.flags = cmd.Flags()
-	f, err := a.loadQuietly(nil)
+	f, err := fleet.Open(a.config(), nil)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return slices.DeleteFunc(manifest.Names(f.roles), func(name string) bool {
+	return slices.DeleteFunc(manifest.Names(f.Roles), func(name string) bool {
 		return !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
 	}), cobra.ShellCompDirectiveNoFileComp
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleet/internal/diag"
-	"fleet/internal/policy"
+	"fleet/internal/fleet"
 	"fleet/internal/rule"
 	"fleet/internal/verify"
 )
@@ -17,16 +17,10 @@ import (
 type explainJSON struct {
 	// Answer is set if only one role was asked.
 	*verify.Answer
-	Roles []explainedRole `json:"roles"`
+	Roles []fleet.ExplainedRole `json:"roles"`
 }
 
-type explainedRole struct {
-	Name string `json:"name"`
-	verify.Answer
-	Caveats []string `json:"caveats,omitempty"`
-}
-
-func (a *app) explainCommand() *cobra.Command {
+func explainCommand(a *app) *cobra.Command {
 	var flags probeFlags
 	cmd := &cobra.Command{
 		Use:   "explain ROLE CALL",
@@ -41,66 +35,49 @@ The verdict is allow, deny, waits or, with exit 2, not_probed.`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeRole,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runExplain(cmd.Context(), args[0], rule.Parse(args[1]), flags)
+			return runExplain(cmd.Context(), a, args[0], rule.Parse(args[1]), flags)
 		},
 	}
 	flags.addTo(cmd)
 	return cmd
 }
 
-func (a *app) runExplain(ctx context.Context, glob string, call rule.Rule, flags probeFlags) error {
+func runExplain(ctx context.Context, a *app, glob string, call rule.Rule, flags probeFlags) error {
 	if !call.WellFormed() {
 		return diag.Errorf("%q is not a call", call).Hintf("write it as in 'Bash(git status)' or 'Read(docs/a.md)'")
 	}
-	f, err := a.load([]string{glob})
+	f, err := a.open([]string{glob})
 	if err != nil {
 		return err
 	}
-	all, err := probeRoles(ctx, a, f, flags, func(p verify.Prober, role *policy.Role) (explainedRole, error) {
-		answer, caveats, err := p.Explain(ctx, role, call)
-		if err != nil {
-			answer = verify.Answer{Verdict: verify.NotProbed, By: err.Error()}
-		}
-		return explainedRole{role.Name, answer, caveats}, err
-	})
-	if err != nil {
+	roles, err := fleet.Explain(ctx, f, call, flags.ProbeOptions)
+	if roles == nil {
 		return err
 	}
-	var out explainJSON
-	var unprobed []string
-	for _, p := range all {
-		if out.Roles = append(out.Roles, p.result); p.result.Verdict == verify.NotProbed {
-			unprobed = append(unprobed, p.role.Name)
-		}
+	if !flags.json {
+		printAnswers(a, roles)
+		return err
 	}
-	if len(all) == 1 {
-		out.Answer = &all[0].result.Answer
+	out := explainJSON{Roles: roles}
+	if len(roles) == 1 {
+		out.Answer = &roles[0].Answer
 	}
-	if flags.json {
-		err = a.printJSON(out)
-	} else {
-		a.printAnswers(all)
-	}
-	if err = cmp.Or(err, probeErrors(all)); err == nil && unprobed != nil {
-		return diag.Errorf("there is no verdict for %s", diag.Names(unprobed))
-	}
-	return err
+	return cmp.Or(a.printJSON(out), err)
 }
 
 var verdictColours = map[verify.Verdict]color.Attribute{
 	verify.Allow: color.FgGreen, verify.Deny: color.FgRed, verify.Waits: color.FgYellow, verify.NotProbed: color.FgYellow,
 }
 
-func (a *app) printAnswers(all []probed[explainedRole]) {
+func printAnswers(a *app, roles []fleet.ExplainedRole) {
 	var nameWidth, verdictWidth int
-	for _, p := range all {
-		nameWidth, verdictWidth = max(nameWidth, len(p.role.Name)), max(verdictWidth, len(p.result.Verdict))
+	for _, r := range roles {
+		nameWidth, verdictWidth = max(nameWidth, len(r.Name)), max(verdictWidth, len(r.Verdict))
 	}
-	for _, p := range all {
-		if p.err != nil {
+	for _, r := range roles {
+		if r.Failed {
 			continue
 		}
-		r := p.result
 		verdict := a.paint(sprintf("%-*s", verdictWidth, r.Verdict), verdictColours[r.Verdict])
 		a.printf("%-*s  %s  %s\n", nameWidth, r.Name, verdict, r.By)
 		for _, caveat := range r.Caveats {

@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/state"
 )
 
-func (a *app) historyCommand() *cobra.Command {
+func historyCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "history",
@@ -21,29 +22,26 @@ func (a *app) historyCommand() *cobra.Command {
 kept whole; of older ones, each role's bytes from before fleet.`, state.Keep),
 		Example: "  fleet history",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return a.runHistory(asJSON) },
+		RunE:    func(*cobra.Command, []string) error { return runHistory(a, asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func (a *app) runHistory(asJSON bool) error {
-	_, options, err := a.locate()
+func runHistory(a *app, asJSON bool) error {
+	history, err := fleet.History(a.config())
 	if err != nil {
 		return err
 	}
-	entries, damaged, err := state.Dir(options.StateDir).History()
-	if err != nil {
-		return err
-	}
-	a.warn(damaged...)
+	a.warn(history.Warnings...)
+	entries := history.Entries
 	if asJSON {
 		return a.printJSON(struct {
 			Entries []state.Header `json:"entries"`
 		}{entries})
 	}
 	if len(entries) == 0 {
-		a.notef("The history in %s is empty.", options.StateDir)
+		a.notef("The history in %s is empty.", history.StateDir)
 		return nil
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)

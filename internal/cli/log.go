@@ -7,13 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/cobra"
 
 	"fleet/internal/denylog"
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/manifest"
-	"fleet/internal/state"
 )
 
 type logFlags struct {
@@ -22,7 +21,7 @@ type logFlags struct {
 	summary, exitCode, json bool
 }
 
-func (a *app) logCommand() *cobra.Command {
+func logCommand(a *app) *cobra.Command {
 	var flags logFlags
 	cmd := &cobra.Command{
 		Use:   "log [ROLE...]",
@@ -35,7 +34,7 @@ edits the manifest. ROLE may be a glob, and may have left the manifest.`,
   fleet log --from gathered          # the logs of other hosts
   fleet log --since 5m --exit-code   # from a monitor`,
 		ValidArgsFunction: a.completeLogRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.runLog(cmd.Context(), args, flags) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return runLog(cmd.Context(), a, args, flags) },
 	}
 	cmd.Flags().StringVar(&flags.since, "since", "", "leave out what is older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
 	cmd.Flags().StringVar(&flags.from, "from", "", "read the .jsonl files below `PATH`, and not this host's logs")
@@ -46,32 +45,32 @@ edits the manifest. ROLE may be a glob, and may have left the manifest.`,
 	return cmd
 }
 
-func (a *app) runLog(ctx context.Context, globs []string, flags logFlags) error {
+func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	if flags.top < 0 || a.flags.Changed("top") && !flags.summary {
 		return diag.Errorf("--top takes a number from 0 up, and goes with --summary").Hintf("write fleet log --summary --top 5")
 	}
-	filter, err := a.logFilter(globs, flags.since)
+	filter, err := logFilter(a, globs, flags.since)
 	if err != nil {
 		return err
 	}
-	logs, where, err := a.findLogs(filter)
+	logs, err := openLogs(a, filter)
 	if err != nil {
 		return err
 	}
 	// Nearly all that is allocated is garbage at once, so by default the heap would double for nothing.
 	defer debug.SetGCPercent(debug.SetGCPercent(40))
 
-	report := a.printRecords
+	report := printRecords
 	if flags.summary {
-		report = a.printSummary
+		report = printSummary
 	}
-	count, err := report(ctx, logs, flags)
+	count, err := report(ctx, a, logs.Logs, flags)
 	if a.stdout.Flush() != nil {
 		return nil // The error stays in the writer, and Main reports it.
 	}
 	a.warn(logs.Warnings...)
 	if err == nil {
-		err = multierror.Append(logs.Failures.Err(), a.requireLogRoles(globs, logs, where)).ErrorOrNil()
+		err = logs.Err()
 	}
 	switch {
 	case err != nil:
@@ -80,14 +79,14 @@ func (a *app) runLog(ctx context.Context, globs []string, flags logFlags) error 
 		return errFound
 	case count > 0 || flags.json || flags.exitCode:
 	case filter.Since.IsZero():
-		a.notef("No refusals in %s.", where)
+		a.notef("No refusals in %s.", logs.Path)
 	default:
-		a.notef("No refusals in %s since %s.", where, logTime(filter.Since))
+		a.notef("No refusals in %s since %s.", logs.Path, logTime(filter.Since))
 	}
 	return nil
 }
 
-func (a *app) logFilter(globs []string, since string) (filter denylog.Filter, err error) {
+func logFilter(a *app, globs []string, since string) (filter denylog.Filter, err error) {
 	filter.Roles = globs
 	if a.flags.Changed("since") {
 		filter.Since, err = denylog.ParseSince(since, time.Now())
@@ -95,38 +94,18 @@ func (a *app) logFilter(globs []string, since string) (filter denylog.Filter, er
 	return filter, err
 }
 
-// findLogs needs no sound manifest, and for gathered logs none at all.
-func (a *app) findLogs(filter denylog.Filter) (logs *denylog.Logs, where string, err error) {
-	if from, _ := a.flags.GetString("from"); from != "" {
-		return denylog.Gathered(from, filter), from, nil
-	} else if a.flags.Changed("from") {
-		return nil, "", diag.Errorf("--from is empty").Hintf("name a folder of logs, or leave the flag out to read this host's")
+func openLogs(a *app, filter denylog.Filter) (*fleet.Logs, error) {
+	from, _ := a.flags.GetString("from")
+	if from == "" && a.flags.Changed("from") {
+		return nil, diag.Errorf("--from is empty").Hintf("name a folder of logs, or leave the flag out to read this host's")
 	}
-	_, options, err := a.locate()
-	if err != nil {
-		return nil, "", err
-	}
-	where = state.Dir(options.StateDir).Logs()
-	return denylog.Local(where, filter), where, nil
-}
-
-// requireLogRoles catches a misspelt role, which would otherwise look like a quiet one.
-func (a *app) requireLogRoles(globs []string, logs *denylog.Logs, where string) error {
-	place, names := manifest.Source{Name: where}, logs.Roles()
-	if place.RequireMatches(globs, names) == nil {
-		return nil
-	}
-	if f, err := a.loadQuietly(nil); err == nil {
-		place, names = f.manifest.Source, append(names, manifest.Names(f.manifest.Roles)...)
-		slices.Sort(names)
-	}
-	return place.RequireMatches(globs, slices.Compact(names))
+	return fleet.OpenLogs(a.config(), from, filter)
 }
 
 // completeLogRoles offers the manifest's roles, and those that only have a log.
 func (a *app) completeLogRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	names, directive := a.completeRoles(cmd, args, prefix)
-	if logs, _, err := a.findLogs(denylog.Filter{}); err == nil {
+	if logs, err := openLogs(a, denylog.Filter{}); err == nil {
 		names = append(names, slices.DeleteFunc(logs.Roles(), func(name string) bool {
 			return !manifest.ValidName(name) || !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
 		})...)

@@ -15,7 +15,7 @@ import (
 const reasonWidth = len(hook.DenyRule)
 
 // printRecords prints a line for each record, and returns how many there were.
-func (a *app) printRecords(ctx context.Context, logs *denylog.Logs, flags logFlags) (count int, err error) {
+func printRecords(ctx context.Context, a *app, logs *denylog.Logs, flags logFlags) (count int, err error) {
 	lines := a.jsonLines()
 	var hostWidth, roleWidth int
 	err = logs.Each(ctx, func(e *denylog.Entry) error {

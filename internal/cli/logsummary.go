@@ -9,6 +9,7 @@ import (
 
 	"fleet/internal/denylog"
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/hook"
 	"fleet/internal/manifest"
 )
@@ -29,20 +30,22 @@ type callJSON struct {
 }
 
 // printSummary prints each role's calls, and returns how many refusals there were.
-func (a *app) printSummary(ctx context.Context, logs *denylog.Logs, flags logFlags) (count int, err error) {
+func printSummary(ctx context.Context, a *app, logs *denylog.Logs, flags logFlags) (count int, err error) {
 	summaries, err := logs.Summarize(ctx)
 	if err != nil || len(summaries) == 0 {
 		return 0, err
 	}
-	adviser, lines, folded := a.adviser(), a.jsonLines(), 0
+	adviser, warnings := fleet.NewAdviser(a.config())
+	a.warn(warnings...)
+	lines, folded := a.jsonLines(), 0
 	for _, s := range summaries {
 		if ctx.Err() != nil {
 			return count, context.Cause(ctx)
 		}
 		count, folded = count+s.Count, folded+s.Folded
-		role := adviser.summarize(s, flags.top)
+		role := summarize(adviser, s, flags.top)
 		if !flags.json {
-			a.printRoleSummary(role, len(s.Calls)-len(role.Calls), s.Folded)
+			printRoleSummary(a, role, len(s.Calls)-len(role.Calls), s.Folded)
 		} else if err := lines.Encode(role); err != nil {
 			return count, err
 		}
@@ -57,7 +60,19 @@ func (a *app) printSummary(ctx context.Context, logs *denylog.Logs, flags logFla
 	return count, nil
 }
 
-func (a *app) printRoleSummary(role summaryJSON, unlisted, folded int) {
+// summarize advises on the top calls of s, or on all if top is 0.
+func summarize(adviser fleet.Adviser, s *denylog.Summary, top int) summaryJSON {
+	out := summaryJSON{Role: s.Role, Count: s.Count, Last: s.Last, Calls: []callJSON{}, Folded: s.Count}
+	for i, t := range s.Calls {
+		if top > 0 && i == top {
+			break
+		}
+		out.Calls, out.Folded = append(out.Calls, callJSON{t, adviser.Advise(s.Role, t)}), out.Folded-t.Count
+	}
+	return out
+}
+
+func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {
 	a.printf("%s: %s, the last at %s\n", a.paint(role.Role, color.Bold), diag.Count(role.Count, "refusal"), logTime(role.Last))
 	width := len(strconv.Itoa(role.Count)) + 4
 	for _, c := range role.Calls {

@@ -6,6 +6,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/fatih/color"
 
+	"fleet/internal/fleet"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 )
@@ -14,12 +15,12 @@ var patchColours = map[byte][]color.Attribute{'+': {color.FgGreen}, '-': {color.
 
 // printPatch prints a unified diff. Down a pipe it is exact, so that patch can
 // apply it; a terminal gets its control characters escaped.
-func (a *app) printPatch(p *plan.Plan, src manifest.Source) {
+func printPatch(a *app, p *plan.Plan, src manifest.Source) {
 	for _, r := range p.Roles {
 		if !r.Writes() {
 			continue
 		}
-		path := strings.TrimPrefix(shortPath(src, r.Place().Path()), "/")
+		path := strings.TrimPrefix(fleet.ShortPath(src, r.Place().Path()), "/")
 		from := "a/" + path
 		if !r.Old.Exists {
 			from = "/dev/null"

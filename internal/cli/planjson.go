@@ -39,7 +39,7 @@ type leftJSON struct {
 	Locked bool   `json:"locked"`
 }
 
-func (a *app) printPlanJSON(p *plan.Plan, history int) error {
+func printPlanJSON(a *app, p *plan.Plan, history int) error {
 	out := planJSON{Plan: p.ID, History: history, Roles: make([]roleJSON, len(p.Roles)), Left: make([]leftJSON, len(p.Left))}
 	for i, r := range p.Roles {
 		out.Roles[i] = roleJSON{
@@ -60,4 +60,11 @@ func changesJSON(changes []change.Change) []changeJSON {
 		out[i] = changeJSON{c.Op, c.Kind, c.Value, c.Effect == change.Widens, c.Drift}
 	}
 	return out
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }

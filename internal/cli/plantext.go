@@ -9,6 +9,7 @@ import (
 
 	"fleet/internal/change"
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 )
@@ -16,7 +17,7 @@ import (
 var signs = map[change.Op]string{change.Add: "+", change.Remove: "-", change.Modify: "~", change.Reorder: "~"}
 
 // printChanges prints the body of a plan.
-func (a *app) printChanges(p *plan.Plan, src manifest.Source) {
+func printChanges(a *app, p *plan.Plan, src manifest.Source) {
 	groups := groupLines(p)
 	const widest = 48 // A longer value pushes its own verdict out, and nobody else's.
 	var kindWidth, valueWidth int
@@ -30,7 +31,7 @@ func (a *app) printChanges(p *plan.Plan, src manifest.Source) {
 	for _, g := range groups {
 		a.printf("%s\n", a.paint(heading(g, len(p.Roles)), color.Bold))
 		for _, l := range g.Items {
-			if verdict := a.verdict(l); verdict == "" {
+			if verdict := verdictText(a, l); verdict == "" {
 				a.printf("    %s %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, l.Value)
 			} else {
 				a.printf("    %s %-*s  %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, valueWidth, l.Value, verdict)
@@ -38,11 +39,11 @@ func (a *app) printChanges(p *plan.Plan, src manifest.Source) {
 		}
 	}
 	for _, left := range p.Left {
-		a.printf("%s\n", a.leftNotice(left, src))
+		a.printf("%s\n", leftNotice(a, left, src))
 	}
 }
 
-func (a *app) leftNotice(left plan.Left, src manifest.Source) styled {
+func leftNotice(a *app, left plan.Left, src manifest.Source) styled {
 	from, fate := "the manifest", a.paint("stays locked")
 	if left.Elsewhere {
 		from = "this host"
@@ -52,7 +53,7 @@ func (a *app) leftNotice(left plan.Left, src manifest.Source) styled {
 	} else if left.Open() {
 		fate = a.paint("is NOT locked", color.FgRed, color.Bold)
 	}
-	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", left.Role, from, shortPath(src, left.Dir), fate))
+	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", left.Role, from, fleet.ShortPath(src, left.Dir), fate))
 }
 
 func heading(g *group, total int) string {
@@ -73,7 +74,7 @@ func heading(g *group, total int) string {
 	return sign + diag.Names(names) + " (--json lists them)"
 }
 
-func (a *app) verdict(l line) styled {
+func verdictText(a *app, l line) styled {
 	var parts []string
 	switch l.Effect {
 	case change.Widens:
@@ -92,14 +93,6 @@ func (a *app) verdict(l line) styled {
 	return styled(strings.Join(parts, "; "))
 }
 
-// shortPath gives a path below the manifest's folder as the manifest would.
-func shortPath(src manifest.Source, path string) string {
-	if rel, below := src.Below(path); below {
-		return rel
-	}
-	return path
-}
-
 // tally counts a plan's roles in one sentence; verb says what happens to those that change.
 func tally(p *plan.Plan, verb, rest string) string {
 	count := func(keep func(*plan.Role) bool) int { return len(p.Names(keep)) }
@@ -111,15 +104,11 @@ func tally(p *plan.Plan, verb, rest string) string {
 		text += fmt.Sprintf(" (%d widen)", n)
 	}
 	text += fmt.Sprintf(", %d %s", count(func(r *plan.Role) bool { return r.Action == plan.None && r.HeldBack == nil }), rest)
-	if n := count(heldBack); n > 0 {
+	if n := count((*plan.Role).HoldsBack); n > 0 {
 		text += fmt.Sprintf(", %d with gains held back", n)
 	}
-	if n := count(failed); n > 0 {
+	if n := count((*plan.Role).Failed); n > 0 {
 		text += fmt.Sprintf(", %d failed", n)
 	}
 	return text + "."
 }
-
-func heldBack(r *plan.Role) bool { return len(r.HeldBack) > 0 && r.Action != plan.Error }
-
-func failed(r *plan.Role) bool { return r.Action == plan.Error }

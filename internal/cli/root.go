@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"fleet/internal/diag"
 )
@@ -27,13 +26,6 @@ const (
 // errFound ends a command that did its job and has already said what it found.
 var errFound = errors.New("found something")
 
-// app is what every command works with.
-type app struct {
-	*output
-	// flags are those of the running command, the global ones included.
-	flags *pflag.FlagSet
-}
-
 // Main runs fleet and returns its exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -46,7 +38,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{output: newOutput(stdout, stderr)}
-	root := a.root()
+	root := rootCommand(a)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if flushErr := a.stdout.Flush(); flushErr != nil {
@@ -71,7 +63,7 @@ func unlessFound(err error) error {
 	return err
 }
 
-func (a *app) root() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "fleet",
 		Short: "Keep unattended Claude Code roles locked down from one manifest",
@@ -105,9 +97,9 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 	root.Flags().Bool("version", false, "print fleet's version")
 
 	addGroup(root, "Change policy:",
-		a.initCommand(), a.importCommand(), a.diffCommand(), a.syncCommand(), a.historyCommand(), a.rollbackCommand(), a.forgetCommand())
-	addGroup(root, "Show that it holds:", a.showCommand(), a.checkCommand(), a.verifyCommand(), a.explainCommand())
-	addGroup(root, "Run roles:", a.trustCommand(), a.runCommand(), a.logCommand())
+		initCommand(a), importCommand(a), diffCommand(a), syncCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
+	addGroup(root, "Show that it holds:", showCommand(a), checkCommand(a), verifyCommand(a), explainCommand(a))
+	addGroup(root, "Run roles:", trustCommand(a), runCommand(a), logCommand(a))
 	return root
 }
 

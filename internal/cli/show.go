@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) showCommand() *cobra.Command {
+func showCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "show ROLE",
@@ -24,18 +24,18 @@ Values under env are not printed. ROLE may be a glob that matches one role.`,
   fleet show release --json`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRole,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.runShow(cmd.Context(), args[0], asJSON) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return runShow(cmd.Context(), a, args[0], asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func (a *app) runShow(ctx context.Context, glob string, asJSON bool) error {
-	f, role, err := a.loadOne(glob)
+func runShow(ctx context.Context, a *app, glob string, asJSON bool) error {
+	f, role, err := a.openOne(glob)
 	if err != nil {
 		return err
 	}
-	outside, err := check.Outside(ctx, role, f.manifest, f.options)
+	outside, err := check.Outside(ctx, role, f.Manifest, f.Options)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (a *app) runShow(ctx context.Context, glob string, asJSON bool) error {
 	if shown := showRole(role, grants); asJSON {
 		err = a.printJSON(shown)
 	} else {
-		a.printRole(shown, grants, f.manifest.Source)
+		printRole(a, shown, grants, f.Manifest.Source)
 	}
 	if err == nil && !outside.Finished() {
 		return errUnfinished

@@ -4,24 +4,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fatih/color"
+
 	"fleet/internal/check"
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/manifest"
-
-	"github.com/fatih/color"
 )
 
-func (a *app) printRole(role shownRole, outside []check.Finding, src manifest.Source) {
+func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Source) {
 	a.printf("%s\n", a.paint(role.Name, color.Bold))
-	a.printField("dir", shortPath(src, role.Dir))
-	a.printField("user", role.User)
-	a.printField("config_dir", role.ConfigDir)
-	a.printField("hosts", strings.Join(role.Hosts, ", "))
+	printField(a, "dir", fleet.ShortPath(src, role.Dir))
+	printField(a, "user", role.User)
+	printField(a, "config_dir", role.ConfigDir)
+	printField(a, "hosts", strings.Join(role.Hosts, ", "))
 	if role.Retired {
-		a.printField("retired", "true, so it is allowed nothing")
+		printField(a, "retired", "true, so it is allowed nothing")
 	}
-	a.printField("message", role.Message)
-	a.printPolicy(role)
+	printField(a, "message", role.Message)
+	printPolicy(a, role)
 
 	if len(outside) == 0 {
 		a.printf("\nNothing else grants it more.\n")
@@ -37,14 +38,14 @@ func (a *app) printRole(role shownRole, outside []check.Finding, src manifest.So
 }
 
 // printField prints nothing for a value that is not set.
-func (a *app) printField(name, value string) {
+func printField(a *app, name, value string) {
 	for line := range strings.Lines(value) {
 		a.printf("    %-10s  %s\n", name, strings.TrimSuffix(line, "\n"))
 		name = ""
 	}
 }
 
-func (a *app) printPolicy(role shownRole) {
+func printPolicy(a *app, role shownRole) {
 	const widest = 48 // A longer value pushes its own origin out, and nobody else's.
 	var valueWidth, layerWidth int
 	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks) {

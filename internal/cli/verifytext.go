@@ -7,17 +7,18 @@ import (
 	"github.com/fatih/color"
 
 	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/verify"
 )
 
-func (a *app) printVerified(out verifyJSON, verbose bool) {
-	for _, role := range out.Roles {
+func printVerified(a *app, result *fleet.VerifyResult, verbose bool) {
+	for _, role := range result.Roles {
 		summary := ""
 		if role.Status == verify.Pass {
 			summary = ": " + diag.Count(len(role.Checks), "check")
 		}
-		a.printf("%s %s%s\n", a.statusWord(role.Status), a.paint(role.Name, color.Bold), summary)
-		a.printChecks(role.Checks, verbose)
+		a.printf("%s %s%s\n", statusWord(a, role.Status), a.paint(role.Name, color.Bold), summary)
+		printChecks(a, role.Checks, verbose)
 		for _, extra := range role.Extra {
 			a.printf("    extra %s %s, from %s\n", extra.Kind, extra.Value, extra.From)
 		}
@@ -25,18 +26,18 @@ func (a *app) printVerified(out verifyJSON, verbose bool) {
 			a.printf("    note  %s\n", caveat)
 		}
 	}
-	summary := fmt.Sprintf("%d passed, %d failed", len(out.names(verify.Pass)), len(out.names(verify.Fail)))
-	if n := len(out.names(verify.Unknown)); n > 0 {
+	summary := fmt.Sprintf("%d passed, %d failed", len(result.Names(verify.Pass)), len(result.Names(verify.Fail)))
+	if n := len(result.Names(verify.Unknown)); n > 0 {
 		summary += fmt.Sprintf(", %d not judged", n)
 	}
-	a.printf("%s on Claude Code %s.\n", summary, out.Version)
+	a.printf("%s on Claude Code %s.\n", summary, result.Version)
 }
 
 // printChecks gives a hint once, after the last of a run of checks that share it.
-func (a *app) printChecks(checks []verify.Check, verbose bool) {
+func printChecks(a *app, checks []verify.Check, verbose bool) {
 	shown := slices.DeleteFunc(slices.Clone(checks), func(c verify.Check) bool { return c.Status == verify.Pass && !verbose })
 	for i, check := range shown {
-		a.printf("    %s %s: %s\n", a.statusWord(check.Status), check.Name, check.Message)
+		a.printf("    %s %s: %s\n", statusWord(a, check.Status), check.Name, check.Message)
 		if check.Hint != "" && (i+1 == len(shown) || shown[i+1].Hint != check.Hint) {
 			a.printf("          hint: %s\n", check.Hint)
 		}
@@ -44,7 +45,7 @@ func (a *app) printChecks(checks []verify.Check, verbose bool) {
 }
 
 // statusWord gives words of one width.
-func (a *app) statusWord(status verify.Status) styled {
+func statusWord(a *app, status verify.Status) styled {
 	switch status {
 	case verify.Pass:
 		return a.paint("pass ", color.FgGreen)

@@ -73,6 +73,12 @@ type Role struct {
 // Writes reports whether the role's file is to change.
 func (r *Role) Writes() bool { return r.Action != None && r.Action != Error }
 
+// Failed reports whether the role could not be done.
+func (r *Role) Failed() bool { return r.Action == Error }
+
+// HoldsBack reports whether the role is synced without some of its gains.
+func (r *Role) HoldsBack() bool { return len(r.HeldBack) > 0 && !r.Failed() }
+
 // Fail marks the role as one that could not be done.
 func (r *Role) Fail(err error) {
 	r.Action, r.Err = Error, err

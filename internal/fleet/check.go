@@ -1,0 +1,19 @@
+package fleet
+
+import (
+	"context"
+
+	"fleet/internal/check"
+)
+
+// Check finds dead rules, and whatever widens a selected role from outside the manifest.
+func Check(ctx context.Context, f *Fleet) (*check.Report, error) {
+	p, err := currentPlan(ctx, f, false)
+	if err != nil {
+		return nil, err
+	}
+	return check.Fleet{
+		Manifest: f.Manifest, Options: f.Options, Roles: f.Roles, Plan: p,
+		Whole: len(f.globs) == 0, Progress: f.config.progress("checking"),
+	}.Check(ctx)
+}

@@ -1,0 +1,62 @@
+package fleet
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+
+	"fleet/internal/diag"
+	"fleet/internal/hookcmd"
+	"fleet/internal/manifest"
+	"fleet/internal/plan"
+	"fleet/internal/state"
+)
+
+// Diff returns what a sync of the selected roles would change. It runs no program,
+// so that it is safe on a manifest that nobody has reviewed.
+func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
+	p, err := currentPlan(ctx, f, force)
+	if err != nil {
+		return nil, err
+	}
+	var warnings diag.List
+	if _, err := exec.LookPath(f.Options.Hook); err != nil {
+		warnings.Add(diag.Pos{}, "the hook %s is missing or not executable, so sync will refuse", f.Options.Hook).Hintf(hookcmd.InstallHint)
+	}
+	p.Warnings = slices.Concat(warnings, f.HostWarnings(), p.Warnings)
+	return p, nil
+}
+
+// DiffBase compares the manifest with the older one in the file base, for the roles
+// of every host that match globs. It reads no role's file.
+func DiffBase(f *Fleet, base string, globs []string) (*plan.Plan, error) {
+	if base == "" {
+		return nil, diag.Errorf("--base is empty").Hintf("name the older manifest")
+	}
+	// The old text is usually a temporary file, but its paths started from the same folder.
+	old, err := manifest.Source{Name: base, Dir: f.Manifest.Dir}.Load()
+	if err != nil {
+		return nil, err
+	}
+	names := manifest.Names(slices.Concat(f.Manifest.Roles, old.Roles))
+	if err := f.Manifest.RequireMatches(globs, names); err != nil {
+		return nil, err
+	}
+	return plan.Between(old, f.Manifest, globs), nil
+}
+
+// currentPlan plans a sync of the selected roles, without taking the mutex.
+func currentPlan(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
+	record, err := f.State().ReadRecord()
+	if err != nil {
+		return nil, err
+	}
+	s := planner(f, record)
+	s.Force = force
+	return s.Plan(ctx)
+}
+
+// planner returns what a sync of the selected roles is planned from.
+func planner(f *Fleet, record *state.Record) plan.Sync {
+	return plan.Sync{Manifest: f.Manifest, Options: f.Options, Roles: f.Roles, Record: record, Progress: f.config.progress("reading")}
+}

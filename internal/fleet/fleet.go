@@ -1,0 +1,132 @@
+// Package fleet holds the operations behind the commands, one in each file. An
+// operation prints nothing: its results and its warnings come back as values.
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+	"fleet/internal/parallel"
+	"fleet/internal/policy"
+	"fleet/internal/state"
+)
+
+// Config says where the fleet is, and whom to tell while an operation takes its time.
+type Config struct {
+	// Manifest is the path that the operator named. If it is empty, the nearest
+	// manifest from the current folder upward is used.
+	Manifest string
+	// Flags override the manifest's options of the same names.
+	Flags *pflag.FlagSet
+	// Progress returns what to call as a step, such as "reading", gets done. It may be nil.
+	Progress func(step string) parallel.Progress
+	// Waiting is told which process holds the state directory's mutex. It may be nil.
+	Waiting func(holder string)
+}
+
+func (c Config) source() (manifest.Source, error) {
+	if c.Manifest != "" {
+		return manifest.At(c.Manifest)
+	}
+	return manifest.Find()
+}
+
+func (c Config) progress(step string) parallel.Progress {
+	if c.Progress == nil {
+		return nil
+	}
+	return c.Progress(step)
+}
+
+// Fleet is a manifest, its options as resolved, and the roles that were asked for.
+type Fleet struct {
+	Manifest *manifest.Manifest
+	Options  manifest.Options
+	// Roles are those of this host that match the globs given to Open.
+	Roles []*policy.Role
+
+	config Config
+	globs  []string
+}
+
+// Open reads the manifest and selects the roles of this host that match globs, or
+// all of them if there are no globs.
+func Open(c Config, globs []string) (*Fleet, error) {
+	src, err := c.source()
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{config: c, globs: globs}
+	if f.Manifest, err = src.Load(); err != nil {
+		return nil, err
+	}
+	if f.Options, err = src.ResolveOptions(f.Manifest.Options, c.Flags); err != nil {
+		return nil, err
+	}
+	if f.Roles, err = f.Manifest.Select(f.Options.Host, globs); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// State returns the fleet's state directory.
+func (f *Fleet) State() state.Dir { return state.Dir(f.Options.StateDir) }
+
+// OnlyRole returns the selected role, for an operation that acts on exactly one.
+// The fleet must have been opened with one glob.
+func (f *Fleet) OnlyRole() (*policy.Role, error) {
+	if len(f.Roles) > 1 {
+		return nil, diag.Errorf("%q matches %d roles", f.globs[0], len(f.Roles)).Hintf("name one of %s", diag.Names(manifest.Names(f.Roles)))
+	}
+	return f.Roles[0], nil
+}
+
+// HostWarnings catches a misspelt host, which would otherwise look like a fleet in sync.
+func (f *Fleet) HostWarnings() diag.List {
+	if len(f.Roles) > 0 || len(f.Manifest.Roles) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf("no role is for the host %q", f.Options.Host).Hintf("--host NAME acts as another host")}
+}
+
+// locate finds the state without needing a sound manifest or, if the state
+// exists, any manifest at all.
+func locate(c Config) (manifest.Source, manifest.Options, error) {
+	src, notFound := c.source()
+	err := notFound
+	if errors.Is(err, manifest.ErrNotFound) {
+		src, err = manifest.At(manifest.FileName)
+	}
+	if err != nil {
+		return src, manifest.Options{}, err
+	}
+	file := src.SalvageOptions()
+	o, err := src.ResolveOptions(file, c.Flags)
+	if err != nil || exists(o.StateDir) {
+		return src, o, err
+	}
+	// A fleet that was never synced has no state. But a misspelt path must not look like one.
+	if !exists(src.Name) || o.StateDir != cmp.Or(file.StateDir, src.DefaultStateDir()) {
+		err = cmp.Or[error](notFound, diag.Errorf("the state directory %s does not exist", o.StateDir).Hintf("check --manifest and --state-dir"))
+	}
+	return src, o, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// ShortPath gives a path below the manifest's folder as the manifest would.
+func ShortPath(src manifest.Source, path string) string {
+	if rel, below := src.Below(path); below {
+		return rel
+	}
+	return path
+}

@@ -1,0 +1,68 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+	"fleet/internal/plan"
+	"fleet/internal/state"
+)
+
+// ForgetOptions say how to forget a role.
+type ForgetOptions struct {
+	WriteOptions
+	// Unlock takes fleet's keys out of the role's file.
+	Unlock bool
+}
+
+// Forget drops the roles that match globs, and that have left the manifest, from the state.
+func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (WriteResult, error) {
+	result := WriteResult{Source: f.Manifest.Source}
+	w, err := openWriter(ctx, f.config, f.State(), o.WriteOptions)
+	if err != nil {
+		return result, err
+	}
+	defer w.close()
+	removed, err := selectRemoved(f, plan.Departed(w.record, f.Manifest, f.Options.Host), globs)
+	if err != nil {
+		return result, err
+	}
+	header := state.Header{Command: "forget", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
+	err = w.apply(ctx, plan.Forget(removed, w.record, o.Unlock), header, "unlocked", &result)
+	return result, err
+}
+
+// RemovedNames returns the names of the roles that Forget would take.
+func RemovedNames(f *Fleet) ([]string, error) {
+	record, err := f.State().ReadRecord()
+	if err != nil {
+		return nil, err
+	}
+	return namesOf(plan.Departed(record, f.Manifest, f.Options.Host)), nil
+}
+
+func selectRemoved(f *Fleet, removed []plan.Left, globs []string) ([]plan.Left, error) {
+	var problems diag.List
+	for _, glob := range globs {
+		matches := func(name string) bool { return manifest.Matches([]string{glob}, name) }
+		switch {
+		case slices.ContainsFunc(namesOf(removed), matches):
+		case slices.ContainsFunc(manifest.Names(f.Roles), matches):
+			problems.Add(diag.Pos{File: f.Manifest.Name}, "%s is still in the manifest", glob).
+				Hintf("remove it first, or set retired: true to keep it locked with nothing allowed")
+		default:
+			problems.Add(diag.Pos{}, "no role that left the manifest matches %q", glob).Hintf("fleet diff lists them")
+		}
+	}
+	return slices.DeleteFunc(removed, func(t plan.Left) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
+}
+
+func namesOf(left []plan.Left) []string {
+	names := make([]string, len(left))
+	for i, t := range left {
+		names[i] = t.Role
+	}
+	return names
+}

@@ -1,0 +1,95 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/parallel"
+	"fleet/internal/policy"
+	"fleet/internal/probe"
+	"fleet/internal/verify"
+)
+
+// ProbeOptions are those of every operation that questions a build.
+type ProbeOptions struct {
+	// Jobs is how many roles are probed at once.
+	Jobs int
+	// Timeout is how long the build gets for each answer.
+	Timeout time.Duration
+}
+
+// probed is what came of probing one role.
+type probed[T any] struct {
+	role   *policy.Role
+	result T
+	err    error
+}
+
+// probeRoles calls ask for each selected role, side by side. A role's own failure
+// is in its result.
+func probeRoles[T any](ctx context.Context, f *Fleet, o ProbeOptions, ask func(verify.Prober, *policy.Role) (T, error)) ([]probed[T], error) {
+	if o.Jobs < 1 || o.Timeout <= 0 {
+		return nil, errors.New("--jobs and --timeout must be more than 0")
+	}
+	if len(f.Roles) == 0 {
+		return nil, diag.Errorf("there is no role to probe on the host %q", f.Options.Host).Hintf("--host NAME acts as another host")
+	}
+	path, err := claude.Find(f.Options.Claude)
+	if err != nil {
+		return nil, err
+	}
+	prober := verify.Prober{Claude: path, Hook: f.Options.Hook, ManagedDir: f.Options.ManagedDir, Timeout: o.Timeout}
+	all := make([]probed[T], len(f.Roles))
+	parallel.Each(ctx, len(all), o.Jobs, f.config.progress("probing"), func(i int) {
+		result, err := ask(prober, f.Roles[i])
+		all[i] = probed[T]{f.Roles[i], result, err}
+	})
+	if ctx.Err() != nil {
+		return nil, errors.New("interrupted; nothing was left running")
+	}
+	return all, nil
+}
+
+// probeErrors gathers the roles' failures, and gives one that several share once.
+func probeErrors[T any](all []probed[T]) error {
+	var distinct []error
+	names := map[string][]string{}
+	for _, p := range all {
+		if p.err == nil {
+			continue
+		}
+		if names[p.err.Error()] == nil {
+			distinct = append(distinct, p.err)
+		}
+		names[p.err.Error()] = append(names[p.err.Error()], p.role.Name)
+	}
+	var gathered *multierror.Error
+	for _, err := range distinct {
+		// It is not wrapped, or its parts would be shown one by one, without the names.
+		gathered = multierror.Append(gathered, diag.Errorf("%s: %v", diag.Names(names[err.Error()]), err).Hintf("%s", probeHint(err)))
+	}
+	return gathered.ErrorOrNil()
+}
+
+func probeHint(err error) string {
+	if hint := diag.HintOf(err); hint != "" {
+		return hint
+	}
+	is := func(target error) bool { return errors.Is(err, target) }
+	switch {
+	case is(probe.ErrTimeout):
+		return "check that --claude names Claude Code; on a busy machine, lower --jobs or raise --timeout"
+	case slices.ContainsFunc([]error{probe.ErrExited, probe.ErrProtocol}, is):
+		return "check that --claude names Claude Code 2.1.282 or later; if it does, that build needs a newer fleet"
+	case is(fs.ErrPermission):
+		return "the role's user must be able to run Claude Code, and to enter the role's folder and TMPDIR"
+	}
+	return ""
+}
