@@ -38,6 +38,11 @@ func ForPrefix(words ...string) Rule {
 	return withContent("Bash", escape(strings.Join(words, " "), `\*`)+" *")
 }
 
+// ForStart is [ForPrefix] where the last word may go on, as in Bash(mvn test -*).
+func ForStart(words ...string) Rule {
+	return withContent("Bash", escape(strings.Join(words, " "), `\*`)+"*")
+}
+
 // ForCommand returns the rule for one command line alone. There is none for a line with a
 // star in it, which a rule would read as a wildcard.
 func ForCommand(line string) (Rule, bool) {
@@ -52,6 +57,11 @@ func ForFile(tool, file string, at Place) Rule { return forPath(tool, file, "", 
 
 // ForFolder is [ForFile] for all that is below a folder.
 func ForFolder(tool, dir string, at Place) Rule { return forPath(tool, dir, "/**", at) }
+
+// ForExtension is [ForFile] for the files in a folder that end in ext, as in Edit(/*.py).
+func ForExtension(tool, dir, ext string, at Place) Rule {
+	return forPath(tool, dir, "/*"+escapePath(ext), at)
+}
 
 func forPath(tool, file, suffix string, at Place) Rule {
 	anchor, file := "/", path.Clean(file)

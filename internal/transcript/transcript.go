@@ -39,6 +39,8 @@ type Entry struct {
 	Dir string
 	// Start is the folder that the session started in, or "" if no prompt has said so.
 	Start string
+	// Refused is whether the transcript says that the call was refused.
+	Refused bool
 }
 
 // Reader reads transcripts, and remembers what it had to skip.
@@ -170,9 +172,17 @@ func (r *Reader) readUserLine(f fields) {
 		}
 		r.starts[strings.Clone(f.session)] = strings.Clone(f.dir)
 	}
-	if f.denial == "user-rejected" {
-		for _, id := range f.message.Get("content.#.tool_use_id").Array() {
-			r.pending = slices.DeleteFunc(r.pending, func(e Entry) bool { return e.ID == id.Str })
+	if f.denial == "" {
+		return
+	}
+	for _, id := range f.message.Get("content.#.tool_use_id").Array() {
+		i := slices.IndexFunc(r.pending, func(e Entry) bool { return e.ID == id.Str })
+		switch {
+		case i < 0:
+		case f.denial == "user-rejected":
+			r.pending = slices.Delete(r.pending, i, i+1)
+		default:
+			r.pending[i].Refused = true
 		}
 	}
 }

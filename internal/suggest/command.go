@@ -1,0 +1,177 @@
+package suggest
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fleet/internal/rule"
+)
+
+// forCommand returns the rules that could allow one simple command, which was run in dir.
+func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string) options {
+	words := withoutVariables(part.Words)
+	if len(words) == 0 {
+		return none("it only sets a variable, which no rule can allow", "have the agent write the value into the command")
+	}
+	if deny, found := s.denyBehind(set, part, dir); found {
+		return options{obstacle: s.deniedBy(deny)}
+	}
+	switch {
+	case slices.Contains(privileged, path.Base(words[0])):
+		return none("it runs a command as another user or on another host", byHand)
+	case slices.ContainsFunc(part.Words[:len(part.Words)-len(words)], injectingVariable.MatchString):
+		return none("it sets a variable that changes which code runs", "set the variable under settings.env")
+	case runsForeignCode(set, words, dir):
+		return none("it runs code from outside the role's folder", "keep the script or the program in the role's folder")
+	}
+	o := s.exactCommand(part, words)
+	if p, ok := prefixOf(part.Words); ok && part.Reason != rule.NeedsExactRule && !s.opensDeny(p) && staysInside(set, p.words[1:], dir) {
+		o.wide, o.needsEvidence = p.rule(), p.guessed
+		o.spoils = p.guessed && slices.ContainsFunc(part.Words[len(p.words):], func(word string) bool {
+			return !strings.ContainsAny(word, "./ ") && mentions(word, destructiveVerbs, changingVerbs)
+		})
+	}
+	return o
+}
+
+// inlineCode matches an interpreter that takes its program from an argument or from its input.
+var inlineCode = regexp.MustCompile(`(^| |/)(((ba|da|k|z)?sh|fish|pwsh|python|node|bun|ruby|perl|php|lua)[\d.]*( -\S+)*` +
+	`( -[a-zA-Z]*[ce]| -[pr]| --eval| -| /dev/stdin)( |$))|^(\S*/)?((ba|da|k|z)?sh|fish|pwsh|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]+)*$|^eval `)
+
+// secretOption is an option whose value is a password to many programs.
+var secretOption = regexp.MustCompile(`^-[pPaukw]`)
+
+func (s *Suggester) exactCommand(part rule.Part, words []string) options {
+	stem := stemOf(words)
+	exact, writable := rule.ForCommand(part.Call.Input)
+	_, known := lookUp(words[0])
+	switch {
+	case holdsCredential(part.Call.Input):
+		return options{obstacle: credential}
+	case inlineCode.MatchString(strings.Join(words, " ")), path.Base(words[0]) == "xargs":
+		return none("it runs code that it is handed, so a rule for it could allow anything", "put the code in a script, and allow that")
+	case isDestructive(words):
+		return none("it may delete, overwrite or publish", byHand)
+	case slices.ContainsFunc(words[1:], isPrivatePath):
+		return options{obstacle: privateFile}
+	case !known && hasOptionValue(words, secretOption):
+		return none("fleet does not know "+stem+", and one of its options may hold a password", byHand)
+	case !writable, strings.ContainsFunc(part.Call.Input, isHidden), len(part.Call.Input) > longestRule:
+		return options{obstacle: noSafeWildcard(stem)}
+	}
+	hasText := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, " ") })
+	return options{exact: exact, kind: stem, seldomRepeats: hasText, obstacle: noSafeWildcard(stem)}
+}
+
+// longestRule is the longest command that gets an exact rule. Nobody would review a longer one.
+const longestRule = 200
+
+func hasOptionValue(words []string, option *regexp.Regexp) bool {
+	for i, word := range words {
+		if option.MatchString(word) && (len(word) > 5 || i+1 < len(words) && !strings.HasPrefix(words[i+1], "-")) {
+			return true
+		}
+	}
+	return false
+}
+
+// stemOf names the kind of a command, as in "git push".
+func stemOf(words []string) string {
+	stem := words[0]
+	if p, known := lookUp(words[0]); len(words) > 1 && subcommand.MatchString(words[1]) && (!known || p != program{}) {
+		stem += " " + words[1]
+	}
+	return shown(rule.Call{Input: stem}).Input
+}
+
+func noSafeWildcard(stem string) Obstacle {
+	instead := "wrap the uses that you want in a script, and allow that"
+	switch stem {
+	case "sed", "awk", "tee":
+		instead = "have the agent use the Read and Edit tools"
+	}
+	return Obstacle{"no wildcard for " + stem + " is known to be safe, and an exact rule would hardly match again", instead}
+}
+
+// denyBehind finds a deny that a command meets in another spelling, or that covers a file which it names.
+func (s *Suggester) denyBehind(set *rule.Set, part rule.Part, dir string) (rule.Rule, bool) {
+	if deny, found := set.Evades(part.Call.Input); found {
+		return deny, true
+	}
+	words := withoutVariables(part.Words)
+	for _, deny := range s.commandDenies {
+		if reorders(words, deny.words) {
+			return deny.rule, true
+		}
+	}
+	for _, word := range words[1:min(len(words), 64)] {
+		file := word[strings.LastIndexAny(word, "=@")+1:]
+		if answer, deny := set.Matches(rule.Deny, rule.Call{Tool: "Read", Input: file, Dir: dir}); answer == rule.Yes && !deny.IsWholeTool() {
+			return deny, true
+		}
+	}
+	return rule.Rule{}, false
+}
+
+// reorders reports whether a command is a denied one with its options in other places,
+// as "git commit -m x --amend" is of "git commit --amend".
+func reorders(words, denied []string) bool {
+	plain := append([]string{path.Base(words[0])}, slices.DeleteFunc(slices.Clone(words[1:]), isOption)...)
+	for _, want := range denied {
+		switch {
+		case isOption(want) && slices.Contains(words, want):
+		case len(plain) > 0 && plain[0] == want:
+			plain = plain[1:]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func isOption(word string) bool { return strings.HasPrefix(word, "-") }
+
+// opensDeny reports whether a deny closes part of what a prefix would open. The deny would
+// still win, but not against the same options in another order.
+func (s *Suggester) opensDeny(p prefix) bool {
+	return slices.ContainsFunc(s.commandDenies, func(deny commandDeny) bool {
+		return len(deny.words) >= len(p.core) && slices.Equal(deny.words[:len(p.core)], p.core)
+	})
+}
+
+// commandDeny is a deny of the commands that start with some words.
+type commandDeny struct {
+	rule  rule.Rule
+	words []string
+}
+
+func commandDenies(denies []rule.Rule) (found []commandDeny) {
+	for _, deny := range denies {
+		words, _ := deny.Words()
+		// A deny with a wildcard in its middle, such as Bash(git * --force), holds in any order.
+		if len(words) > 0 && deny.Matches(rule.Deny, rule.Call{Tool: "Bash", Input: strings.Join(words, " ")}, rule.Place{}) == rule.Yes {
+			found = append(found, commandDeny{deny, words})
+		}
+	}
+	return found
+}
+
+// runsForeignCode reports whether the program, or the script that it is given, lies where others may write.
+func runsForeignCode(set *rule.Set, words []string, dir string) bool {
+	code := words[0]
+	if p, known := lookUp(code); known && p.scripts && len(words) > 1 {
+		code = words[min(p.pastOptions(words, 1), len(words)-1)]
+	}
+	return !strings.HasSuffix(path.Dir(code), "bin") && !staysInside(set, []string{code}, dir)
+}
+
+// staysInside reports whether no word names a path outside the role's folders.
+func staysInside(set *rule.Set, words []string, dir string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool {
+		file := word[strings.LastIndex(word, "=")+1:]
+		leaves := path.IsAbs(file) || strings.HasPrefix(file, "~") || strings.Contains(file, "..")
+		return leaves && !set.InWorkingDirectory(set.Place().Abs(rule.Call{Tool: "Read", Input: file, Dir: dir}))
+	})
+}

@@ -1,0 +1,146 @@
+package suggest
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"strings"
+
+	"fleet/internal/rule"
+)
+
+// Obstacle says why no rule is suggested for a call, and what to do about it.
+type Obstacle struct {
+	Why     string `json:"why"`
+	Instead string `json:"instead"`
+}
+
+const byHand = "add a rule by hand if the role is meant to do this"
+
+var (
+	credential  = Obstacle{"a rule for it would hold a credential", "pass the credential through the environment or a file, and replace the one that was recorded"}
+	privateFile = Obstacle{"it names a file that may hold credentials", byHand}
+)
+
+// options are the rules that could meet one need: a simple command, a file, or another tool's call.
+type options struct {
+	// wide also allows the calls of the same kind.
+	wide rule.Rule
+	// needsEvidence means that wide is offered only if two different calls ask for it.
+	needsEvidence bool
+	// spoils means that this call shows wide to have a harmful use.
+	spoils bool
+
+	// exact allows this call alone.
+	exact rule.Rule
+	// kind groups exact rules. If many of one kind are each used once, none is offered.
+	kind string
+	// seldomRepeats means that exact is not worth offering for a single use.
+	seldomRepeats bool
+
+	// obstacle is reported if neither rule is offered.
+	obstacle Obstacle
+}
+
+func none(why, instead string) options { return options{obstacle: Obstacle{why, instead}} }
+
+// need is one thing that keeps a call from running.
+type need struct {
+	subject string
+	options
+}
+
+// needs returns what keeps a call from running under a set of rules, given its verdict there.
+func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict) (needs []need) {
+	if v.Allowed == rule.Yes {
+		return nil
+	}
+	for _, part := range v.Parts {
+		if v.Reason != rule.ByDeny && part.Allowed != rule.Yes {
+			needs = append(needs, need{part.Call.String(), s.forPart(set, c, part)})
+		}
+	}
+	if tool, _ := rule.LookupTool(c.Tool); len(needs) == 0 && tool.Subject == rule.CommandSubject {
+		return []need{{c.String(), options{obstacle: s.obstacleIn(v)}}}
+	}
+	if len(needs) == 0 {
+		return []need{{c.String(), s.forPart(set, c, rule.Part{Call: c.Call, Verdict: v})}}
+	}
+	return needs
+}
+
+func (s *Suggester) forPart(set *rule.Set, c Call, part rule.Part) options {
+	tool, _ := rule.LookupTool(part.Call.Tool)
+	switch {
+	case part.Reason == rule.ByDeny, part.Reason == rule.NeedsPerson:
+		return options{obstacle: s.obstacleIn(part.Verdict)}
+	case tool.Subject == rule.CommandSubject:
+		return s.forCommand(set, part, c.Dir)
+	case tool.Subject == rule.PathSubject && part.Reason == rule.Unlisted:
+		return forFile(set, part.Call, part.Call.Tool != c.Tool)
+	case tool.Subject == rule.PathSubject:
+		return options{obstacle: s.obstacleIn(part.Verdict)}
+	}
+	return forOtherTool(set, part.Call)
+}
+
+// forOtherTool offers the one rule that there is for a host, a skill or a tool.
+func forOtherTool(set *rule.Set, c rule.Call) options {
+	exact, ok := rule.ForCall(c, set.Place())
+	host, _ := exact.Domain()
+	_, name, _ := c.MCP()
+	_, known := rule.LookupTool(c.Tool)
+	switch {
+	case !ok || !known && name == "":
+		return none("fleet knows no rule for this call alone", byHand)
+	case mentions(name, destructiveVerbs, []string{"merge", "remove"}):
+		return none("it may delete, overwrite or publish", byHand)
+	case mentions(name, []string{"bash", "eval", "evaluate", "exec", "execute", "shell"}):
+		return none("it runs code that it is handed, so a rule for it could allow anything", byHand)
+	case net.ParseIP(strings.Trim(host, "[]")) != nil, host == "localhost", strings.HasSuffix(host, ".internal"):
+		return none("it fetches from a bare address or an internal host", byHand)
+	}
+	return options{exact: exact, obstacle: Obstacle{"no rule allows it", byHand}}
+}
+
+func (s *Suggester) obstacleIn(v rule.Verdict) Obstacle {
+	const simpler = "have the agent use plainer commands, or wrap these in a script and allow that"
+	because := ""
+	if v.Detail != "" {
+		because = ": " + shown(rule.Call{Input: v.Detail}).Input
+	}
+	switch v.Reason {
+	case rule.ByDeny:
+		return s.deniedBy(v.Rule)
+	case rule.Undecidable:
+		return Obstacle{"fleet cannot tell what would allow it" + because, "ask a build with fleet explain"}
+	case rule.NeedsPerson:
+		return Obstacle{"Claude Code would ask a person, whatever is allowed" + because, "say in the role's CLAUDE.md how to work without it"}
+	}
+	return Obstacle{"Claude Code lets no wildcard allow it" + because, simpler}
+}
+
+func (s *Suggester) deniedBy(deny rule.Rule) Obstacle {
+	return Obstacle{"the role denies " + deny.String(), cmp.Or(s.role.Why(deny), "give the deny a why, so that the agent hears what to do instead")}
+}
+
+// objection says why a rule must not be offered, if there is a reason.
+func (s *Suggester) objection(r rule.Rule) Obstacle {
+	o, asked := s.objections[r]
+	switch {
+	case asked:
+		return o
+	case holdsCredential(r.String()):
+		o = credential
+	case slices.Contains(s.role.Allow, r):
+		o = Obstacle{"the role has a rule for it, which is not enough", "ask a build with fleet explain"}
+	case s.role.Retired:
+		o = Obstacle{"the role is retired", "stop whatever still starts it"}
+	default:
+		if why := s.role.Objection(r); why != "" {
+			o = Obstacle{why, byHand}
+		}
+	}
+	s.objections[r] = o
+	return o
+}

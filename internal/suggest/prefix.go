@@ -1,0 +1,180 @@
+package suggest
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"fleet/internal/rule"
+)
+
+// prefix is the start of a command that settles what the command does.
+type prefix struct {
+	// words are written as they were in the call.
+	words []string
+	// core is the program that does the work and its subcommand, without runners and options.
+	core []string
+	// partial is whether the last word may go on, as the - does in "mvn test -*".
+	partial bool
+	// guessed is whether it rests on the meaning of a word, and not on knowledge of the program.
+	guessed bool
+}
+
+func (p prefix) rule() rule.Rule {
+	if p.partial {
+		return rule.ForStart(p.words...)
+	}
+	return rule.ForPrefix(p.words...)
+}
+
+// after returns p for a command that stands behind other words.
+func (p prefix) after(words []string) prefix {
+	p.words = slices.Concat(words, p.words)
+	return p
+}
+
+// maxRunners is how many runners are looked through, as in "uv run python -m pytest".
+const maxRunners = 4
+
+// prefixOf returns the start of a command after which any arguments are in order.
+func prefixOf(words []string) (prefix, bool) {
+	variables := len(words) - len(withoutVariables(words))
+	p, ok := programPrefix(words[variables:], maxRunners)
+	p = p.after(words[:variables])
+	return p, ok && !slices.ContainsFunc(p.words, func(word string) bool { return !plainWord.MatchString(word) })
+}
+
+func withoutVariables(words []string) []string {
+	for len(words) > 0 && assignment.MatchString(words[0]) {
+		words = words[1:]
+	}
+	return words
+}
+
+// lookUp finds a program by any path to it, and with any version, as in .venv/bin/python3.12.
+func lookUp(word string) (program, bool) {
+	dir, name := path.Split(word)
+	// A script of the project's may be called anything.
+	if dir != "" && !strings.HasSuffix(dir, "bin/") && !strings.HasSuffix(name, "w") {
+		return program{}, false
+	}
+	if p, known := programs[name]; known {
+		return p, true
+	}
+	p, known := programs[strings.TrimRight(name, "0123456789.-")]
+	return p, known
+}
+
+func programPrefix(words []string, runners int) (prefix, bool) {
+	if len(words) == 0 || runners == 0 {
+		return prefix{}, false
+	}
+	p, known := lookUp(words[0])
+	switch {
+	case !known:
+		return guessPrefix(words)
+	case p.goals:
+		return p.goalPrefix(words)
+	}
+	for start := range strings.SplitSeq(p.open, ", ") {
+		if end, core, ok := p.match(start, words); ok {
+			return prefix{words: words[:end], core: core}, true
+		}
+	}
+	for start := range strings.SplitSeq(p.runs, ", ") {
+		if end, _, ok := p.match(start, words); ok {
+			end = p.pastOptions(words, end)
+			inner, ok := programPrefix(words[end:], runners-1)
+			// After "pnpm" or "yarn", a word that fleet does not know may be one of their own subcommands.
+			return inner.after(words[:end]), ok && (start != "ANY" || p.open == "" || !inner.guessed)
+		}
+	}
+	if end := p.pastOptions(words, 1); p.scripts && end < len(words) {
+		inner, ok := guessPrefix(words[end:])
+		return inner.after(words[:end]), ok
+	}
+	return prefix{}, false
+}
+
+// match reports whether a command has one of the table's starts, and where that ends.
+func (p program) match(start string, words []string) (end int, core []string, ok bool) {
+	end, core = 1, []string{path.Base(words[0])}
+	if start == "ANY" || start == "" {
+		return end, core, start != ""
+	}
+	for want := range strings.FieldsSeq(start) {
+		if end = p.pastOptions(words, end); end == len(words) {
+			return 0, nil, false
+		}
+		switch word := words[end]; {
+		case want == "TASK" && isHarmlessTask(word):
+		case want == "NAME" && plainName.MatchString(word) && !isRisky(word):
+		case want != word || want == "TASK":
+			return 0, nil, false
+		}
+		end, core = end+1, append(core, words[end])
+	}
+	return end, core, true
+}
+
+// pastOptions returns the place of the first word from i on that is not one of the program's known options.
+func (p program) pastOptions(words []string, i int) int {
+	options := strings.Fields(p.options)
+	for i < len(words) {
+		name, _, joined := strings.Cut(words[i], "=")
+		switch takesValue := slices.Contains(options, name+"="); {
+		case takesValue && joined, slices.Contains(options, words[i]):
+			i++
+		case takesValue && i+1 < len(words):
+			i += 2
+		default:
+			return i
+		}
+	}
+	return i
+}
+
+// goalPrefix keeps the goals of a command such as "mvn -q test -Dtest=A", and opens only its options.
+func (p program) goalPrefix(words []string) (prefix, bool) {
+	core := []string{path.Base(words[0])}
+	for i := 1; i < len(words); i++ {
+		if len(core) == 1 {
+			if i = p.pastOptions(words, i); i == len(words) {
+				break
+			}
+		}
+		switch word := words[i]; {
+		case isHarmlessTask(word):
+			core = append(core, word)
+		case len(core) > 1 && strings.HasPrefix(word, "-"):
+			return prefix{words: append(words[:i:i], "-"), core: core, partial: true}, true
+		case len(core) > 1 && assignment.MatchString(word):
+			return prefix{words: append(words[:i:i], assignment.FindString(word)), core: core, partial: true}, true
+		case len(core) > 1 || !strings.HasPrefix(word, "-") || len(word) < 3 || !strings.ContainsRune("jDP", rune(word[1])):
+			// Only an option with its value attached, such as -j8, is known not to take the next word.
+			return prefix{}, false
+		}
+	}
+	return prefix{}, false
+}
+
+// guessPrefix finds a harmless verb among the first words of a program that fleet does not know.
+func guessPrefix(words []string) (prefix, bool) {
+	const deepest = 3 // As in "gcloud compute instances list".
+	name := words[0]
+	if strings.HasPrefix(name, "-") || rule.Launches(words) {
+		return prefix{}, false
+	}
+	if strings.ContainsAny(name, "./") && isHarmlessScript(name) {
+		return prefix{words: words[:1], core: words[:1], guessed: true}, true
+	}
+	for i, word := range words[:min(len(words), deepest+1)] {
+		if i > 0 && !subcommand.MatchString(word) || isRisky(path.Base(word)) {
+			break
+		}
+		if verb := wordBreak.FindString(word); i > 0 && slices.Contains(harmlessVerbs, verb) {
+			return prefix{words: words[:i+1], core: words[:i+1], guessed: true}, true
+		}
+	}
+	return prefix{}, false
+}

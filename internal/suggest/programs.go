@@ -1,0 +1,146 @@
+package suggest
+
+import "strings"
+
+// program is what fleet knows of a program's command line. A form that is not listed
+// earns no wildcard, so a gap in this table costs a narrower rule and never a wider one.
+type program struct {
+	// open lists the starts that may be followed by anything, with commas between them.
+	// No form that is meant to destroy or publish begins with one. A start may hold:
+	//
+	//	ANY   nothing: the program's name is enough
+	//	TASK  the name of a harmless task, such as test:unit
+	//	NAME  a plain word that does not speak of secrets
+	open string
+	// runs lists the starts that are followed by another command, which is judged by itself.
+	runs string
+	// options are those that may stand before a subcommand or among goals. One that ends in
+	// = takes a value. After any other, fleet could mistake a value for the subcommand.
+	options string
+	// goals is whether each plain word is a task to run, so that "make test *" would take in "make test deploy".
+	goals bool
+	// scripts is whether the first plain word is a file to run.
+	scripts bool
+}
+
+const (
+	nodeTasks   = "run TASK, run-script TASK, TASK, ls, why, view, info, outdated"
+	pipQueries  = "list, show, freeze, check, index versions"
+	dockerViews = "ps, images, logs, version, info, build, stats, top, port, history, image ls, container ls, network ls, volume ls, " +
+		"compose ps, compose logs, compose build, compose ls"
+)
+
+// programs is keyed by the program's names, with spaces between them.
+var programs = byName(map[string]program{
+	"git": {
+		open: "add, blame, cat-file, check-ignore, checkout -b, cherry, cherry-pick, commit, config --get, config --list, count-objects, describe, " +
+			"diff, diff-tree, fetch, for-each-ref, grep, log, ls-files, ls-remote, ls-tree, merge, merge-base, merge-tree, name-rev, range-diff, " +
+			"reflog show, remote get-url, remote show, rev-list, rev-parse, revert, shortlog, show, show-ref, stash apply, stash list, stash pop, " +
+			"stash push, stash show, status, submodule status, switch -c, worktree list",
+		options: "-C= --no-pager --no-optional-locks",
+	},
+	"gh": {
+		open: "issue comment, issue create, issue list, issue status, issue view, label list, pr checks, pr comment, pr create, pr diff, pr edit, " +
+			"pr list, pr ready, pr status, pr view, release list, release view, repo list, repo view, run list, run view, run watch, search, " +
+			"workflow list, workflow view",
+		options: "-R= --repo=",
+	},
+	"glab": {open: "ci list, ci status, ci trace, ci view, issue list, issue view, mr create, mr diff, mr list, mr view"},
+	"hg":   {open: "add, annotate, commit, diff, log, status"},
+	"jj":   {open: "diff, log, show, st, status", options: "--no-pager"},
+
+	"go": {
+		open:    "build, doc, fmt, generate, list, mod download, mod graph, mod tidy, mod verify, mod why, test, tool cover, version, vet",
+		runs:    "run",
+		options: "-C= -race -tags=",
+	},
+	"golangci-lint": {open: "fmt, help, linters, run, version"},
+	"cargo": {
+		open: "bench, build, check, clippy, doc, fmt, llvm-cov, metadata, nextest list, nextest run, search, test, tree",
+		// The program's own arguments follow "run", and fleet does not know what they do.
+		options: "+stable +nightly +beta -q --quiet --locked --offline",
+	},
+
+	"npm":      {open: nodeTasks + ", ci", runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
+	"pnpm":     {open: nodeTasks, runs: "exec, dlx, ANY", options: "--filter= -F= -C= --dir= -r --recursive -w -s --silent"},
+	"yarn":     {open: nodeTasks + ", workspace NAME TASK, workspace NAME run TASK", runs: "exec, dlx, ANY", options: "--cwd= -s --silent"},
+	"bun":      {open: "run TASK, TASK, pm ls", runs: "x, run", options: "--cwd= --filter= --bun --silent"},
+	"deno":     {open: "bench, check, doc, fmt, info, lint, task TASK, test"},
+	"npx bunx": {runs: "ANY", options: "-y --yes --no --no-install --bun"},
+	"turbo nx": {goals: true, options: "run --filter="},
+
+	"python pypy": {runs: "-m", scripts: true, options: "-u -B -I -W= -X="},
+	"uv": {
+		open: "build, tree, pip list, pip show, pip freeze, pip check", runs: "run, tool run",
+		options: "--directory= --project= --package= --with= --extra= --group= --python= -p= --all-extras --dev --frozen --locked --no-sync -q --quiet",
+	},
+	"uvx":                       {runs: "ANY"},
+	"poetry pdm pipenv rye":     {open: "build, check, show", runs: "run"},
+	"pip":                       {open: pipQueries},
+	"ruff":                      {open: "check, format, rule"},
+	"coverage":                  {open: "html, json, report, xml", runs: "run -m"},
+	"pre-commit prek":           {open: "run"},
+	"node tsx ts-node":          {open: "--check, --test", scripts: true},
+	"ruby":                      {open: "-c", scripts: true, options: "-I= -Itest -Ilib -w"},
+	"php":                       {open: "-l", scripts: true},
+	"perl lua Rscript":          {scripts: true},
+	"sh bash dash zsh ksh fish": {open: "-n", scripts: true, options: "-e -x"},
+
+	"bundle":   {open: "check, info, list, outdated, show", runs: "exec"},
+	"rails":    {open: "routes, TASK"},
+	"gem":      {open: "contents, info, list, search, which"},
+	"composer": {open: "outdated, show, run TASK, run-script TASK, TASK"},
+	"mix":      {open: "credo, deps.get, dialyzer, TASK"},
+	"dotnet":   {open: "build, format, restore, test"},
+	"swift":    {open: "build, test"},
+	"zig":      {open: "fmt, test, build test"},
+	"cmake":    {open: "-B, -S"},
+	"meson":    {open: "compile, test"},
+
+	"dart flutter":   {open: "analyze, build, format, pub get, test"},
+	"cabal stack":    {open: "build, test"},
+	"bazel bazelisk": {open: "build, cquery, query, test"},
+	"mise":           {open: "run TASK, ls, tasks ls", runs: "exec --, x --"},
+
+	"make gmake ninja": {goals: true, options: "-C= -f= -j -j= -k -s -B --no-print-directory"},
+	"just task rake":   {goals: true},
+	"mvn mvnw mvnd":    {goals: true, options: "-q --quiet -B --batch-mode -o -ntp -am -e -U -pl= -f= -P= -T="},
+	"gradle gradlew":   {goals: true, options: "-q --quiet --no-daemon --offline --console= -p="},
+	"sbt ant lein":     {goals: true},
+
+	"docker podman":  {open: dockerViews, options: "-f= --file= -p= --profile="},
+	"docker-compose": {open: "build, logs, ps", options: "-f= --file= -p= --profile="},
+	"kubectl oc": {
+		open:    "api-resources, describe NAME, diff, events, explain, get NAME, kustomize, logs, rollout history, rollout status, top, version, wait",
+		options: "-n= --namespace= --context=",
+	},
+	"helm":           {open: "history, lint, list, search, show, status, template, version", options: "-n= --namespace="},
+	"terraform tofu": {open: "fmt, graph, plan, state list, validate, version", options: "-chdir="},
+	"systemctl":      {open: "cat, is-active, is-enabled, list-timers, list-units, status", options: "--user --no-pager"},
+
+	"chmod":   {open: "+x"},
+	"command": {open: "-v"},
+
+	// These test, check, format or compile, whatever they are given.
+	"pytest unittest py_compile mypy pyright ty flake8 pylint black isort bandit " +
+		"jest vitest mocha ava tsc vue-tsc svelte-check eslint oxlint prettier stylelint markdownlint markdownlint-cli2 " +
+		"gofmt gofumpt goimports staticcheck govulncheck rustc rustfmt rspec rubocop standardrb phpunit pest phpstan " +
+		"cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck ctest javac ktlint swiftlint " +
+		"shellcheck shfmt yamllint actionlint hadolint tflint ansible-lint": {open: "ANY"},
+	// These change nothing that exists. Claude Code checks the paths of those that read or make files.
+	"basename cat cut df diff dirname du echo file grep head jq ls mkdir printf ps rg sleep stat tail touch tr tree wc which": {open: "ANY"},
+
+	// What follows these is a file, a host or a database, even if it is called "test" or "build".
+	"awk chown cp curl dd find gawk install ln mongo mongosh mv mysql nc open psql redis-cli rm rmdir rsync scp sed sqlite tar tee " +
+		"unzip wget xargs zip": {},
+})
+
+func byName(table map[string]program) map[string]program {
+	each := map[string]program{}
+	for names, p := range table {
+		for name := range strings.FieldsSeq(names) {
+			each[name] = p
+		}
+	}
+	return each
+}

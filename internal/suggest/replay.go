@@ -1,0 +1,83 @@
+package suggest
+
+import (
+	"maps"
+	"slices"
+
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+)
+
+// Replay is what a change of policy does to the recorded calls.
+type Replay struct {
+	Calls int `json:"calls"`
+	// Unknown counts the calls that cannot be judged under one policy or both.
+	Unknown int `json:"unknown"`
+	// Changed has the most frequent call first.
+	Changed []Changed `json:"changed"`
+	// Skipped counts the changed calls that there was no room to list.
+	Skipped int `json:"skipped"`
+}
+
+// Changed is a call whose verdict changes.
+type Changed struct {
+	Call   rule.Call `json:"call"`
+	Count  int       `json:"count"`
+	Before Verdict   `json:"before"`
+	After  Verdict   `json:"after"`
+}
+
+// Verdict is what becomes of a call.
+type Verdict string
+
+// The verdicts.
+const (
+	Allow Verdict = "allow"
+	Deny  Verdict = "deny"
+)
+
+var verdicts = map[rule.Answer]Verdict{rule.Yes: Allow, rule.No: Deny}
+
+// Replayer judges calls under two policies.
+type Replayer struct {
+	before, after *sets
+	totals        Replay
+	changed       map[Call]Changed
+	size          int
+}
+
+// NewReplayer returns a replayer that has seen no call. place describes the folder that a session started in.
+func NewReplayer(before, after policy.Policy, place func(project string) rule.Place) *Replayer {
+	return &Replayer{before: newSets(before, place), after: newSets(after, place), changed: map[Call]Changed{}}
+}
+
+// Add judges a call.
+func (r *Replayer) Add(c Call, use Use) {
+	r.totals.Calls += use.Count
+	before, after := r.before.judge(c).Allowed, r.after.judge(c).Allowed
+	kept, met := r.changed[c]
+	switch {
+	case before == rule.Unknown, after == rule.Unknown, use.Blocked != Obstacle{}:
+		r.totals.Unknown += use.Count
+	case before == after:
+	case met:
+		kept.Count += use.Count
+		r.changed[c] = kept
+	case r.size+c.size() > maxKept:
+		r.totals.Skipped += use.Count
+	default:
+		r.changed[c], r.size = Changed{c.Call, use.Count, verdicts[before], verdicts[after]}, r.size+c.size()
+	}
+}
+
+// Result sums up the calls so far.
+func (r *Replayer) Result() *Replay {
+	result := r.totals
+	for _, c := range slices.SortedFunc(maps.Keys(r.changed), compareCalls) {
+		changed := r.changed[c]
+		changed.Call = shown(changed.Call)
+		result.Changed = append(result.Changed, changed)
+	}
+	result.Changed = mergeAlike(result.Changed, func(c *Changed) (string, *int) { return c.Call.String() + string(c.After), &c.Count })
+	return &result
+}

@@ -1,0 +1,85 @@
+package suggest
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// This file holds what a word means to most programs, which is all that fleet has to go on for one that it does not know.
+
+var (
+	// harmlessVerbs name work that reads, checks or builds.
+	harmlessVerbs = strings.Fields("analyse analyze assemble bench build check checks clippy compile count cover coverage describe diff doc doctor " +
+		"e2e explain fmt format help info inspect lint list log logs ls package search show spec stats status test tests tsc typecheck types " +
+		"validate verify version vet view")
+	// destructiveVerbs name work that cannot be taken back. A call that holds one gets no rule at all.
+	destructiveVerbs = strings.Fields("del delete deploy destroy drop dropdb erase flush flushall flushdb force hard kill killall mkfs nuke pkill " +
+		"poweroff prune publish purge reboot rimraf shred shutdown terminate truncate uninstall unpublish wipe yank")
+	// changingVerbs name work that is in order once, with the arguments that were seen, and so earns no wildcard.
+	changingVerbs = strings.Fields("apply clean clear create down exec install migrate prod production push put release remove reset restart " +
+		"restore rm rollback run seed set stop sync trash unlink up update upgrade upload")
+	secretWords = strings.Fields("auth credential credentials key keys login passwd password passwords secret secrets token tokens vault")
+
+	// privileged programs run a command as another user or on another host.
+	privileged = strings.Fields("doas pkexec ssh sshpass su sudo")
+
+	// destructiveForms throw work away without a destructive verb to show it.
+	destructiveForms = regexp.MustCompile(`^(rm( \S+)* (-[a-zA-Z]*[rR]|--recursive)|dd |` +
+		`git( \S+)* (clean|restore|filter-branch|stash clear|reflog expire)( |$)|` +
+		`git( \S+)* (checkout|switch)( \S+)* (--|\.|-f|-B|-C|--ours|--theirs|--discard-changes)( |$)|` +
+		`git( \S+)* (branch|tag|push|update-ref)( \S+)* (-[a-z]*[dDfM][a-z]*|--mirror|[+:]\S+)( |$)|` +
+		`(gh|glab) (pr|mr) merge|(terraform|tofu|kubectl)( \S+)* apply|pulumi up|` +
+		`(docker|podman|docker-compose)( \S+)* (rmi?|down( \S+)* (-v|--volumes))( |$)|(aws|gsutil|gcloud)( \S+)* r[mb] )`)
+
+	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	// plainName is a word that could be a subcommand.
+	plainName  = regexp.MustCompile(`^[a-zA-Z:@][\w:@/.-]*$`)
+	subcommand = regexp.MustCompile(`^[a-z][a-z0-9:_-]*$`)
+	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	// injectingVariable changes which code a command runs.
+	injectingVariable = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|SHELL|IFS|LD_\w+|DYLD_\w+|GIT_(SSH|EXEC|CONFIG|EXTERNAL|ASKPASS|PROXY)\w*|PERL5OPT|RUBYOPT|\w*_WRAPPER)=` +
+		`|^NODE_OPTIONS=.*(-r|--import|--loader)|^GOFLAGS=.*exec`)
+	wordBreak = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
+)
+
+// mentions reports whether a piece of name is in one of the lists. The pieces of
+// db:dropAll are db, drop and all.
+func mentions(name string, lists ...[]string) bool {
+	return slices.ContainsFunc(wordBreak.FindAllString(name, -1), func(piece string) bool {
+		return slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, strings.ToLower(piece)) })
+	})
+}
+
+func isRisky(name string) bool { return mentions(name, destructiveVerbs, changingVerbs, secretWords) }
+
+// isHarmlessTask reports whether a task's name says that it only checks or builds, as test:unit and compileJava do.
+func isHarmlessTask(name string) bool {
+	return plainName.MatchString(name) && !strings.ContainsAny(name, "./") && mentions(name, harmlessVerbs) && !isRisky(name)
+}
+
+// isHarmlessScript is [isHarmlessTask] for a file such as scripts/run_tests.sh.
+func isHarmlessScript(file string) bool {
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return isHarmlessTask(strings.TrimLeft(strings.TrimPrefix(name, "run"), "_-"))
+}
+
+// isDestructive reports whether a command says that it deletes, overwrites or publishes.
+func isDestructive(words []string) bool {
+	name := path.Base(words[0])
+	if mentions(name, destructiveVerbs) || destructiveForms.MatchString(name+" "+strings.Join(words[1:], " ")) {
+		return true
+	}
+	return slices.ContainsFunc(words[1:], func(word string) bool {
+		if first, _, isText := strings.Cut(word, " "); isText {
+			// Text is a message, unless it starts as SQL does.
+			return first == strings.ToUpper(first) && mentions(first, destructiveVerbs)
+		}
+		return !strings.ContainsAny(word, "./") && mentions(word, destructiveVerbs)
+	})
+}
+
+// isHidden reports whether a reader could take r for something else, or miss it.
+func isHidden(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
