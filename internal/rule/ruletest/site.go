@@ -1,0 +1,65 @@
+// Package ruletest puts calls to a real build under a policy, so that a test can hold
+// the build's verdicts against the model's.
+package ruletest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
+)
+
+// Site is a scratch folder that holds a trusted project and a home. It serves one
+// [Site.Judge] at a time.
+type Site struct {
+	// Root holds the project and the home, and has room for files outside both.
+	Root string
+	// Place describes the site to the model.
+	Place rule.Place
+}
+
+// NewSite returns a site with an empty project. It ends with the test.
+func NewSite(tb testing.TB) Site {
+	tb.Helper()
+	root := probetest.Dir(tb)
+	s := Site{root, rule.Place{Project: filepath.Join(root, "project"), Home: filepath.Join(root, "home"), Resolve: Resolve}}
+	probetest.Trust(tb, s.Place.Home, s.Place.Project)
+	must(tb, os.Mkdir(s.Place.Project, 0o700))
+	return s
+}
+
+// Plant makes files, given by paths from the project. "a/" is a folder, and "a -> b" a symlink.
+func (s Site) Plant(tb testing.TB, files ...string) {
+	tb.Helper()
+	for _, file := range files {
+		name, target, isLink := strings.Cut(file, " -> ")
+		path := filepath.Join(s.Place.Project, name)
+		must(tb, os.MkdirAll(filepath.Dir(path), 0o700))
+		switch {
+		case isLink:
+			must(tb, os.Symlink(target, path))
+		case strings.HasSuffix(name, "/"):
+			must(tb, os.MkdirAll(path, 0o700))
+		default:
+			probetest.Put(tb, path, "text\n")
+		}
+	}
+}
+
+// Resolve is a [rule.Place.Resolve] for the real file system.
+func Resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
