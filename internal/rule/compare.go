@@ -151,6 +151,10 @@ func (c comparison) coversExactCommand(t term) (match, Call) {
 	if m.answer == No {
 		return c.findOutside(t, []string{call.Input}, nil)
 	}
+	// The rule for a whole compound line also lifts some checks on its files.
+	if line := parseScript(call.Input); c.list == Allow && len(line.commands) > 1 && c.set.matchExactly(Allow, line).answer != Yes {
+		m = m.atMost(c.set.checkFiles(line, c.set.at.project()).all.Allowed.or(Unknown))
+	}
 	return m, Call{}
 }
 

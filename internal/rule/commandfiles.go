@@ -1,0 +1,160 @@
+package rule
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// fileChecks is what a build makes of the files that a command line names.
+type fileChecks struct {
+	// all is the verdict of every check.
+	all Verdict
+	// firm is the verdict of those that hold even where every command is allowed.
+	firm Verdict
+	// parts holds each file that needs a rule, or meets one.
+	parts []Part
+}
+
+func (s *Set) checkFiles(line *script, dir string) fileChecks {
+	files := usedFiles(line, s.at, dir)
+	checks := fileChecks{all: s.judgeMoves(line, files, dir), firm: needsNoRule()}
+	for _, use := range files {
+		firm := s.matchUse(Deny, use).asDeny().worse(s.judgeDamage(use))
+		v := firm.worse(s.judgeUse(use))
+		if use.unsure && v.Allowed != Yes {
+			v = undecidable("a build may take " + use.word.value + " for a path")
+		}
+		if use.unsure && firm.Allowed != Yes {
+			firm = v
+		}
+		checks.all, checks.firm = checks.all.worse(v), checks.firm.worse(firm)
+		if v.Reason != NeedsNoRule {
+			tool := map[bool]string{true: "Read", false: "Write"}[use.access == reads]
+			checks.parts = append(checks.parts, Part{Call: Call{Tool: tool, Input: use.path}, Verdict: v})
+		}
+	}
+	return checks
+}
+
+// matchUse finds a path rule for a file that a command names. A bare Read or Edit is none.
+func (s *Set) matchUse(list List, use usedFile) match {
+	if use.access == reads {
+		return s.matchPath(list, readField, use.path)
+	}
+	found := s.matchPath(list, editField, use.path)
+	if list == Allow || use.program != "cp" && use.program != "mv" && use.program != "sed" {
+		return found
+	}
+	// The builds differ on which operands of a copy are read and which are written.
+	if use.program == "cp" {
+		found = found.atMost(Unknown)
+	}
+	return found.or(s.matchPath(list, readField, use.path).atMost(Unknown))
+}
+
+// judgeDamage refuses a write to a protected file, and the removal of a folder that must stay.
+func (s *Set) judgeDamage(use usedFile) Verdict {
+	removes := use.program == "rm" || use.program == "rmdir"
+	switch {
+	case use.access == reads:
+		return needsNoRule()
+	case removes && (use.word.computed || use.word.glob || use.stayed != "" && strings.HasPrefix(use.word.value, ".")):
+		return undecidable("a build may take the removal of " + use.word.value + " for a dangerous one")
+	case removes && (within(use.path, s.at.project()) || within(use.path, s.at.home()) || path.Dir(use.path) == "/"):
+		return refused(NeedsPerson, "it removes the project, the home or a top folder")
+	}
+	v := s.judgeProtected(use.path)
+	if v.Allowed == No && (use.program == "cp" || use.program == "mv" || use.stayed != "" || use.word.glob || ProtectedName(use.word.value) == "") {
+		return undecidable(v.Detail)
+	}
+	return v
+}
+
+// backtracks matches a path with .. after a name, which a symlink could turn anywhere.
+var backtracks = lazyRegexp(`(^|/)([^/.]|\.[^/.]|\.\.[^/])[^/]*/+(\./+)*\.\.(/|$)`)
+
+// judgeUse says whether a command may touch a file that no deny names.
+func (s *Set) judgeUse(use usedFile) Verdict {
+	name := use.word.value
+	switch {
+	case use.word.computed && !homePath().MatchString(name), strings.ContainsAny(name, "{}"), strings.HasPrefix(name, "/dev/") && use.access != reads:
+		return undecidable("fleet cannot tell which file " + name + " is")
+	case !use.word.computed && strings.ContainsAny(name, "$`"):
+		return refused(NeedsPerson, "a path holds $ or `")
+	case strings.Contains(name, "%"), strings.HasPrefix(name, "="), strings.HasPrefix(name, "~") && use.word.source != name && use.word.source != "":
+		return undecidable("a build may take " + name + " for an expansion")
+	case backtracks().MatchString(name), strings.HasPrefix(name, "~") && name != "~" && !strings.HasPrefix(name, "~/"):
+		return refused(NeedsPerson, "it cannot tell where "+name+" leads")
+	case use.access != reads && strings.ContainsAny(name, "*?["):
+		return refused(NeedsPerson, "it writes to a pattern of files")
+	case use.stayed == "":
+		return s.judgeReach(use, use.path)
+	case use.access != reads:
+		return refused(NeedsPerson, "it writes after a cd")
+	case s.deniesReads() && use.program != "cd":
+		return refused(NeedsPerson, "it reads a relative path after a cd, in a role that denies some paths")
+	}
+	return s.judgeReach(use, use.path).worse(s.judgeReach(use, use.stayed))
+}
+
+func (s *Set) deniesReads() bool {
+	return s.deny()[readField] != nil || s.deny()[toolField].match("Read").answer != No
+}
+
+var homePath = lazyRegexp("^\\$HOME(/[^$`]*)?$")
+
+// judgeReach says whether a path, and where it leads, lie where a command may read or write.
+func (s *Set) judgeReach(use usedFile, file string) Verdict {
+	if use.access == redirectsTo {
+		return s.matchPath(Allow, editField, file).asAllow(refused(Unlisted, ""))
+	}
+	rules := s.allow()[map[access]field{reads: readField, changes: editField}[use.access]]
+	v := needsNoRule()
+	for _, spelling := range s.at.spellings(file) {
+		if !slices.ContainsFunc(s.workingDirs, func(dir string) bool { return within(dir, spelling) }) {
+			v = v.worse(rules.match(spelling).asAllow(refused(Unlisted, "")))
+		}
+	}
+	if v.Reason == ByAllow && (use.word.glob || strings.HasPrefix(use.word.source, "~") || use.word.computed) {
+		return undecidable("the builds differ on a glob or a ~ outside the role's folders")
+	}
+	return v
+}
+
+// judgeMoves applies the checks of a line as a whole: those on cd, and on options that hide a path.
+func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
+	moves := 0
+	for _, use := range files {
+		if use.program == "cd" && use.path != dir {
+			moves++
+		}
+	}
+	hasOptions := func(c command) bool {
+		words := valuesOf(c.run())
+		return len(words) > 0 && (words[0] == "cp" || words[0] == "mv") && slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") })
+	}
+	switch {
+	case slices.ContainsFunc(line.commands, hasOptions):
+		return refused(NeedsPerson, "it gives cp or mv an option")
+	case moves > 1:
+		return refused(NeedsPerson, "it changes folder more than once")
+	case moves == 1 && line.runs("git"):
+		return refused(NeedsPerson, "it runs git after a cd")
+	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.access == redirectsTo || use.access == changes && use.stayed == "" }):
+		return undecidable("it writes after a cd")
+	case moves == 1 && files[0].program != "cd" && s.deniesReads():
+		return undecidable("it reads before a cd")
+	case line.runs("git") && slices.ContainsFunc(files, makesRepository):
+		return undecidable("it may make a repository and then run git")
+	case slices.ContainsFunc(files, func(use usedFile) bool { return use.program == "cd" && use.unsure }):
+		return undecidable("fleet cannot tell where cd goes")
+	}
+	return needsNoRule()
+}
+
+var repositoryPart = lazyRegexp(`(?i)(^|/)(head|hooks|objects|refs)(/|$)`)
+
+func makesRepository(use usedFile) bool {
+	return use.access != reads && repositoryPart().MatchString(use.word.value)
+}
