@@ -1,129 +1,156 @@
 package check
 
 import (
-	"context"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/rule"
 	"fleet/internal/unixuser"
 )
 
-func (s *subject) agentsAndSkills(ctx context.Context) {
-	var agents, skills []definition
-	load := func(dir string) *definitions {
-		d := s.folders.Get(dir, readDefinitions)
-		s.add(d.faults...)
-		skills = append(skills, d.skills...)
-		return d
-	}
-	for _, dir := range s.claudeFolders() {
-		d := load(dir)
-		agents = append(agents, d.agents...)
-		if dir == filepath.Join(s.dir, ".claude") || s.userErr == nil && dir == s.user.Dir() {
-			s.skillPlugins(d.plugins)
+// checkAgentsAndSkills finds the agents and skills that bring a mode, allows or hooks.
+func checkAgentsAndSkills(rc *roleChecker) {
+	// starters names, for an agent, a skill that starts it.
+	starters := map[string]string{}
+	for _, dir := range append(rc.reader.DefinitionDirs(rc.dir, rc.user), nestedDefinitionDirs(rc)...) {
+		definitions := rc.reader.Definitions(dir)
+		for _, file := range definitions.Unreadable {
+			rc.report(unreadable(file.Path, file.Err))
+		}
+		for _, skill := range definitions.Skills {
+			checkSkill(rc, skill)
+			if skill.Agent != "" && !deniesSkill(rc, skill.Name) {
+				starters[skill.Agent] = skill.Name
+			}
 		}
 	}
-	for _, dir := range s.nested(ctx) {
-		load(dir)
-	}
-	forkedBy := map[string]string{}
-	for _, skill := range skills {
-		s.skill(skill)
-		if skill.forks != "" && !s.deniesSkill(skill.names[1]) {
-			forkedBy[skill.forks] = skill.names[1]
-		}
-	}
-	for _, agent := range agents {
-		s.agent(agent, forkedBy[agent.names[0]])
+	for _, agent := range agentsOf(rc) {
+		checkAgent(rc, agent, starters[agent.Name])
 	}
 }
 
-// claudeFolders returns the folders that a start loads agents and skills from: the
-// managed one, the user's, those from the role up to its repository's root or else
-// to home, and for a linked worktree the main checkout's.
-func (s *subject) claudeFolders() []string {
-	folders := []string{filepath.Join(s.options.ManagedDir, ".claude")}
-	home := ""
-	if s.userErr == nil {
-		folders, home = append(folders, s.user.Dir()), s.realPath(s.user.Home)
+func agentsOf(rc *roleChecker) []claude.Agent {
+	var agents []claude.Agent
+	for _, dir := range rc.reader.DefinitionDirs(rc.dir, rc.user) {
+		agents = append(agents, rc.reader.Definitions(dir).Agents...)
 	}
-	for _, dir := range ancestors(s.dir, s.repository) {
-		if dir == home {
-			break
-		}
-		folders = append(folders, filepath.Join(dir, ".claude"))
-	}
-	if s.repository != "" && s.project() != s.repository {
-		folders = append(folders, filepath.Join(s.project(), ".claude"))
-	}
-	return folders
+	return agents
 }
 
-// agent looks at an agent that the skill forkedBy starts, if that is not "".
-func (s *subject) agent(a definition, forkedBy string) {
-	// A deny stops the Agent tool, but not a skill.
-	hint := "remove that line"
-	switch {
-	case forkedBy != "":
-		hint += ", or deny both Agent(" + a.names[0] + ") and Skill(" + forkedBy + "), which starts it"
-	case s.deniesAgent(a.names[0]):
-		// As the main agent it brings its hooks, but keeps the role's mode and folder.
-		if main, _ := s.effective("agent"); main.Text() == a.names[0] {
-			s.add(a.hooks...)
-		}
-		return
-	default:
-		hint += ", or deny Agent(" + a.names[0] + ")"
-	}
-	s.add(a.hooks...)
-	if a.isolated {
-		s.isolated = a.pos.File
-	}
-	var c Cause
-	switch a.mode {
-	case "acceptEdits":
-		c = cause(AgentMode, a.pos, "permissionMode: acceptEdits lets this agent write files with no rule, and no hook is asked")
-	case "auto":
-		c = cause(AgentMode, a.pos, "permissionMode: auto lets this agent run calls that no rule allows")
-	case "bypassPermissions":
-		c = cause(AgentPrompts, a.pos, "permissionMode: bypassPermissions would allow every call; only disableBypassPermissionsMode stops it")
-	case "default", "manual", "plan":
-		c = cause(AgentPrompts, a.pos, "permissionMode: %s makes this agent prompt; only fleet's hook keeps it from waiting", a.mode)
-	default:
-		return
-	}
-	s.add(c.hint("%s", hint))
-}
-
-// deniesAgent knows Task, the tool's old name, which Claude Code still honours.
-func (s *subject) deniesAgent(spec string) bool {
-	return slices.ContainsFunc([]string{"Agent", "Task"}, func(tool string) bool {
-		return s.denies(withSpec(tool, spec)) || s.denies(withSpec(tool, "*"))
-	})
-}
-
-// nested returns the .claude folders below the role's own, whose skills load once
-// the role touches a file near them.
-func (s *subject) nested(ctx context.Context) []string {
+// nestedDefinitionDirs returns the .claude folders below the role's own, whose skills
+// load once the role touches a file near them.
+func nestedDefinitionDirs(rc *roleChecker) []string {
 	var found []string
-	_ = filepath.WalkDir(s.dir, func(path string, e fs.DirEntry, err error) error {
+	// The only error is an interruption, which the caller sees for itself.
+	_ = filepath.WalkDir(rc.dir, func(path string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			// A folder that the role cannot enter gives it nothing.
-			if !absent(err) && s.may(unixuser.Execute, path) {
-				s.add(unreadable(path, err))
+			if !claude.Absent(err) && rc.may(unixuser.Execute, path) {
+				rc.report(unreadable(path, err))
 			}
 			return nil
-		case path == s.dir:
+		case path == rc.dir:
 			return nil
-		case e.Name() == ".claude" && filepath.Dir(path) != s.dir:
+		case e.Name() == ".claude" && filepath.Dir(path) != rc.dir:
 			found = append(found, path)
 		}
 		if e.IsDir() && slices.Contains([]string{".claude", ".git", "node_modules"}, e.Name()) {
 			return fs.SkipDir
 		}
-		return ctx.Err() // The caller sees an interruption for itself.
+		return rc.interrupted()
 	})
 	return found
+}
+
+// checkAgent looks at one agent. starter is a skill that starts it, or "".
+func checkAgent(rc *roleChecker, agent claude.Agent, starter string) {
+	// A deny stops the Agent tool, but not a skill.
+	hint := "remove that line, or deny Agent(" + agent.Name + ")"
+	if starter != "" {
+		hint = "remove that line, or deny both Agent(" + agent.Name + ") and Skill(" + starter + "), which starts it"
+	} else if deniesAgent(rc, agent.Name) {
+		// As the main agent it brings its hooks, but keeps the role's mode and folder.
+		if main, _ := rc.layers.Effective("agent"); main.Text() == agent.Name {
+			reportHooks(rc, agent.Hooks)
+		}
+		return
+	}
+	reportHooks(rc, agent.Hooks)
+	var c Cause
+	switch agent.Mode {
+	case "acceptEdits":
+		c = cause(AgentMode, agent.Pos, "permissionMode: acceptEdits lets this agent write files with no rule, and no hook is asked")
+	case "auto":
+		c = cause(AgentMode, agent.Pos, "permissionMode: auto lets this agent run calls that no rule allows")
+	case "bypassPermissions":
+		c = cause(AgentPrompts, agent.Pos, "permissionMode: bypassPermissions would allow every call; only disableBypassPermissionsMode stops it")
+	case "default", "manual", "plan":
+		c = cause(AgentPrompts, agent.Pos, "permissionMode: %s makes this agent prompt; only fleet's hook keeps it from waiting", agent.Mode)
+	default:
+		return
+	}
+	rc.report(c.hint("%s", hint))
+}
+
+// isolatedAgent returns the file of an agent that the role can start and that always
+// works in a worktree, or "".
+func isolatedAgent(rc *roleChecker) string {
+	for _, agent := range agentsOf(rc) {
+		if agent.Isolated && (!deniesAgent(rc, agent.Name) || startedBySkill(rc, agent.Name)) {
+			return agent.Pos.File
+		}
+	}
+	return ""
+}
+
+func startedBySkill(rc *roleChecker, agent string) bool {
+	return slices.ContainsFunc(rc.reader.DefinitionDirs(rc.dir, rc.user), func(dir string) bool {
+		return slices.ContainsFunc(rc.reader.Definitions(dir).Skills, func(skill claude.Skill) bool {
+			return skill.Agent == agent && !deniesSkill(rc, skill.Name)
+		})
+	})
+}
+
+// deniesAgent knows Task, the tool's old name, which Claude Code still honours.
+func deniesAgent(rc *roleChecker, spec string) bool {
+	return slices.ContainsFunc([]string{"Agent", "Task"}, func(tool string) bool {
+		return rc.denies(withSpec(tool, spec)) || rc.denies(withSpec(tool, "*"))
+	})
+}
+
+func checkSkill(rc *roleChecker, skill claude.Skill) {
+	reportHooks(rc, skill.Hooks)
+	var gained []string
+	for _, r := range skill.AllowedTools {
+		if rc.gains(r) && grantsSomething(r) && !slices.Contains(gained, redactRule(r)) {
+			gained = append(gained, redactRule(r))
+		}
+	}
+	switch {
+	case gained == nil:
+	case !skill.PromptOnly && !deniesSkill(rc, skill.Name) && (allowsSkill(rc, skill.Name) || allowsSkill(rc, skill.Alias)):
+		rc.report(cause(SkillTools, skill.Pos, "the role may invoke this skill, which allows %s", diag.Names(gained)).
+			hint("remove allowed-tools, and list what the role needs under allow in the manifest"))
+	default:
+		rc.report(cause(PromptTools, skill.Pos, "a prompt that starts with /%s allows %s", skill.Name, diag.Names(gained)).
+			hint("remove allowed-tools, or accept %s if you write every prompt", PromptTools))
+	}
+}
+
+// allowsSkill reports whether a rule lets the model call a skill that has
+// allowed-tools, which dontAsk otherwise refuses.
+func allowsSkill(rc *roleChecker, name string) bool {
+	return slices.ContainsFunc(rc.allowed, func(r rule.Rule) bool {
+		prefix, wild := strings.CutSuffix(strings.TrimPrefix(r.Spec(), "/"), "*")
+		return r.Tool() == "Skill" && (prefix == "" || prefix == name || wild && strings.HasPrefix(name, strings.TrimRight(prefix, ": ")))
+	})
+}
+
+func deniesSkill(rc *roleChecker, name string) bool {
+	return rc.denies(withSpec("Skill", name)) || rc.denies(withSpec("Skill", "/"+name))
 }

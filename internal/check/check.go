@@ -1,20 +1,52 @@
 // Package check finds, without starting Claude Code, what keeps a role from being
 // locked down as the manifest says. It writes nothing, and the only programs that
 // it runs are git and the configured hook.
+//
+// To add a finding, give it a code in codes.go, and report it from a function that
+// stands in [families]. docs/check.md needs a row for it, and a test an example.
 package check
 
 import (
 	"context"
 	"runtime"
-	"sync"
+	"slices"
 
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 )
+
+// family looks at one side of a role, and reports what it finds to the role's checker.
+type family func(*roleChecker)
+
+// outsideFamilies find what changes a role from outside its rules. They run no
+// program and need no plan, so fleet show uses them too.
+var outsideFamilies = []family{
+	checkUser,
+	checkSettingsFiles,
+	checkOutsideGrants,
+	checkSwitches,
+	checkSandbox,
+	checkOtherHooks,
+	checkPlugins,
+	checkAgentsAndSkills,
+}
+
+// families is all that a check does to each role. Their order does not matter.
+var families = slices.Concat(outsideFamilies, []family{
+	checkAllows,
+	checkDenies,
+	checkTrust,
+	checkMCPApprovals,
+	checkRuleDialogs,
+	checkOwnHook,
+	checkLog,
+	checkInSync,
+	checkGitStatus,
+	checkLinkedWorktrees,
+})
 
 // Fleet is what a check starts from.
 type Fleet struct {
@@ -36,34 +68,25 @@ func (f Fleet) Check(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	c := newChecker(f.Manifest, f.Options)
-	var hookErr error
-	var trying sync.WaitGroup
-	trying.Go(func() { hookErr = hookcmd.Try(ctx, f.Options.Hook) })
-
-	subjects := make([]*subject, len(f.Roles))
+	c.interrupted = ctx.Err
+	wait := c.startPrograms(ctx, f.Roles)
+	results := make([]roleResult, len(f.Roles))
 	parallel.Each(ctx, len(f.Roles), runtime.GOMAXPROCS(0), f.Progress, func(i int) {
-		s := c.subject(f.Roles[i])
-		s.surroundings(ctx)
-		s.rules()
-		s.startUp()
-		s.inSync(f.Plan.Roles[i])
-		s.linkedWorktrees()
-		s.layers, subjects[i] = nil, s
+		rc := c.forRole(f.Roles[i])
+		rc.planned = f.Plan.Roles[i]
+		results[i] = rc.run(families)
 	})
-	if ctx.Err() == nil {
-		inGit(ctx, subjects)
-	}
-	if trying.Wait(); ctx.Err() != nil {
+	wait()
+	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
 
-	found := folder{}
-	for i, s := range subjects {
-		s.ownHook(hookErr, f.Plan.Roles[i])
-		s.foldInto(found)
+	found := newCollector()
+	for i, result := range results {
+		found.addRole(f.Roles[i], result)
 	}
 	if f.Whole {
-		for _, cause := range c.unlistedFolders(f.Plan.Left) {
+		for _, cause := range unlistedFolders(c, f.Plan) {
 			found.addForFleet(cause, f.Manifest.Roles)
 		}
 	}
@@ -75,35 +98,17 @@ var errInterrupted = diag.Errorf("interrupted before every role was checked")
 // Outside returns what widens or disarms role from outside its rules, and the files
 // that might and cannot be read. It runs no program.
 func Outside(ctx context.Context, role *policy.Role, m *manifest.Manifest, options manifest.Options) (*Report, error) {
-	s := newChecker(m, options).subject(role)
-	if s.surroundings(ctx); ctx.Err() != nil {
+	c := newChecker(m, options)
+	c.interrupted = ctx.Err
+	result := c.forRole(role).run(append(slices.Clone(outsideFamilies), checkOwnGrants))
+	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
-	s.ownFile()
-	found := folder{}
-	for _, c := range s.found {
-		if t := codes[c.Code]; t.widens || t.final || c.Code == UnknownUser || c.Code == OutOfSync {
-			found.add(c, role)
-		}
-	}
+	result.causes = slices.DeleteFunc(result.causes, func(cause Cause) bool {
+		t := codes[cause.Code]
+		return !t.widens && !t.final && cause.Code != UnknownUser && cause.Code != OutOfSync
+	})
+	found := newCollector()
+	found.addRole(role, result)
 	return found.report(), nil
-}
-
-// surroundings looks at every file that Claude Code loads beside the role's rules.
-func (s *subject) surroundings(ctx context.Context) {
-	if s.userErr != nil {
-		s.add(cause(UnknownUser, s.role.Pos, "its user's settings, agents and trust were not checked: %s", rootCause(s.userErr)).
-			hint("%s", diag.HintOf(s.userErr)))
-	}
-	s.loadLayers()
-	s.otherSettings()
-	s.otherHooks()
-	s.plugins()
-	s.agentsAndSkills(ctx)
-}
-
-func (s *subject) foldInto(found folder) {
-	for _, c := range s.found {
-		found.add(c, s.role)
-	}
 }

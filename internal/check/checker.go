@@ -1,6 +1,8 @@
 package check
 
 import (
+	"context"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -8,49 +10,80 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/git"
+	"fleet/internal/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
+	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/unixuser"
 )
 
-// checker holds what the roles of one run share.
+// checker holds what the roles of one check share, so that each thing is worked out once.
 type checker struct {
 	manifest *manifest.Manifest
 	options  manifest.Options
-	assets   func() []asset
+	reader   *claude.Reader
+	access   unixuser.Access
+	// interrupted returns an error once the check should stop.
+	interrupted func() error
+
+	// hookError is what came of running fleet's hook.
+	hookError func() error
+	// gitStatus says, for each role's real folder, what git makes of its settings file.
+	gitStatus  func() map[string]git.Answer
+	fleetFiles func() []fleetFile
 	// roleDirs holds the real folders of the roles of every host.
-	roleDirs     func() map[string]bool
-	managedFiles func() ([]string, error)
+	roleDirs func() map[string]bool
 
-	flaws     parallel.Memo[listed, flaw]
-	runners   parallel.Memo[string, string]
-	patterns  parallel.Memo[string, *regexp.Regexp]
-	present   parallel.Memo[string, bool]
-	realPaths parallel.Memo[string, string]
-	projects  parallel.Memo[string, string]
-	access    unixuser.Access
-
-	sharedLayers parallel.Memo[source, *layer]
-	folders      parallel.Memo[string, *definitions]
-	states       parallel.Memo[claude.User, userState]
-	servers      parallel.Memo[string, mcpFile]
-	worktrees    parallel.Memo[string, []string]
+	flaws       parallel.Memo[listed, flaw]
+	runners     parallel.Memo[string, string]
+	patterns    parallel.Memo[string, *regexp.Regexp]
+	present     parallel.Memo[string, bool]
+	projects    parallel.Memo[string, string]
+	sharedFiles parallel.Memo[*claude.Layer, *settingsFile]
+	worktrees   parallel.Memo[string, []string]
 }
 
 func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
-	c := &checker{manifest: m, options: options}
-	c.assets = sync.OnceValue(c.listAssets)
-	c.roleDirs = sync.OnceValue(c.listRoleDirs)
-	c.managedFiles = sync.OnceValues(func() ([]string, error) { return claude.ManagedFiles(options.ManagedDir) })
+	c := &checker{manifest: m, options: options, reader: claude.NewReader(options.ManagedDir)}
+	c.fleetFiles = sync.OnceValue(func() []fleetFile { return listFleetFiles(c) })
+	c.roleDirs = sync.OnceValue(func() map[string]bool {
+		dirs := map[string]bool{}
+		for _, role := range m.Roles {
+			dirs[c.reader.RealPath(role.Dir)] = true
+		}
+		return dirs
+	})
 	return c
 }
 
-// subject is one role while it is being checked.
-type subject struct {
+// startPrograms runs the hook and git while the roles' files are being read.
+func (c *checker) startPrograms(ctx context.Context, roles []*policy.Role) (wait func()) {
+	c.hookError = sync.OnceValue(func() error { return hookcmd.Try(ctx, c.options.Hook) })
+	c.gitStatus = sync.OnceValue(func() map[string]git.Answer {
+		dirs := make([]string, len(roles))
+		for i, role := range roles {
+			dirs[i] = c.reader.RealPath(role.Dir)
+		}
+		answers := make(map[string]git.Answer, len(dirs))
+		for i, answer := range git.StatusOf(ctx, dirs, policy.SettingsFile) {
+			answers[dirs[i]] = answer
+		}
+		return answers
+	})
+	var running sync.WaitGroup
+	running.Go(func() { _ = c.hookError() })
+	running.Go(func() { c.gitStatus() })
+	return running.Wait
+}
+
+// roleChecker is what every family knows of one role, and where it reports.
+type roleChecker struct {
 	*checker
 	role *policy.Role
+	// planned is what a sync would do to the role. It is nil for [outsideFamilies].
+	planned *plan.Role
 	// dir is the role's real folder, and repository the top of its working tree, or "".
 	dir, repository string
 	// user has no home if userErr is set.
@@ -59,41 +92,68 @@ type subject struct {
 	// allowed holds the role's allow rules that Claude Code honours.
 	allowed           []rule.Rule
 	allowSet, denySet ruleSet
-	// layers holds the role's settings files, weakest first.
-	layers []*layer
-	// isolated is the file of an agent that always works in a worktree, or "".
-	isolated string
+	// layers holds the settings that a plain start loads, and files what is wrong in each.
+	layers claude.Layers
+	files  []*settingsFile
 
-	found []Cause
+	roleResult
 }
 
-func (c *checker) subject(role *policy.Role) *subject {
-	s := &subject{checker: c, role: role, dir: c.realPath(role.Dir)}
-	s.repository = git.Root(s.dir)
-	s.user, s.userErr = claude.UserOf(role)
-	s.allowed = slices.DeleteFunc(slices.Clone(role.Allow), rule.Rule.SkippedInAllow)
-	s.allowSet, s.denySet = newRuleSet(s.allowed), newRuleSet(role.Deny)
-	return s
+// roleResult is what the families found in one role.
+type roleResult struct {
+	causes []Cause
 }
 
-func (s *subject) add(causes ...Cause) { s.found = append(s.found, causes...) }
+func (c *checker) forRole(role *policy.Role) *roleChecker {
+	rc := &roleChecker{checker: c, role: role, dir: c.reader.RealPath(role.Dir)}
+	rc.repository = git.Root(rc.dir)
+	rc.user, rc.userErr = claude.UserOf(role)
+	rc.allowed = slices.DeleteFunc(slices.Clone(role.Allow), rule.Rule.SkippedInAllow)
+	rc.allowSet, rc.denySet = newRuleSet(rc.allowed), newRuleSet(role.Deny)
+	return rc
+}
 
-func (c *checker) realPath(path string) string { return c.realPaths.Get(path, claude.RealPath) }
+// run reads the role's settings, and puts them to each family.
+func (rc *roleChecker) run(families []family) roleResult {
+	rc.layers = rc.reader.Layers(rc.role.Dir, rc.user)
+	for _, layer := range rc.layers {
+		rc.files = append(rc.files, scanOnce(rc.checker, layer))
+	}
+	for _, check := range families {
+		check(rc)
+	}
+	return rc.roleResult
+}
+
+func (rc *roleChecker) report(causes ...Cause) { rc.causes = append(rc.causes, causes...) }
 
 // project returns the folder that Claude Code files the role under.
-func (s *subject) project() string {
-	if s.repository == "" {
-		return s.dir
+func (rc *roleChecker) project() string {
+	if rc.repository == "" {
+		return rc.dir
 	}
-	return s.projects.Get(s.repository, claude.Project)
+	return rc.projects.Get(rc.repository, claude.Project)
 }
 
 // may reports whether the role's user can reach path and use it so.
-func (s *subject) may(want unixuser.Right, path string) bool {
-	return s.access.Permits(s.user.Owner, want, path)
+func (rc *roleChecker) may(want unixuser.Right, path string) bool {
+	return rc.access.Permits(rc.user.Owner, want, path)
 }
 
 // mayReplace reports whether the role's user can write path, or make it anew.
-func (s *subject) mayReplace(path string) bool {
-	return s.user.IsSelf() || s.may(unixuser.Write, path) || s.may(unixuser.Write|unixuser.Execute, filepath.Dir(path))
+func (rc *roleChecker) mayReplace(path string) bool {
+	return rc.user.IsSelf() || rc.may(unixuser.Write, path) || rc.may(unixuser.Write|unixuser.Execute, filepath.Dir(path))
+}
+
+// denies reports whether the role's denies match every call that r does.
+func (rc *roleChecker) denies(r rule.Rule) bool { return rc.denySet.covers(r) }
+
+// gains reports whether an allow from elsewhere gives the role more than it has.
+func (rc *roleChecker) gains(r rule.Rule) bool {
+	return !rc.allowSet.alreadyAllows(r) && !rc.denies(r)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

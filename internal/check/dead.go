@@ -32,21 +32,21 @@ type flaw struct {
 	advice string
 }
 
-// dead reports a rule that does not do what it seems to, and whether it is one.
-func (s *subject) dead(r listed, pos diag.Pos) bool {
-	f := s.flawIn(r)
+// reportFlaw reports a rule that does not do what it seems to, and whether it is one.
+func reportFlaw(rc *roleChecker, r listed, pos diag.Pos) bool {
+	f := flawIn(rc, r)
 	if f.code == "" {
 		return false
 	}
-	f = s.corrected(f, r.in)
+	f = corrected(rc, f, r.in)
 	c := cause(f.code, pos, "%s %s %s", r.in, r.Rule, f.why)
 	switch {
 	case f.meant.IsZero():
 		c = c.hint("%s", f.advice)
-	case r.in == deny && s.denies(f.meant), r.in == allow && s.allowSet.covers(f.meant):
-		s.add(c.hint("remove it: another rule already does what was meant"))
+	case r.in == deny && rc.denies(f.meant), r.in == allow && rc.allowSet.covers(f.meant):
+		rc.report(c.hint("remove it: another rule already does what was meant"))
 		return true
-	case r.in == allow && (s.opensUp(f.meant) != "" || len(s.assetsReached(f.meant)) > 0):
+	case r.in == allow && (opensUp(rc, f.meant) != "" || len(fleetFilesReached(rc, f.meant)) > 0):
 		c = c.hint("remove it, or name just what the role needs: %s would allow too much", f.meant)
 	default:
 		c = c.hint("write %s", f.meant)
@@ -54,19 +54,19 @@ func (s *subject) dead(r listed, pos diag.Pos) bool {
 	if r.in == deny && codes[f.code].errorInDeny {
 		c.Severity = Error
 	}
-	s.add(c)
+	rc.report(c)
 	return true
 }
 
 // corrected mends f's correction in turn: a rule can have several flaws, as
 // write(/etc/x) does, and a hint must have none.
-func (s *subject) corrected(f flaw, in list) flaw {
+func corrected(rc *roleChecker, f flaw, in list) flaw {
 	const most = 8
 	for range most {
 		if f.meant.IsZero() {
 			return f
 		}
-		next := s.flawIn(listed{f.meant, in})
+		next := flawIn(rc, listed{f.meant, in})
 		if next.code == "" {
 			return f
 		}
@@ -76,13 +76,13 @@ func (s *subject) corrected(f flaw, in list) flaw {
 	return f
 }
 
-func (s *subject) flawIn(r listed) flaw {
-	f := s.flaws.Get(r, flawOf)
+func flawIn(rc *roleChecker, r listed) flaw {
+	f := rc.flaws.Get(r, flawOf)
 	if f.code == "" {
-		return s.misanchored(r.Rule)
+		return misanchored(rc, r.Rule)
 	}
 	// $PWD/etc is in the role's folder, and as /etc it would be taken for the system's.
-	if f.code == PathLiteral && projectVariable.MatchString(r.Spec()) && s.misanchored(f.meant).code != "" {
+	if f.code == PathLiteral && projectVariable.MatchString(r.Spec()) && misanchored(rc, f.meant).code != "" {
 		f.meant = withSpec(r.Tool(), "."+f.meant.Spec())
 	}
 	return f

@@ -7,28 +7,21 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/state"
 	"fleet/internal/unixuser"
 )
 
-const preToolUse = "PreToolUse"
-
-// deciding lists the events whose hooks can allow a call.
-var deciding = []string{string(hook.PermissionRequest), preToolUse}
-
-// foreignHook is somebody else's handler that can allow a call.
-type foreignHook struct {
+// otherHook is a handler that is not fleet's and can allow a call.
+type otherHook struct {
 	Cause
 	handler policy.Handler
 }
 
 // hookCause never quotes the command, which could hold a secret.
 func hookCause(event string, pos diag.Pos) Cause {
-	if event == preToolUse {
+	if event == claude.PreToolUse {
 		return cause(PreToolHook, pos, "a PreToolUse hook can allow a call that no rule allows").
 			hint("read it; if it never answers allow, accept %s", PreToolHook)
 	}
@@ -36,14 +29,12 @@ func hookCause(event string, pos diag.Pos) Cause {
 		hint("remove it, and list what it allowed under allow in the manifest")
 }
 
-func (c *checker) foreignHooks(l *layer) []foreignHook {
-	var hooks []foreignHook
-	for _, event := range deciding {
-		for _, r := range l.Handlers(event) {
-			// Nothing waits for the answer of an async hook.
-			if !isTrue(r.Node.Get("async")) && !isTrue(r.Node.Get("asyncRewake")) && !c.isFleets(r, l.scope) {
-				handler := policy.Handler{Event: event, Matcher: r.Matcher.Text(), Body: r.Node.JSON()}
-				hooks = append(hooks, foreignHook{hookCause(event, r.Node.Pos()), handler})
+func otherHooksOf(l *claude.Layer, program string) []otherHook {
+	var hooks []otherHook
+	for _, event := range claude.DecidingEvents {
+		for _, h := range l.Handlers(event) {
+			if !h.Async() && !isFleets(h, l.Scope, program) {
+				hooks = append(hooks, otherHook{hookCause(event, h.Node.Pos()), h.Policy()})
 			}
 		}
 	}
@@ -52,55 +43,67 @@ func (c *checker) foreignHooks(l *layer) []foreignHook {
 
 // isFleets goes by the program's name only in the role's own file, where sync
 // would put a wrong line right. Anywhere else it must be fleet's exact line.
-func (c *checker) isFleets(r claude.Handler, in scope) bool {
-	if in == roleScope {
-		return r.IsFleets(c.options.Hook)
+func isFleets(h claude.Handler, in claude.Scope, program string) bool {
+	if in == claude.ProjectScope {
+		return h.IsFleets(program)
 	}
-	h, unedited := hookcmd.ParseLine(r.Command(), hook.PermissionRequest)
-	return unedited && h.Program == c.options.Hook
+	line, unedited := h.FleetLine()
+	return unedited && line.Program == program
 }
 
-func (s *subject) otherHooks() {
-	for _, l := range s.layers {
-		for _, h := range l.hooks {
-			if i := slices.IndexFunc(s.role.Handlers, h.handler.Equal); i >= 0 && l.scope == roleScope {
-				h.Pos = s.role.Origins.Handlers[i].Pos
+// checkOtherHooks finds the handlers in settings files that can allow a call.
+func checkOtherHooks(rc *roleChecker) {
+	for _, file := range rc.files {
+		for _, h := range file.otherHooks {
+			if i := slices.IndexFunc(rc.role.Handlers, h.handler.Equal); i >= 0 && file.Scope == claude.ProjectScope {
+				h.Pos = rc.role.Origins.Handlers[i].Pos
 			}
-			s.add(h.Cause)
+			rc.report(h.Cause)
 		}
 	}
 }
 
-// ownHook looks at fleet's hook; tried is what came of running it.
-func (s *subject) ownHook(tried error, planned *plan.Role) {
-	switch program := s.options.Hook; {
-	case tried != nil:
-		s.add(cause(HookBroken, inFile(program), "%s", tried).hint("%s", diag.HintOf(tried)))
-	case s.userErr == nil && !s.may(unixuser.Execute, program):
-		s.add(cause(HookBroken, inFile(program), "the role's user cannot run the hook, so no refusal is explained or logged").
+// reportHooks reports the hooks of an agent or a skill.
+func reportHooks(rc *roleChecker, hooks []claude.DecidingHook) {
+	for _, h := range hooks {
+		rc.report(hookCause(h.Event, h.Pos))
+	}
+}
+
+// checkOwnHook finds a hook program that does not answer, or that the role cannot run.
+func checkOwnHook(rc *roleChecker) {
+	program := rc.options.Hook
+	if err := rc.hookError(); err != nil {
+		rc.report(cause(HookBroken, inFile(program), "%s", err).hint("%s", diag.HintOf(err)))
+	} else if rc.userErr == nil && !rc.may(unixuser.Execute, program) {
+		rc.report(cause(HookBroken, inFile(program), "the role's user cannot run the hook, so no refusal is explained or logged").
 			hint("install it where every user can run it, with mode 0755"))
 	}
+}
+
+// checkLog finds a log that the hook could not append to.
+func checkLog(rc *roleChecker) {
 	// The first sync makes the log's folder.
-	if s.userErr != nil || planned.Action == plan.Create {
+	if rc.userErr != nil || rc.planned.Action == plan.Create {
 		return
 	}
-	if path, ok := s.logWritable(); !ok {
-		s.add(cause(LogUnwritable, inFile(path), "the role's user cannot write its log here, so refusals go unrecorded").
+	if path, ok := logWritable(rc); !ok {
+		rc.report(cause(LogUnwritable, inFile(path), "the role's user cannot write its log here, so refusals go unrecorded").
 			hint("move away what is in the log's place, let the user enter the folders above, and run fleet sync"))
 	}
 }
 
-// logWritable follows the hook, which makes missing folders and follows no symlink
-// to its log. It returns the path that decides.
-func (s *subject) logWritable() (path string, ok bool) {
-	path = state.Dir(s.options.StateDir).LogFile(s.role.Name)
+// logWritable does as the hook does, which makes missing folders and follows no
+// symlink to its log. It returns the path that decides.
+func logWritable(rc *roleChecker) (path string, ok bool) {
+	path = state.Dir(rc.options.StateDir).LogFile(rc.role.Name)
 	if info, err := os.Lstat(path); err == nil {
-		return path, info.Mode().IsRegular() && s.may(unixuser.Write, path)
+		return path, info.Mode().IsRegular() && rc.may(unixuser.Write, path)
 	}
 	for {
 		path = filepath.Dir(path)
 		if info, err := os.Stat(path); err == nil || path == "/" {
-			return path, err == nil && info.IsDir() && s.may(unixuser.Write|unixuser.Execute, path)
+			return path, err == nil && info.IsDir() && rc.may(unixuser.Write|unixuser.Execute, path)
 		}
 	}
 }

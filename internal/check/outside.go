@@ -5,37 +5,38 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/diag"
+	"fleet/internal/claude"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
 
-// grant is an allow rule or a directory in a file that the manifest does not write.
+// grant is an allow rule or a directory in a settings file, and the finding that it
+// is for a role that lacks it.
 type grant struct {
 	Cause
 	rule      rule.Rule
 	directory string
 }
 
-func grantsOf(l *layer) []grant {
+func grantsOf(l *claude.Layer) []grant {
 	var grants []grant
-	for _, n := range l.Root().Get(policy.AllowPath...).Items() {
-		if r := rule.Parse(n.Text()); grantsSomething(r) {
-			c := cause(OutsideAllow, n.Pos(), "allows %s", discreet(r)).hint("%s", l.wayOut("allow"))
-			grants = append(grants, grant{Cause: c, rule: r})
+	for _, entry := range l.RuleEntries(claude.AllowList) {
+		if grantsSomething(entry.Rule) {
+			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", redactRule(entry.Rule)).hint("%s", moveHint(l, "allow"))
+			grants = append(grants, grant{Cause: c, rule: entry.Rule})
 		}
 	}
-	for _, n := range l.Root().Get(policy.DirectoriesPath...).Items() {
-		c := cause(OutsideDirectory, n.Pos(), "opens the folder %s", n.Text()).hint("%s", l.wayOut("directories"))
+	for _, n := range l.Get(policy.DirectoriesPath...).Items() {
+		c := cause(OutsideDirectory, n.Pos(), "opens the folder %s", n.Text()).hint("%s", moveHint(l, "directories"))
 		grants = append(grants, grant{Cause: c, directory: n.Text()})
 	}
 	return grants
 }
 
-// wayOut is the hint for a grant that belongs under key in the manifest.
-func (l *layer) wayOut(key string) string {
+// moveHint is the hint for a grant that belongs under key in the manifest.
+func moveHint(l *claude.Layer, key string) string {
 	hint := "remove it, and list what the role needs under " + key + " in the manifest"
-	if l.scope == userScope {
+	if l.Scope == claude.UserScope {
 		hint += "; or give the role a config_dir of its own"
 	}
 	return hint
@@ -48,91 +49,61 @@ func grantsSomething(r rule.Rule) bool {
 	return slices.Contains([]Code{"", UnknownTool, ColonStar, DomainRule}, code) && !r.CarvesOut() && !slices.Contains(needNoRule, r.Tool())
 }
 
-// gains reports whether an allow from elsewhere gives the role more than it has.
-func (s *subject) gains(r rule.Rule) bool {
-	return !s.allowSet.alreadyAllows(r) && !s.denies(r)
-}
-
-func (s *subject) otherSettings() {
-	for _, l := range s.layers {
-		for _, g := range l.grants {
-			if s.widenedBy(g, l.scope) {
-				s.add(g.Cause)
+// checkOutsideGrants finds the allows and directories that other files add to the role.
+func checkOutsideGrants(rc *roleChecker) {
+	for _, file := range rc.files {
+		for _, g := range file.grants {
+			if widens(rc, g, file.Scope) {
+				rc.report(g.Cause)
 			}
 		}
 	}
-	s.switches()
-	// The role's own mode overrides the user's.
-	if mode, l := s.effective(policy.ModePath...); l != nil && l.scope > roleScope && mode.Text() != "dontAsk" {
-		s.add(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.JSON()).hint("remove defaultMode from this file"))
-	}
-	s.sandbox()
 }
 
-func (s *subject) widenedBy(g grant, from scope) bool {
+func widens(rc *roleChecker, g grant, from claude.Scope) bool {
 	if g.rule.IsZero() {
-		return !s.worksIn(g.directory)
+		return !worksIn(rc, g.directory)
 	}
 	// In the user's file /path starts at the user's folder, unless a rule of the role
 	// with the same text displaces it.
-	if _, anchored := fromProject(g.rule); anchored && from == userScope {
-		return !slices.Contains(s.allowed, g.rule)
+	if _, anchored := fromProject(g.rule); anchored && from == claude.UserScope {
+		return !slices.Contains(rc.allowed, g.rule)
 	}
-	return s.gains(g.rule)
+	return rc.gains(g.rule)
 }
 
 // worksIn reports whether dir is, or lies below, a folder that the role already has.
-func (s *subject) worksIn(dir string) bool {
-	above := ancestors(s.resolve(dir), "/")
-	return slices.Contains(above, s.dir) ||
-		slices.ContainsFunc(s.role.Directories, func(own string) bool { return slices.Contains(above, s.resolve(own)) })
+func worksIn(rc *roleChecker, dir string) bool {
+	above := claude.Ancestors(resolveDirectory(rc, dir), "/")
+	return slices.Contains(above, rc.dir) ||
+		slices.ContainsFunc(rc.role.Directories, func(own string) bool { return slices.Contains(above, resolveDirectory(rc, own)) })
 }
 
-// resolve returns the real path of an entry of additionalDirectories.
-func (s *subject) resolve(dir string) string {
+// resolveDirectory returns the real path of an entry of additionalDirectories.
+func resolveDirectory(rc *roleChecker, dir string) string {
 	switch {
 	case dir == "~" || strings.HasPrefix(dir, "~/"):
-		dir = filepath.Join("/", s.user.Home, dir[1:])
+		dir = filepath.Join("/", rc.user.Home, dir[1:])
 	case !filepath.IsAbs(dir):
-		dir = filepath.Join(s.dir, dir)
+		dir = filepath.Join(rc.dir, dir)
 	}
-	return s.realPath(filepath.Clean(dir))
+	return rc.reader.RealPath(filepath.Clean(dir))
 }
 
-// ownFile finds what the role's file grants beyond the manifest. A check leaves
-// that to the plan, which sees every difference.
-func (s *subject) ownFile() {
-	for _, l := range s.layers {
-		if l.scope != roleScope || l.faults != nil {
-			continue
-		}
-		for _, g := range grantsOf(l) {
-			if s.widenedBy(g, l.scope) {
-				s.add(g.hint(syncHint))
-			}
-		}
-		onDisk := l.Rules(policy.DenyPath)
-		if !l.Locked(s.options.Hook) || slices.ContainsFunc(s.role.Deny, func(r rule.Rule) bool { return !slices.Contains(onDisk, r) }) {
-			s.add(cause(OutOfSync, inFile(l.path), "lacks a deny or a part of the lock, until the next sync").hint(syncHint))
-		}
-	}
-}
-
-func (s *subject) plugins() {
-	for _, l := range s.layers {
-		for name, n := range l.Root().Get("enabledPlugins").Members() {
-			if _, strongest := s.effective("enabledPlugins", name); strongest == l && !isFalse(n) {
-				c := pluginCause(name, s.placeOf(l, "enabledPlugins", name))
-				if l.scope > roleScope {
-					c = c.hint("set it to false in this file, which overrides the manifest, or read it and accept %s", Plugin)
-				}
-				s.add(c)
+// checkSwitches finds the keys of other files that turn part of the lock off.
+func checkSwitches(rc *roleChecker) {
+	report := func(code Code, switches []claude.Switch, effect string) {
+		for _, s := range switches {
+			// A sync puts the role's own file right, so there it is out-of-sync.
+			if s.Layer.Scope != claude.ProjectScope {
+				rc.report(cause(code, s.Pos, "%s %s", s.Key, effect).hint("remove %s from this file", s.Key))
 			}
 		}
 	}
-}
-
-func pluginCause(id string, pos diag.Pos) Cause {
-	return cause(Plugin, pos, "enables the plugin %s, whose hooks and skills can allow more", id).
-		hint("set it to false under settings.enabledPlugins in the manifest, or read it and accept %s", Plugin)
+	report(HooksDisabled, rc.layers.HooksOff(), "turns fleet's hook off, so a prompt waits for a person")
+	report(RulesDisabled, rc.layers.RulesOff(), "makes Claude Code ignore the role's rules, its denies too")
+	// The role's own mode overrides the user's.
+	if mode, l := rc.layers.Effective(policy.ModePath...); l != nil && l.Scope > claude.ProjectScope && mode.Text() != "dontAsk" {
+		rc.report(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.JSON()).hint("remove defaultMode from this file"))
+	}
 }

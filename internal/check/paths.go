@@ -1,7 +1,6 @@
 package check
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,37 +54,32 @@ func fromProject(r rule.Rule) (string, bool) {
 
 // misanchored finds /etc/x where //etc/x was meant: the role has no such folder,
 // and the file system is known to.
-func (s *subject) misanchored(r rule.Rule) flaw {
+func misanchored(rc *roleChecker, r rule.Rule) flaw {
 	path, ok := fromProject(r)
 	if !ok {
 		return flaw{}
 	}
 	first, rest, _ := strings.Cut(path, "/")
 	second, _, _ := strings.Cut(rest, "/")
-	atRoot := slices.Contains(systemFolders, first) || second != "" && s.present.Get("/"+first+"/"+second, exists)
-	if !atRoot || exists(filepath.Join(s.dir, first)) {
+	atRoot := slices.Contains(systemFolders, first) || second != "" && rc.present.Get("/"+first+"/"+second, exists)
+	if !atRoot || exists(filepath.Join(rc.dir, first)) {
 		return flaw{}
 	}
 	why := "looks below the role's folder, which has no " + first + "; the root of the file system is //"
 	return flaw{code: PathAnchor, why: why, meant: withSpec(r.Tool(), "//"+path)}
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // glob is a path rule as it stands for one role: a folder, and a pattern below it.
 type glob struct{ base, pattern string }
 
 // globOf anchors a rule. A tool with no path reaches every file.
-func (s *subject) globOf(r rule.Rule) glob {
+func globOf(rc *roleChecker, r rule.Rule) glob {
 	spec := strings.TrimPrefix(r.Spec(), "!")
 	if spec == "" || spec == "*" {
 		return glob{"/", "**"}
 	}
 	spec = trimEnd(spec)
-	for _, anchor := range []glob{{"/", "//"}, {s.user.Home, "~/"}, {s.dir, "/"}, {s.dir, "./"}} {
+	for _, anchor := range []glob{{"/", "//"}, {rc.user.Home, "~/"}, {rc.dir, "/"}, {rc.dir, "./"}} {
 		if rest, ok := strings.CutPrefix(spec, anchor.pattern); ok {
 			return glob{anchor.base, rest}
 		}
@@ -93,7 +87,7 @@ func (s *subject) globOf(r rule.Rule) glob {
 	if !strings.Contains(strings.TrimSuffix(spec, "/"), "/") {
 		spec = "**/" + spec
 	}
-	return glob{s.dir, spec}
+	return glob{rc.dir, spec}
 }
 
 // prefix is the text that every path which g matches starts with.

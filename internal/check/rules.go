@@ -5,34 +5,36 @@ import (
 	"fleet/internal/rule"
 )
 
-// rules looks at what the manifest itself says of the role.
-func (s *subject) rules() {
-	for i, r := range s.role.Allow {
-		s.allowRule(r, s.role.Origins.Allow[i].Pos)
+// checkAllows finds the manifest's allows that do nothing, or too much.
+func checkAllows(rc *roleChecker) {
+	for i, r := range rc.role.Allow {
+		checkAllow(rc, r, rc.role.Origins.Allow[i].Pos)
 	}
-	for i, r := range s.role.Deny {
-		if pos := s.role.Origins.Deny[i].Pos; !s.dead(listed{r, deny}, pos) {
-			s.worktreeGap(r, pos)
+}
+
+// checkDenies finds the manifest's denies that miss what they seem to match.
+func checkDenies(rc *roleChecker) {
+	for i, r := range rc.role.Deny {
+		if pos := rc.role.Origins.Deny[i].Pos; !reportFlaw(rc, listed{r, deny}, pos) {
+			checkWorktreeGap(rc, r, pos)
 		}
 	}
 }
 
-func (s *subject) allowRule(r rule.Rule, pos diag.Pos) {
+func checkAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	switch {
-	case s.dead(listed{r, allow}, pos), r.CarvesOut():
-	case s.denies(r):
-		s.add(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, s.denier(r)).
+	case reportFlaw(rc, listed{r, allow}, pos), r.CarvesOut():
+	case rc.denies(r):
+		rc.report(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, coveringDeny(rc, r)).
 			hint("remove the allow, or narrow the deny; except drops an inherited one"))
 	default:
-		s.runsAnything(r, pos)
-		s.editsFleet(r, pos)
+		checkRunsAnything(rc, r, pos)
+		checkEditsFleet(rc, r, pos)
 	}
 }
 
-func (s *subject) denies(r rule.Rule) bool { return s.denySet.covers(r) }
-
-func (s *subject) denier(r rule.Rule) rule.Rule {
-	for _, d := range s.role.Deny {
+func coveringDeny(rc *roleChecker, r rule.Rule) rule.Rule {
+	for _, d := range rc.role.Deny {
 		if d.CoversText(r) {
 			return d
 		}

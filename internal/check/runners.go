@@ -64,15 +64,15 @@ func runnerIn(spec string) string {
 	return ""
 }
 
-func (s *subject) runsAnything(r rule.Rule, pos diag.Pos) {
-	if how := s.opensUp(r); how != "" {
-		s.add(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", r, how).
+func checkRunsAnything(rc *roleChecker, r rule.Rule, pos diag.Pos) {
+	if how := opensUp(rc, r); how != "" {
+		rc.report(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", r, how).
 			hint("allow the scripts or subcommands that the role needs, each by name"))
 	}
 }
 
 // opensUp says how an allow would let the role run anything, or "" if it would not.
-func (s *subject) opensUp(r rule.Rule) string {
+func opensUp(rc *roleChecker, r rule.Rule) string {
 	spec := r.Spec()
 	if !r.IsCommand() {
 		return ""
@@ -80,9 +80,9 @@ func (s *subject) opensUp(r rule.Rule) string {
 	if spec == "" || spec == "*" {
 		return "any command"
 	}
-	runner := s.runners.Get(spec, runnerIn)
+	runner := rc.runners.Get(spec, runnerIn)
 	// Denying the one subcommand that runs things closes a wider rule.
-	if runner == "" || strings.Contains(runner, " ") && s.denies(withSpec(r.Tool(), runner+" *")) {
+	if runner == "" || strings.Contains(runner, " ") && rc.denies(withSpec(r.Tool(), runner+" *")) {
 		return ""
 	}
 	// No wildcard lets the PowerShell tool start another PowerShell.

@@ -40,7 +40,7 @@ func TestARuleFromAnotherFileLosesItsSecrets(t *testing.T) {
 		"Bash(psql postgres://me:secret@db/app)":     "Bash(psql …)",
 		"Bash(vault login --method token secret123)": "Bash(vault login --method …)",
 	} {
-		if got := discreet(rule.Parse(r)); got != want {
+		if got := redactRule(rule.Parse(r)); got != want {
 			t.Errorf("%s is shown as %s, want %s", r, got, want)
 		}
 	}

@@ -28,8 +28,8 @@ func syntaxFlaw(r listed) flaw {
 // for a tool that does not exist.
 var oddlyNamed = regexp.MustCompile(`(?s)^[^()a-z][^()]*(\(.+\))?$`)
 
-// holdsStart reports whether Claude Code skips r, and stops to warn of that.
-func holdsStart(r listed) bool {
+// blocksStartup reports whether Claude Code skips r, and stops to warn of that.
+func blocksStartup(r listed) bool {
 	if !r.WellFormed() && oddlyNamed.MatchString(r.Rule.String()) {
 		return r.in == allow && r.SkippedInAllow()
 	}

@@ -11,7 +11,7 @@ import (
 // each rule anew would take time in the square of the number of roles.
 type Trial struct {
 	checker *checker
-	last    *subject
+	last    *roleChecker
 }
 
 // NewTrial returns a trial of rules for the roles of m.
@@ -22,9 +22,9 @@ func NewTrial(m *manifest.Manifest, options manifest.Options) *Trial {
 // IfAllowed returns what would be wrong if rule were added to role's allow list.
 func (t *Trial) IfAllowed(role *policy.Role, r rule.Rule) []Cause {
 	if t.last == nil || t.last.role != role {
-		t.last = t.checker.subject(role)
+		t.last = t.checker.forRole(role)
 	}
-	t.last.found = nil
-	t.last.allowRule(r, diag.Pos{})
-	return t.last.found
+	t.last.causes = nil
+	checkAllow(t.last, r, diag.Pos{})
+	return t.last.causes
 }

@@ -12,10 +12,10 @@ var (
 	plainWord   = regexp.MustCompile(`^([a-z][a-z-]{0,11}|-[a-zA-Z]|--[a-z-]+):?\*?$`)
 )
 
-// discreet gives a rule from somebody's file without the tokens and passwords
+// redactRule gives a rule from somebody's file without the tokens and passwords
 // that a remembered command line often holds: it keeps only plain leading words,
 // and no option's value.
-func discreet(r rule.Rule) string {
+func redactRule(r rule.Rule) string {
 	spec := r.Spec()
 	if spec == "" || r.IsPath() || plainDomain.MatchString(spec) {
 		return r.String()

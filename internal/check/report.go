@@ -60,31 +60,37 @@ func (c Cause) hint(format string, args ...any) Cause {
 
 func inFile(path string) diag.Pos { return diag.Pos{File: path} }
 
-// folder gathers each cause once, with all its roles.
-type folder map[Cause][]string
+// collector gathers each cause once, with all its roles.
+type collector struct {
+	roles map[Cause][]string
+}
 
-// add notes that c bears on role.
-func (f folder) add(c Cause, role *policy.Role) {
-	c.Reason = reasonFor(role, c.Code)
-	if names := f[c]; len(names) == 0 || names[len(names)-1] != role.Name {
-		f[c] = append(names, role.Name)
+func newCollector() *collector { return &collector{roles: map[Cause][]string{}} }
+
+// addRole notes what was found in role.
+func (f *collector) addRole(role *policy.Role, result roleResult) {
+	for _, c := range result.causes {
+		c.Reason = reasonFor(role, c.Code)
+		if names := f.roles[c]; len(names) == 0 || names[len(names)-1] != role.Name {
+			f.roles[c] = append(names, role.Name)
+		}
 	}
 }
 
 // addForFleet notes a cause that is no role's. It is accepted if every role
 // accepts it, as they do when defaults does.
-func (f folder) addForFleet(c Cause, roles []*policy.Role) {
+func (f *collector) addForFleet(c Cause, roles []*policy.Role) {
 	for _, role := range roles {
 		if c.Reason = reasonFor(role, c.Code); c.Reason == "" {
 			break
 		}
 	}
-	f[c] = nil
+	f.roles[c] = nil
 }
 
-func (f folder) report() *Report {
+func (f *collector) report() *Report {
 	r := &Report{}
-	for c, roles := range f {
+	for c, roles := range f.roles {
 		if c.Reason == "" {
 			r.Findings = append(r.Findings, Finding{c, roles})
 		} else {

@@ -1,0 +1,114 @@
+package check
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/git"
+	"fleet/internal/plan"
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+	"fleet/internal/settings"
+)
+
+const syncHint = "read fleet diff, then run fleet sync"
+
+// checkInSync finds a settings file that a sync would change.
+func checkInSync(rc *roleChecker) {
+	pos, own := inFile(rc.role.SettingsPath()), ownFile(rc)
+	var state string
+	switch {
+	// A fault of the file has a finding of its own.
+	case rc.planned.Action == plan.None, own != nil && own.faults != nil:
+		return
+	case rc.planned.Action == plan.Error:
+		err := rc.planned.Err
+		if p, ok := errors.AsType[*diag.Problem](err); ok && p.Pos.File != "" {
+			pos, err = p.Pos, p.Err
+		}
+		rc.report(cause(Unreadable, pos, "%s", err).hint("%s", diag.HintOf(rc.planned.Err)))
+		return
+	case rc.planned.Action == plan.Create:
+		state = "the settings file is missing, so the role is not locked down"
+	case change.AnyDrift(rc.planned.Changes):
+		state = "the file was changed by hand since the last sync"
+	default:
+		state = "the file is not what the manifest says"
+	}
+	rc.report(cause(OutOfSync, pos, "%s", state).hint(syncHint))
+}
+
+// checkOwnGrants finds what the role's file grants beyond the manifest. It stands in
+// for checkInSync where there is no plan.
+func checkOwnGrants(rc *roleChecker) {
+	own := ownFile(rc)
+	if own == nil || own.faults != nil {
+		return
+	}
+	for _, g := range grantsOf(own.Layer) {
+		if widens(rc, g, own.Scope) {
+			rc.report(g.hint(syncHint))
+		}
+	}
+	file := settings.File{Settings: own.Settings}
+	onDisk := file.Rules(policy.DenyPath)
+	if !file.Locked(rc.options.Hook) || slices.ContainsFunc(rc.role.Deny, func(r rule.Rule) bool { return !slices.Contains(onDisk, r) }) {
+		rc.report(cause(OutOfSync, inFile(own.Path), "lacks a deny or a part of the lock, until the next sync").hint(syncHint))
+	}
+}
+
+// checkGitStatus finds a settings file that git tracks or would add.
+func checkGitStatus(rc *roleChecker) {
+	const ignore = "add **/" + policy.SettingsFile + " to .gitignore"
+	answer, pos := rc.gitStatus()[rc.dir], inFile(rc.role.SettingsPath())
+	switch {
+	case answer.Err != nil:
+		rc.report(cause(GitFailed, inFile(rc.repository), "cannot tell whether git tracks the role's settings: %s", answer.Err).
+			hint("install git, or run fleet as the repository's owner"))
+	case answer.Status == git.Untracked:
+		rc.report(cause(GitUnignored, pos, "git does not ignore this file, which holds this machine's paths; git clean or stash -u would unlock the role").hint(ignore))
+	case answer.Status == git.Tracked:
+		rc.report(cause(GitTracked, pos, "git tracks this file, which holds this machine's paths; a stash, reset or checkout would undo the lock").
+			hint("git rm --cached it, and " + ignore))
+	}
+}
+
+// unlistedFolders finds the folders under roles/ that hold no role of any host.
+func unlistedFolders(c *checker, p *plan.Plan) []Cause {
+	top := filepath.Join(c.manifest.Dir, "roles")
+	entries, err := os.ReadDir(top)
+	if err != nil && !claude.Absent(err) {
+		return []Cause{unreadable(top, err)}
+	}
+	holdsRole, stillLocked := map[string]bool{}, map[string]bool{}
+	for dir := range c.roleDirs() {
+		for _, above := range claude.Ancestors(dir, top) {
+			holdsRole[above] = true
+		}
+	}
+	for _, removed := range p.Left {
+		stillLocked[removed.Dir] = removed.Locked
+	}
+	var found []Cause
+	for _, e := range entries {
+		path := filepath.Join(top, e.Name())
+		if strings.HasPrefix(e.Name(), ".") || holdsRole[path] || holdsRole[c.reader.RealPath(path)] {
+			continue
+		}
+		state := "so fleet does not lock it down"
+		if stillLocked[path] {
+			state = "so it keeps the policy that it had when it left"
+		}
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			found = append(found, cause(UnlistedFolder, inFile(path), "the manifest does not list this folder, %s", state).
+				hint("add it with fleet import DIR, or remove it"))
+		}
+	}
+	return found
+}
