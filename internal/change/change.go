@@ -83,17 +83,17 @@ type States struct {
 func (s States) Changes() []Change {
 	return slices.Concat(
 		s.allow().changes(), s.deny().changes(),
-		s.directories().changes(), s.settings().changes(), s.handlers().changes(),
+		s.directories().changes(), s.settings().changes(), s.handlers().changes(), s.confineChanges(),
 	)
 }
 
 // WithoutGains returns the wanted policy less every change that widens.
 func (s States) WithoutGains() policy.Policy {
-	return policy.Policy{
+	return s.withSandboxHeld(policy.Policy{
 		Allow: s.allow().withoutGains(), Deny: s.deny().withoutGains(),
 		Directories: s.directories().withoutGains(),
 		Settings:    s.settings().withoutGains(), Handlers: s.handlers().withoutGains(),
-	}
+	})
 }
 
 // approved is what a gain is measured from. That is the last sync where there was

@@ -10,7 +10,7 @@ import (
 )
 
 // harmlessKeys only change how Claude Code looks or thinks. Any other key may start a
-// program, open the sandbox or, like env, change what an allowed command does, so
+// program or, like env, change what an allowed command does, so
 // changing it widens unless fleet knows its direction.
 var harmlessKeys = []string{
 	"$schema", "alwaysThinkingEnabled", "attribution", "autoCompactEnabled", "cleanupPeriodDays",
@@ -43,17 +43,19 @@ func (s States) settings() items[policy.Setting] {
 			}
 			return DescribeSetting(setting)
 		},
-		effect: settingEffect,
+		effect: s.settingEffect,
 	}
 }
 
 // settingEffect judges the step from one value of a key to another. Nil stands for no value.
-func settingEffect(before, after *policy.Setting) Effect {
+func (s States) settingEffect(before, after *policy.Setting) Effect {
 	setting := cmp.Or(after, before)
 	strict, isSwitch := strictValues[setting.Key()]
 	switch {
 	case slices.Contains(harmlessKeys, setting.Path[0]):
 		return Neutral
+	case setting.Path[0] == "sandbox":
+		return s.sandboxEffect(before, after)
 	case isSwitch:
 		return switchEffect(strict, before, after)
 	case setting.Key() == "enabledMcpjsonServers":

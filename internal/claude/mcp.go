@@ -19,6 +19,9 @@ type MCPFile struct {
 type MCPServer struct {
 	Name string
 	Pos  diag.Pos
+	// Command and Args start the server, unless it is remote.
+	Command string
+	Args    []string
 }
 
 // MCPFiles returns each .mcp.json that a start in dir loads, nearest first.
@@ -39,7 +42,7 @@ func readMCPFile(path string) MCPFile {
 		return file
 	}
 	for name, n := range doc.Root().Get("mcpServers").Members() {
-		file.Servers = append(file.Servers, MCPServer{name, n.Pos()})
+		file.Servers = append(file.Servers, MCPServer{name, n.Pos(), n.Get("command").Text(), Texts(n.Get("args"))})
 	}
 	return file
 }

@@ -59,8 +59,10 @@ func (s Settings) RuleEntries(list RuleList) []RuleEntry {
 }
 
 // Texts returns the list of strings at path.
-func (s Settings) Texts(path ...string) []string {
-	list := s.Get(path...)
+func (s Settings) Texts(path ...string) []string { return Texts(s.Get(path...)) }
+
+// Texts returns the strings of a list.
+func Texts(list jsonedit.Node) []string {
 	texts := make([]string, 0, list.Len())
 	for _, item := range list.Items() {
 		texts = append(texts, item.Text())

@@ -15,7 +15,9 @@ type Layout struct {
 	// a new file would be included too.
 	Includes       []string
 	StateDir, Hook string
-	Roles          []*policy.Role
+	// IgnoreFile lists the [Placeholders] for git.
+	IgnoreFile string
+	Roles      []*policy.Role
 }
 
 // Fleet is what every confined role of one fleet is kept from.
@@ -96,7 +98,7 @@ func (f *Fleet) Site(role *policy.Role) Site {
 		}
 	}
 	protected := slices.Concat([]string{f.layout.Manifest, f.layout.Hook}, f.layout.Includes)
-	return Site{Dir: role.Dir, Hidden: hidden, Protected: protected}
+	return Site{Dir: role.Dir, Hidden: hidden, Protected: protected, IgnoreFile: f.layout.IgnoreFile}
 }
 
 // Equal reports whether two sites are the same. Nil is that of a role that is not confined.

@@ -169,16 +169,12 @@ func (r *reader) refuseSharedSandboxKeys(role *policy.Role) {
 			continue
 		}
 		problem := r.problems.Add(role.Origins.Settings[i].Pos, "settings cannot set %s in role %s, since confine (%s) sets it", setting.Key(), role.Name, role.Origins.Confine.Pos)
-		if list == "" {
+		if setting.Path[0] == "env" {
+			problem.Hintf("put git's settings in the repository's configuration, or in ~/.gitconfig")
+		} else if list == "" {
 			problem.Hintf("remove it, or write confine: false and set up the sandbox yourself")
 		} else {
 			problem.Hintf("write these under confine.%s", list)
 		}
 	}
-}
-
-// Surroundings returns what the commands of a confined role are kept from in this
-// fleet, given the resolved options.
-func (m *Manifest) Surroundings(o Options) *confine.Fleet {
-	return confine.NewFleet(confine.Layout{Manifest: m.Path(), StateDir: o.StateDir, Hook: o.Hook, Roles: m.Roles})
 }

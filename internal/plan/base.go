@@ -23,9 +23,10 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	for _, role := range base.Roles {
 		before[role.Dir] = role
 	}
+	from, to := declaredIn(base), declaredIn(next)
 	for _, role := range next.Roles {
 		if manifest.Matches(globs, role.Name) {
-			p.Roles = append(p.Roles, step(base, next, before[role.Dir], role))
+			p.Roles = append(p.Roles, step(from, to, before[role.Dir], role))
 		}
 		delete(before, role.Dir)
 	}
@@ -37,9 +38,9 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	return p
 }
 
-func step(base, next *manifest.Manifest, was, role *policy.Role) *Role {
+func step(base, next declared, was, role *policy.Role) *Role {
 	r := &Role{Target: state.TargetOf(role), Action: Create}
-	wanted := asDeclared(next, role)
+	wanted := next.written(role)
 	if was == nil {
 		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil)
 		if r.Changes, r.New = e.changes, e.next; err != nil {
@@ -48,7 +49,7 @@ func step(base, next *manifest.Manifest, was, role *policy.Role) *Role {
 		return r
 	}
 
-	last := asDeclared(base, was)
+	last := base.written(was)
 	r.Changes = slices.Concat(
 		change.States{OnDisk: was.Policy, Wanted: role.Policy}.Changes(),
 		hookChanges(last.Hook, wanted.Hook), roleChanges(base.Options, next.Options, was, role),
@@ -64,11 +65,21 @@ func step(base, next *manifest.Manifest, was, role *policy.Role) *Role {
 	return r
 }
 
-// asDeclared uses only the manifest's own options, so that the result is the same
+// declared uses only the manifest's own options, so that the result is the same
 // on every machine.
-func asDeclared(m *manifest.Manifest, role *policy.Role) *state.Written {
+type declared struct {
+	*manifest.Manifest
+	options manifest.Options
+	sites   sites
+}
+
+func declaredIn(m *manifest.Manifest) declared {
 	o := manifest.Options{Hook: cmp.Or(m.Options.Hook, hookcmd.ProgramName), StateDir: cmp.Or(m.Options.StateDir, m.DefaultStateDir())}
-	return &state.Written{Policy: role.Policy, Hook: HookOf(role, o)}
+	return declared{m, o, newSites(m, o, nil)}
+}
+
+func (d declared) written(role *policy.Role) *state.Written {
+	return &state.Written{Policy: role.Policy, Hook: HookOf(role, d.options), Site: d.sites.of(role, nil)}
 }
 
 // hookChanges counts another program as a gain, since it cannot be tried here.

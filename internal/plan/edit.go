@@ -44,8 +44,11 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written)
 		lastPolicy, lastHook, e.states.LastWritten = last.Policy, &last.Hook, &last.Policy
 	}
 	e.states.OnDisk = file.Policy(wanted.Policy, lastPolicy)
+	e.states.OnDisk.Confine = confinementOnDisk(file, wanted, lastPolicy)
+	sandbox := file.Policy(sandboxOf(last))
 	e.changes = slices.Concat(e.changes, file.Lock(wanted.Hook, lastHook), e.states.Changes())
 	file.Set(wanted.Policy, lastPolicy)
+	e.changes = append(e.changes, editSandbox(file, wanted, last, sandbox)...)
 	if problem := file.Dropped(); problem != nil && isOthersChoice(problem, old) {
 		e.doubt = problem.Err
 	} else if problem != nil {

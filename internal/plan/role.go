@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fleet/internal/change"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/safefile"
@@ -14,9 +15,9 @@ import (
 )
 
 // role plans one file.
-func (s Sync) role(role *policy.Role, swap hookSwap) *Role {
+func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
-	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options)}
+	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: sites.of(role, r.Before)}
 	found, err := r.Place().Read(settings.MaxSize)
 	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
 	// Most files are byte for byte what the last sync left, and need no parsing.
@@ -41,6 +42,7 @@ func (s Sync) role(role *policy.Role, swap hookSwap) *Role {
 // bring plans the edits that make file hold what is wanted. approvedHook is set if
 // options.hook is a gain over it.
 func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *state.Written, approvedHook string) error {
+	site := wanted.Site
 	e, err := edit(file, old, wanted, r.Before)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
@@ -52,6 +54,7 @@ func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *s
 	if err == nil && s.NoWiden && change.AnyWidens(e.changes) {
 		r.HeldBack = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c.Effect != change.Widens })
 		wanted.Policy, wanted.Hook.Program = e.states.WithoutGains(), cmp.Or(approvedHook, wanted.Hook.Program)
+		wanted.Site = site
 		e, err = edit(reparse(old), old, wanted, r.Before)
 	}
 	if err != nil {
@@ -106,7 +109,7 @@ func droppedForOthersKeys(file settings.File, old safefile.Content, role *policy
 	if problem == nil {
 		return nil
 	}
-	if _, err := edit(reparse(old), old, &state.Written{Policy: role.Policy}, last); err == nil {
+	if _, err := edit(reparse(old), old, &state.Written{Policy: role.Policy, Site: &confine.Site{}}, last); err == nil {
 		return nil
 	}
 	return problem

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/manifest"
@@ -39,8 +40,9 @@ func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
 func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	p := &Plan{Roles: make([]*Role, len(s.Roles))}
 	swap := s.hookSwap()
+	sites := newSites(s.Manifest, s.Options, claude.NewReader(s.Options.ManagedDir))
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
-		p.Roles[i] = s.role(s.Roles[i], swap)
+		p.Roles[i] = s.role(s.Roles[i], swap, sites)
 	})
 	if ctx.Err() != nil {
 		return nil, diag.Errorf("interrupted; nothing was changed")

@@ -59,6 +59,12 @@ func (r *Role) describe(from, to safefile.Content, unlocking bool) {
 		r.Changes = []change.Change{unlocks}
 	}
 	states := change.States{OnDisk: reparse(from).Policy(owned...), Wanted: reparse(to).Policy(owned...)}
+	if r.Before != nil {
+		states.OnDisk.Confine = r.Before.Policy.Confine
+	}
+	if r.After != nil {
+		states.Wanted.Confine = r.After.Policy.Confine
+	}
 	if r.Changes = append(r.Changes, states.Changes()...); len(r.Changes) == 0 {
 		r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "put back the old bytes"}}
 	}
@@ -89,6 +95,7 @@ func (r *Role) unlock() error {
 	if err != nil {
 		return err
 	}
+	file.SetSettings(nil, sandboxOf(r.Before).Settings)
 	file.Unlock(r.Before.Policy, r.Before.Hook.Program)
 	data, err := file.Bytes()
 	if err != nil {

@@ -82,12 +82,15 @@ var confinedKeys = map[string]ConfineKey{
 	"sandbox.network.strictAllowlist":  "",
 	"sandbox.network.allowedDomains":   ConfineDomains,
 	"sandbox.credentials.envVars":      ConfineHideEnv,
+	"env.GIT_CONFIG_COUNT":             "",
+	"env.GIT_CONFIG_KEY_0":             "",
+	"env.GIT_CONFIG_VALUE_0":           "",
 }
 
 // SetByConfine reports whether confine sets the key of s, or one above or below
 // it. It also returns the list that adds to that key, if one does.
 func SetByConfine(s Setting) (ConfineKey, bool) {
-	if s.Path[0] != "sandbox" {
+	if s.Path[0] != "sandbox" && s.Path[0] != "env" {
 		return "", false
 	}
 	own := s.Key() + "."

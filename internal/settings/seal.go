@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/hookcmd"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
 
@@ -25,6 +27,7 @@ var demands = sync.OnceValue(func() []byte {
 	file.Lock(hookcmd.Hook{}, nil)
 	text := fmt.Append(file.Root().JSON(), policy.KnownKeys)
 	text = append(text, claude.SchemaText()...)
+	text = append(text, jsonedit.Encode(confine.Settings(policy.Policy{Confine: &policy.Confinement{}}, &confine.Site{}))...)
 	sum := sha256.Sum256(text)
 	return sum[:]
 })

@@ -18,14 +18,20 @@ func (f File) Set(wanted, lastWritten policy.Policy) {
 	if onDisk := f.Texts(policy.DirectoriesPath...); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
 		setList(f, policy.DirectoriesPath, wanted.Directories)
 	}
-	for _, s := range wanted.Settings {
-		if !policy.SameJSON(f.setting(s), s.Value) {
-			f.Root().Set(s.Path, s.Value)
-		}
-	}
+	f.SetSettings(wanted.Settings, nil)
 	for _, h := range wanted.Handlers {
 		if !f.hasHandler(h) {
 			f.addHandler(h)
+		}
+	}
+}
+
+// SetSettings gives each wanted key its value, and takes out the other keys of lastWritten.
+func (f File) SetSettings(wanted, lastWritten []policy.Setting) {
+	f.drop(policy.Policy{Settings: lastWritten}, policy.Policy{Settings: wanted})
+	for _, s := range wanted {
+		if !policy.SameJSON(f.setting(s), s.Value) {
+			f.Root().Set(s.Path, s.Value)
 		}
 	}
 }

@@ -19,12 +19,13 @@ import (
 const Version = 1
 
 const (
-	ignoreName  = ".gitignore"
-	versionName = "version"
-	lockName    = "lock"
-	recordName  = "written.jsonl"
-	historyName = "history"
-	logsName    = "log"
+	ignoreName       = ".gitignore"
+	versionName      = "version"
+	lockName         = "lock"
+	recordName       = "written.jsonl"
+	historyName      = "history"
+	placeholdersName = "sandbox.gitignore"
+	logsName         = "log"
 )
 
 // Dir is the absolute path of a state directory, which need not exist. Its
@@ -36,6 +37,9 @@ func (d Dir) Logs() string { return d.path(logsName) }
 
 // RecordFile returns the file that says what was last written.
 func (d Dir) RecordFile() string { return d.path(recordName) }
+
+// PlaceholderFile returns the file that tells the git of a confined role what to ignore.
+func (d Dir) PlaceholderFile() string { return d.path(placeholdersName) }
 
 // LogFile returns the file that the role's hook appends to.
 func (d Dir) LogFile(role string) string { return filepath.Join(d.Logs(), role, hook.LogName) }

@@ -22,7 +22,7 @@ func (s *Store) furnish() error {
 	}
 	err = errors.Join(
 		s.require(recordName, 0), s.require(historyName, fs.ModeDir), s.require(logsName, fs.ModeDir),
-		s.sweep(".", ignoreName, versionName, recordName),
+		s.sweep(".", ignoreName, versionName, recordName, placeholdersName),
 	)
 	if err == nil && !current {
 		err = s.start()

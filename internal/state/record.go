@@ -14,6 +14,7 @@ import (
 
 	fastjson "github.com/segmentio/encoding/json"
 
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/parallel"
@@ -44,13 +45,15 @@ func (t Target) Place() safefile.Place {
 type Written struct {
 	Policy policy.Policy `json:"policy"`
 	Hook   hookcmd.Hook  `json:"hook"`
+	// Site is what the sandbox of a confined role was made from, besides the policy.
+	Site *confine.Site `json:"site,omitempty"`
 	// Seal is settings.Seal of bytes that are known to hold the two.
 	Seal string `json:"seal,omitempty"`
 }
 
-// Holds reports whether w is of the same policy and hook as other.
+// Holds reports whether w is of the same policy, hook and site as other.
 func (w *Written) Holds(other *Written) bool {
-	return w.Hook == other.Hook && w.Policy.Equal(other.Policy)
+	return w.Hook == other.Hook && w.Policy.Equal(other.Policy) && w.Site.Equal(other.Site)
 }
 
 type recordLine struct {

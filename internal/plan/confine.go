@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"slices"
+	"sync"
+
+	"fleet/internal/change"
+	"fleet/internal/claude"
+	"fleet/internal/confine"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+// sites tells where each confined role stands in one fleet.
+type sites struct {
+	fleet func() *confine.Fleet
+	// reader is nil where the disk is not to be read.
+	reader *claude.Reader
+}
+
+func newSites(m *manifest.Manifest, o manifest.Options, reader *claude.Reader) sites {
+	return sites{sync.OnceValue(func() *confine.Fleet {
+		return confine.NewFleet(confine.Layout{
+			Manifest: m.Path(), StateDir: o.StateDir, Hook: o.Hook, IgnoreFile: state.Dir(o.StateDir).PlaceholderFile(), Roles: m.Roles,
+		})
+	}), reader}
+}
+
+// of returns the site of a role, or nil if the role is not confined and was not at the
+// last sync. Until the file is parsed, its hook programs are taken to be as they were.
+func (s sites) of(role *policy.Role, last *state.Written) *confine.Site {
+	wasConfined := last != nil && last.Site != nil
+	if role.Confine == nil && !wasConfined {
+		return nil
+	}
+	site := s.fleet().Site(role)
+	if wasConfined {
+		site.HookPrograms = last.Site.HookPrograms
+	}
+	if s.reader != nil {
+		for _, file := range s.reader.MCPFiles(role.Dir) {
+			for _, server := range file.Servers {
+				site.ServerPrograms = append(site.ServerPrograms, confine.ProgramsOfArgs(server.Command, server.Args)...)
+			}
+		}
+	}
+	return &site
+}
+
+// sandboxOf returns the keys that confine gave a file, or is to give it.
+func sandboxOf(w *state.Written) policy.Policy {
+	if w == nil {
+		return policy.Policy{}
+	}
+	return policy.Policy{Settings: confine.Settings(w.Policy, w.Site)}
+}
+
+// confinementOnDisk returns that of the last sync. For a sandbox of which fleet has no record,
+// it returns the part of what is wanted that the file has already, so that the rest is a gain.
+func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Policy) *policy.Confinement {
+	recorded := last.Confine != nil || slices.ContainsFunc(last.Settings, func(s policy.Setting) bool { return s.Key() == policy.SandboxEnabled })
+	if recorded || wanted.Policy.Confine == nil || wanted.Site == nil || !claude.IsTrue(file.Get("sandbox", "enabled")) {
+		return last.Confine
+	}
+	launch := confine.Launch{Dir: wanted.Site.Dir}
+	missing := func(item policy.ConfineItem) bool {
+		switch item.Key {
+		case policy.ConfineDomains:
+			return !slices.Contains(file.Texts("sandbox", "network", "allowedDomains"), item.Value)
+		case policy.ConfineWrite:
+			return !slices.Contains(file.Texts("sandbox", "filesystem", "allowWrite"), launch.Path(item.Value))
+		case policy.ConfineRead:
+			return !slices.Contains(file.Texts("sandbox", "filesystem", "allowRead"), launch.Path(item.Value))
+		}
+		return true
+	}
+	return &policy.Confinement{Items: slices.DeleteFunc(slices.Clone(wanted.Policy.Confine.Items), missing)}
+}
+
+// editSandbox gives file the keys that confine makes, and takes out those that it made
+// before. It returns the changes that the policy's own do not explain: hand edits,
+// and what follows from the rest of the fleet. The file must hold the wanted policy.
+func editSandbox(file settings.File, wanted, last *state.Written, found policy.Policy) []change.Change {
+	if wanted.Policy.Confine == nil {
+		wanted.Site = nil
+	}
+	if wanted.Site != nil {
+		site := *wanted.Site
+		site.HookPrograms = hookPrograms(file, wanted.Hook.Program)
+		wanted.Site = &site
+	}
+	before, after := sandboxOf(last), sandboxOf(wanted)
+	file.SetSettings(slices.Concat(wanted.Policy.Settings, after.Settings), before.Settings)
+	if before.Settings == nil || after.Settings == nil {
+		return nil
+	}
+	var changes []change.Change
+	for _, written := range before.Settings {
+		if !slices.ContainsFunc(found.Settings, written.Equal) {
+			changes = append(changes, change.Change{Op: change.Modify, Kind: change.Confine, Value: written.Key(), Effect: change.Narrows, Drift: true})
+		}
+	}
+	if !wanted.Site.Equal(last.Site) {
+		changes = append(changes, change.Change{Op: change.Modify, Kind: change.Confine, Value: "the paths of the fleet and of the role's hooks and servers"})
+	}
+	return changes
+}
+
+// programKeys are the settings, other than hooks, that hold a command line for Claude Code to run.
+var programKeys = [][]string{
+	{"apiKeyHelper"}, {"awsAuthRefresh"}, {"awsCredentialExport"}, {"gcpAuthRefresh"}, {"otelHeadersHelper"},
+	{"customHeadersHelper"}, {"proxyAuthHelper"}, {"processWrapper"},
+	{"fileSuggestion", "command"}, {"statusLine", "command"}, {"subagentStatusLine", "command"},
+}
+
+// hookPrograms returns the files that Claude Code runs, outside the sandbox, because
+// the settings say so. Whoever put a hook there, a command must not rewrite it.
+func hookPrograms(file settings.File, fleetHook string) []string {
+	var programs []string
+	for event := range file.Get("hooks").Members() {
+		for _, h := range file.Handlers(event) {
+			if h.Node.Get("args").Exists() {
+				programs = append(programs, confine.ProgramsOfArgs(h.Command(), claude.Texts(h.Node.Get("args")))...)
+			} else if !h.IsFleets(fleetHook) {
+				programs = append(programs, confine.ProgramsOfLine(h.Command())...)
+			}
+		}
+	}
+	for _, path := range programKeys {
+		programs = append(programs, confine.ProgramsOfLine(file.Get(path...).Text())...)
+	}
+	slices.Sort(programs)
+	return slices.Compact(programs)
+}
