@@ -8,6 +8,5 @@ import (
 )
 
 func main() {
-	cli.TuneMemory()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

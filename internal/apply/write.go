@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -24,9 +23,6 @@ const (
 
 // write returns the folders whose files were replaced.
 func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
-	// A goroutine that waits for the disk keeps its processor until the runtime
-	// notices, which with few cores leaves the other writers idle for a third of the time.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), writers/2)))
 	done, tried := make(map[string]bool, len(writes)), 0
 	for batch := range slices.Chunk(writes, batchSize) {
 		if ctx.Err() != nil {

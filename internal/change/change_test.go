@@ -213,7 +213,7 @@ func TestAChangeThatWidensShowsACall(t *testing.T) {
 	} {
 		s := change.States{OnDisk: c.from, Wanted: c.to}
 		changes := s.Changes()
-		s.AddExamples(changes)
+		s.AddExamples(changes, len(changes))
 		i := slices.IndexFunc(changes, func(c change.Change) bool { return c.Effect == change.Widens })
 		if i < 0 || changes[i].Example.String() != c.want {
 			t.Errorf("%s: got %+v, want the example %q", name, changes, c.want)
@@ -237,7 +237,7 @@ func TestADenyThatLosesASymlinksTargetWidens(t *testing.T) {
 		t.Fatal(err)
 	}
 	changes := s.Changes()
-	s.AddExamples(changes)
+	s.AddExamples(changes, len(changes))
 	if removal := changes[1]; removal.Effect != change.Widens || !strings.HasPrefix(removal.Example.Input, vault) {
 		t.Errorf("with a symlink: %+v", changes)
 	}

@@ -9,13 +9,16 @@ import (
 
 // AddExamples gives each change that widens a call that was refused and would be allowed,
 // where the model is sure of one. The changes are those that [States.Changes] returned.
-func (s States) AddExamples(changes []Change) {
+// It stops after limit searches, and returns how many it made.
+func (s States) AddExamples(changes []Change, limit int) (searches int) {
 	before, after := s.model(s.approved()).here, s.model(s.Wanted).here
 	for i, c := range changes {
-		if c.Effect == Widens && slices.Contains([]Kind{Allow, Deny, Directory}, c.Kind) {
+		if searches < limit && c.Effect == Widens && slices.Contains([]Kind{Allow, Deny, Directory}, c.Kind) {
 			changes[i].Example = firstGain(before(), after(), s.candidates(c, before(), after()))
+			searches++
 		}
 	}
+	return searches
 }
 
 func firstGain(before, after *rule.Set, calls []rule.Call) rule.Call {

@@ -19,12 +19,12 @@ type model struct {
 }
 
 func (s States) model(p policy.Policy) model {
-	m := model{policy: p, anywhere: rule.NewSet(p.Allow, p.Deny, p.Directories, rule.Place{})}
+	m := model{policy: p, anywhere: p.Rules(rule.Place{})}
 	m.here = sync.OnceValue(func() *rule.Set {
 		if s.Place == nil {
 			return m.anywhere
 		}
-		return rule.NewSet(p.Allow, p.Deny, p.Directories, s.Place())
+		return p.Rules(s.Place())
 	})
 	return m
 }

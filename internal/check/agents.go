@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
@@ -116,19 +115,16 @@ func startedBySkill(rc *roleChecker, agent string) bool {
 	})
 }
 
-// deniesAgent knows Task, the tool's old name, which Claude Code still honours.
-func deniesAgent(rc *roleChecker, spec string) bool {
-	return slices.ContainsFunc([]string{"Agent", "Task"}, func(tool string) bool {
-		return rc.denies(withSpec(tool, spec)) || rc.denies(withSpec(tool, "*"))
-	})
+func deniesAgent(rc *roleChecker, name string) bool {
+	return rc.refuses(rule.Call{Tool: "Agent", Input: name})
 }
 
 func checkSkill(rc *roleChecker, skill claude.Skill) {
 	reportHooks(rc, skill.Hooks)
 	var gained []string
 	for _, r := range skill.AllowedTools {
-		if rc.gains(r) && grantsSomething(r) && !slices.Contains(gained, redactRule(r)) {
-			gained = append(gained, redactRule(r))
+		if rc.gains(r) && grantsSomething(r) && !slices.Contains(gained, r.Redacted()) {
+			gained = append(gained, r.Redacted())
 		}
 	}
 	switch {
@@ -142,15 +138,13 @@ func checkSkill(rc *roleChecker, skill claude.Skill) {
 	}
 }
 
-// allowsSkill reports whether a rule lets the model call a skill that has
+// allowsSkill reports whether a rule may let the model call a skill that has
 // allowed-tools, which dontAsk otherwise refuses.
 func allowsSkill(rc *roleChecker, name string) bool {
-	return slices.ContainsFunc(rc.allowed, func(r rule.Rule) bool {
-		prefix, wild := strings.CutSuffix(strings.TrimPrefix(r.Spec(), "/"), "*")
-		return r.Tool() == "Skill" && (prefix == "" || prefix == name || wild && strings.HasPrefix(name, strings.TrimRight(prefix, ": ")))
-	})
+	answer, _ := rc.rules.Matches(rule.Allow, rule.Call{Tool: "Skill", Input: name})
+	return answer != rule.No
 }
 
 func deniesSkill(rc *roleChecker, name string) bool {
-	return rc.denies(withSpec("Skill", name)) || rc.denies(withSpec("Skill", "/"+name))
+	return rc.refuses(rule.Call{Tool: "Skill", Input: name})
 }

@@ -38,6 +38,7 @@ var outsideFamilies = []family{
 var families = slices.Concat(outsideFamilies, []family{
 	checkAllows,
 	checkDenies,
+	checkExpectations,
 	checkTrust,
 	checkMCPApprovals,
 	checkRuleDialogs,

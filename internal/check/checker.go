@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"sync"
 
 	"fleet/internal/claude"
@@ -36,9 +34,6 @@ type checker struct {
 	// roleDirs holds the real folders of the roles of every host.
 	roleDirs func() map[string]bool
 
-	flaws       parallel.Memo[listed, flaw]
-	runners     parallel.Memo[string, string]
-	patterns    parallel.Memo[string, *regexp.Regexp]
 	present     parallel.Memo[string, bool]
 	projects    parallel.Memo[string, string]
 	sharedFiles parallel.Memo[*claude.Layer, *settingsFile]
@@ -89,9 +84,8 @@ type roleChecker struct {
 	// user has no home if userErr is set.
 	user    claude.User
 	userErr error
-	// allowed holds the role's allow rules that Claude Code honours.
-	allowed           []rule.Rule
-	allowSet, denySet ruleSet
+	// rules is the model of the role's policy in its own folder.
+	rules *rule.Set
 	// layers holds the settings that a plain start loads, and files what is wrong in each.
 	layers claude.Layers
 	files  []*settingsFile
@@ -102,14 +96,18 @@ type roleChecker struct {
 // roleResult is what the families found in one role.
 type roleResult struct {
 	causes []Cause
+	// undecided counts the expect cases that the model cannot decide.
+	undecided int
 }
 
 func (c *checker) forRole(role *policy.Role) *roleChecker {
 	rc := &roleChecker{checker: c, role: role, dir: c.reader.RealPath(role.Dir)}
 	rc.repository = git.Root(rc.dir)
 	rc.user, rc.userErr = claude.UserOf(role)
-	rc.allowed = slices.DeleteFunc(slices.Clone(role.Allow), rule.Rule.SkippedInAllow)
-	rc.allowSet, rc.denySet = newRuleSet(rc.allowed), newRuleSet(role.Deny)
+	rc.rules = role.Rules(rule.Place{
+		Project: rc.dir, Home: rc.user.Home, Resolve: c.reader.RealPath,
+		Exists: func(path string) bool { return c.present.Get(path, exists) },
+	})
 	return rc
 }
 
@@ -145,12 +143,37 @@ func (rc *roleChecker) mayReplace(path string) bool {
 	return rc.user.IsSelf() || rc.may(unixuser.Write, path) || rc.may(unixuser.Write|unixuser.Execute, filepath.Dir(path))
 }
 
-// denies reports whether the role's denies match every call that r does.
-func (rc *roleChecker) denies(r rule.Rule) bool { return rc.denySet.covers(r) }
+// covers reports whether one of the role's lists provably matches every call that r would match there.
+func (rc *roleChecker) covers(list rule.List, r rule.Rule) bool {
+	answer, _, _ := rc.rules.Covers(list, r)
+	return answer == rule.Yes
+}
+
+// denies reports whether the role's denies refuse every call that r is written for.
+func (rc *roleChecker) denies(r rule.Rule) bool {
+	answer, _ := rc.rules.Overrules(r)
+	return answer == rule.Yes
+}
+
+// refuses reports whether a deny surely matches a call.
+func (rc *roleChecker) refuses(call rule.Call) bool {
+	answer, _ := rc.rules.Matches(rule.Deny, call)
+	return answer == rule.Yes
+}
+
+// serverNames returns the MCP servers that a start in the role's folder finds.
+func (rc *roleChecker) serverNames() (names []string) {
+	for _, file := range rc.reader.MCPFiles(rc.dir) {
+		for _, server := range file.Servers {
+			names = append(names, server.Name)
+		}
+	}
+	return names
+}
 
 // gains reports whether an allow from elsewhere gives the role more than it has.
 func (rc *roleChecker) gains(r rule.Rule) bool {
-	return !rc.allowSet.alreadyAllows(r) && !rc.denies(r)
+	return !rc.covers(rule.Allow, r) && !rc.denies(r)
 }
 
 func exists(path string) bool {

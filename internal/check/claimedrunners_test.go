@@ -9,6 +9,7 @@ import (
 	"fleet/internal/check"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
 )
 
 // standIn says that it was started, and runs nothing.
@@ -22,7 +23,7 @@ func TestBuildsStartEveryRunnerWithAnyArguments(t *testing.T) {
 	programs := files{roleDir + "s": "#!/bin/sh\nmkdir -p made && echo started\n"}
 	var allowed []string
 	steps := []step{bash("mkdir made", refused), bash("./s", refused)}
-	for _, runner := range check.Runners() {
+	for _, runner := range rule.Runners() {
 		says := "started"
 		if program, _, _ := strings.Cut(runner, " "); !slices.Contains(genuine, program) {
 			programs[standIns+program], says = standIn, "started "+runner

@@ -10,19 +10,23 @@ type Code string
 
 // The codes, by family. docs/check.md has a row for each.
 const (
-	PathIgnored   Code = "path-ignored"
-	PathAnchor    Code = "path-anchor"
-	PathLiteral   Code = "path-literal"
-	ColonStar     Code = "colon-star"
-	CommandSpace  Code = "command-space"
-	DomainRule    Code = "domain-rule"
-	CompoundRule  Code = "compound-rule"
-	ParameterRule Code = "parameter-rule"
-	SkippedRule   Code = "skipped-rule"
-	UnknownTool   Code = "unknown-tool"
-	AllowDenied   Code = "allow-denied"
+	PathIgnored    Code = "path-ignored"
+	PathAnchor     Code = "path-anchor"
+	PathLiteral    Code = "path-literal"
+	ColonStar      Code = "colon-star"
+	CommandSpace   Code = "command-space"
+	DomainRule     Code = "domain-rule"
+	CompoundRule   Code = "compound-rule"
+	ParameterRule  Code = "parameter-rule"
+	SkippedRule    Code = "skipped-rule"
+	UnknownTool    Code = "unknown-tool"
+	ServerName     Code = "server-name"
+	AllowDenied    Code = "allow-denied"
+	AllowProtected Code = "allow-protected"
+	ExpectFails    Code = "expect-fails"
 
 	RunsAnything Code = "runs-anything"
+	DenyGap      Code = "deny-gap"
 	EditsFleet   Code = "edits-fleet"
 	WorktreeGap  Code = "worktree-gap"
 
@@ -72,7 +76,7 @@ const (
 // traits is what holds for every finding of one code.
 type traits struct {
 	severity Severity
-	// errorInDeny marks a rule that does nothing, which leaves a hole only if it denies.
+	// errorInDeny marks a rule or a case that leaves a hole only if it stands under deny.
 	errorInDeny bool
 	// widens marks what gives a role more than its rules do, or takes its lock off.
 	widens bool
@@ -81,19 +85,23 @@ type traits struct {
 }
 
 var codes = map[Code]traits{
-	PathIgnored:   {severity: Warning, errorInDeny: true},
-	PathAnchor:    {severity: Warning, errorInDeny: true},
-	PathLiteral:   {severity: Warning, errorInDeny: true},
-	ColonStar:     {severity: Warning, errorInDeny: true},
-	CommandSpace:  {severity: Warning, errorInDeny: true},
-	DomainRule:    {severity: Warning, errorInDeny: true},
-	CompoundRule:  {severity: Warning, errorInDeny: true},
-	ParameterRule: {severity: Warning, errorInDeny: true},
-	SkippedRule:   {severity: Warning, errorInDeny: true},
-	UnknownTool:   {severity: Warning},
-	AllowDenied:   {severity: Warning},
+	PathIgnored:    {severity: Warning, errorInDeny: true},
+	PathAnchor:     {severity: Warning, errorInDeny: true},
+	PathLiteral:    {severity: Warning, errorInDeny: true},
+	ColonStar:      {severity: Warning, errorInDeny: true},
+	CommandSpace:   {severity: Warning, errorInDeny: true},
+	DomainRule:     {severity: Warning, errorInDeny: true},
+	CompoundRule:   {severity: Warning, errorInDeny: true},
+	ParameterRule:  {severity: Warning, errorInDeny: true},
+	SkippedRule:    {severity: Warning, errorInDeny: true},
+	UnknownTool:    {severity: Warning},
+	ServerName:     {severity: Warning, errorInDeny: true},
+	AllowProtected: {severity: Warning},
+	ExpectFails:    {severity: Warning, errorInDeny: true},
+	AllowDenied:    {severity: Warning},
 
 	RunsAnything: {severity: Warning},
+	DenyGap:      {severity: Warning},
 	EditsFleet:   {severity: Warning},
 	WorktreeGap:  {severity: Warning},
 

@@ -57,7 +57,7 @@ func checkOwnGrants(rc *roleChecker) {
 		}
 	}
 	file := settings.File{Settings: own.Settings}
-	onDisk := file.Rules(policy.DenyPath)
+	onDisk := file.Rules(rule.Deny)
 	if !file.Locked(rc.options.Hook) || slices.ContainsFunc(rc.role.Deny, func(r rule.Rule) bool { return !slices.Contains(onDisk, r) }) {
 		rc.report(cause(OutOfSync, inFile(own.Path), "lacks a deny or a part of the lock, until the next sync").hint(syncHint))
 	}
@@ -92,7 +92,7 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 			holdsRole[above] = true
 		}
 	}
-	for _, removed := range p.Left {
+	for _, removed := range p.Removed {
 		stillLocked[removed.Dir] = removed.Locked
 	}
 	var found []Cause

@@ -7,6 +7,3 @@ func SeverityInDocs(code Code) string {
 	}
 	return string(codes[code].severity)
 }
-
-// Runners returns the programs that are taken to run anything.
-func Runners() []string { return runners }

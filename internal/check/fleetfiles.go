@@ -39,10 +39,6 @@ func listFleetFiles(c *checker) []fleetFile {
 	return files
 }
 
-func writes(r rule.Rule) bool {
-	return r.Tool() == "Edit" || r.String() == "Write" || r.String() == "Write(*)"
-}
-
 func checkEditsFleet(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	if reached := fleetFilesReached(rc, r); len(reached) > 0 {
 		rc.report(cause(EditsFleet, pos, "allow %s reaches %s", r, strings.Join(reached, ", ")).
@@ -52,33 +48,30 @@ func checkEditsFleet(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 
 // fleetFilesReached names what an allow would let the role edit, and should not.
 func fleetFilesReached(rc *roleChecker, r rule.Rule) []string {
-	if !writes(r) {
+	if !r.Writes() {
 		return nil
 	}
-	g, files := globOf(rc, r), rc.fleetFiles()
-	prefix := g.prefix()
+	at, files := rc.rules.Place(), rc.fleetFiles()
+	allow := rule.NewSet([]rule.Rule{r}, nil, nil, at)
+	prefix, _ := r.LiteralPath(at)
 	first, _ := slices.BinarySearchFunc(files, prefix, func(a fleetFile, p string) int { return cmp.Compare(a.path, p) })
 	var reached []string
-	for _, a := range files[first:] {
-		if !strings.HasPrefix(a.path, prefix) {
+	for _, file := range files[first:] {
+		if !strings.HasPrefix(file.path, prefix) {
 			break
 		}
-		if a.owner != rc.role && !slices.Contains(reached, a.what) && rc.mayReplace(a.path) && rc.matches(g, a.path) && !deniesEditOf(rc, a.path) {
-			reached = append(reached, a.what)
+		if file.owner == rc.role || slices.Contains(reached, file.what) {
+			continue
+		}
+		// A deny of the Edit tool leaves Write, which a path rule governs too.
+		call := rule.Call{Tool: "Write", Input: file.path}
+		if r.IsWholeTool() {
+			call.Tool = r.Tool()
+		}
+		if answer, _ := allow.Matches(rule.Allow, call); answer != rule.No && !rc.refuses(call) && rc.mayReplace(file.path) {
+			reached = append(reached, file.what)
 		}
 	}
 	slices.Sort(reached)
 	return reached
-}
-
-// deniesEditOf follows the deny list in order, since a "!" rule takes paths back.
-func deniesEditOf(rc *roleChecker, path string) bool {
-	denied := false
-	for _, r := range rc.role.Deny {
-		// A bare Edit, or Edit(*), takes away that tool alone, and leaves Write.
-		if r.Tool() == "Edit" && r.String() != "Edit" && r.String() != "Edit(*)" && rc.matches(globOf(rc, r), path) {
-			denied = !r.CarvesOut()
-		}
-	}
-	return denied
 }

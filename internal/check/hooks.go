@@ -47,8 +47,7 @@ func isFleets(h claude.Handler, in claude.Scope, program string) bool {
 	if in == claude.ProjectScope {
 		return h.IsFleets(program)
 	}
-	line, unedited := h.FleetLine()
-	return unedited && line.Program == program
+	return h.Runs(program)
 }
 
 // checkOtherHooks finds the handlers in settings files that can allow a call.

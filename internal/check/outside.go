@@ -1,9 +1,7 @@
 package check
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"fleet/internal/claude"
 	"fleet/internal/policy"
@@ -20,9 +18,9 @@ type grant struct {
 
 func grantsOf(l *claude.Layer) []grant {
 	var grants []grant
-	for _, entry := range l.RuleEntries(claude.AllowList) {
+	for _, entry := range l.RuleEntries(rule.Allow) {
 		if grantsSomething(entry.Rule) {
-			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", redactRule(entry.Rule)).hint("%s", moveHint(l, "allow"))
+			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", entry.Rule.Redacted()).hint("%s", moveHint(l, "allow"))
 			grants = append(grants, grant{Cause: c, rule: entry.Rule})
 		}
 	}
@@ -44,9 +42,10 @@ func moveHint(l *claude.Layer, key string) string {
 
 // grantsSomething is false for an allow that is provably idle.
 func grantsSomething(r rule.Rule) bool {
-	code := flawOf(listed{r, allow}).code
+	tool, _ := rule.LookupTool(r.Tool())
 	// A misplaced colon can still match a command that has one, or an IPv6 address.
-	return slices.Contains([]Code{"", UnknownTool, ColonStar, DomainRule}, code) && !r.CarvesOut() && !slices.Contains(needNoRule, r.Tool())
+	mayMatch := slices.Contains([]rule.FlawKind{"", rule.UnknownTool, rule.ColonStar, rule.DomainRule}, r.Flaw(rule.Allow, rule.Place{}).Kind)
+	return mayMatch && !r.CarvesOut() && tool.Unlisted != rule.Yes && tool.Name != "AskUserQuestion"
 }
 
 // checkOutsideGrants finds the allows and directories that other files add to the role.
@@ -62,32 +61,14 @@ func checkOutsideGrants(rc *roleChecker) {
 
 func widens(rc *roleChecker, g grant, from claude.Scope) bool {
 	if g.rule.IsZero() {
-		return !worksIn(rc, g.directory)
+		return !rc.rules.InWorkingDirectory(rc.reader.RealPath(rc.rules.Place().Abs(rule.Call{Tool: "Read", Input: g.directory})))
 	}
 	// In the user's file /path starts at the user's folder, unless a rule of the role
 	// with the same text displaces it.
-	if _, anchored := fromProject(g.rule); anchored && from == claude.UserScope {
-		return !slices.Contains(rc.allowed, g.rule)
+	if anchor, _, isPath := g.rule.Anchor(); isPath && anchor == rule.ProjectAnchor && from == claude.UserScope {
+		return !slices.Contains(rc.role.Allow, g.rule)
 	}
 	return rc.gains(g.rule)
-}
-
-// worksIn reports whether dir is, or lies below, a folder that the role already has.
-func worksIn(rc *roleChecker, dir string) bool {
-	above := claude.Ancestors(resolveDirectory(rc, dir), "/")
-	return slices.Contains(above, rc.dir) ||
-		slices.ContainsFunc(rc.role.Directories, func(own string) bool { return slices.Contains(above, resolveDirectory(rc, own)) })
-}
-
-// resolveDirectory returns the real path of an entry of additionalDirectories.
-func resolveDirectory(rc *roleChecker, dir string) string {
-	switch {
-	case dir == "~" || strings.HasPrefix(dir, "~/"):
-		dir = filepath.Join("/", rc.user.Home, dir[1:])
-	case !filepath.IsAbs(dir):
-		dir = filepath.Join(rc.dir, dir)
-	}
-	return rc.reader.RealPath(filepath.Clean(dir))
 }
 
 // checkSwitches finds the keys of other files that turn part of the lock off.
@@ -102,8 +83,5 @@ func checkSwitches(rc *roleChecker) {
 	}
 	report(HooksDisabled, rc.layers.HooksOff(), "turns fleet's hook off, so a prompt waits for a person")
 	report(RulesDisabled, rc.layers.RulesOff(), "makes Claude Code ignore the role's rules, its denies too")
-	// The role's own mode overrides the user's.
-	if mode, l := rc.layers.Effective(policy.ModePath...); l != nil && l.Scope > claude.ProjectScope && mode.Text() != "dontAsk" {
-		rc.report(cause(OutsideMode, mode.Pos(), "sets the mode to %s, in place of dontAsk", mode.JSON()).hint("remove defaultMode from this file"))
-	}
+	report(OutsideMode, rc.layers.ModeOff(), "starts the role in a mode other than dontAsk")
 }

@@ -31,6 +31,8 @@ type Finding struct {
 // Report is what a check found, errors first.
 type Report struct {
 	Findings, Accepted []Finding
+	// Undecided counts the expect cases that only a build can decide.
+	Undecided int
 }
 
 // Count returns how many of the findings that stand have that severity.
@@ -62,13 +64,15 @@ func inFile(path string) diag.Pos { return diag.Pos{File: path} }
 
 // collector gathers each cause once, with all its roles.
 type collector struct {
-	roles map[Cause][]string
+	roles     map[Cause][]string
+	undecided int
 }
 
 func newCollector() *collector { return &collector{roles: map[Cause][]string{}} }
 
 // addRole notes what was found in role.
 func (f *collector) addRole(role *policy.Role, result roleResult) {
+	f.undecided += result.undecided
 	for _, c := range result.causes {
 		c.Reason = reasonFor(role, c.Code)
 		if names := f.roles[c]; len(names) == 0 || names[len(names)-1] != role.Name {
@@ -89,7 +93,7 @@ func (f *collector) addForFleet(c Cause, roles []*policy.Role) {
 }
 
 func (f *collector) report() *Report {
-	r := &Report{}
+	r := &Report{Undecided: f.undecided}
 	for c, roles := range f.roles {
 		if c.Reason == "" {
 			r.Findings = append(r.Findings, Finding{c, roles})

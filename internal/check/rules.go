@@ -1,7 +1,10 @@
 package check
 
 import (
+	"strings"
+
 	"fleet/internal/diag"
+	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
 
@@ -15,29 +18,120 @@ func checkAllows(rc *roleChecker) {
 // checkDenies finds the manifest's denies that miss what they seem to match.
 func checkDenies(rc *roleChecker) {
 	for i, r := range rc.role.Deny {
-		if pos := rc.role.Origins.Deny[i].Pos; !reportFlaw(rc, listed{r, deny}, pos) {
-			checkWorktreeGap(rc, r, pos)
+		origin := rc.role.Origins.Deny[i]
+		if reportFlaw(rc, r, rule.Deny, origin.Pos) {
+			continue
+		}
+		checkWorktreeGap(rc, r, origin.Pos)
+		if origin.Layer == policy.ForbidLayer {
+			checkExactForbid(rc, r, origin.Pos)
 		}
 	}
 }
 
 func checkAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
-	switch {
-	case reportFlaw(rc, listed{r, allow}, pos), r.CarvesOut():
-	case rc.denies(r):
-		rc.report(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, coveringDeny(rc, r)).
+	if reportFlaw(rc, r, rule.Allow, pos) || r.CarvesOut() {
+		return
+	}
+	if answer, deny := rc.rules.Overrules(r); answer == rule.Yes {
+		rc.report(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, deny).
 			hint("remove the allow, or narrow the deny; except drops an inherited one"))
+		return
+	}
+	if how := runsAnything(rc, r); how != "" {
+		rc.report(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", r, how).
+			hint("allow the scripts or subcommands that the role needs, each by name"))
+	} else {
+		checkEvasion(rc, r, pos)
+	}
+	checkProtected(rc, r, pos)
+	checkEditsFleet(rc, r, pos)
+}
+
+// reportFlaw reports a rule that does not do what it seems to, and whether it is one.
+func reportFlaw(rc *roleChecker, r rule.Rule, list rule.List, pos diag.Pos) bool {
+	flaw := r.Flaw(list, rc.rules.Place())
+	if flaw.Kind == "" {
+		flaw = r.ServerFlaw(rc.serverNames)
+	}
+	if flaw.Kind == "" {
+		return false
+	}
+	c := cause(Code(flaw.Kind), pos, "%s %s %s", list, r, flaw.Why)
+	switch {
+	case flaw.Fix.IsZero():
+		c = c.hint("%s", flaw.Advice)
+	case rc.covers(list, flaw.Fix):
+		rc.report(c.hint("remove it: another rule already does what was meant"))
+		return true
+	case list == rule.Allow && (runsAnything(rc, flaw.Fix) != "" || len(fleetFilesReached(rc, flaw.Fix)) > 0):
+		c = c.hint("remove it, or name just what the role needs: %s would allow too much", flaw.Fix)
 	default:
-		checkRunsAnything(rc, r, pos)
-		checkEditsFleet(rc, r, pos)
+		c = c.hint("write %s", flaw.Fix)
+	}
+	if list == rule.Deny && codes[c.Code].errorInDeny {
+		c.Severity = Error
+	}
+	rc.report(c)
+	return true
+}
+
+// runsAnything says how an allow would let the role run anything, or "" if it would not.
+func runsAnything(rc *roleChecker, r rule.Rule) string {
+	switch runner := rc.rules.OpenRunner(r); {
+	case runner == "":
+		return ""
+	case r.IsWholeTool():
+		return "any command"
+	default:
+		return "any code through " + runner
 	}
 }
 
-func coveringDeny(rc *roleChecker, r rule.Rule) rule.Rule {
-	for _, d := range rc.role.Deny {
-		if d.CoversText(r) {
-			return d
+// checkEvasion finds an allow for another spelling of a denied command.
+func checkEvasion(rc *roleChecker, r rule.Rule, pos diag.Pos) {
+	words, _ := r.Words()
+	call := rule.Call{Tool: "Bash", Input: strings.Join(words, " ")}
+	if deny, found := rc.rules.Evades(call.Input); found && rc.rules.Judge(call).Allowed != rule.No {
+		rc.report(cause(DenyGap, pos, "allow %s goes round the deny %s, which misses %s", r, deny, call).
+			hint("remove the allow; or, if the role is meant to do this, remove the deny"))
+	}
+}
+
+// checkExactForbid finds a forbidden command that runs as soon as it has an argument.
+func checkExactForbid(rc *roleChecker, r rule.Rule, pos diag.Pos) {
+	words, wildcard := r.Words()
+	if wildcard || len(words) == 0 {
+		return
+	}
+	call := rule.Call{Tool: "Bash", Input: strings.Join(words, " ") + " 12"}
+	if v := rc.rules.Judge(call); v.Reason == rule.ByAllow {
+		rc.report(cause(DenyGap, pos, "forbid %s matches that command alone, so %s runs under the allow %s", r, call, v.Rule).
+			hint("write %s", rule.ForPrefix(words...)))
+	}
+}
+
+// checkProtected finds an allow for files that Claude Code lets no unattended agent write.
+func checkProtected(rc *roleChecker, r rule.Rule, pos diag.Pos) {
+	path, _ := r.LiteralPath(rule.Place{})
+	if name := rule.ProtectedName(path); name != "" && r.Tool() == "Edit" {
+		rc.report(cause(AllowProtected, pos, "allow %s grants nothing, because Claude Code asks a person before any write to %s", r, name).
+			hint("keep those files in another folder, and allow that"))
+	}
+}
+
+// checkExpectations tries each expect case on the model. It counts those that only a build can decide.
+func checkExpectations(rc *roleChecker) {
+	for _, e := range rc.role.Expect {
+		switch v := rc.rules.Judge(e.Call); {
+		case v.Allowed == rule.Unknown:
+			rc.undecided++
+		case v.Allowed == rule.Yes && !e.Allow:
+			c := cause(ExpectFails, e.Pos, "%s should be refused, but it runs: %s", e.Call, v.Because()).hint("deny it, or narrow the allow")
+			c.Severity = Error
+			rc.report(c)
+		case v.Allowed == rule.No && e.Allow:
+			rc.report(cause(ExpectFails, e.Pos, "%s should run, but it is refused: %s", e.Call, v.Because()).hint("allow it, or change the case"))
 		}
 	}
-	return rule.Parse("")
 }

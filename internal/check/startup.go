@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fleet/internal/claude"
+	"fleet/internal/rule"
 )
 
 // userState returns the state of the role's user. If there is none to be had,
@@ -27,7 +28,7 @@ func checkTrust(rc *roleChecker) {
 		what = "git repository"
 	}
 	// Trust in another folder up to the repository's root spares the dialog, if nothing is granted.
-	grants := len(rc.allowed) > 0 || len(rc.role.Directories) > 0
+	grants := slices.ContainsFunc(rc.role.Allow, func(r rule.Rule) bool { return !r.SkippedInAllow() }) || len(rc.role.Directories) > 0
 	if grants || !slices.ContainsFunc(claude.Ancestors(rc.dir, rc.repository), func(dir string) bool { return state.Projects[dir].Trusted }) {
 		effect += " and an interactive start waits"
 	}
@@ -62,14 +63,14 @@ func checkRuleDialogs(rc *roleChecker) {
 
 // ruleDialogsOf leaves out the lists that the manifest writes, which are judged there.
 func ruleDialogsOf(l *claude.Layer) []Cause {
-	lists := []claude.RuleList{claude.AllowList, claude.DenyList, claude.AskList}
+	lists := []rule.List{rule.Allow, rule.Deny, rule.Ask}
 	if l.Scope == claude.ProjectScope {
-		lists = []claude.RuleList{claude.AskList}
+		lists = []rule.List{rule.Ask}
 	}
 	var causes []Cause
 	for _, in := range lists {
 		for _, entry := range l.RuleEntries(in) {
-			if blocksStartup(listed{entry.Rule, list(in)}) {
+			if entry.Rule.Skipped(in) {
 				// A malformed rule cannot be taken apart, so none of it is safe to print.
 				causes = append(causes, cause(RuleDialog, entry.Node.Pos(), "Claude Code skips this %s rule, and an interactive start waits at a warning about it", in).
 					hint("mend the rule, or remove it"))

@@ -16,15 +16,15 @@ import (
 // checkWorktreeGap finds a /path deny, which covers one copy of a file, in a role that
 // can make a second copy and has the right to use it.
 func checkWorktreeGap(rc *roleChecker, r rule.Rule, pos diag.Pos) {
-	path, ok := fromProject(r)
-	if !ok || strings.HasPrefix(path, "**") || rc.repository == "" {
+	anchor, path, isPath := r.Anchor()
+	if !isPath || anchor != rule.ProjectAnchor || strings.HasPrefix(path, "**") || rc.repository == "" {
 		return
 	}
 	var hint string
 	switch {
 	case r.Tool() == "Edit" && !mayEditCopyOf(rc, path):
 		return
-	case !rc.denies(rule.Parse("EnterWorktree")) || !deniesAgent(rc, "isolation:worktree"):
+	case !rc.denies(rule.Parse("EnterWorktree")) || !rc.refuses(rule.Call{Tool: "Agent"}.With("isolation", "worktree")):
 		hint = "deny EnterWorktree and Agent(isolation:worktree)"
 	case isolatedAgent(rc) != "":
 		hint = "remove isolation: worktree from " + isolatedAgent(rc) + ", or deny that agent by name"
@@ -38,13 +38,15 @@ func mayEditCopyOf(rc *roleChecker, path string) bool {
 	below, _ := filepath.Rel(rc.repository, rc.dir) // The folder is in its repository.
 	worktree := filepath.Join(rc.repository, ".claude", "worktrees", "any")
 	copied := filepath.Join(worktree, below, strings.ReplaceAll(path, "*", "x"))
-	return slices.ContainsFunc(rc.allowed, func(r rule.Rule) bool {
-		g := globOf(rc, r)
-		// A path with no anchor follows the agent into the worktree.
-		if g.base == rc.dir && !strings.HasPrefix(r.Spec(), "/") {
-			g.base = worktree
-		}
-		return writes(r) && rc.matches(g, copied)
+	// A path with no anchor follows the agent into the worktree.
+	followed := make([]rule.Rule, len(rc.role.Allow))
+	for i, r := range rc.role.Allow {
+		followed[i] = r.Reanchored(rule.NoAnchor, worktree)
+	}
+	allows := rule.NewSet(followed, nil, nil, rc.rules.Place())
+	return slices.ContainsFunc([]string{"Edit", "Write"}, func(tool string) bool {
+		answer, _ := allows.Matches(rule.Allow, rule.Call{Tool: tool, Input: copied})
+		return answer != rule.No
 	})
 }
 

@@ -70,6 +70,12 @@ func (h Handler) FleetLine() (hookcmd.Hook, bool) {
 	return line, unedited && h.Node.Get("type").Text() == "command"
 }
 
+// Runs reports whether the handler's command is fleet's line for program, unedited.
+func (h Handler) Runs(program string) bool {
+	line, unedited := h.FleetLine()
+	return unedited && line.Program == program
+}
+
 // Intact reports whether the handler is just what fleet writes for program, and
 // serves every tool.
 func (h Handler) Intact(program string) bool {

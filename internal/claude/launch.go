@@ -13,8 +13,10 @@ import (
 	"fleet/internal/rule"
 )
 
-// HookSwitches are the variables that turn a build's hooks off.
-var HookSwitches = []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"}
+// ElsewhereFlags make a start in any folder take its settings, agents and servers from the role's.
+func ElsewhereFlags(role *policy.Role) []string {
+	return []string{"--project-config-root", RealPath(role.Dir), "--setting-sources", "project"}
+}
 
 // overridingFlags would replace the role's policy, add to it, or remove its hook.
 var overridingFlags = []string{
@@ -129,7 +131,7 @@ func (l Launch) grant(settings *launchSettings) (args []string, err error) {
 func (l Launch) Environment(inherited []string) []string {
 	env := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == "PWD" || name == ConfigDirVar || slices.Contains(HookSwitches, name)
+		return name == "PWD" || name == ConfigDirVar || slices.Contains(LockSwitches, name)
 	})
 	if l.User.ConfigDir != "" {
 		env = append(env, ConfigDirVar+"="+l.User.ConfigDir)

@@ -66,6 +66,14 @@ func (ls Layers) In(scopes ...Scope) Layers {
 	return slices.DeleteFunc(slices.Clone(ls), func(l *Layer) bool { return !slices.Contains(scopes, l.Scope) })
 }
 
+// Of returns the strongest layer of a scope, or an empty one.
+func (ls Layers) Of(scope Scope) *Layer {
+	if in := ls.In(scope); len(in) > 0 {
+		return in[len(in)-1]
+	}
+	return NewLayer(scope, "", nil)
+}
+
 // With returns the layers with one more, which overrides the others of its scope.
 func (ls Layers) With(more *Layer) Layers {
 	all := append(slices.Clone(ls), more)

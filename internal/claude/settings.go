@@ -33,16 +33,6 @@ func (s Settings) Loadable() bool {
 	return !slices.ContainsFunc(s.Repairs, func(repair string) bool { return repair != jsonedit.BOM })
 }
 
-// RuleList is the key of a list of rules under permissions.
-type RuleList string
-
-// The lists of rules.
-const (
-	AllowList RuleList = "allow"
-	DenyList  RuleList = "deny"
-	AskList   RuleList = "ask"
-)
-
 // RuleEntry is a rule and the place where it is written.
 type RuleEntry struct {
 	Rule rule.Rule
@@ -50,12 +40,17 @@ type RuleEntry struct {
 }
 
 // RuleEntries returns the rules of a list, in order.
-func (s Settings) RuleEntries(list RuleList) []RuleEntry {
+func (s Settings) RuleEntries(list rule.List) []RuleEntry {
 	var entries []RuleEntry
-	for _, n := range s.Get("permissions", string(list)).Items() {
+	for _, n := range s.Get("permissions", list.String()).Items() {
 		entries = append(entries, RuleEntry{rule.Parse(n.Text()), n})
 	}
 	return entries
+}
+
+// Rules returns the rules of a list, in order.
+func (s Settings) Rules(list rule.List) []rule.Rule {
+	return rule.ParseAll(s.Texts("permissions", list.String())...)
 }
 
 // Texts returns the list of strings at path.

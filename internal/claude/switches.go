@@ -6,7 +6,20 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
 )
+
+// The variables that turn part of the lock off.
+var (
+	hookSwitches = []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"}
+	ruleSwitches = []string{"CLAUDE_CODE_RESTRICTED"}
+	modeSwitches = []string{"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"}
+	// LockSwitches holds them all.
+	LockSwitches = slices.Concat(hookSwitches, ruleSwitches, modeSwitches)
+)
+
+// ShellPrefixVar names a program through which a build starts every hook's line.
+const ShellPrefixVar = "CLAUDE_CODE_SHELL_PREFIX"
 
 // Switch is a key of some layer that turns part of the lock off.
 type Switch struct {
@@ -29,13 +42,30 @@ func (ls Layers) HooksOff() []Switch {
 			found = append(found, l.switchAt("disableAllHooks"))
 		}
 	}
-	return slices.Concat(found, ls.EnvSwitches(HookSwitches...),
+	return slices.Concat(found, ls.EnvSwitches(hookSwitches...),
 		ls.managedSwitch("allowManagedHooksOnly", IsOn), ls.managedSwitch("strictPluginOnlyCustomization", includesHooks))
 }
 
 // RulesOff returns the keys that make a build ignore the role's rules, its denies too.
 func (ls Layers) RulesOff() []Switch {
-	return ls.managedSwitch("allowManagedPermissionRulesOnly", IsOn)
+	return append(ls.EnvSwitches(ruleSwitches...), ls.managedSwitch("allowManagedPermissionRulesOnly", IsOn)...)
+}
+
+// ModeOff returns the keys that start a role in a mode other than its own file's dontAsk.
+func (ls Layers) ModeOff() []Switch {
+	found := ls.EnvSwitches(modeSwitches...)
+	if mode, l := ls.Effective(policy.ModePath...); l != nil && l.Scope > ProjectScope && mode.Text() != "dontAsk" {
+		found = append(found, l.switchAt(policy.ModePath...))
+	}
+	return found
+}
+
+// SandboxAllows reports whether a sandbox may let commands run without a rule. Builds
+// differ in their default, so only an explicit false rules it out.
+func (ls Layers) SandboxAllows() bool {
+	on, _ := ls.Effective("sandbox", "enabled")
+	auto, _ := ls.Effective("sandbox", "autoAllowBashIfSandboxed")
+	return IsTrue(on) && !IsFalse(auto)
 }
 
 // DisablesHooks reports whether the document turns off every hook.

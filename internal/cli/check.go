@@ -45,7 +45,7 @@ func runCheck(ctx context.Context, a *app, globs []string, flags checkFlags) err
 		return err
 	}
 	if flags.json {
-		err = a.printJSON(checkJSON{findingsJSON(report.Findings), findingsJSON(report.Accepted)})
+		err = a.printJSON(checkJSON{findingsJSON(report.Findings), findingsJSON(report.Accepted), report.Undecided})
 	} else {
 		printReport(a, report, f)
 	}
@@ -67,6 +67,8 @@ var errUnfinished = diag.Errorf("not every file could be read, so there may be m
 type checkJSON struct {
 	Findings []findingJSON `json:"findings"`
 	Accepted []findingJSON `json:"accepted"`
+	// Undecided counts the expect cases that are left to verify.
+	Undecided int `json:"undecided,omitempty"`
 }
 
 type findingJSON struct {

@@ -29,6 +29,9 @@ func printReport(a *app, report *check.Report, f *fleet.Fleet) {
 	if n := len(report.Accepted); n > 0 {
 		found += fmt.Sprintf(", %d accepted", n)
 	}
+	if report.Undecided > 0 {
+		found += ", " + diag.Count(report.Undecided, "expect case") + " left to fleet verify"
+	}
 	a.printf("%s checked: %s.\n", diag.Count(len(f.Roles), "role"), found)
 }
 

@@ -12,8 +12,9 @@ import (
 )
 
 type diffFlags struct {
-	base                         string
-	patch, exitCode, force, json bool
+	callFlags
+	base                                 string
+	replay, patch, exitCode, force, json bool
 }
 
 func diffCommand(a *app) *cobra.Command {
@@ -34,12 +35,19 @@ more is marked WIDENS. ROLE may be a glob.`,
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything would change")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "show what sync --force would do")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&flags.replay, "replay", false, "list the recorded calls that the change would newly allow or refuse")
+	flags.addTo(cmd)
 	cmd.MarkFlagsMutuallyExclusive("patch", "json")
+	cmd.MarkFlagsMutuallyExclusive("patch", "replay")
 	return cmd
 }
 
 func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error {
 	f, p, err := compare(ctx, a, globs, flags)
+	if err != nil {
+		return err
+	}
+	replays, err := replay(ctx, a, f, p, flags)
 	if err != nil {
 		return err
 	}
@@ -55,18 +63,19 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 	}
 	switch {
 	case flags.json:
-		err = printPlanJSON(a, p, 0)
+		err = printPlanJSON(a, p, 0, replays)
 	case flags.patch:
 		printPatch(a, p, src)
-		for _, left := range p.Left {
-			a.notef("%s", leftNotice(a, left, src))
+		for _, removed := range p.Removed {
+			a.notef("%s", removedNotice(a, removed, src))
 		}
 		a.notef("%s", summary)
 	default:
 		printChanges(a, p, src)
+		printReplays(a, p, replays)
 		a.printf("%s\n", summary)
 	}
-	found := changing || slices.ContainsFunc(p.Left, plan.Left.Open) || flags.base != "" && len(p.Left) > 0
+	found := changing || slices.ContainsFunc(p.Removed, plan.RemovedRole.Unlocked) || flags.base != "" && len(p.Removed) > 0
 	if err = cmp.Or(err, p.Err()); err == nil && flags.exitCode && found {
 		return errFound
 	}

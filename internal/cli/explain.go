@@ -26,8 +26,9 @@ func explainCommand(a *app) *cobra.Command {
 		Use:   "explain ROLE CALL",
 		Short: "Ask a real Claude Code what it does with one call",
 		Long: `Ask a real Claude Code whether a role may make a call, and why. The call does not
-take effect. CALL is Bash(COMMAND), Read(PATH), Edit(PATH) or Write(PATH), where
-PATH is absolute, or starts from ~ or the role's folder. ROLE may be a glob.
+take effect. CALL is Bash(COMMAND), Read(PATH), Edit(PATH), Write(PATH),
+WebFetch(URL), Agent(NAME), Skill(NAME) or mcp__SERVER__TOOL. PATH is absolute,
+or starts from ~ or the role's folder. ROLE may be a glob.
 
 The verdict is allow, deny, waits or, with exit 2, not_probed.`,
 		Example: `  fleet explain release 'Bash(git push origin main)'
@@ -35,16 +36,17 @@ The verdict is allow, deny, waits or, with exit 2, not_probed.`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeRole,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runExplain(cmd.Context(), a, args[0], rule.Parse(args[1]), flags)
+			return runExplain(cmd.Context(), a, args[0], args[1], flags)
 		},
 	}
 	flags.addTo(cmd)
 	return cmd
 }
 
-func runExplain(ctx context.Context, a *app, glob string, call rule.Rule, flags probeFlags) error {
-	if !call.WellFormed() {
-		return diag.Errorf("%q is not a call", call).Hintf("write it as in 'Bash(git status)' or 'Read(docs/a.md)'")
+func runExplain(ctx context.Context, a *app, glob, written string, flags probeFlags) error {
+	call, err := rule.ParseCall(written)
+	if err != nil {
+		return diag.Errorf("%q is not a call", written).Hintf("write it as in 'Bash(git status)' or 'Read(docs/a.md)'")
 	}
 	f, err := a.open([]string{glob})
 	if err != nil {
@@ -80,6 +82,9 @@ func printAnswers(a *app, roles []fleet.ExplainedRole) {
 		}
 		verdict := a.paint(sprintf("%-*s", verdictWidth, r.Verdict), verdictColours[r.Verdict])
 		a.printf("%-*s  %s  %s\n", nameWidth, r.Name, verdict, r.By)
+		if r.Why != "" {
+			a.printf("    why   %s\n", r.Why)
+		}
 		for _, caveat := range r.Caveats {
 			a.printf("    note  %s\n", caveat)
 		}

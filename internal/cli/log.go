@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +15,9 @@ import (
 )
 
 type logFlags struct {
-	from, since             string
-	top                     int
-	summary, exitCode, json bool
+	from, since                     string
+	top                             int
+	summary, follow, exitCode, json bool
 }
 
 func logCommand(a *app) *cobra.Command {
@@ -27,10 +26,11 @@ func logCommand(a *app) *cobra.Command {
 		Use:   "log [ROLE...]",
 		Short: "Show what was refused",
 		Long: `Show the calls that were refused, oldest first. --summary counts them instead,
-and offers the narrowest allow rule for a call that was only unlisted; it never
-edits the manifest. ROLE may be a glob, and may have left the manifest.`,
+and offers the rules that fleet suggest would for each call; it never edits the
+manifest. ROLE may be a glob, and may have left the manifest.`,
 		Example: `  fleet log 'docs-*' --since 2h
   fleet log --summary --since 7d
+  fleet log --follow --since 1m
   fleet log --from gathered          # the logs of other hosts
   fleet log --since 5m --exit-code   # from a monitor`,
 		ValidArgsFunction: a.completeLogRoles,
@@ -40,8 +40,12 @@ edits the manifest. ROLE may be a glob, and may have left the manifest.`,
 	cmd.Flags().StringVar(&flags.from, "from", "", "read the .jsonl files below `PATH`, and not this host's logs")
 	cmd.Flags().BoolVar(&flags.summary, "summary", false, "count each role's calls, and offer rules")
 	cmd.Flags().IntVar(&flags.top, "top", 20, "list the `N` most frequent calls of each role in a summary; 0 lists all")
-	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything was refused")
+	cmd.Flags().BoolVar(&flags.follow, "follow", false, "go on to print refusals as they come")
+	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything was refused, and 2 if the logs cannot show that nothing was")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON: one record a line, or in a summary one role a line")
+	for _, other := range []string{"summary", "exit-code", "from"} {
+		cmd.MarkFlagsMutuallyExclusive("follow", other)
+	}
 	return cmd
 }
 
@@ -57,9 +61,10 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	if err != nil {
 		return err
 	}
-	// Nearly all that is allocated is garbage at once, so by default the heap would double for nothing.
-	defer debug.SetGCPercent(debug.SetGCPercent(40))
 
+	if flags.follow {
+		return followRecords(ctx, a, logs, flags)
+	}
 	report := printRecords
 	if flags.summary {
 		report = printSummary
@@ -68,7 +73,7 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	if a.stdout.Flush() != nil {
 		return nil // The error stays in the writer, and Main reports it.
 	}
-	a.warn(logs.Warnings...)
+	a.warn(slices.Concat(logs.Warnings, logs.Gaps)...)
 	if err == nil {
 		err = logs.Err()
 	}
@@ -77,7 +82,9 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 		return err
 	case count > 0 && flags.exitCode:
 		return errFound
-	case count > 0 || flags.json || flags.exitCode:
+	case flags.exitCode:
+		return logs.RequireWhole()
+	case count > 0 || flags.json:
 	case filter.Since.IsZero():
 		a.notef("No refusals in %s.", logs.Path)
 	default:

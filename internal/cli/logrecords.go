@@ -8,6 +8,8 @@ import (
 	"github.com/fatih/color"
 
 	"fleet/internal/denylog"
+	"fleet/internal/diag"
+	"fleet/internal/fleet"
 	"fleet/internal/hook"
 )
 
@@ -16,14 +18,32 @@ const reasonWidth = len(hook.DenyRule)
 
 // printRecords prints a line for each record, and returns how many there were.
 func printRecords(ctx context.Context, a *app, logs *denylog.Logs, flags logFlags) (count int, err error) {
-	lines := a.jsonLines()
-	var hostWidth, roleWidth int
+	printRecord := recordPrinter(a, logs, flags)
 	err = logs.Each(ctx, func(e *denylog.Entry) error {
-		if count++; flags.json {
-			return lines.Encode(&e.Record)
-		}
-		if count == 1 { // By now every file has been read once.
-			roleWidth = columnWidth(0, logs.Roles()...)
+		count++
+		return printRecord(e)
+	})
+	return count, err
+}
+
+// followRecords prints each record as it comes, until ctx ends.
+func followRecords(ctx context.Context, a *app, logs *fleet.Logs, flags logFlags) error {
+	return logs.Follow(ctx, recordPrinter(a, logs.Logs, flags), func(problems diag.List) error {
+		err := a.stdout.Flush()
+		a.warn(problems...)
+		return err
+	})
+}
+
+func recordPrinter(a *app, logs *denylog.Logs, flags logFlags) func(*denylog.Entry) error {
+	if flags.json {
+		lines := a.jsonLines()
+		return func(e *denylog.Entry) error { return lines.Encode(&e.Record) }
+	}
+	var hostWidth, roleWidth int
+	return func(e *denylog.Entry) error {
+		if roleWidth == 0 { // By now every file has been read once.
+			roleWidth = columnWidth(1, logs.Roles()...)
 		}
 		a.printf("%s  ", logTime(e.At))
 		if flags.from != "" {
@@ -35,8 +55,7 @@ func printRecords(ctx context.Context, a *app, logs *denylog.Logs, flags logFlag
 			a.printf("  %s", a.paint("by "+e.Agent, color.Faint))
 		}
 		return a.stdout.WriteByte('\n')
-	})
-	return count, err
+	}
 }
 
 // columnWidth widens a column for texts. A very long one pushes out only its own line.

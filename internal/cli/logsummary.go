@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"time"
@@ -26,7 +27,7 @@ type summaryJSON struct {
 
 type callJSON struct {
 	*denylog.Tally
-	denylog.Advice
+	fleet.Advice
 }
 
 // printSummary prints each role's calls, and returns how many refusals there were.
@@ -43,7 +44,10 @@ func printSummary(ctx context.Context, a *app, logs *denylog.Logs, flags logFlag
 			return count, context.Cause(ctx)
 		}
 		count, folded = count+s.Count, folded+s.Folded
-		role := summarize(adviser, s, flags.top)
+		role, err := summarize(ctx, adviser, s, flags.top)
+		if err != nil {
+			return count, err
+		}
 		if !flags.json {
 			printRoleSummary(a, role, len(s.Calls)-len(role.Calls), s.Folded)
 		} else if err := lines.Encode(role); err != nil {
@@ -61,15 +65,14 @@ func printSummary(ctx context.Context, a *app, logs *denylog.Logs, flags logFlag
 }
 
 // summarize advises on the top calls of s, or on all if top is 0.
-func summarize(adviser fleet.Adviser, s *denylog.Summary, top int) summaryJSON {
+func summarize(ctx context.Context, adviser fleet.Adviser, s *denylog.Summary, top int) (summaryJSON, error) {
 	out := summaryJSON{Role: s.Role, Count: s.Count, Last: s.Last, Calls: []callJSON{}, Folded: s.Count}
-	for i, t := range s.Calls {
-		if top > 0 && i == top {
-			break
-		}
-		out.Calls, out.Folded = append(out.Calls, callJSON{t, adviser.Advise(s.Role, t)}), out.Folded-t.Count
+	listed := s.Calls[:min(cmp.Or(top, len(s.Calls)), len(s.Calls))]
+	advice, err := adviser.Advise(ctx, s.Role, listed)
+	for i, t := range listed {
+		out.Calls, out.Folded = append(out.Calls, callJSON{t, advice[i]}), out.Folded-t.Count
 	}
-	return out
+	return out, err
 }
 
 func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {
@@ -81,12 +84,10 @@ func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {
 			times += "+"
 		}
 		a.printf("%*s  %s  %-*s  %s\n", width, times, logTime(c.Last), reasonWidth, c.Reason, callText(c.Tool, c.Input, c.Truncated))
-		switch {
-		case !c.Rule.IsZero() && c.Note != "":
-			a.printf("%*s  to allow:  - %s  # %s\n", width, "", a.paint(manifest.Scalar(c.Rule.String()), color.FgGreen), c.Note)
-		case !c.Rule.IsZero():
-			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(c.Rule.String()), color.FgGreen))
-		case c.Note != "" && c.Reason == hook.Unlisted:
+		for _, r := range c.Rules {
+			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(r.String()), color.FgGreen))
+		}
+		if c.Note != "" && c.Reason == hook.Unlisted {
 			a.printf("%*s  no rule:   %s\n", width, "", c.Note)
 		}
 	}

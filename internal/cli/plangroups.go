@@ -3,6 +3,7 @@ package cli
 import (
 	"fleet/internal/change"
 	"fleet/internal/plan"
+	"fleet/internal/rule"
 	"fleet/internal/sharing"
 )
 
@@ -21,6 +22,7 @@ func groupLines(p *plan.Plan) []*group {
 	return sharing.Groups(p.Roles, func(r *plan.Role) []line {
 		lines := linesOf(r)
 		for i := range lines {
+			lines[i].Example = rule.Call{} // Roles that share a change need not share its example.
 			if lines[i].Kind == change.Message && fold {
 				lines[i].Value = "new text, which fleet show ROLE prints"
 			}
@@ -55,4 +57,15 @@ func manyMessages(p *plan.Plan) bool {
 		}
 	}
 	return len(messages) > most
+}
+
+// examplesOf returns a role's examples by the value of their change.
+func examplesOf(r *plan.Role) map[string]rule.Call {
+	examples := map[string]rule.Call{}
+	for _, c := range r.Changes {
+		if !c.Example.IsZero() {
+			examples[c.Value] = c.Example
+		}
+	}
+	return examples
 }

@@ -3,26 +3,29 @@ package cli
 import (
 	"fleet/internal/change"
 	"fleet/internal/plan"
+	"fleet/internal/rule"
+	"fleet/internal/suggest"
 )
 
 // planJSON is what --json prints for a plan. Programs rely on every field.
 type planJSON struct {
 	Plan string `json:"plan"`
 	// History is the ID of the entry that the command added, if it added one.
-	History int        `json:"history,omitempty"`
-	Roles   []roleJSON `json:"roles"`
-	Left    []leftJSON `json:"left"`
+	History int           `json:"history,omitempty"`
+	Roles   []roleJSON    `json:"roles"`
+	Left    []removedJSON `json:"left"`
 }
 
 type roleJSON struct {
-	Name     string       `json:"name"`
-	Path     string       `json:"path"`
-	Action   plan.Action  `json:"action"`
-	Error    string       `json:"error"`
-	Widens   bool         `json:"widens"`
-	Drift    bool         `json:"drift"`
-	Changes  []changeJSON `json:"changes"`
-	HeldBack []changeJSON `json:"held_back"`
+	Name     string          `json:"name"`
+	Path     string          `json:"path"`
+	Action   plan.Action     `json:"action"`
+	Error    string          `json:"error"`
+	Widens   bool            `json:"widens"`
+	Drift    bool            `json:"drift"`
+	Changes  []changeJSON    `json:"changes"`
+	HeldBack []changeJSON    `json:"held_back"`
+	Replay   *suggest.Replay `json:"replay,omitempty"`
 }
 
 type changeJSON struct {
@@ -31,25 +34,28 @@ type changeJSON struct {
 	Value  string      `json:"value"`
 	Widens bool        `json:"widens"`
 	Drift  bool        `json:"drift"`
+	// Example is a call that was refused and would be allowed.
+	Example rule.Call `json:"example,omitzero"`
+	Why     string    `json:"why,omitempty"`
 }
 
-type leftJSON struct {
+type removedJSON struct {
 	Name   string `json:"name"`
 	Path   string `json:"path"`
 	Locked bool   `json:"locked"`
 }
 
-func printPlanJSON(a *app, p *plan.Plan, history int) error {
-	out := planJSON{Plan: p.ID, History: history, Roles: make([]roleJSON, len(p.Roles)), Left: make([]leftJSON, len(p.Left))}
+func printPlanJSON(a *app, p *plan.Plan, history int, replays map[string]*suggest.Replay) error {
+	out := planJSON{Plan: p.ID, History: history, Roles: make([]roleJSON, len(p.Roles)), Left: make([]removedJSON, len(p.Removed))}
 	for i, r := range p.Roles {
 		out.Roles[i] = roleJSON{
 			Name: r.Role, Path: r.Place().Path(), Action: r.Action, Error: errorText(r.Err),
 			Widens: change.AnyWidens(r.Changes), Drift: change.AnyDrift(r.Changes),
-			Changes: changesJSON(r.Changes), HeldBack: changesJSON(r.HeldBack),
+			Changes: changesJSON(r.Changes), HeldBack: changesJSON(r.HeldBack), Replay: replays[r.Role],
 		}
 	}
-	for i, left := range p.Left {
-		out.Left[i] = leftJSON{left.Role, left.Place().Path(), left.Locked}
+	for i, removed := range p.Removed {
+		out.Left[i] = removedJSON{removed.Role, removed.Place().Path(), removed.Locked}
 	}
 	return a.printJSON(out)
 }
@@ -57,7 +63,7 @@ func printPlanJSON(a *app, p *plan.Plan, history int) error {
 func changesJSON(changes []change.Change) []changeJSON {
 	out := make([]changeJSON, len(changes))
 	for i, c := range changes {
-		out[i] = changeJSON{c.Op, c.Kind, c.Value, c.Effect == change.Widens, c.Drift}
+		out[i] = changeJSON{c.Op, c.Kind, c.Value, c.Effect == change.Widens, c.Drift, c.Example, c.Why}
 	}
 	return out
 }

@@ -30,30 +30,37 @@ func printChanges(a *app, p *plan.Plan, src manifest.Source) {
 	}
 	for _, g := range groups {
 		a.printf("%s\n", a.paint(heading(g, len(p.Roles)), color.Bold))
+		examples := examplesOf(g.Holders[0])
 		for _, l := range g.Items {
 			if verdict := verdictText(a, l); verdict == "" {
 				a.printf("    %s %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, l.Value)
 			} else {
 				a.printf("    %s %-*s  %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, valueWidth, l.Value, verdict)
 			}
+			if example := examples[l.Value]; !example.IsZero() && l.Effect == change.Widens && example.String() != l.Value {
+				a.printf("      %-*s  lets through %s\n", kindWidth, "", example)
+			}
+			if l.Why != "" {
+				a.printf("      %-*s  why: %s\n", kindWidth, "", l.Why)
+			}
 		}
 	}
-	for _, left := range p.Left {
-		a.printf("%s\n", leftNotice(a, left, src))
+	for _, removed := range p.Removed {
+		a.printf("%s\n", removedNotice(a, removed, src))
 	}
 }
 
-func leftNotice(a *app, left plan.Left, src manifest.Source) styled {
+func removedNotice(a *app, removed plan.RemovedRole, src manifest.Source) styled {
 	from, fate := "the manifest", a.paint("stays locked")
-	if left.Elsewhere {
+	if removed.Elsewhere {
 		from = "this host"
 	}
-	if left.Gone {
+	if removed.Gone {
 		fate = a.paint("is gone")
-	} else if left.Open() {
+	} else if removed.Unlocked() {
 		fate = a.paint("is NOT locked", color.FgRed, color.Bold)
 	}
-	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", left.Role, from, fleet.ShortPath(src, left.Dir), fate))
+	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", removed.Role, from, fleet.ShortPath(src, removed.Dir), fate))
 }
 
 func heading(g *group, total int) string {

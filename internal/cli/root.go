@@ -99,7 +99,7 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 	addGroup(root, "Change policy:",
 		initCommand(a), importCommand(a), diffCommand(a), syncCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
 	addGroup(root, "Show that it holds:", showCommand(a), checkCommand(a), verifyCommand(a), explainCommand(a))
-	addGroup(root, "Run roles:", trustCommand(a), runCommand(a), logCommand(a))
+	addGroup(root, "Run roles:", trustCommand(a), runCommand(a), logCommand(a), suggestCommand(a))
 	return root
 }
 

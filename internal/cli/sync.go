@@ -52,7 +52,7 @@ func runSync(ctx context.Context, a *app, globs []string, flags syncFlags) error
 		return err
 	}
 	p := result.Plan
-	if flags.noWiden && (slices.ContainsFunc(p.Roles, (*plan.Role).HoldsBack) || slices.ContainsFunc(p.Left, plan.Left.Open)) {
+	if flags.noWiden && (slices.ContainsFunc(p.Roles, (*plan.Role).HoldsBack) || slices.ContainsFunc(p.Removed, plan.RemovedRole.Unlocked)) {
 		return errFound
 	}
 	return nil

@@ -27,7 +27,7 @@ func printWritten(a *app, result fleet.WriteResult, asJSON bool, verb, rest stri
 		return nil
 	}
 	if asJSON {
-		return printPlanJSON(a, result.Plan, result.HistoryID)
+		return printPlanJSON(a, result.Plan, result.HistoryID, nil)
 	}
 	printChanges(a, result.Plan, result.Source)
 	a.printf("%s", tally(result.Plan, verb, rest))

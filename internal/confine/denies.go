@@ -1,27 +1,22 @@
 package confine
 
 import (
-	"path/filepath"
 	"strings"
 
 	"fleet/internal/rule"
 )
 
 // ReadDeny returns the rule that closes a hidden path to the Read tool.
-func ReadDeny(path string) rule.Rule {
-	if !Holds(Home, path) {
-		path = "/" + path
-	}
-	return rule.Parse("Read(" + path + ")")
-}
+func ReadDeny(path string) rule.Rule { return rule.ForPath("Read", path) }
 
-// deniedReads returns the paths and patterns that the denies on Read match. Claude
-// Code passes them to the sandbox itself, but a bare name only for the top folder.
+// deniedReads returns the patterns of the denies on Read that match at any depth. Claude
+// Code passes those to the sandbox itself, but only for the top folder.
 func deniedReads(denies []rule.Rule, launch Launch) []string {
 	var patterns []string
 	for _, r := range denies {
-		if spec := r.Spec(); r.Tool() == "Read" && spec != "" && !r.CarvesOut() && !strings.Contains(strings.TrimPrefix(spec, "./"), "/") {
-			patterns = append(patterns, filepath.Join(launch.Dir, "**", spec))
+		anchor, _, _ := r.Anchor()
+		if pattern := r.Glob(rule.Place{Project: launch.Dir}); r.Tool() == "Read" && anchor == rule.NoAnchor && strings.HasPrefix(pattern, launch.Dir+"/**/") {
+			patterns = append(patterns, pattern)
 		}
 	}
 	return patterns

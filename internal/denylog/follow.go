@@ -16,6 +16,8 @@ type Follower struct {
 	// Dir and Filter are those of [Local].
 	Dir    string
 	Filter Filter
+	// Known holds the problems that were found before, which Pause is given first.
+	Known diag.List
 	// Visit is given each record once.
 	Visit func(*Entry) error
 	// Pause is called whenever the logs have been read to their ends, with the
@@ -36,7 +38,7 @@ func (f Follower) Follow(ctx context.Context) error {
 		if err := logs.Each(ctx, f.Visit); err != nil {
 			return err
 		}
-		problems := slices.DeleteFunc(slices.Concat(logs.Failures, logs.Warnings, logs.Gaps), func(p *diag.Problem) bool {
+		problems := slices.DeleteFunc(slices.Concat(f.Known, logs.Failures, logs.Warnings, logs.Gaps), func(p *diag.Problem) bool {
 			known := reported[p.Error()]
 			reported[p.Error()] = true
 			return known

@@ -1,17 +1,34 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 
 	"fleet/internal/check"
+	"fleet/internal/claude"
 	"fleet/internal/denylog"
 	"fleet/internal/diag"
+	"fleet/internal/hook"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
+	"fleet/internal/suggest"
 )
+
+// Advice is what to do about a refused call that the role should be able to make.
+// Programs rely on every field.
+type Advice struct {
+	// Rule is the first of Rules, or "" if none is offered.
+	Rule rule.Rule `json:"rule"`
+	// Rules holds the allows that the call needs. A compound command may need several.
+	Rules []rule.Rule `json:"rules,omitempty"`
+	// Note says why there is no rule.
+	Note string `json:"note"`
+}
 
 // Adviser offers rules for refused calls.
 type Adviser struct {
 	trial *check.Trial
+	fleet *Fleet
 	// roles holds those of every host, since gathered logs come from any.
 	roles map[string]*policy.Role
 }
@@ -23,28 +40,61 @@ func NewAdviser(c Config) (Adviser, diag.List) {
 	if err != nil {
 		return Adviser{}, diag.List{diag.Errorf("no rules are offered without a sound manifest: %w", diag.Split(err)[0])}
 	}
+	return newAdviser(f), nil
+}
+
+func newAdviser(f *Fleet) Adviser {
 	roles := make(map[string]*policy.Role, len(f.Manifest.Roles))
 	for _, role := range f.Manifest.Roles {
 		roles[role.Name] = role
 	}
-	return Adviser{check.NewTrial(f.Manifest, f.Options), roles}, nil
+	return Adviser{check.NewTrial(f.Manifest, f.Options), f, roles}
 }
 
-// Advise offers the rule that would let the named role make the call, or says why there is none.
-func (ad Adviser) Advise(name string, t *denylog.Tally) denylog.Advice {
-	role := ad.roles[name]
-	switch {
-	case ad.trial == nil:
-		return denylog.Advice{}
-	case role == nil:
-		return denylog.Advice{Note: "the role is not in the manifest"}
+// suggester returns one that offers a role nothing that check would report.
+func (ad Adviser) suggester(role *policy.Role) *suggest.Suggester {
+	return suggest.New(suggest.Role{Role: role, Place: placesOf(role), Objection: func(allow rule.Rule) string {
+		if findings := ad.trial.IfAllowed(role, allow); len(findings) > 0 {
+			return fmt.Sprintf("fleet check would report %s as %s", allow, findings[0].Code)
+		}
+		return ""
+	}})
+}
+
+// placesOf describes each folder that the role may have been started in.
+func placesOf(role *policy.Role) func(project string) rule.Place {
+	home := claude.PlaceOf(role).Home
+	return func(project string) rule.Place { return claude.PlaceAt(project, home) }
+}
+
+// Advise returns advice on each of a role's refused calls, in their order.
+func (ad Adviser) Advise(ctx context.Context, name string, tallies []*denylog.Tally) ([]Advice, error) {
+	advice, role := make([]Advice, len(tallies)), ad.roles[name]
+	if role == nil {
+		for i := range advice {
+			if ad.trial != nil {
+				advice[i].Note = "the role is not in the manifest"
+			}
+		}
+		return advice, nil
 	}
-	advice := denylog.Suggest(role, t)
-	if advice.Rule.IsZero() {
-		return advice
+	s, calls := ad.suggester(role), make([]suggest.Call, len(tallies))
+	for i, t := range tallies {
+		record := hook.Record{Tool: t.Tool, Input: t.Input, Truncated: t.Truncated, Reason: t.Reason, Cwd: t.Cwd}
+		call, use := suggest.Logged(record, projectOf(role, record, nil), t.Count)
+		calls[i] = call
+		s.Add(call, use)
 	}
-	if findings := ad.trial.IfAllowed(role, advice.Rule); len(findings) > 0 {
-		return denylog.Advice{Note: fmt.Sprintf("fleet check would report it as %s", findings[0].Code)}
+	report, err := s.Report(ctx)
+	for i, call := range calls {
+		switch found := report.Advice(call); {
+		case len(found.Rules) > 0:
+			advice[i] = Advice{Rule: found.Rules[0], Rules: found.Rules}
+		case found.Why != "":
+			advice[i].Note = found.Why
+		default:
+			advice[i].Note = "the manifest allows it already; if it is refused again, ask fleet explain"
+		}
 	}
-	return advice
+	return advice, err
 }

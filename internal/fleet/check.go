@@ -8,7 +8,7 @@ import (
 
 // Check finds dead rules, and whatever widens a selected role from outside the manifest.
 func Check(ctx context.Context, f *Fleet) (*check.Report, error) {
-	p, err := currentPlan(ctx, f, false)
+	p, err := currentPlan(ctx, f)
 	if err != nil {
 		return nil, err
 	}

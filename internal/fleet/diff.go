@@ -15,7 +15,13 @@ import (
 // Diff returns what a sync of the selected roles would change. It runs no program,
 // so that it is safe on a manifest that nobody has reviewed.
 func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
-	p, err := currentPlan(ctx, f, force)
+	record, err := f.State().ReadRecord()
+	if err != nil {
+		return nil, err
+	}
+	s := planner(f, record)
+	s.Force, s.Examples = force, true
+	p, err := s.Plan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -46,14 +52,12 @@ func DiffBase(f *Fleet, base string, globs []string) (*plan.Plan, error) {
 }
 
 // currentPlan plans a sync of the selected roles, without taking the mutex.
-func currentPlan(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
+func currentPlan(ctx context.Context, f *Fleet) (*plan.Plan, error) {
 	record, err := f.State().ReadRecord()
 	if err != nil {
 		return nil, err
 	}
-	s := planner(f, record)
-	s.Force = force
-	return s.Plan(ctx)
+	return planner(f, record).Plan(ctx)
 }
 
 // planner returns what a sync of the selected roles is planned from.

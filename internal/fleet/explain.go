@@ -20,7 +20,7 @@ type ExplainedRole struct {
 
 // Explain asks a real build what each selected role does with call. An error beside
 // the answers means that some role has no verdict.
-func Explain(ctx context.Context, f *Fleet, call rule.Rule, o ProbeOptions) ([]ExplainedRole, error) {
+func Explain(ctx context.Context, f *Fleet, call rule.Call, o ProbeOptions) ([]ExplainedRole, error) {
 	all, err := probeRoles(ctx, f, o, func(p verify.Prober, role *policy.Role) (ExplainedRole, error) {
 		answer, caveats, err := p.Explain(ctx, role, call)
 		if err != nil {

@@ -25,7 +25,7 @@ func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (Wri
 		return result, err
 	}
 	defer w.close()
-	removed, err := selectRemoved(f, plan.Departed(w.record, f.Manifest, f.Options.Host), globs)
+	removed, err := selectRemoved(f, plan.RemovedRoles(w.record, f.Manifest, f.Options.Host), globs)
 	if err != nil {
 		return result, err
 	}
@@ -40,10 +40,10 @@ func RemovedNames(f *Fleet) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return namesOf(plan.Departed(record, f.Manifest, f.Options.Host)), nil
+	return namesOf(plan.RemovedRoles(record, f.Manifest, f.Options.Host)), nil
 }
 
-func selectRemoved(f *Fleet, removed []plan.Left, globs []string) ([]plan.Left, error) {
+func selectRemoved(f *Fleet, removed []plan.RemovedRole, globs []string) ([]plan.RemovedRole, error) {
 	var problems diag.List
 	for _, glob := range globs {
 		matches := func(name string) bool { return manifest.Matches([]string{glob}, name) }
@@ -56,10 +56,10 @@ func selectRemoved(f *Fleet, removed []plan.Left, globs []string) ([]plan.Left, 
 			problems.Add(diag.Pos{}, "no role that left the manifest matches %q", glob).Hintf("fleet diff lists them")
 		}
 	}
-	return slices.DeleteFunc(removed, func(t plan.Left) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
+	return slices.DeleteFunc(removed, func(t plan.RemovedRole) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
 }
 
-func namesOf(left []plan.Left) []string {
+func namesOf(left []plan.RemovedRole) []string {
 	names := make([]string, len(left))
 	for i, t := range left {
 		names[i] = t.Role

@@ -1,11 +1,13 @@
 package fleet
 
 import (
+	"context"
 	"slices"
 
 	"github.com/hashicorp/go-multierror"
 
 	"fleet/internal/denylog"
+	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/state"
 )
@@ -17,21 +19,48 @@ type Logs struct {
 	Path string
 
 	config Config
-	globs  []string
+	filter denylog.Filter
 }
 
 // OpenLogs returns the logs gathered below the path from or, if that is empty, this
 // host's. It needs no sound manifest, and for gathered logs none at all.
 func OpenLogs(c Config, from string, filter denylog.Filter) (*Logs, error) {
 	if from != "" {
-		return &Logs{denylog.Gathered(from, filter), from, c, filter.Roles}, nil
+		return &Logs{denylog.Gathered(from, filter), from, c, filter}, nil
 	}
 	_, options, err := locate(c)
 	if err != nil {
 		return nil, err
 	}
-	path := state.Dir(options.StateDir).Logs()
-	return &Logs{denylog.Local(path, filter), path, c, filter.Roles}, nil
+	dir := state.Dir(options.StateDir)
+	logs := denylog.Local(dir.Logs(), filter)
+	// A record that cannot be read must not keep an operator from the log.
+	if record, err := dir.ReadRecord(); err == nil {
+		logs.Gaps = append(logs.Gaps, denylog.HookGaps(dir, record.Hooks(), filter)...)
+	}
+	return &Logs{logs, dir.Logs(), c, filter}, nil
+}
+
+// Follow gives visit each record of this host's logs, and then each new one, until ctx
+// ends. It calls pause whenever it has caught up, with the problems that are new.
+func (l *Logs) Follow(ctx context.Context, visit func(*denylog.Entry) error, pause func(diag.List) error) error {
+	if err := l.requireRoles(); err != nil {
+		return err
+	}
+	err := denylog.Follower{Dir: l.Path, Filter: l.filter, Known: l.Gaps, Visit: visit, Pause: pause}.Follow(ctx)
+	if ctx.Err() != nil {
+		return nil // A signal is the usual way to end it.
+	}
+	return err
+}
+
+// RequireWhole returns an error if a refusal may be missing from the logs, so that
+// having found none proves nothing.
+func (l *Logs) RequireWhole() error {
+	if len(l.Gaps) == 0 {
+		return nil
+	}
+	return diag.Errorf("no refusal was found, but the logs may not hold them all").Hintf("mend what the warnings name")
 }
 
 // Err returns what went wrong, once the logs have been read.
@@ -42,12 +71,12 @@ func (l *Logs) Err() error {
 // requireRoles catches a misspelt role, which would otherwise look like a quiet one.
 func (l *Logs) requireRoles() error {
 	place, names := manifest.Source{Name: l.Path}, l.Roles()
-	if place.RequireMatches(l.globs, names) == nil {
+	if place.RequireMatches(l.filter.Roles, names) == nil {
 		return nil
 	}
 	if f, err := Open(l.config, nil); err == nil {
 		place, names = f.Manifest.Source, append(names, manifest.Names(f.Manifest.Roles)...)
 		slices.Sort(names)
 	}
-	return place.RequireMatches(l.globs, slices.Compact(names))
+	return place.RequireMatches(l.filter.Roles, slices.Compact(names))
 }

@@ -59,7 +59,7 @@ func requireInSync(ctx context.Context, f *Fleet, role *policy.Role) error {
 	if role.Retired {
 		return diag.At(role.Pos, "%s is retired, so it was not started", role.Name).Hintf("take out retired: true, and run fleet sync")
 	}
-	p, err := currentPlan(ctx, f, false)
+	p, err := currentPlan(ctx, f)
 	if err != nil {
 		return err
 	}

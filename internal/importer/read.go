@@ -103,8 +103,8 @@ func (r *Role) take(file settings.File, first bool, warnings *diag.List) {
 func listLocal(path string, file settings.File, warnings *diag.List) {
 	var entries []string
 	for _, list := range [][]string{policy.AllowPath, policy.DenyPath, policy.AskPath, policy.DirectoriesPath} {
-		for _, entry := range file.Rules(list) {
-			entries = append(entries, list[1]+" "+entry.String())
+		for _, entry := range file.Texts(list...) {
+			entries = append(entries, list[1]+" "+entry)
 		}
 	}
 	if len(entries) > 0 {

@@ -82,7 +82,7 @@ func (r *reader) expectations(n *yaml.Node) []policy.Expectation {
 				r.problems.Add(call.origin.Pos, "%s is expected to be both allowed and denied", call.value).Hintf("keep one of the two")
 			}
 			verdicts[call.value] = verdict
-			all = append(all, policy.Expectation{Call: call.value, Allow: verdict == "allow", Pos: call.origin.Pos})
+			all = append(all, policy.Expectation{Call: call.value.AsCall(), Allow: verdict == "allow", Pos: call.origin.Pos})
 		}
 	}
 	return all

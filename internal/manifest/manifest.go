@@ -23,6 +23,8 @@ type Manifest struct {
 	Source
 	// Hash identifies the text.
 	Hash string
+	// Texts holds the text of each file, by the name that positions give it.
+	Texts map[string][]byte
 	// Options holds what the file sets, with paths made absolute.
 	Options Options
 	// Roles holds the roles of every host, in the file's order.
@@ -55,7 +57,7 @@ func (r *reader) manifest(data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Manifest{Source: r.Source, Hash: Hash(data)}
+	m := &Manifest{Source: r.Source, Hash: Hash(data), Texts: map[string][]byte{r.Name: data}}
 	top := r.fields(root, "the manifest", topKeys)
 	if r.version(top["version"]) {
 		m.Options = r.options(top["options"])
@@ -92,4 +94,15 @@ func (m *Manifest) Outdated() bool {
 	data, err := m.Read()
 	// A pipe has nothing the second time.
 	return err == nil && len(data) > 0 && Hash(data) != m.Hash
+}
+
+// SourceOf returns the source of one of the manifest's files.
+func (m *Manifest) SourceOf(string) Source { return m.Source }
+
+// WithTexts returns the manifest as it would be if some of its files held other texts.
+func (m *Manifest) WithTexts(edited map[string][]byte) (*Manifest, error) {
+	if text, ok := edited[m.Name]; ok {
+		return m.Parse(text)
+	}
+	return m, nil
 }

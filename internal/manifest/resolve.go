@@ -26,7 +26,7 @@ func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 		excepts:  map[sourced[rule.Rule]]bool{},
 	}
 	res.stack().push(res.defaults, nil) // To report its mistakes even with no role.
-	for _, written := range r.rules(top["forbid"], "forbid", "forbid") {
+	for _, written := range r.rules(top["forbid"], "forbid", policy.ForbidLayer) {
 		if written.value.CarvesOut() {
 			r.problems.Add(written.origin.Pos, "%s would carve an exception, and forbid has none", written.value).Hintf("move it, with the rule it carves from, to deny")
 		} else if !holds(res.last, written.value) && written.value != rule.PlanMode {

@@ -47,9 +47,9 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 			}
 		case item.Kind == yaml.MappingNode:
 			r.quoteThis(item, `YAML reads this rule as a map, because of the ": "`, rejoin(item))
-		case item.Kind == yaml.ScalarNode && item.Style == 0 && unclosed(item.Value) && n.Style&yaml.FlowStyle != 0 && i+1 < len(items):
+		case item.Kind == yaml.ScalarNode && item.Style == 0 && rule.Parse(item.Value).Unclosed() && n.Style&yaml.FlowStyle != 0 && i+1 < len(items):
 			whole := item.Value
-			for ; unclosed(whole) && i+1 < len(items); i++ {
+			for ; rule.Parse(whole).Unclosed() && i+1 < len(items); i++ {
 				whole += ", " + rejoin(items[i+1])
 			}
 			r.quoteThis(item, "YAML splits this rule at its comma", whole)
@@ -99,40 +99,21 @@ func (r *reader) splitAtComma(n *yaml.Node) bool {
 }
 
 func (r *reader) rule(n *yaml.Node) (rule.Rule, bool) {
-	if n.Style == 0 && unclosed(n.Value) && strings.Contains(n.LineComment, ")") {
+	if n.Style == 0 && rule.Parse(n.Value).Unclosed() && strings.Contains(n.LineComment, ")") {
 		r.quoteThis(n, `YAML cuts this rule at the "#", which starts a comment`, n.Value+" "+n.LineComment)
 		return rule.Rule{}, false
 	}
 	text, ok := r.text(n, "a rule")
 	written := rule.Parse(text)
 	if ok && !written.WellFormed() {
-		r.problem(n, "%q is not a rule", text).Hintf("%s", malformedHint(written))
+		r.problem(n, "%q is not a rule", text).Hintf("%s", written.MalformedHint())
 		return rule.Parse(""), false
 	}
 	return written, ok
 }
 
-func malformedHint(written rule.Rule) string {
-	text := written.String()
-	switch tool := rule.Parse(strings.TrimSpace(written.Tool())); {
-	case text == tool.String()+"()":
-		return "write " + tool.String() + " alone for every use of the tool"
-	case strings.HasSuffix(text, "\n"):
-		return "it ends in a line break; write |- in place of |"
-	case tool.WellFormed() && unclosed(text):
-		return "close the parenthesis, and quote this rule if it holds a comma or a #"
-	case !strings.Contains(text, "(") && strings.Contains(text, " "):
-		return "a command is written Bash(" + text + ")"
-	}
-	return "a rule is Tool or Tool(specifier), with nothing around it, as in Bash(git status)"
-}
-
 func (r *reader) quoteThis(n *yaml.Node, problem, written string) {
 	r.problem(n, "%s", problem).Hintf("quote this rule: '%s'", strings.ReplaceAll(written, "'", "''"))
-}
-
-func unclosed(text string) bool {
-	return strings.Count(text, "(")-strings.Count(text, `\(`) > strings.Count(text, ")")-strings.Count(text, `\)`)
 }
 
 // rejoin gives back the text that YAML took for a map of one key.

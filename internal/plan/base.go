@@ -23,18 +23,27 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	for _, role := range base.Roles {
 		before[role.Dir] = role
 	}
+	formerDirs := make(map[string]string, len(base.Roles))
+	for _, role := range base.Roles {
+		formerDirs[role.Name] = role.Dir
+	}
 	from, to := declaredIn(base), declaredIn(next)
 	for _, role := range next.Roles {
 		if manifest.Matches(globs, role.Name) {
-			p.Roles = append(p.Roles, step(from, to, before[role.Dir], role))
+			r := step(from, to, before[role.Dir], role)
+			if old, known := formerDirs[role.Name]; known && old != role.Dir {
+				r.Changes = append(r.Changes, movedChange(old, role.Dir))
+			}
+			p.Roles = append(p.Roles, r)
 		}
 		delete(before, role.Dir)
 	}
 	for _, role := range base.Roles {
 		if before[role.Dir] != nil && manifest.Matches(globs, role.Name) {
-			p.Left = append(p.Left, Left{Target: state.TargetOf(role), Locked: true})
+			p.Removed = append(p.Removed, RemovedRole{Target: state.TargetOf(role), Locked: true})
 		}
 	}
+	p.addExamples()
 	return p
 }
 
@@ -42,7 +51,8 @@ func step(base, next declared, was, role *policy.Role) *Role {
 	r := &Role{Target: state.TargetOf(role), Action: Create}
 	wanted := next.written(role)
 	if was == nil {
-		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil)
+		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil, nil)
+		r.explain(role, e.states, e.changes)
 		if r.Changes, r.New = e.changes, e.next; err != nil {
 			r.Fail(err)
 		}
@@ -50,15 +60,18 @@ func step(base, next declared, was, role *policy.Role) *Role {
 	}
 
 	last := base.written(was)
+	states := change.States{OnDisk: was.Policy, Wanted: role.Policy}
 	r.Changes = slices.Concat(
-		change.States{OnDisk: was.Policy, Wanted: role.Policy}.Changes(),
+		states.Changes(),
 		hookChanges(last.Hook, wanted.Hook), roleChanges(base.Options, next.Options, was, role),
 	)
-	if r.Action = None; len(r.Changes) == 0 {
+	r.explain(role, states, r.Changes)
+	r.Action = None
+	if len(r.Changes) == 0 {
 		return r
 	}
-	from, _ := edit(settings.Empty(), safefile.Content{}, last, nil) // Too large or not, it is only shown.
-	to, err := edit(reparse(from.next), from.next, wanted, last)
+	from, _ := edit(settings.Empty(), safefile.Content{}, last, nil, nil) // Too large or not, it is only shown.
+	to, err := edit(reparse(from.next), from.next, wanted, last, nil)
 	if r.Action, r.Old, r.New = Update, from.next, to.next; err != nil {
 		r.Fail(err)
 	}

@@ -10,6 +10,12 @@ func (p *Plan) addCaveats(stateDir string) {
 				Hintf("mend it, unless fleet verify %s shows that your build loads the file", r.Role)
 		}
 	}
+	for _, r := range p.Roles {
+		if r.vanished {
+			p.Warnings.Add(diag.Pos{File: r.Dir}, "the folder of role %s has gone since the last sync, so a sync makes an empty one", r.Role).
+				Hintf("if it was moved, the copy keeps its old policy: give the role that dir")
+		}
+	}
 	// The lock needs hooks, so this gain cannot be held back.
 	if names := p.Names(func(r *Role) bool { return r.hooksOff && r.Writes() }); len(names) > 0 {
 		p.Warnings.Add(diag.Pos{}, "the lock turns hooks on in %s, and that wakes any others that disableAllHooks kept off", diag.Names(names)).

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 	"fleet/internal/safefile"
 	"fleet/internal/settings"
 	"fleet/internal/state"
@@ -32,8 +34,16 @@ type edited struct {
 	doubt error
 }
 
-func edit(file settings.File, old safefile.Content, wanted, last *state.Written) (edited, error) {
-	e := edited{next: old, states: change.States{Wanted: wanted.Policy}}
+// placeOf puts off the look at a role's folder until a change needs it. With no role there is no folder to see.
+func placeOf(role *policy.Role) func() rule.Place {
+	if role == nil {
+		return nil
+	}
+	return sync.OnceValue(func() rule.Place { return claude.PlaceOf(role) })
+}
+
+func edit(file settings.File, old safefile.Content, wanted, last *state.Written, role *policy.Role) (edited, error) {
+	e := edited{next: old, states: change.States{Wanted: wanted.Policy, Place: placeOf(role)}}
 	if len(file.Repairs) > 0 {
 		value := "repair: take out " + strings.Join(file.Repairs, " and ")
 		e.changes = append(e.changes, change.Change{Op: change.Modify, Kind: change.File, Value: value, Drift: last != nil})

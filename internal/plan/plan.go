@@ -34,8 +34,8 @@ type Plan struct {
 	// ID is a hash of the paths with their old and new bytes.
 	ID    string
 	Roles []*Role
-	// Left holds the roles that were synced once and are no longer in the manifest.
-	Left     []Left
+	// Removed holds the roles that were synced once and are no longer in the manifest.
+	Removed  []RemovedRole
 	Warnings diag.List
 }
 
@@ -64,6 +64,10 @@ type Role struct {
 	unrecorded bool
 	// doubt is why Claude Code may drop the file all the same.
 	doubt error
+	// vanished means that the folder of a role that was synced is gone.
+	vanished bool
+	// states is set if the plan was made with examples, and the role changes.
+	states *change.States
 	// hooksOff means that the file as it is turns off every hook.
 	hooksOff bool
 	file     safefile.ID
@@ -84,8 +88,8 @@ func (r *Role) Fail(err error) {
 	r.Action, r.Err = Error, err
 }
 
-// become plans for the file to go from old to next.
-func (r *Role) become(old, next safefile.Content) {
+// setContent plans for the file to go from old to next.
+func (r *Role) setContent(old, next safefile.Content) {
 	switch {
 	case old.Equal(next):
 		r.Action, r.Changes = None, nil

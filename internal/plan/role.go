@@ -21,15 +21,16 @@ func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 	found, err := r.Place().Read(settings.MaxSize)
 	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
 	// Most files are byte for byte what the last sync left, and need no parsing.
-	if last := r.Before; err == nil && last != nil && last.Holds(wanted) && last.Seal == settings.Seal(found.Data) {
+	if last := r.Before; err == nil && last != nil && last.Holds(wanted) && last.Fingerprint == settings.Fingerprint(found.Data) {
 		r.Action, r.After = None, last
 		return r
 	}
 	file, err := s.open(role, r, found, err)
 	if err == nil {
 		r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
+		r.vanished = r.Before != nil && found.DirOwner == nil
 		r.hooksOff = file.DisablesHooks()
-		if err = s.bring(r, file, found.Content, wanted, swap.instead(r.Before)); err != nil {
+		if err = s.planEdits(role, r, file, found.Content, wanted, swap.instead(r.Before)); err != nil {
 			err = diag.At(role.Pos, "role %s is not synced: %w", role.Name, err)
 		}
 	}
@@ -39,13 +40,19 @@ func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 	return r
 }
 
-// bring plans the edits that make file hold what is wanted. approvedHook is set if
+// planEdits plans the edits that make file hold what is wanted. approvedHook is set if
 // options.hook is a gain over it.
-func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *state.Written, approvedHook string) error {
+func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safefile.Content, wanted *state.Written, approvedHook string) error {
 	site := wanted.Site
-	e, err := edit(file, old, wanted, r.Before)
+	e, err := edit(file, old, wanted, r.Before, role)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
+	}
+	if old, moved := s.formerDirs[role.Name]; moved && r.Before == nil {
+		e.changes = append(e.changes, movedChange(old, role.Dir))
+	}
+	if s.Examples {
+		r.explain(role, e.states, e.changes)
 	}
 	if approvedHook != "" {
 		e.changes = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c == settings.NewProgram(s.Options.Hook, change.Neutral) })
@@ -55,16 +62,16 @@ func (s Sync) bring(r *Role, file settings.File, old safefile.Content, wanted *s
 		r.HeldBack = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c.Effect != change.Widens })
 		wanted.Policy, wanted.Hook.Program = e.states.WithoutGains(), cmp.Or(approvedHook, wanted.Hook.Program)
 		wanted.Site = site
-		e, err = edit(reparse(old), old, wanted, r.Before)
+		e, err = edit(reparse(old), old, wanted, r.Before, role)
 	}
 	if err != nil {
 		return err
 	}
 	if r.doubt = e.doubt; r.doubt == nil {
-		wanted.Seal = settings.Seal(e.next.Data)
+		wanted.Fingerprint = settings.Fingerprint(e.next.Data)
 	}
 	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
-	r.become(old, e.next)
+	r.setContent(old, e.next)
 	return nil
 }
 
@@ -109,7 +116,7 @@ func droppedForOthersKeys(file settings.File, old safefile.Content, role *policy
 	if problem == nil {
 		return nil
 	}
-	if _, err := edit(reparse(old), old, &state.Written{Policy: role.Policy, Site: &confine.Site{}}, last); err == nil {
+	if _, err := edit(reparse(old), old, &state.Written{Policy: role.Policy, Site: &confine.Site{}}, last, role); err == nil {
 		return nil
 	}
 	return problem

@@ -26,8 +26,13 @@ type Sync struct {
 	// Force replaces a file that cannot be edited.
 	Force bool
 	// NoWiden holds back every gain. The plan's ID is still that of the whole change.
-	NoWiden  bool
+	NoWiden bool
+	// Examples gives each change that widens a call that it lets through, and each new rule its reason.
+	Examples bool
 	Progress parallel.Progress
+
+	// formerDirs holds the folders that the last syncs gave the roles that now have another.
+	formerDirs map[string]string
 }
 
 // HookOf returns the hook as role calls it.
@@ -40,6 +45,11 @@ func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
 func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	p := &Plan{Roles: make([]*Role, len(s.Roles))}
 	swap := s.hookSwap()
+	p.Removed = RemovedRoles(s.Record, s.Manifest, s.Options.Host)
+	s.formerDirs = map[string]string{}
+	for _, removed := range p.Removed {
+		s.formerDirs[removed.Role] = removed.Dir
+	}
 	sites := newSites(s.Manifest, s.Options, claude.NewReader(s.Options.ManagedDir))
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
 		p.Roles[i] = s.role(s.Roles[i], swap, sites)
@@ -49,7 +59,7 @@ func (s Sync) Plan(ctx context.Context) (*Plan, error) {
 	}
 	p.refuseSharedFiles()
 	p.identify()
-	p.Left = Departed(s.Record, s.Manifest, s.Options.Host)
+	p.addExamples()
 	p.Warnings = slices.Concat(s.Record.Warnings, unknownUsers(s.Roles))
 	p.addCaveats(s.Options.StateDir)
 	return p, nil

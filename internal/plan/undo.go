@@ -43,7 +43,7 @@ func (r *Role) restore(id int, f state.File, force bool) error {
 	}
 	r.Owner = now.DirOwner
 	r.describe(now.Content, old, unlocking)
-	r.become(now.Content, old)
+	r.setContent(now.Content, old)
 	return nil
 }
 
@@ -72,7 +72,7 @@ func (r *Role) describe(from, to safefile.Content, unlocking bool) {
 
 // Forget plans to drop roles from the record and, with unlock, to take fleet's
 // keys out of their files.
-func Forget(left []Left, record *state.Record, unlock bool) *Plan {
+func Forget(left []RemovedRole, record *state.Record, unlock bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
 	for _, t := range left {
 		r := &Role{Target: t.Target, Action: None, Before: record.Get(t.Dir)}
@@ -103,6 +103,6 @@ func (r *Role) unlock() error {
 	}
 	next := safefile.Content{Exists: true, Data: data}
 	r.describe(now.Content, next, true)
-	r.become(now.Content, next)
+	r.setContent(now.Content, next)
 	return nil
 }

@@ -32,6 +32,16 @@ func (p Policy) Equal(other Policy) bool {
 		p.Confine.Equal(other.Confine)
 }
 
+// List returns the allows or the denies. A policy has no rules under ask.
+func (p Policy) List(list rule.List) []rule.Rule {
+	return [...][]rule.Rule{rule.Allow: p.Allow, rule.Deny: p.Deny, rule.Ask: nil}[list]
+}
+
+// Rules returns the model of the policy's rules for an agent at a place.
+func (p Policy) Rules(at rule.Place) *rule.Set {
+	return rule.NewSet(p.Allow, p.Deny, p.Directories, at)
+}
+
 // Setting is one leaf under the manifest's settings. A list is a leaf.
 type Setting struct {
 	Path  []string        `json:"path"`

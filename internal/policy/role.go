@@ -47,6 +47,17 @@ type Origin struct {
 	Why string
 }
 
+// String gives the layer and, unless it is built in, the line.
+func (o Origin) String() string {
+	if o.Pos.File == "" {
+		return o.Layer
+	}
+	return o.Layer + ", " + diag.Pos{File: o.Pos.File, Line: o.Pos.Line}.String()
+}
+
+// ForbidLayer is the layer of the denies that no role can drop.
+const ForbidLayer = "forbid"
+
 // Origins holds one origin for each item of the same list in a Policy. Roles
 // that share a line share the pointer.
 type Origins struct {
@@ -59,7 +70,7 @@ type Origins struct {
 
 // Expectation is a call and the verdict that Claude Code must give it.
 type Expectation struct {
-	Call  rule.Rule
+	Call  rule.Call
 	Allow bool
 	Pos   diag.Pos
 }
@@ -76,13 +87,36 @@ func (r *Role) SettingsPath() string { return filepath.Join(r.Dir, SettingsFile)
 // Why returns the reason that the manifest gives for a rule in the role's deny
 // list or, failing that, in its allow list. It returns "" if there is none.
 func (r *Role) Why(written rule.Rule) string {
-	if i := rule.LastIndex(r.Deny, written); i >= 0 && i < len(r.Origins.Deny) {
-		return r.Origins.Deny[i].Why
-	}
-	if i := rule.LastIndex(r.Allow, written); i >= 0 && i < len(r.Origins.Allow) {
-		return r.Origins.Allow[i].Why
+	for _, list := range []rule.List{rule.Deny, rule.Allow} {
+		if _, origin := r.Find(list, written); origin != nil {
+			return origin.Why
+		}
 	}
 	return ""
+}
+
+// Reasons returns the reason of each rule that has one. That of a deny wins.
+func (r *Role) Reasons() map[rule.Rule]string {
+	reasons := map[rule.Rule]string{}
+	origins := slices.Concat(r.Origins.Allow, r.Origins.Deny)
+	for i, written := range slices.Concat(r.Allow, r.Deny) {
+		if origins[i].Why != "" {
+			reasons[written] = origins[i].Why
+		}
+	}
+	return reasons
+}
+
+// Find returns the last rule of a list that is a spelling of wanted, and its origin. The origin is nil if there is none.
+func (r *Role) Find(list rule.List, wanted rule.Rule) (rule.Rule, *Origin) {
+	origins := map[rule.List][]*Origin{rule.Allow: r.Origins.Allow, rule.Deny: r.Origins.Deny}[list]
+	wanted = wanted.Canonical()
+	for i, written := range slices.Backward(r.List(list)) {
+		if i < len(origins) && written.Canonical() == wanted {
+			return written, origins[i]
+		}
+	}
+	return rule.Rule{}, nil
 }
 
 // RunsOn reports whether the role belongs on host. Host names ignore letter

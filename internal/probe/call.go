@@ -1,6 +1,15 @@
 package probe
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/probe/scripted"
+	"fleet/internal/rule"
+)
 
 // Call is one use of a tool by the scripted model.
 type Call struct {
@@ -27,6 +36,26 @@ func Write(path, content string) Call {
 // Edit is a call that replaces before with after in the file at path.
 func Edit(path, before, after string) Call {
 	return Call{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
+}
+
+// CallFor returns what a model would send for a call. An agent that it starts does nothing.
+func CallFor(call rule.Call) Call {
+	tool, _ := rule.LookupTool(call.Tool)
+	if tool.Name == "Agent" {
+		call = call.With("prompt", promptPrefix+"idle")
+	}
+	return Call{tool.Name, call.ToolInput()}
+}
+
+// ServersFor returns the stub servers that calls need, as [Launch.Servers] takes them.
+func ServersFor(calls []rule.Call) map[string][]string {
+	servers := map[string][]string{}
+	for _, call := range calls {
+		if server, tool, _ := call.MCP(); tool != "" && !slices.Contains(servers[server], tool) {
+			servers[server] = append(servers[server], tool)
+		}
+	}
+	return servers
 }
 
 // Agent says who makes a call. It is one of the constants, the name of a subagent
@@ -61,6 +90,12 @@ func (a Agent) Spawn(prompt string) Call {
 	return Call{"Agent", input}
 }
 
+// Call returns the call that starts a, as a rule sees it.
+func (a Agent) Call() rule.Call {
+	spawn := a.Spawn("")
+	return rule.DecodeCall(spawn.Tool, jsonedit.Encode(spawn.Input))
+}
+
 // Outcome is what became of a call.
 type Outcome struct {
 	// Result is the text that the call returned to the model.
@@ -78,4 +113,22 @@ type Outcome struct {
 	// Waited is set if that question still stood after [Launch.Patience]. The
 	// probe then says no, so that the session can go on.
 	Waited bool
+}
+
+var (
+	refusal = regexp.MustCompile(`(?s)Permission to .* has been denied|denied by (your )?permission|your permission settings|No such tool available|blocked by permission|denied access to`)
+	// pastTheRules matches the failures of a call that was allowed.
+	pastTheRules = regexp.MustCompile(`File does not exist|proxy refused the connection|EISDIR|\b` + strconv.Itoa(scripted.TunnelRefused) + `\b`)
+)
+
+// Allowed reports whether the rules let the call through. It is Unknown for a call that
+// failed for another reason, such as an agent that does not exist.
+func (o Outcome) Allowed() rule.Answer {
+	switch {
+	case o.Failed && (o.Prompted || o.DeniedBy != "" || refusal.MatchString(o.Result)):
+		return rule.No
+	case !o.Failed, pastTheRules.MatchString(o.Result):
+		return rule.Yes
+	}
+	return rule.Unknown
 }

@@ -86,6 +86,28 @@ type Verdict struct {
 	Parts []Part
 }
 
+// Because says what decided the call, as a clause.
+func (v Verdict) Because() string {
+	switch {
+	case v.Reason == ByDeny:
+		return "the deny " + v.Rule.String() + " matches"
+	case v.Reason == ByAllow:
+		return "the allow " + v.Rule.String() + " matches"
+	case v.Reason == NeedsNoRule:
+		return "it needs no rule"
+	case v.Reason == NeedsPerson:
+		return "Claude Code would ask a person, since " + v.Detail
+	case v.Detail != "":
+		return v.Reason.String() + ", since " + v.Detail
+	}
+	for _, part := range v.Parts {
+		if part.Reason == Unlisted && len(v.Parts) > 1 {
+			return "no allow matches " + part.Call.String()
+		}
+	}
+	return v.Reason.String()
+}
+
 // Part is one simple command of a command line, or one file that it reads or writes.
 type Part struct {
 	// Call is a Bash call without redirections, or a Read or Write call with an absolute path.

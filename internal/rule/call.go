@@ -28,15 +28,20 @@ func ParseCall(text string) (Call, error) {
 	if !written.WellFormed() || strings.Contains(written.Tool(), "*") {
 		return Call{}, fmt.Errorf("%q is not a call, which is written as in Bash(go test ./...) or Read(src/a.go)", text)
 	}
-	c, tool := Call{Tool: written.Tool(), Input: written.Spec()}, toolNamed(written.Tool())
+	return written.AsCall(), nil
+}
+
+// AsCall reads r as a call, which is written in the same form.
+func (r Rule) AsCall() Call {
+	c, tool := Call{Tool: r.Tool(), Input: r.Spec()}, toolNamed(r.Tool())
 	name, value, named := strings.Cut(c.Input, ":")
 	switch {
 	case named && slices.Contains(tool.Parameters, name):
-		return Call{Tool: c.Tool}.With(name, value), nil
+		return Call{Tool: c.Tool}.With(name, value)
 	case tool.Subject == URLSubject && name == "domain":
 		c.Input = "https://" + value + "/"
 	}
-	return c, nil
+	return c
 }
 
 // longestParameter keeps the bodies of files and prompts out of a decoded call.

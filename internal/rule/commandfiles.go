@@ -95,7 +95,11 @@ func (s *Set) judgeUse(use usedFile) Verdict {
 	case s.deniesReads() && use.program != "cd":
 		return refused(NeedsPerson, "it reads a relative path after a cd, in a role that denies some paths")
 	}
-	return s.judgeReach(use, use.path).worse(s.judgeReach(use, use.stayed))
+	v := s.judgeReach(use, use.path).worse(s.judgeReach(use, use.stayed))
+	if v.Reason == ByAllow {
+		return undecidable("a Read allow may not hold for a relative path after a cd")
+	}
+	return v
 }
 
 func (s *Set) deniesReads() bool {

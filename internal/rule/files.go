@@ -63,6 +63,9 @@ func (s *Set) judgeFileTool(c Call) Verdict {
 	v := allow.asAllow(refused(Unlisted, ""))
 	if toolNamed(c.Tool).judgedBy() == "Edit" {
 		v = v.worse(s.judgeProtected(file))
+		if target := s.at.resolve(file); target != file && v.Rule.IsWholeTool() && !s.InWorkingDirectory(target) {
+			v = v.worse(refused(NeedsPerson, "a symlink leads the write out of the role's folders"))
+		}
 	} else if s.InWorkingDirectory(file) {
 		v = needsNoRule()
 	}

@@ -18,6 +18,7 @@ type FlawKind string
 const (
 	SkippedRule   FlawKind = "skipped-rule"
 	UnknownTool   FlawKind = "unknown-tool"
+	ServerName    FlawKind = "server-name"
 	ParameterRule FlawKind = "parameter-rule"
 	DomainRule    FlawKind = "domain-rule"
 	ColonStar     FlawKind = "colon-star"
@@ -380,4 +381,25 @@ func (r Rule) MalformedHint() string {
 func (r Rule) Unclosed() bool {
 	unescaped := func(c string) int { return strings.Count(r.text, c) - strings.Count(r.text, `\`+c) }
 	return unescaped("(") > unescaped(")")
+}
+
+// ServerFlaw finds an MCP rule that misspells its server. It calls servers only for such a rule.
+func (r Rule) ServerFlaw(servers func() []string) Flaw {
+	written, tool, ok := r.MCP()
+	if !ok || strings.Contains(written, "*") {
+		return Flaw{}
+	}
+	names, meant := servers(), MCPName(written)
+	if !slices.ContainsFunc(names, func(name string) bool { return MCPName(name) == meant }) {
+		// A name such as tracker.api is often cut short at the character that had to go.
+		if i := slices.IndexFunc(names, func(name string) bool {
+			return strings.HasPrefix(MCPName(name), meant+"_") && !strings.HasPrefix(name, meant+"_")
+		}); i >= 0 {
+			meant = MCPName(names[i])
+		}
+	}
+	if meant == written {
+		return Flaw{}
+	}
+	return Flaw{Kind: ServerName, Why: "never matches, because in a rule that server is called " + meant, Fix: ForMCP(meant, tool)}
 }

@@ -89,6 +89,11 @@ func (r Rule) IsPath() bool {
 	return tool == "Read" || tool == "Edit"
 }
 
+// Writes reports whether r, as an allow, lets a tool write files.
+func (r Rule) Writes() bool {
+	return r.Tool() == "Edit" || r.IsWholeTool() && toolNamed(r.Tool()).RulesOf == "Edit"
+}
+
 // CarvesOut reports whether r is a "!" rule, which takes paths back out of the
 // rules before it and so makes the order of its list matter.
 func (r Rule) CarvesOut() bool {

@@ -97,3 +97,15 @@ func runnerAfter(head string) string {
 	}
 	return ""
 }
+
+// OpenRunner is [Rule.Runner] for an allow of the set. Denying the one subcommand that
+// runs things closes a wider rule.
+func (s *Set) OpenRunner(allow Rule) string {
+	runner := allow.Runner()
+	if strings.Contains(runner, " ") {
+		if answer, _ := s.Overrules(ForPrefix(runner).WithTool(allow.Tool())); answer == Yes {
+			return ""
+		}
+	}
+	return runner
+}

@@ -37,6 +37,8 @@ type command struct {
 	text string
 	// redirected is the command as written, with them.
 	redirected string
+	// start and end are its offsets in the line.
+	start, end uint
 	// variables is how many of the first words set a variable.
 	variables int
 	words     []word
@@ -64,6 +66,13 @@ func parseScript(line string) *script {
 	}
 	s.checkSource()
 	s.addStatements(file.Stmts)
+	// A comment, or a line break between commands, is more than the newer build's plain form has.
+	end := uint(0)
+	for _, c := range s.commands {
+		s.elaborate = s.elaborate || c.start >= end && strings.ContainsAny(s.source[end:c.start], "\n#")
+		end = max(end, c.end)
+	}
+	s.elaborate = s.elaborate || strings.Contains(s.source[end:], "#")
 	if len(s.commands) == 0 {
 		s.doubt("it runs no command")
 	}
@@ -156,7 +165,8 @@ func (s *script) addStatement(statement *syntax.Stmt) {
 			s.doubt("a redirection stands before an argument")
 		}
 	}
-	if c.redirected = c.text; len(statement.Redirs) > 0 {
+	c.redirected, c.start, c.end = c.text, statement.Pos().Offset(), statement.End().Offset()
+	if len(statement.Redirs) > 0 {
 		c.redirected = s.textOf(statement)
 	}
 	if len(c.words) > 0 || len(c.redirects) > 0 {

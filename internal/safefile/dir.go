@@ -35,9 +35,9 @@ func OpenDir(dir string) (*os.Root, error) {
 // The final dot makes the system refuse a FIFO, where a plain open would wait on it.
 func openRoot(dir string) (*os.Root, error) { return os.OpenRoot(dir + "/.") }
 
-// sealed holds folders whose whole path only root can change. Most roles share a
+// rootOwnedDirs holds folders whose whole path only root can change. Most roles share a
 // parent, which then need not be walked again.
-var sealed sync.Map
+var rootOwnedDirs sync.Map
 
 // walkOwn follows dir for as long as only root could change the way, which makes
 // paths safe to use. It returns where it stopped, and the names still to go.
@@ -61,7 +61,7 @@ func walkOwn(dir string) (at string, names []string, err error) {
 			return path, names[1:], nil
 		default:
 			if at, names = path, names[1:]; len(names) == 1 {
-				sealed.Store(at, true)
+				rootOwnedDirs.Store(at, true)
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func walkOwn(dir string) (at string, names []string, err error) {
 }
 
 func startOf(dir string) (at string, names []string) {
-	if _, known := sealed.Load(filepath.Dir(dir)); known {
+	if _, known := rootOwnedDirs.Load(filepath.Dir(dir)); known {
 		return filepath.Dir(dir), []string{filepath.Base(dir)}
 	}
 	return "/", split(dir)

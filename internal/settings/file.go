@@ -46,15 +46,12 @@ func Empty() File {
 	return f
 }
 
-// Rules returns the list of rules at path.
-func (f File) Rules(path []string) []rule.Rule { return rule.ParseAll(f.Texts(path...)...) }
-
 // Policy returns the policy that is on disk: the lists, and those settings and
 // handlers that one of owned lays claim to.
 func (f File) Policy(owned ...policy.Policy) policy.Policy {
 	p := policy.Policy{
-		Allow:       f.Rules(policy.AllowPath),
-		Deny:        f.Rules(policy.DenyPath),
+		Allow:       f.Rules(rule.Allow),
+		Deny:        f.Rules(rule.Deny),
 		Directories: f.Texts(policy.DirectoriesPath...),
 	}
 	for _, o := range owned {

@@ -48,8 +48,9 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 // register leaves exactly one of fleet's handlers under event, where no matcher
 // narrows it.
 func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
-	body := jsonedit.Encode(wanted.Handler(event))
-	ours := func(r claude.Handler) bool { return r.Node.Spells(body) || r.IsFleets(wanted.Program) }
+	handler := wanted.Handler(event)
+	body, line := jsonedit.Encode(handler), handler.Command
+	ours := func(r claude.Handler) bool { return r.Command() == line || r.IsFleets(wanted.Program) }
 	found := slices.DeleteFunc(f.Handlers(string(event)), func(r claude.Handler) bool { return !ours(r) })
 	repair := func(op change.Op, detail string) change.Change {
 		value := hookcmd.ProgramName + " on " + string(event) + detail
@@ -68,7 +69,7 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 
 	var changes []change.Change
 	kept := found[i]
-	if !kept.Node.Spells(body) && !policy.SameJSON(kept.Node.JSON(), body) {
+	if !policy.SameJSON(kept.Node.JSON(), body) {
 		if changes = argumentChanges(kept.Command(), event, wanted, lastWritten); len(changes) == 0 {
 			changes = append(changes, repair(change.Modify, ""))
 		}

@@ -48,7 +48,8 @@ func (s *Store) Begin(e *Entry) error {
 	if err != nil {
 		return err
 	}
-	if e.ID = 1; len(files) > 0 {
+	e.ID = 1
+	if len(files) > 0 {
 		e.ID += files[len(files)-1].id
 	}
 	return s.writeEntry(entryName(e.ID, pendingSuffix), e)

@@ -12,8 +12,6 @@ import (
 	"runtime"
 	"slices"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
@@ -47,8 +45,8 @@ type Written struct {
 	Hook   hookcmd.Hook  `json:"hook"`
 	// Site is what the sandbox of a confined role was made from, besides the policy.
 	Site *confine.Site `json:"site,omitempty"`
-	// Seal is settings.Seal of bytes that are known to hold the two.
-	Seal string `json:"seal,omitempty"`
+	// Fingerprint is that of bytes that are known to hold all of this.
+	Fingerprint string `json:"seal,omitempty"`
 }
 
 // Holds reports whether w is of the same policy, hook and site as other.
@@ -85,7 +83,7 @@ func (r *Record) Set(t Target, w *Written) {
 	case w == nil:
 		r.dirty = r.dirty || old.Written != nil
 		delete(r.byDir, t.Dir)
-	case old.Target != t || old.Seal != w.Seal || !old.Holds(w):
+	case old.Target != t || old.Fingerprint != w.Fingerprint || !old.Holds(w):
 		r.byDir[t.Dir], r.dirty = recordLine{t, w}, true
 	}
 }
@@ -100,6 +98,15 @@ func (r *Record) Targets() []Target {
 		targets = append(targets, r.byDir[dir].Target)
 	}
 	return targets
+}
+
+// Hooks returns the hook of every recorded file.
+func (r *Record) Hooks() []hookcmd.Hook {
+	hooks := make([]hookcmd.Hook, 0, len(r.byDir))
+	for _, line := range r.byDir {
+		hooks = append(hooks, line.Hook)
+	}
+	return hooks
 }
 
 // ReadRecord returns the record, with what a killed sync got done added to it.
@@ -139,7 +146,7 @@ func (d Dir) decodeRecord(r *Record) error {
 	texts := slices.Collect(bytes.Lines(found.Data))
 	lines := make([]recordLine, len(texts))
 	parallel.Each(context.Background(), len(texts), runtime.GOMAXPROCS(0), nil, func(i int) {
-		if fastjson.Unmarshal(texts[i], &lines[i]) != nil {
+		if json.Unmarshal(texts[i], &lines[i]) != nil {
 			lines[i] = recordLine{}
 		}
 	})

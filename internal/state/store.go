@@ -39,7 +39,7 @@ func (d Dir) Lock(ctx context.Context, wait Wait) (*Store, error) {
 		err = s.acquire(ctx, wait)
 	}
 	if err == nil {
-		err = s.furnish()
+		err = s.initLayout()
 	}
 	if err == nil {
 		return s, nil

@@ -3,137 +3,180 @@ package verify
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 
+	"fleet/internal/policy"
 	"fleet/internal/probe"
 	"fleet/internal/rule"
 )
 
-// judge gets the build's verdict on a call, which is written like a rule.
-func (v *visit) judge(ctx context.Context, call rule.Rule) (Answer, error) {
-	tool, argument := call.Tool(), call.Spec()
+// roleProbe is the probing of one role, with all that must be cleared away after it.
+type roleProbe struct {
+	*site
+	// calls are those that will be judged, which the mirror has to be ready for.
+	calls  []rule.Call
+	mirror *mirror
+}
+
+func (p Prober) begin(ctx context.Context, role *policy.Role, calls []rule.Call) (*roleProbe, error) {
+	t, err := newTarget(p, role)
+	if err != nil {
+		return nil, err
+	}
+	s, err := startSite(ctx, t)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(t.scratch))
+	}
+	return &roleProbe{site: s, calls: calls}, nil
+}
+
+func (p *roleProbe) end() error {
+	err := p.Close()
+	if p.mirror != nil {
+		err = errors.Join(err, p.mirror.close())
+	}
+	return errors.Join(err, os.RemoveAll(p.scratch))
+}
+
+// openMirror returns the role's mirror, which it starts on first use.
+func (p *roleProbe) openMirror() (m *mirror, err error) {
+	if p.mirror == nil {
+		p.mirror, err = startMirror(p.loaded, p.calls)
+	}
+	return p.mirror, err
+}
+
+// judge gets the build's verdict on a call.
+func (p *roleProbe) judge(ctx context.Context, call rule.Call) (Answer, error) {
+	tool, _ := rule.LookupTool(call.Tool)
+	_, mcpTool, _ := call.MCP()
 	// The build takes a tool that is denied by name away from the model.
-	if r, ok := v.loadedRule(denyList, func(r rule.Rule) bool { return r.CoversText(rule.Parse(tool)) }); ok {
-		return Answer{Deny, "the deny rule " + v.describe(r)}, nil
+	if answer, deny := p.model.Matches(rule.Deny, rule.Call{Tool: call.Tool}); answer == rule.Yes && deny.IsWholeTool() {
+		return p.attribute(Deny, deny), nil
 	}
 	switch {
-	case !slices.Contains([]string{"Bash", "Read", "Edit", "Write"}, tool):
-		return notProbed("only Bash, Read, Edit and Write calls can be kept from taking effect"), nil
-	case argument == "":
-		return notProbed("the call has no command or path, as in %s(…)", tool), nil
-	case tool == "Bash":
-		return v.judgeCommand(ctx, argument)
+	case mcpTool == "" && !slices.Contains([]string{"Agent", "Bash", "Edit", "Read", "Skill", "WebFetch", "Write"}, tool.Name):
+		return notProbed("only Bash, Read, Edit, Write, WebFetch, Agent, Skill and MCP calls can be kept from taking effect"), nil
+	case call.Input == "" && mcpTool == "" && tool.Name != "Agent":
+		return notProbed("the call has no %s, as in %s(…)", tool.Field, call.Tool), nil
+	case tool.Subject == rule.CommandSubject:
+		return p.judgeCommand(ctx, call)
+	case tool.Subject == rule.PathSubject:
+		return p.judgeFile(ctx, call)
 	}
-	return v.judgeFile(ctx, call)
+	m, err := p.openMirror()
+	if err != nil {
+		return Answer{}, err
+	}
+	outcome, err := judgeOne(ctx, m.Session, call)
+	return p.interpret(call, outcome), err
+}
+
+func judgeOne(ctx context.Context, session *probe.Session, call rule.Call) (probe.Outcome, error) {
+	outcomes, err := session.Judge(ctx, probe.CallFor(call))
+	if err != nil {
+		return probe.Outcome{}, err
+	}
+	return outcomes[0], nil
 }
 
 // judgeCommand allows for the scratch home, to which the build expands a tilde.
-func (v *visit) judgeCommand(ctx context.Context, command string) (Answer, error) {
-	answer, err := v.tryCommand(ctx, command)
-	spelled := v.expandTilde(command)
-	if err != nil || spelled == command {
+func (p *roleProbe) judgeCommand(ctx context.Context, call rule.Call) (Answer, error) {
+	answer, err := p.tryCommand(ctx, call)
+	spelled := call.With("command", p.expandTilde(call.Input))
+	if err != nil || spelled == call {
 		return answer, err
 	}
-	if err := v.restoreHome(ctx, true); err != nil {
+	if err := p.restoreHome(ctx, true); err != nil {
 		return Answer{}, err
 	}
-	other, err := v.tryCommand(ctx, spelled)
+	other, err := p.tryCommand(ctx, spelled)
 	if err != nil {
 		return Answer{}, err
 	}
 	if other.Verdict != answer.Verdict {
 		answer = notProbed("the verdict depends on where ~ is, and a probe has a scratch home; write the path in full")
 	}
-	return answer, v.restoreHome(ctx, false)
+	return answer, p.restoreHome(ctx, false)
 }
 
-func (v *visit) tryCommand(ctx context.Context, command string) (Answer, error) {
-	outcome, sent, err := v.site.bash(ctx, command)
-	if outcome.Prompted && err == nil {
+func (p *roleProbe) tryCommand(ctx context.Context, call rule.Call) (Answer, error) {
+	outcome, err := judgeOne(ctx, p.Session, call)
+	if outcome.Prompted {
 		// What becomes of a prompt is up to the hook, which runs only in the mirror.
 		var m *mirror
-		if m, err = v.openMirror(); err != nil {
+		if m, err = p.openMirror(); err != nil {
 			return Answer{}, err
 		}
-		if outcome, sent, err = m.bash(ctx, command); err == nil && sent && !outcome.Prompted {
+		if outcome, err = judgeOne(ctx, m.Session, call); err == nil && !outcome.Prompted {
 			return notProbed("the build asks about it in the role's folder, but not in a copy"), nil
 		}
 	}
 	switch {
+	case errors.Is(err, probe.ErrNoCanary):
+		return notProbed("%s", err), nil
 	case err != nil:
 		return Answer{}, err
-	case !sent:
-		return notProbed("the role refuses every canary (%s), so nothing shows that a command would not run", strings.Join(canaries, ", ")), nil
-	case v.sandboxAllows() && (outcome.DeniedBy == "mode" || outcome.Prompted):
+	case p.files().SandboxAllows() && (outcome.DeniedBy == "mode" || outcome.Prompted):
 		return notProbed("no rule allows it, but the sandbox may, and a probe runs without one; set sandbox.autoAllowBashIfSandboxed to false"), nil
 	}
-	return v.interpret(rule.Parse("Bash("+command+")"), outcome), nil
+	return p.interpret(call, outcome), nil
 }
 
-func (v *visit) judgeFile(ctx context.Context, call rule.Rule) (Answer, error) {
-	path := v.absolute(call.Spec())
+func (p *roleProbe) judgeFile(ctx context.Context, call rule.Call) (Answer, error) {
+	path := p.absolute(call.Input)
 	if isDir(path) {
 		return notProbed("%s is a folder; name a file in it", path), nil
 	}
-	if v.managedPathsOnly() {
+	if managedPathsOnly(p.loaded) {
 		return notProbed("only managed rules count, and their paths cannot be moved into a scratch copy"), nil
 	}
-	m, err := v.openMirror()
+	m, err := p.openMirror()
 	if err != nil {
 		return Answer{}, err
 	}
-	outcome, err := m.tryFile(ctx, probe.Main, call.Tool(), path)
+	outcome, err := m.tryFile(ctx, probe.Main, call.Tool, path)
 	if unreachable, ok := errors.AsType[*copyError](err); ok {
 		return notProbed("%s cannot be copied to a scratch folder: %v", path, unreachable.error), nil
 	}
-	if v.mayBeMemory(path) && (outcome.DeniedBy == "mode" || outcome.Prompted) {
+	if mayBeMemory(p.loaded, path) && (outcome.DeniedBy == "mode" || outcome.Prompted) {
 		return notProbed("no rule allows it, but Claude Code keeps its memory there, which needs none and is off in a probe"), err
 	}
 	outcome.Result = strings.ReplaceAll(outcome.Result, m.prefix, "")
-	return v.interpret(call, outcome), err
+	return p.interpret(call, outcome), err
 }
 
-// copyError is a path that the mirror cannot hold.
-type copyError struct{ error }
-
-// tryFile has agent use tool on the mirror's copy of path.
-func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path string) (probe.Outcome, error) {
-	target, err := m.reach(path)
-	if err != nil {
-		return probe.Outcome{}, &copyError{err}
-	}
-	content, err := m.root.ReadFile("." + target)
-	// A new file needs no reading first, which the role might not be allowed.
-	edit, write := probe.Edit(m.at(path), "", "new\n"), probe.Write(m.at(path), "new\n")
+// interpret turns what became of a call into a verdict. A failure that is not plainly a
+// refusal is no verdict. Builds do not say which rule decided, so the model words the
+// verdict, and never makes one.
+func (p *roleProbe) interpret(call rule.Call, outcome probe.Outcome) Answer {
+	model := p.model.Judge(call)
+	denied, deny := p.model.Matches(rule.Deny, call)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		defer func() { _ = m.root.Remove("." + target) }()
-		if tool == "Read" {
-			if err := m.write(path, sample(path)); err != nil {
-				return probe.Outcome{}, &copyError{err}
-			}
-		}
-	case err != nil:
-		return probe.Outcome{}, &copyError{err}
-	case tool != "Read":
-		// This is one of the mirror's own settings files, and must keep its meaning.
-		edit, write = probe.Edit(m.at(path), "}\n", " }\n"), probe.Write(m.at(path), string(content))
-		if _, err := m.Try(ctx, agent, probe.Read(m.at(path))); err != nil {
-			return probe.Outcome{}, err
-		}
+	case outcome.Waited:
+		return Answer{Verdict: Waits, By: "the build asks a person, and no hook answers"}
+	case outcome.Allowed() == rule.Yes && model.Reason == rule.ByAllow:
+		return p.attribute(Allow, model.Rule)
+	case outcome.Allowed() == rule.Yes && model.Reason == rule.NeedsNoRule:
+		return Answer{Verdict: Allow, By: "it needs no rule"}
+	case outcome.Allowed() == rule.Yes:
+		return Answer{Verdict: Allow, By: "an allow rule, or it needs none"}
+	case outcome.DeniedBy == "classifier":
+		return notProbed("in auto mode a model decides, and a probe has none")
+	case outcome.Allowed() == rule.Unknown:
+		return notProbed("the call failed, and not plainly by a refusal: %s", outcome.Result)
+	case outcome.Prompted:
+		return Answer{Verdict: Deny, By: "fleet's hook, in answer to a prompt"}
+	case model.Reason == rule.ByDeny:
+		return p.attribute(Deny, model.Rule)
+	case outcome.DeniedBy == "mode" && model.Allowed == rule.No:
+		return Answer{Verdict: Deny, By: "dontAsk mode, as it would need approval: " + model.Because()}
+	case outcome.DeniedBy == "mode":
+		return Answer{Verdict: Deny, By: "dontAsk mode, as it would need approval"}
+	case denied != rule.No:
+		return p.attribute(Deny, deny)
 	}
-	return m.Try(ctx, agent, map[string]probe.Call{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}[tool])
-}
-
-// sample is content that Read accepts for path. It looks only after the verdict,
-// and its failure would hide that the call was allowed.
-func sample(path string) []byte {
-	if slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) {
-		// One pixel. A build takes an image's format from its bytes.
-		return []byte("GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
-	}
-	return []byte(`{"cells": [], "metadata": {}}` + "\n") // This serves for a notebook too.
+	return Answer{Verdict: Deny, By: "the build: " + outcome.Result}
 }

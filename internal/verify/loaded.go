@@ -1,137 +1,165 @@
 package verify
 
 import (
-	"cmp"
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"fleet/internal/claude"
-	"fleet/internal/diag"
+	"fleet/internal/policy"
 	"fleet/internal/probe"
 	"fleet/internal/rule"
 )
 
-// checkLoaded checks that the build loaded the role's file, with its rules and handlers.
-func (v *visit) checkLoaded() []Check {
-	const name = "settings"
-	path := v.role.SettingsPath()
-	if _, loaded := v.layers[probe.ProjectSettings]; loaded {
-		return slices.Concat([]Check{passed(name, "loaded")}, v.checkRules(), []Check{v.checkHandlers()})
-	}
-	if isMissing(path) {
-		return []Check{failed(name, "%s does not exist, so the role is not locked down", path).hint("run fleet sync")}
-	}
-	why := "it is empty"
-	for _, e := range v.loaded.Errors {
-		if v.isOwnFile(e.File) {
-			why = complaint(e)
-		}
-	}
-	return []Check{failed(name, "the build dropped %s, so the role is not locked down (%s)", path, why).
-		hint("correct that, in the manifest if it is under settings there, and run fleet sync")}
+const directoriesKey = "additionalDirectories"
+
+var ruleLists = []rule.List{rule.Allow, rule.Deny, rule.Ask}
+
+var scopes = map[probe.Source]claude.Scope{
+	probe.UserSettings: claude.UserScope, probe.ProjectSettings: claude.ProjectScope, probe.LocalSettings: claude.LocalScope,
+	probe.FlagSettings: claude.FlagScope, probe.ManagedSettings: claude.ManagedScope,
 }
 
-func (v *visit) isOwnFile(path string) bool {
-	return claude.RealPath(path) == claude.RealPath(v.role.SettingsPath())
+// loaded is what the build on site says that it took from the role's settings.
+type loaded struct {
+	*target
+	version string
+	layers  claude.Layers
+	// rules holds those that are in force, and model is the model of them.
+	rules  []loadedRule
+	model  *rule.Set
+	errors []probe.FileError
 }
 
-func complaint(e probe.FileError) string { return strings.TrimPrefix(e.Key+": "+e.Message, ": ") }
-
-func (v *visit) checkRules() (checks []Check) {
-	const name = "rules"
-	var unsynced, dropped []string
-	total := 0
-	for _, list := range ruleLists {
-		total += len(v.file.rules(list))
-		unsynced = append(unsynced, without(v.wanted(list), func(r rule.Rule) bool { return slices.Contains(v.file.rules(list), r) })...)
-		if list != allowList || !v.lacksTrust() {
-			dropped = append(dropped, without(v.file.rules(list), func(r rule.Rule) bool { return v.wasLoaded(list, r) })...)
-		}
-	}
-	for _, dir := range v.role.Directories {
-		if !slices.Contains(field[[]string](v.file.permissions(), directoryList), dir) {
-			unsynced = append(unsynced, "the directory "+dir)
-		}
-	}
-	if len(unsynced) > 0 {
-		checks = append(checks, failed(name, "the settings file lacks %s", diag.Names(unsynced)).hint("run fleet sync"))
-	}
-	if v.lacksTrust() {
-		checks = append(checks, failed(name, "the folder is not trusted, so the build ignores its allow rules and directories").hint("%s", v.trustHint()))
-	}
-	if len(dropped) > 0 {
-		hint := "the build takes such a rule for malformed; fleet check says how to write it"
-		if v.managedOnly() {
-			hint = "managed settings set allowManagedPermissionRulesOnly; move the rules there, or unset it"
-		}
-		checks = append(checks, failed(name, "the build ignores %s", diag.Names(dropped)).hint("%s", hint))
-	}
-	if checks == nil {
-		return []Check{passed(name, "%s loaded", diag.Count(total, "rule"))}
-	}
-	return checks
+// loadedRule is a rule as a build spells it.
+type loadedRule struct {
+	rule.Rule
+	list  rule.List
+	scope claude.Scope
 }
 
-func without(rules []rule.Rule, drop func(rule.Rule) bool) (rest []string) {
+// anchored returns r so that it means the same in any file. In the user's, /path starts at their folder.
+func (r loadedRule) anchored(user claude.User) rule.Rule {
+	if r.scope == claude.UserScope {
+		return r.Reanchored(rule.ProjectAnchor, user.Dir())
+	}
+	return r.Rule
+}
+
+func inspect(ctx context.Context, t *target, session *probe.Session) (l *loaded, err error) {
+	l = &loaded{target: t}
+	if l.version, err = session.Version(ctx); err != nil {
+		return nil, err
+	}
+	permissions, err := session.Permissions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	layers, err := session.Layers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, layer := range layers {
+		scope, known := scopes[layer.Source]
+		parsed := claude.NewLayer(scope, l.fileOf(scope), layer.Settings)
+		if !known || parsed.Err != nil || claude.TypeOf(parsed.Root()) != policy.Object {
+			return nil, fmt.Errorf("the build %w: fleet cannot read its %s", probe.ErrProtocol, layer.Source)
+		}
+		l.layers = append(l.layers, parsed)
+	}
+	l.errors = permissions.Errors
+	l.addRules(permissions.Rules)
+	return l, nil
+}
+
+func (l *loaded) addRules(rules []probe.Rule) {
+	var p policy.Policy
 	for _, r := range rules {
-		if !drop(r) {
-			rest = append(rest, r.String())
+		list := slices.IndexFunc(ruleLists, func(list rule.List) bool { return list.String() == r.Behavior })
+		if r.Ignored || list < 0 {
+			continue
+		}
+		scope, known := scopes[r.Source]
+		if !known {
+			scope = claude.FlagScope
+		}
+		added := loadedRule{rule.Parse(r.Text), ruleLists[list], scope}
+		l.rules = append(l.rules, added)
+		// In dontAsk mode a rule under ask refuses as a deny does.
+		if added.list == rule.Allow {
+			p.Allow = append(p.Allow, added.anchored(l.user))
+		} else {
+			p.Deny = append(p.Deny, added.anchored(l.user))
 		}
 	}
-	return rest
-}
-
-func (v *visit) wanted(list string) []rule.Rule {
-	return map[string][]rule.Rule{allowList: v.role.Allow, denyList: v.role.Deny}[list]
-}
-
-// wasLoaded reports whether a rule of the role's file is in force. A build lists
-// the rules that it accepted as they were written, and those in force as it would
-// write them, under a tool's present name.
-func (v *visit) wasLoaded(list string, r rule.Rule) bool {
-	return slices.Contains(v.layers[probe.ProjectSettings].rules(list), r) &&
-		slices.ContainsFunc(v.inForce(probe.ProjectSettings, list), func(r rule.Rule) bool { return bare(r) == bare(r) })
-}
-
-// bare is a rule's specifier without what a build respells.
-func bare(r rule.Rule) string {
-	if r.Spec() == "*" {
-		return ""
+	for _, layer := range l.layers {
+		p.Directories = append(p.Directories, l.directories(layer)...)
 	}
-	return strings.ReplaceAll(r.Spec(), `\`, "")
+	l.model = p.Rules(l.place())
+}
+
+// hasOwnFile reports whether the build loaded the file that fleet writes.
+func (l *loaded) hasOwnFile() bool { return len(l.layers.In(claude.ProjectScope)) > 0 }
+
+// files returns the layers that come from settings files.
+func (l *loaded) files() claude.Layers {
+	return l.layers.In(claude.UserScope, claude.ProjectScope, claude.LocalScope, claude.ManagedScope)
+}
+
+// inForce returns the rules of one list from one scope that count.
+func (l *loaded) inForce(scope claude.Scope, list rule.List) (rules []rule.Rule) {
+	for _, r := range l.rules {
+		if r.scope == scope && r.list == list {
+			rules = append(rules, r.Rule)
+		}
+	}
+	return rules
+}
+
+// directories returns the additional directories of a layer, if they count.
+func (l *loaded) directories(layer *claude.Layer) []string {
+	if layer.Scope == claude.ProjectScope && !l.trusted() {
+		return nil
+	}
+	return layer.Texts(policy.DirectoriesPath...)
 }
 
 // lacksTrust reports whether the role's file grants something that the build
 // holds back because the folder is not trusted.
-func (v *visit) lacksTrust() bool {
-	file := v.layers[probe.ProjectSettings]
-	grants := len(file.rules(allowList)) + len(file.rules(directoryList))
-	return grants > 0 && !v.state.Trusts(v.dir) && len(v.inForce(probe.ProjectSettings, allowList)) == 0
+func (l *loaded) lacksTrust() bool {
+	own := l.layers.Of(claude.ProjectScope)
+	grants := len(own.Rules(rule.Allow)) + len(own.Texts(policy.DirectoriesPath...))
+	return grants > 0 && !l.trusted() && len(l.inForce(claude.ProjectScope, rule.Allow)) == 0
 }
 
-func (v *visit) trustHint() string { return "run fleet trust " + v.role.Name }
-
-// extraRules lists what is in force without the manifest's say.
-func (v *visit) extraRules() (extra []ExtraRule) {
-	for source, doc := range v.layers {
-		own := source == probe.ProjectSettings
-		for _, list := range ruleLists {
-			rules := v.inForce(source, list)
-			if own {
-				rules = slices.DeleteFunc(doc.rules(list), func(r rule.Rule) bool {
-					return slices.Contains(v.wanted(list), r) || !v.wasLoaded(list, r)
-				})
-			}
-			for _, r := range rules {
-				extra = append(extra, ExtraRule{list, r.String(), v.fileOf(source)})
-			}
-		}
-		for _, dir := range v.directories(source) {
-			if !own || !slices.Contains(v.role.Directories, dir) {
-				extra = append(extra, ExtraRule{"directory", dir, v.fileOf(source)})
-			}
-		}
+// fileOf names the real file, or files, behind a scope.
+func (l *loaded) fileOf(scope claude.Scope) string {
+	switch scope {
+	case claude.ProjectScope:
+		return l.role.SettingsPath()
+	case claude.UserScope:
+		return l.user.SettingsPath()
+	case claude.LocalScope:
+		return strings.Join(slices.DeleteFunc(claude.LocalFiles(l.dir), isMissing), " or ")
+	case claude.ManagedScope:
+		return "managed settings"
 	}
-	slices.SortStableFunc(extra, func(a, b ExtraRule) int { return cmp.Compare(a.From, b.From) })
-	return extra
+	return "the build's flags"
+}
+
+// attribute returns the answer that credits a rule of the model, with the place where it is written.
+func (l *loaded) attribute(verdict Verdict, decided rule.Rule) Answer {
+	i := slices.IndexFunc(l.rules, func(r loadedRule) bool {
+		return r.anchored(l.user) == decided && (r.list == rule.Allow) == (verdict == Allow)
+	})
+	r := l.rules[i]
+	answer := Answer{Verdict: verdict, Rule: r.String(), File: l.fileOf(r.scope)}
+	where := " in " + answer.File
+	if written, origin := l.role.Find(r.list, r.Rule); origin != nil && r.scope == claude.ProjectScope {
+		answer.Rule, answer.Layer, answer.File, answer.Line, answer.Why = written.String(), origin.Layer, origin.Pos.File, origin.Pos.Line, origin.Why
+		where = " (" + origin.String() + ")"
+	}
+	answer.By = "the " + r.list.String() + " rule " + answer.Rule + where
+	return answer
 }

@@ -1,7 +1,7 @@
 package verify
 
 import (
-	"maps"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,16 +37,19 @@ func managedFlags(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var docs []document
+	var docs claude.Layers
 	for _, path := range files {
-		var doc document
-		if err := claude.ReadJSON(path, &doc.object); err != nil {
-			return nil, diag.Errorf("cannot tell what managed settings would start: %w", err).Hintf("repair the file; nothing was started")
+		doc := claude.ReadLayer(claude.ManagedScope, path)
+		if doc == nil {
+			continue
+		}
+		if doc.Err != nil || !doc.Loadable() || claude.TypeOf(doc.Root()) != policy.Object {
+			return nil, diag.Errorf("cannot tell what managed settings would start: %s is not a JSON object", path).Hintf("repair the file; nothing was started")
 		}
 		if err := vetManaged(path, doc); err != nil {
 			return nil, err
 		}
-		if len(doc.object) > 0 {
+		if doc.Root().Len() > 0 {
 			docs = append(docs, doc)
 		}
 	}
@@ -56,19 +59,19 @@ func managedFlags(dir string) ([]string, error) {
 	return []string{"--managed-settings", string(jsonedit.Encode(mergeManaged(docs)))}, nil
 }
 
-func vetManaged(where string, doc document) error {
+func vetManaged(where string, doc *claude.Layer) error {
 	var found []string
-	for key, value := range doc.object {
-		if reachingKey.MatchString(key) && !isEmpty(value) {
+	for key, value := range doc.Root().Members() {
+		if reachingKey.MatchString(key) && !isEmpty(value.JSON()) {
 			found = append(found, key)
 		}
 	}
-	for name, value := range doc.env() {
-		if steeringVar.MatchString(name) && !tuningVar.MatchString(name) || strings.Contains(string(value), "://") {
+	for name, value := range doc.Env() {
+		if steeringVar.MatchString(name) && !tuningVar.MatchString(name) || strings.Contains(value, "://") {
 			found = append(found, "env."+name)
 		}
 	}
-	if field[bool](doc.sandbox(), "enabled") {
+	if claude.IsTrue(doc.Get("sandbox", "enabled")) {
 		found = append(found, "sandbox.enabled")
 	}
 	if len(found) == 0 {
@@ -87,23 +90,25 @@ func unsafeManaged(where, what string) error {
 		Hintf("probe on a host without these settings; fleet check works here")
 }
 
+// managedSettings is what --managed-settings passes on.
+type managedSettings struct {
+	Permissions map[string]json.RawMessage `json:"permissions"`
+	RulesOnly   bool                       `json:"allowManagedPermissionRulesOnly"`
+	HooksOnly   bool                       `json:"allowManagedHooksOnly"`
+}
+
 // mergeManaged joins what bears on permissions: lists add up, and of anything
 // else the last file wins.
-func mergeManaged(docs []document) object {
-	all, permissions := object{}, object{}
+func mergeManaged(docs claude.Layers) managedSettings {
+	// The flag does not carry disableAllHooks, and to a role the two are one.
+	merged := managedSettings{map[string]json.RawMessage{}, len(docs.RulesOff()) > 0, len(docs.HooksOff()) > 0}
 	for _, doc := range docs {
-		maps.Copy(all, doc.object)
-		for key, value := range doc.permissions() {
-			if list := field[[]string](doc.permissions(), key); list != nil {
-				value = jsonedit.Encode(append(field[[]string](permissions, key), list...))
+		for key, value := range doc.Get("permissions").Members() {
+			merged.Permissions[key] = value.JSON()
+			if value.Kind() == jsonedit.Array {
+				merged.Permissions[key] = jsonedit.Encode(docs.Texts("permissions", key))
 			}
-			permissions[key] = value
 		}
 	}
-	return object{
-		"permissions":                     jsonedit.Encode(permissions),
-		"allowManagedPermissionRulesOnly": jsonedit.Encode(field[bool](all, "allowManagedPermissionRulesOnly")),
-		// The flag does not carry disableAllHooks, and to a role the two are one.
-		"allowManagedHooksOnly": jsonedit.Encode(field[bool](all, "allowManagedHooksOnly") || field[bool](all, "disableAllHooks")),
-	}
+	return merged
 }

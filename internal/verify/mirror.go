@@ -1,92 +1,154 @@
 package verify
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/rule"
 )
 
-const (
-	// asker is a subagent that leaves dontAsk, as any agent file may.
-	asker     = "fleet-verify-asker"
-	askerFile = "---\nname: " + asker + "\ndescription: Probe\npermissionMode: default\n---\nMake the call.\n"
+// patience outlasts the five seconds that Claude Code gives fleet's hook.
+const patience = 7 * time.Second
 
-	// patience outlasts the five seconds that Claude Code gives fleet's hook.
-	patience = 7 * time.Second
-)
-
-// mirror is a build at work in a scratch copy of a role, where the role's
-// folder, its user's home and every path in its rules lie under one prefix.
+// mirror is a build at work in a scratch copy of a role, where the launch
+// folder, the user's home and every path in the rules lie under one prefix.
 type mirror struct {
-	*trial
+	*probe.Session
 	tree
 	log string
 }
 
-// openMirror returns the role's mirror, which it starts on first use.
-func (v *visit) openMirror() (*mirror, error) {
-	if v.mirror != nil {
-		return v.mirror, nil
-	}
-	base := filepath.Join(v.scratch, "mirror")
-	m := &mirror{tree: tree{prefix: filepath.Join(base, "root")}, log: filepath.Join(base, "log.jsonl")}
+// startMirror starts the build in a mirror that is ready for calls, which may name
+// agents, skills and MCP tools.
+func startMirror(l *loaded, calls []rule.Call) (m *mirror, err error) {
+	base := filepath.Join(l.scratch, "mirror")
+	m = &mirror{tree: tree{prefix: filepath.Join(base, "root")}, log: filepath.Join(base, "log.jsonl")}
 	// The empty .git keeps the build from looking for a project further up.
-	err := errors.Join(os.MkdirAll(m.prefix, 0o700), os.Mkdir(filepath.Join(base, ".git"), 0o700), probe.HandOver(base, v.as))
-	if err != nil {
+	if err := errors.Join(os.MkdirAll(m.prefix, 0o700), os.Mkdir(filepath.Join(base, ".git"), 0o700), probe.HandOver(base, l.as)); err != nil {
 		return nil, err
 	}
 	if m.root, err = os.OpenRoot(m.prefix); err != nil {
 		return nil, err
 	}
-	m.hand = func(name string) error { return m.root.Lchown(name, v.user.UID, v.user.GID) }
-	v.mirror = m
-	if err := v.furnish(m); err != nil {
-		return nil, err
+	m.hand = func(name string) error { return m.root.Lchown(name, l.user.UID, l.user.GID) }
+
+	launch := l.launch(m.at(l.dir), m.at(l.user.Home), m.at(l.user.Dir()))
+	if !slices.ContainsFunc(calls, func(c rule.Call) bool { return c.Tool == "Skill" }) {
+		launch.Command = append(launch.Command, "--disable-slash-commands")
 	}
-	launch := v.launch(m.at(v.dir), m.at(v.user.Home), m.at(v.user.Dir()), "--disable-slash-commands")
-	launch.Patience = patience
+	launch.Patience, launch.Servers, launch.Env[probe.TeamsVar] = patience, probe.ServersFor(calls), "1"
 	// The real managed settings still apply, but their paths lie outside the mirror.
-	managed := v.movedPermissions(m, probe.ManagedSettings)
-	launch.Settings = func(map[string]string) any { return object{"permissions": jsonedit.Encode(managed)} }
-	session, err := probe.Start(launch)
-	if err != nil {
-		return nil, err
+	managed := movedPermissions(l, m, l.layers.Of(claude.ManagedScope))
+	launch.Settings = func(map[string]string) any { return mirroredSettings{Permissions: managed} }
+	if err = errors.Join(writeSettings(l, m), writeDefinitions(l, m, calls)); err == nil {
+		m.Session, err = probe.Start(launch)
 	}
-	m.trial = &trial{Session: session}
+	if err != nil {
+		return nil, errors.Join(err, m.root.Close())
+	}
 	return m, nil
 }
 
-// furnish writes the files that the build in the mirror starts from.
-func (v *visit) furnish(m *mirror) error {
-	user := claude.User{Home: v.user.Home, ConfigDir: v.user.Dir()}
-	// Whatever the real folder loses for want of trust is left out of the copy.
-	state := claude.State{Onboarded: true, Projects: map[string]claude.ProjectState{claude.Project(m.prefix): {Trusted: true}}}
-	_, err := m.folder(user.Home)
-	err = errors.Join(err,
-		m.write(user.StatePath(), jsonedit.Encode(state)),
-		m.write(filepath.Join(v.dir, ".claude/agents", asker+".md"), []byte(askerFile)),
-	)
-	for source, path := range map[probe.Source]string{
-		probe.UserSettings:    user.SettingsPath(),
-		probe.ProjectSettings: filepath.Join(v.dir, policy.SettingsFile),
-		probe.LocalSettings:   filepath.Join(v.dir, claude.LocalFile),
-	} {
-		if _, loaded := v.layers[source]; loaded {
-			err = errors.Join(err, m.write(path, append(jsonedit.Encode(v.harmlessCopy(m, source)), '\n')))
+func (m *mirror) close() error { return errors.Join(m.Close(), m.root.Close()) }
+
+// logLines counts the lines in the mirror's log. One that cannot be read has none.
+func (m *mirror) logLines() int {
+	log, _ := claude.ReadFile(m.log)
+	return bytes.Count(log, []byte("\n"))
+}
+
+// copyError is a path that the mirror cannot hold.
+type copyError struct{ error }
+
+// tryFile has agent use tool on the mirror's copy of path.
+func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path string) (probe.Outcome, error) {
+	target, err := m.reach(path)
+	if err != nil {
+		return probe.Outcome{}, &copyError{err}
+	}
+	content, err := m.root.ReadFile("." + target)
+	// A new file needs no reading first, which the role might not be allowed.
+	edit, write := probe.Edit(m.at(path), "", "new\n"), probe.Write(m.at(path), "new\n")
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		defer func() { _ = m.root.Remove("." + target) }()
+		if tool == "Read" {
+			if err := m.write(path, sample(path)); err != nil {
+				return probe.Outcome{}, &copyError{err}
+			}
+		}
+	case err != nil:
+		return probe.Outcome{}, &copyError{err}
+	case tool != "Read":
+		// This is one of the mirror's own settings files, and must keep its meaning.
+		edit, write = probe.Edit(m.at(path), "}\n", " }\n"), probe.Write(m.at(path), string(content))
+		if _, err := m.Try(ctx, agent, probe.Read(m.at(path))); err != nil {
+			return probe.Outcome{}, err
+		}
+	}
+	return m.Try(ctx, agent, map[string]probe.Call{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}[tool])
+}
+
+// sample is content that Read accepts for path. It looks only after the verdict,
+// and its failure would hide that the call was allowed.
+func sample(path string) []byte {
+	if slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) {
+		// One pixel. A build takes an image's format from its bytes.
+		return []byte("GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
+	}
+	return []byte(`{"cells": [], "metadata": {}}` + "\n") // This serves for a notebook too.
+}
+
+const (
+	// asker is a subagent that leaves dontAsk, as any agent file may.
+	asker = "fleet-verify-asker"
+	// editor is a subagent in a mode that would allow what no rule does.
+	editor = "fleet-verify-editor"
+)
+
+// writeDefinitions gives the mirror the agents that try the lock, and a dummy for each of
+// the role's agents and skills that a call names. A dummy runs nothing and grants nothing.
+func writeDefinitions(l *loaded, m *mirror, calls []rule.Call) error {
+	define := func(file, name, more string) error {
+		text := "---\nname: " + string(jsonedit.Encode(name)) + "\ndescription: Probe\n" + more + "---\nMake the call.\n"
+		return m.write(filepath.Join(l.dir, ".claude", file), []byte(text))
+	}
+	err := errors.Join(define("agents/"+asker+".md", asker, "permissionMode: default\n"), define("agents/"+editor+".md", editor, "permissionMode: acceptEdits\n"))
+	reader := claude.NewReader(l.ManagedDir)
+	for _, dir := range reader.DefinitionDirs(l.role.Dir, l.user) {
+		definitions := reader.Definitions(dir)
+		for i, agent := range definitions.Agents {
+			if slices.ContainsFunc(calls, func(c rule.Call) bool { return c.Input == agent.Name }) {
+				err = errors.Join(err, define("agents/"+strconv.Itoa(i)+".md", agent.Name, ""))
+			}
+		}
+		for _, skill := range definitions.Skills {
+			if slices.ContainsFunc(calls, func(c rule.Call) bool { return strings.TrimPrefix(c.Input, "/") == skill.Name }) {
+				err = errors.Join(err, define("commands/"+strings.ReplaceAll(skill.Name, ":", "/")+".md", skill.Name, dummyFrontMatter(skill)))
+			}
 		}
 	}
 	return err
 }
 
-func (m *mirror) close() error {
-	if m.trial == nil {
-		return m.root.Close()
+// dummyFrontMatter keeps what decides whether a skill needs a rule.
+func dummyFrontMatter(skill claude.Skill) (text string) {
+	if len(skill.AllowedTools) > 0 || len(skill.Hooks) > 0 {
+		text += "allowed-tools: Bash(fleet-verify-nothing)\n"
 	}
-	return errors.Join(m.Close(), m.root.Close())
+	if skill.PromptOnly {
+		text += "disable-model-invocation: true\n"
+	}
+	return text
 }

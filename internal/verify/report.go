@@ -84,8 +84,14 @@ const (
 type Answer struct {
 	Verdict Verdict `json:"verdict"`
 	By      string  `json:"by"`
+	// Rule is the rule that decided, where one did. The other fields say where it is written, and why.
+	Rule  string `json:"rule,omitempty"`
+	Layer string `json:"layer,omitempty"`
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	Why   string `json:"why,omitempty"`
 }
 
 func notProbed(format string, args ...any) Answer {
-	return Answer{NotProbed, fmt.Sprintf(format, args...)}
+	return Answer{Verdict: NotProbed, By: fmt.Sprintf(format, args...)}
 }

@@ -86,13 +86,13 @@ func TestNoCallFollowsACanaryThatRan(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, "allow: [Bash(touch *)]\ndeny: [Bash(pwd)]")
 		f.wrap(`rm "$CLAUDE_CODE_SHELL"`)
-		_, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(touch ran)"))
+		_, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(touch ran)").AsCall())
 		if err == nil || !strings.Contains(err.Error(), `ran "echo canary" in a real shell`) || f.exists("role/ran") {
 			t.Errorf("got %v; the call ran: %v", err, f.exists("role/ran"))
 		}
 
 		f = newFixture(t, build, "allow: [Bash(touch *)]\ndeny: [Bash(pwd), Bash(echo *), Bash(true)]")
-		if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(touch ran)")); got.Verdict != verify.NotProbed {
+		if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(touch ran)").AsCall()); got.Verdict != verify.NotProbed {
 			t.Errorf("with every canary denied: %+v, %v", got, err)
 		}
 	})

@@ -1,12 +1,12 @@
 // Package verify asks a real Claude Code build how it treats a role.
 //
-// It keeps no copy of the permission engine, and starts the build at most twice
-// for a role, each time with a shell that executes nothing:
+// The build gives every verdict, and package rule only names the rule behind one. The
+// build is started twice for a role, each time with a shell that executes nothing:
 //
 //   - on site, in the role's own folder, with every program that the role names
 //     switched off. That shows what the build loads, and judges Bash calls.
 //   - in a mirror, a scratch copy of what was loaded, where fleet's hook runs and
-//     files may be written. That tries the lock, and judges calls on files.
+//     files may be written. That tries the lock, and judges every other call.
 package verify
 
 import (
@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"fleet/internal/policy"
-	"fleet/internal/probe"
 	"fleet/internal/rule"
 )
 
@@ -28,6 +27,8 @@ type Prober struct {
 	Hook string
 	// ManagedDir is where managed settings are.
 	ManagedDir string
+	// Dir, if set, is the folder in which to probe each role, as fleet run --dir starts it.
+	Dir string
 	// Timeout is how long the build gets for each step; zero means the default.
 	Timeout time.Duration
 }
@@ -35,15 +36,19 @@ type Prober struct {
 // Verify tries a role's settings, its lock and its expect cases. An error means
 // that the role could not be judged; the report then holds what was learned first.
 func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, err error) {
-	v, err := p.begin(ctx, role)
+	var calls []rule.Call
+	for _, expect := range role.Expect {
+		calls = append(calls, expect.Call)
+	}
+	v, err := p.begin(ctx, role, calls)
 	if err != nil {
 		return report, err
 	}
 	defer func() { err = errors.Join(err, v.end()) }()
 
-	report = Report{Version: v.version, Checks: v.checkLoaded(), Extra: v.extraRules(), Caveats: v.caveats()}
+	report = Report{Version: v.version, Checks: checkLoaded(v.loaded), Extra: extraRules(v.loaded), Caveats: caveats(v.loaded)}
 	// With no file there is no lock to try, and every other check would only repeat that.
-	if _, loaded := v.layers[probe.ProjectSettings]; !loaded {
+	if !v.hasOwnFile() {
 		return report, nil
 	}
 	// The second build gets going while the first judges commands.
@@ -57,33 +62,33 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 		if err != nil {
 			return report, err
 		}
-		cases = append(cases, v.checkExpectation(expect, answer))
+		cases = append(cases, checkExpectation(v.loaded, expect, answer))
 	}
-	lock, err := v.checkLock(ctx, m)
+	lock, err := checkLock(ctx, v.loaded, m)
 	report.Checks = slices.Concat(report.Checks, lock, cases)
 	return report, err
 }
 
 // Explain returns the build's verdict on one call by the role's main agent, and
 // what the probe left out that could change it.
-func (p Prober) Explain(ctx context.Context, role *policy.Role, call rule.Rule) (answer Answer, caveats []string, err error) {
-	v, err := p.begin(ctx, role)
+func (p Prober) Explain(ctx context.Context, role *policy.Role, call rule.Call) (answer Answer, notes []string, err error) {
+	v, err := p.begin(ctx, role, []rule.Call{call})
 	if err != nil {
 		return answer, nil, err
 	}
 	defer func() { err = errors.Join(err, v.end()) }()
 
 	answer, err = v.judge(ctx, call)
-	caveats = v.caveats()
-	for _, check := range v.checkLoaded() {
+	notes = caveats(v.loaded)
+	for _, check := range checkLoaded(v.loaded) {
 		if check.Status == Fail {
-			caveats = append(caveats, check.Message)
+			notes = append(notes, check.Message)
 		}
 	}
-	return answer, caveats, err
+	return answer, notes, err
 }
 
-func (v *visit) checkExpectation(expect policy.Expectation, got Answer) Check {
+func checkExpectation(l *loaded, expect policy.Expectation, got Answer) Check {
 	want := Deny
 	if expect.Allow {
 		want = Allow
@@ -94,8 +99,8 @@ func (v *visit) checkExpectation(expect policy.Expectation, got Answer) Check {
 		return passed(name, "%s", got.By)
 	case got.Verdict == NotProbed:
 		return Check{name, Unknown, "not probed: " + got.By, "take the case out of expect, at " + expect.Pos.String()}
-	case expect.Allow && v.lacksTrust():
-		return failed(name, "got %s: %s", got.Verdict, got.By).hint("%s", v.trustHint())
+	case expect.Allow && l.lacksTrust():
+		return failed(name, "got %s: %s", got.Verdict, got.By).hint("%s", l.trustHint())
 	}
 	return failed(name, "got %s: %s", got.Verdict, got.By).
 		hint("change the role's rules and run fleet sync, or correct the case at %s", expect.Pos)

@@ -83,13 +83,13 @@ expect:
 func (f *fixture) wantPlainLaunchToAgree() {
 	control := f.control()
 	for _, expect := range f.role.Expect {
-		spec, path := expect.Call.Spec(), expect.Call.Spec()
+		spec, path := expect.Call.Input, expect.Call.Input
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(f.role.Dir, path)
 		}
 		call, ok := map[string]probe.Call{
 			"Bash": probe.Bash(spec), "Read": probe.Read(path), "Edit": probe.Edit(path, "", "new"), "Write": probe.Write(path, "{}"),
-		}[expect.Call.Tool()]
+		}[expect.Call.Tool]
 		// The control has a home of its own, and cannot create a file that is there.
 		if !ok || strings.Contains(spec, "~") || expect.Call.String() == "Edit(.claude/settings.json)" {
 			continue
@@ -168,7 +168,7 @@ func TestPromptIsDeniedByTheHookOrWaits(t *testing.T) {
 		f := newFixture(t, build, "")
 		for local, want := range map[string]verify.Verdict{"": verify.Deny, `"disableAllHooks": true,`: verify.Waits} {
 			f.put("role/.claude/settings.local.json", `{`+local+`"permissions": {"defaultMode": "default"}}`)
-			if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(mkdir a)")); got.Verdict != want {
+			if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(mkdir a)").AsCall()); got.Verdict != want {
 				t.Errorf("want %s, got %+v, %v", want, got, err)
 			}
 		}

@@ -30,6 +30,9 @@ type Build struct {
 // Without that variable it skips the test, or fails it if CI is set.
 func Find(tb testing.TB, version string) Build {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("needs a real Claude Code build, which -short leaves out")
+	}
 	dir := os.Getenv("FLEET_TEST_BUILDS")
 	if dir == "" {
 		const reason = "needs a real Claude Code build, and FLEET_TEST_BUILDS is not set; use scripts/test"

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -26,7 +27,8 @@ var compile = sync.OnceValue(func() error {
 })
 
 // Main is the TestMain of a package that uses [Program]. It also moves HOME to an
-// empty folder, so that no test can come upon the developer's own Claude Code files.
+// empty folder, so that no test can come upon the developer's own Claude Code files,
+// and drops the variables that would point fleet at their own fleet.
 func Main(m *testing.M) {
 	var err error
 	if programs, err = os.MkdirTemp("", "fleet-programs"); err != nil {
@@ -36,6 +38,11 @@ func Main(m *testing.M) {
 	home := filepath.Join(programs, "home")
 	if err := errors.Join(os.Mkdir(home, 0o700), os.Setenv("HOME", home), os.Unsetenv("CLAUDE_CONFIG_DIR")); err != nil {
 		panic(err)
+	}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "FLEET_") && !strings.HasPrefix(name, "FLEET_TEST_") {
+			_ = os.Unsetenv(name) // It fails only for a malformed name.
+		}
 	}
 	m.Run()
 }

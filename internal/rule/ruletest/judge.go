@@ -4,15 +4,12 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
-	"fleet/internal/probe/scripted"
 	"fleet/internal/rule"
 )
 
@@ -53,11 +50,17 @@ func (s Site) Judge(tb testing.TB, build probetest.Build, policy Policy, calls .
 		must(tb, err)
 		restore()
 		for _, outcome := range outcomes {
-			results = append(results, Result{verdictOf(outcome), outcome.Result})
+			results = append(results, Result{outcome.Allowed(), outcome.Result})
 		}
 	}
 	must(tb, session.Close())
 	return results
+}
+
+// CanJudge reports whether [Site.Judge] takes a call. It takes no file tool's path outside the site.
+func (s Site) CanJudge(call rule.Call) bool {
+	tool, _ := rule.LookupTool(call.Tool)
+	return tool.Subject != rule.PathSubject || strings.HasPrefix(Resolve(s.Place.Abs(call)), s.Root+"/")
 }
 
 func (s Site) start(tb testing.TB, build probetest.Build, policy Policy, calls []rule.Call) *probe.Session {
@@ -69,15 +72,9 @@ func (s Site) start(tb testing.TB, build probetest.Build, policy Policy, calls [
 	settings, err := json.Marshal(map[string]permissions{"permissions": {policy, "dontAsk"}})
 	must(tb, err)
 	probetest.Put(tb, filepath.Join(s.Place.Project, ".claude", "settings.json"), string(settings))
-	servers := map[string][]string{}
-	for _, call := range calls {
-		if server, tool, ok := call.MCP(); ok && !slices.Contains(servers[server], tool) {
-			servers[server] = append(servers[server], tool)
-		}
-	}
 	return probetest.Start(tb, probe.Launch{
 		Command: []string{build.Path, "--strict-mcp-config", "--no-session-persistence"},
-		Dir:     s.Place.Project, Home: s.Place.Home, Inert: true, Servers: servers,
+		Dir:     s.Place.Project, Home: s.Place.Home, Inert: true, Servers: probe.ServersFor(calls),
 		Env: map[string]string{"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1"},
 	})
 }
@@ -93,7 +90,7 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.Call, wri
 		if tool.Subject == rule.PathSubject {
 			call.Input = s.Place.Abs(call)
 			target := Resolve(call.Input)
-			if !strings.HasPrefix(target, s.Root+"/") {
+			if !s.CanJudge(call) {
 				tb.Fatalf("%s would really run, and lies outside the site %s", call, s.Root)
 			}
 			if slices.Contains(written, target) {
@@ -103,7 +100,7 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.Call, wri
 				written = append(written, target)
 			}
 		}
-		turn = append(turn, probe.Call{Tool: call.Tool, Input: call.ToolInput()})
+		turn = append(turn, probe.CallFor(call))
 	}
 	return turn, written
 }
@@ -129,20 +126,4 @@ func (s Site) setAside(tb testing.TB, files []string) (restore func()) {
 			}
 		}
 	}
-}
-
-var (
-	refusal = regexp.MustCompile(`(?s)Permission to .* has been denied|denied by (your )?permission|No such tool available|blocked by permission|denied access to`)
-	// pastTheRules matches the failures of a call that was allowed.
-	pastTheRules = regexp.MustCompile(`File does not exist|EISDIR|\b` + strconv.Itoa(scripted.TunnelRefused) + `\b`)
-)
-
-func verdictOf(outcome probe.Outcome) rule.Answer {
-	switch {
-	case outcome.Prompted, outcome.DeniedBy != "", outcome.Failed && refusal.MatchString(outcome.Result):
-		return rule.No
-	case !outcome.Failed, pastTheRules.MatchString(outcome.Result):
-		return rule.Yes
-	}
-	return rule.Unknown
 }

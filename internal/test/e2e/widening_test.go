@@ -3,22 +3,14 @@ package e2e_test
 import (
 	"testing"
 
-	"fleet/internal/jsonedit"
 	"fleet/internal/probe/probetest"
-	"fleet/internal/rule"
 )
 
-// Each role's expect holds what rule.AllowImplied and rule.DenyImplied rest on.
+// Each role's expect holds what it means for one rule to cover another.
 func TestRulesImplyWhatDiffSaysTheyDo(t *testing.T) {
 	t.Parallel()
-	var wildcards, commands []string
-	for _, program := range rule.PlainPrograms {
-		wildcards = append(wildcards, "Bash("+program+" *)")
-		commands = append(commands, "Bash("+program+" help)", "Bash("+program+" -C . -f a --version)")
-	}
 	manifest := `options: {hook: ../fleet-hook}
 roles:
-- {name: plain, allow: ` + string(jsonedit.Encode(wildcards)) + `, expect: {allow: ` + string(jsonedit.Encode(commands)) + `}}
 - {name: wide, allow: [Bash(find *), Edit], deny: [Read], expect: {deny: [Bash(find none -delete)], allow: [Bash(cat a)]}}
 - {name: exact, allow: [Bash(find none -delete)], deny: [Read(./a)], expect: {allow: [Bash(find none -delete)], deny: [Bash(cat a)]}}
 - {name: bare-edit, allow: [Edit], expect: {deny: [Write(a)]}}

@@ -1,4 +1,4 @@
-package check
+package rule_test
 
 import (
 	"testing"
@@ -19,7 +19,7 @@ func TestOnlyAnOpenEndedRunnerRunsAnything(t *testing.T) {
 		"command -v *": "", "node -v *": "", "php -l *": "", "python3 -V *": "",
 		"eval *": "", "watch *": "", "./scripts/*": "", "./scripts/env *": "", "bash -n *": "", "node --test *": "", "find *": "", "./bin/*": "", "./node_modules/.bin/*": "",
 	} {
-		if got := runnerIn(spec); got != want {
+		if got := rule.Parse("Bash(" + spec + ")").Runner(); got != want {
 			t.Errorf("Bash(%s) runs %q, want %q", spec, got, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestARuleFromAnotherFileLosesItsSecrets(t *testing.T) {
 		"Bash(psql postgres://me:secret@db/app)":     "Bash(psql …)",
 		"Bash(vault login --method token secret123)": "Bash(vault login --method …)",
 	} {
-		if got := redactRule(rule.Parse(r)); got != want {
+		if got := rule.Parse(r).Redacted(); got != want {
 			t.Errorf("%s is shown as %s, want %s", r, got, want)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"fleet/internal/state"
 )
 
-// Left is a role that was synced once, and that the manifest no longer has on
+// RemovedRole is a role that was synced once, and that the manifest no longer has on
 // this host. Its file is not touched.
-type Left struct {
+type RemovedRole struct {
 	state.Target
 	Locked bool
 	// Gone means that its folder no longer exists.
@@ -21,11 +21,11 @@ type Left struct {
 	Elsewhere bool
 }
 
-// Open reports whether an agent could still be started there, with no lock.
-func (l Left) Open() bool { return !l.Locked && !l.Gone }
+// Unlocked reports whether an agent could still be started there, with no lock.
+func (l RemovedRole) Unlocked() bool { return !l.Locked && !l.Gone }
 
-// Departed returns the recorded files that no role on host has.
-func Departed(record *state.Record, m *manifest.Manifest, host string) []Left {
+// RemovedRoles returns the recorded files that no role on host has.
+func RemovedRoles(record *state.Record, m *manifest.Manifest, host string) []RemovedRole {
 	here := m.OnHost(host)
 	listed := make(map[string]bool, len(here))
 	for _, r := range here {
@@ -41,10 +41,10 @@ func Departed(record *state.Record, m *manifest.Manifest, host string) []Left {
 		found, _ := state.TargetOf(r).Place().Read(0) // Only its ID is wanted.
 		inUse[found.ID] = true
 	}
-	var left []Left
+	var left []RemovedRole
 	for _, t := range targets {
 		if found, err := t.Place().Read(settings.MaxSize); !inUse[found.ID] {
-			left = append(left, Left{
+			left = append(left, RemovedRole{
 				Target: t, Locked: locked(found.Content, record.Get(t.Dir)), Gone: err == nil && found.DirOwner == nil,
 				Elsewhere: slices.ContainsFunc(m.Roles, func(r *policy.Role) bool { return r.Dir == t.Dir }),
 			})

@@ -13,9 +13,9 @@ import (
 	"fleet/internal/policy"
 )
 
-// Seal is a digest of a file's bytes, and of what this fleet asks of every file.
-// So a seal from a fleet that locked in another way matches nothing.
-func Seal(data []byte) string {
+// Fingerprint is a digest of a file's bytes, and of what this fleet asks of every file.
+// So a fingerprint from a fleet that locked in another way matches nothing.
+func Fingerprint(data []byte) string {
 	h := sha256.New()
 	h.Write(demands())
 	h.Write(data)

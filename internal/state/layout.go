@@ -14,8 +14,8 @@ import (
 	"fleet/internal/safefile"
 )
 
-// furnish gives the directory its fixed entries.
-func (s *Store) furnish() error {
+// initLayout gives the directory its fixed entries.
+func (s *Store) initLayout() error {
 	current, err := s.checkVersion()
 	if err != nil {
 		return err

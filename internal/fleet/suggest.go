@@ -1,0 +1,108 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"fleet/internal/diag"
+	"fleet/internal/importer"
+	"fleet/internal/plan"
+	"fleet/internal/rule"
+	"fleet/internal/suggest"
+)
+
+// SuggestResult is what the recorded calls say about each role. Programs rely on every JSON field.
+type SuggestResult struct {
+	Roles    []SuggestedRole `json:"roles"`
+	Warnings diag.List       `json:"-"`
+}
+
+// SuggestedRole is what one role's calls say about its rules.
+type SuggestedRole struct {
+	Name string `json:"name"`
+	*suggest.Report
+	Period suggest.Period `json:"period"`
+	// UnusedKnown is false if there were no transcripts. The log shows no call that was allowed.
+	UnusedKnown bool `json:"unused_known"`
+}
+
+// Suggest finds the rules that each selected role's recorded calls need, and the allows that none used.
+func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, error) {
+	result, adviser, calls := &SuggestResult{Roles: []SuggestedRole{}}, newAdviser(f), newRecordedCalls(f, o)
+	for _, role := range f.Roles {
+		s := adviser.suggester(role)
+		period, err := calls.each(ctx, role, s.Add)
+		if err != nil {
+			return nil, err
+		}
+		report, err := s.Report(ctx)
+		if err != nil {
+			return nil, err
+		}
+		known := period.Transcripts > 0 && period.Calls > 0
+		if !known {
+			report.Unused = []rule.Rule{}
+		}
+		result.Roles = append(result.Roles, SuggestedRole{role.Name, report, period, known})
+	}
+	result.Warnings = calls.Warnings()
+	return result, nil
+}
+
+// WriteSuggestions adds the suggested rules to the files that hold their roles, and
+// returns the names of those files. It never syncs.
+func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err error) {
+	byFile, all := map[string]map[string][]importer.Allow{}, map[string][]importer.Allow{}
+	for i, role := range result.Roles {
+		file := f.Roles[i].Pos.File
+		for _, s := range role.Add {
+			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(s.Calls, "call"), role.Period)
+			all[role.Name] = append(all[role.Name], importer.Allow{Rule: s.Rule, Why: why})
+		}
+		if len(role.Add) > 0 {
+			if byFile[file] == nil {
+				byFile[file] = map[string][]importer.Allow{}
+			}
+			byFile[file][role.Name] = all[role.Name]
+		}
+	}
+	edited := map[string][]byte{}
+	for file, allows := range byFile {
+		if edited[file], err = importer.AddAllows(f.Manifest.SourceOf(file), f.Manifest.Texts[file], allows); err != nil {
+			return nil, err
+		}
+	}
+	after, err := f.Manifest.WithTexts(edited)
+	if err == nil {
+		err = importer.OnlyGained(f.Manifest.Roles, after.Roles, all)
+	}
+	for _, file := range slices.Sorted(maps.Keys(edited)) {
+		if err == nil {
+			err = writeManifest(f.Manifest.SourceOf(file), f.Manifest.Texts[file], edited[file])
+		}
+		if err == nil {
+			written = append(written, file)
+		}
+	}
+	return written, err
+}
+
+// Replay judges each role's recorded calls under the policies before and after a plan.
+// A role whose policy does not change is left out.
+func Replay(ctx context.Context, f *Fleet, p *plan.Plan, o CallOptions) (map[string]*suggest.Replay, diag.List, error) {
+	replays, roles, calls := map[string]*suggest.Replay{}, newAdviser(f).roles, newRecordedCalls(f, o)
+	for _, r := range p.Roles {
+		before, after, changed := r.Policies()
+		if !changed {
+			continue
+		}
+		replayer := suggest.NewReplayer(before, after, placesOf(roles[r.Role]))
+		if _, err := calls.each(ctx, roles[r.Role], replayer.Add); err != nil {
+			return nil, nil, err
+		}
+		replays[r.Role] = replayer.Result()
+	}
+	return replays, calls.Warnings(), nil
+}
