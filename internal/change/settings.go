@@ -24,6 +24,7 @@ var harmlessKeys = []string{
 // strictValues gives, for each switch, the value that lets a role do less.
 var strictValues = map[string]string{
 	"autoMemoryEnabled":                                "false",
+	"crossSessionInbound":                              `"refuse"`,
 	"disableClaudeAiConnectors":                        "true",
 	"disableRemoteControl":                             "true",
 	"disableSkillShellExecution":                       "true",

@@ -10,7 +10,7 @@ import (
 // The events whose hooks can allow a call.
 const (
 	PermissionRequest = string(hook.PermissionRequest)
-	PreToolUse        = "PreToolUse"
+	PreToolUse        = string(hook.PreToolUse)
 )
 
 // DecidingEvents lists the events whose hooks can allow a call.
@@ -77,9 +77,12 @@ func (h Handler) Runs(program string) bool {
 }
 
 // Intact reports whether the handler is just what fleet writes for program, and
-// serves every tool.
+// serves every tool. It may lack onFailure, which some builds drop when they save a file.
 func (h Handler) Intact(program string) bool {
 	line, unedited := h.FleetLine()
-	return unedited && line.Program == program && !h.Narrowed() &&
-		policy.SameJSON(h.Node.JSON(), jsonedit.Encode(line.Handler(hook.Event(h.Event))))
+	written := line.Handler(hook.Event(h.Event))
+	if !h.Node.Get("onFailure").Exists() {
+		written.OnFailure = ""
+	}
+	return unedited && line.Program == program && !h.Narrowed() && policy.SameJSON(h.Node.JSON(), jsonedit.Encode(written))
 }

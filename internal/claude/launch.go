@@ -85,7 +85,7 @@ func (l Launch) Arguments() ([]string, error) {
 	}
 	// --worktree keeps the role's rules but loses its hooks, so they are given again.
 	settings := launchSettings{Hooks: map[hook.Event][]hookGroup{}}
-	for _, event := range hook.Events {
+	for _, event := range l.Hook.Events() {
 		settings.Hooks[event] = []hookGroup{{[]hookcmd.Handler{l.Hook.Handler(event)}}}
 	}
 	settings.Permissions.DenyInsteadOfPrompting = true

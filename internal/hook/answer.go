@@ -16,7 +16,8 @@ const (
 	PostToolBatch Event = "PostToolBatch"
 )
 
-// Events lists every event that the hook is registered for.
+// Events lists the events that the hook is registered for in every role. Most
+// roles also have it on [PreToolUse].
 var Events = []Event{PermissionRequest, Elicitation, PostToolBatch}
 
 type answer struct {

@@ -30,6 +30,10 @@ type flags struct {
 // Run prints at most one answer and returns by a deadline, whatever happens.
 func Run(args []string, stdin io.Reader, stdout io.Writer) {
 	f := parseFlags(args)
+	if f.event == PreToolUse {
+		modeGuard(f).Run(stdin, stdout)
+		return
+	}
 	if f.event == PostToolBatch {
 		answerBatch(f, stdin, stdout)
 		return
@@ -103,7 +107,7 @@ func parseFlags(args []string) flags {
 			*target = args[i]
 		}
 	}
-	if !slices.Contains(Events, f.event) {
+	if !slices.Contains(Events, f.event) && f.event != PreToolUse {
 		f.event = PermissionRequest
 	}
 	if f.message == "" {

@@ -28,6 +28,8 @@ type Hook struct {
 	Log     string `json:"log"`
 	Role    string `json:"role"`
 	Message string `json:"message"`
+	// Guard means that the hook also guards the mode. It is not part of any line.
+	Guard bool `json:"guard,omitempty"`
 }
 
 // Handler is an entry of a settings file's hooks.
@@ -44,6 +46,9 @@ func (h Hook) Handler(event hook.Event) Handler {
 	if event == hook.PermissionRequest {
 		handler.OnFailure = "block"
 	}
+	if event == hook.PreToolUse {
+		handler.Timeout = GuardTimeoutSeconds
+	}
 	return handler
 }
 
@@ -56,9 +61,16 @@ var fallbacks = map[hook.Event]string{
 // program has exited well, and prints a fallback otherwise, so that exactly one
 // answer comes out even if the program is missing, empty or crashes.
 func (h Hook) Line(event hook.Event) string {
-	return "a=$(" + Quote(h.Program) + " --event " + string(event) + " --role " + Quote(h.Role) +
-		" --log " + Quote(h.Log) + " --message " + Quote(h.Message) +
-		`) && [ -n "$a" ] || a=` + Quote(fallbacks[event]) + `; printf '%s\n' "$a"`
+	if event == hook.PreToolUse {
+		return h.guardLine()
+	}
+	return "a=$(" + h.call(event) + `) && [ -n "$a" ] || a=` + Quote(fallbacks[event]) + `; printf '%s\n' "$a"`
+}
+
+// call returns the program with its arguments for event.
+func (h Hook) call(event hook.Event) string {
+	return Quote(h.Program) + " --event " + string(event) + " --role " + Quote(h.Role) +
+		" --log " + Quote(h.Log) + " --message " + Quote(h.Message)
 }
 
 // Quote makes s one word of a POSIX shell. Single quotes carry newlines, which

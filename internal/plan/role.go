@@ -61,7 +61,7 @@ func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safe
 	if err == nil && s.NoWiden && change.AnyWidens(e.changes) {
 		r.HeldBack = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c.Effect != change.Widens })
 		wanted.Policy, wanted.Hook.Program = e.states.WithoutGains(), cmp.Or(approvedHook, wanted.Hook.Program)
-		wanted.Site = site
+		wanted.Site, wanted.Hook.Guard = site, wanted.Hook.Guard || slices.Contains(r.HeldBack, settings.GuardOff)
 		e, err = edit(reparse(old), old, wanted, r.Before, role)
 	}
 	if err != nil {

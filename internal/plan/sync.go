@@ -37,7 +37,9 @@ type Sync struct {
 
 // HookOf returns the hook as role calls it.
 func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
-	return hookcmd.Hook{Program: o.Hook, Log: state.Dir(o.StateDir).LogFile(role.Name), Role: role.Name, Message: role.Message}
+	return hookcmd.Hook{
+		Program: o.Hook, Log: state.Dir(o.StateDir).LogFile(role.Name), Role: role.Name, Message: role.Message, Guard: role.GuardsMode(),
+	}
 }
 
 // Plan reads every role's file. It fails only if ctx ends; a role's own failure

@@ -24,7 +24,7 @@ func Fingerprint(data []byte) string {
 
 var demands = sync.OnceValue(func() []byte {
 	file := Empty()
-	file.Lock(hookcmd.Hook{}, nil)
+	file.Lock(hookcmd.Hook{Guard: true}, nil)
 	text := fmt.Append(file.Root().JSON(), policy.KnownKeys)
 	text = append(text, claude.SchemaText()...)
 	text = append(text, jsonedit.Encode(confine.Settings(policy.Policy{Confine: &policy.Confinement{}}, &confine.Site{}))...)

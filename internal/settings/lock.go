@@ -13,7 +13,7 @@ import (
 	"fleet/internal/policy"
 )
 
-// Lock sets the mode, the keys that keep it and the three handlers, and returns
+// Lock sets the mode, the keys that keep it and the hook's handlers, and returns
 // what that changed. lastWritten is nil if the file was never synced.
 func (f File) Lock(wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
 	var changes []change.Change
@@ -23,12 +23,15 @@ func (f File) Lock(wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Chan
 			f.Root().Set(key.Path, []byte(key.JSON))
 		}
 	}
-	for _, event := range hook.Events {
+	for _, event := range wanted.Events() {
 		for _, c := range f.register(event, wanted, lastWritten) {
 			if !slices.Contains(changes, c) {
 				changes = append(changes, c)
 			}
 		}
+	}
+	if !wanted.Guard {
+		changes = append(changes, f.removeGuard(wanted.Program, lastWritten)...)
 	}
 	return changes
 }
@@ -52,9 +55,10 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 	body, line := jsonedit.Encode(handler), handler.Command
 	ours := func(r claude.Handler) bool { return r.Command() == line || r.IsFleets(wanted.Program) }
 	found := slices.DeleteFunc(f.Handlers(string(event)), func(r claude.Handler) bool { return !ours(r) })
+	registeredBefore := lastWritten != nil && slices.Contains(lastWritten.Events(), event)
 	repair := func(op change.Op, detail string) change.Change {
 		value := hookcmd.ProgramName + " on " + string(event) + detail
-		return change.Change{Op: op, Kind: change.Hook, Value: value, Effect: change.Narrows, Drift: lastWritten != nil}
+		return change.Change{Op: op, Kind: change.Hook, Value: value, Effect: change.Narrows, Drift: registeredBefore}
 	}
 
 	i := slices.IndexFunc(found, func(r claude.Handler) bool { return !r.Narrowed() })
@@ -70,7 +74,10 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 	var changes []change.Change
 	kept := found[i]
 	if !policy.SameJSON(kept.Node.JSON(), body) {
-		if changes = argumentChanges(kept.Command(), event, wanted, lastWritten); len(changes) == 0 {
+		changes = argumentChanges(kept.Command(), event, wanted, lastWritten)
+		if len(changes) == 0 && kept.Intact(wanted.Program) {
+			changes = append(changes, onFailureRestored)
+		} else if len(changes) == 0 {
 			changes = append(changes, repair(change.Modify, ""))
 		}
 		kept.Node.Replace(body)
@@ -90,8 +97,9 @@ func argumentChanges(command string, event hook.Event, wanted hookcmd.Hook, last
 		return nil
 	}
 	changes := HookChanges(old, wanted)
+	edited := lastWritten != nil && lastWritten.Line(event) != command
 	for i := range changes {
-		changes[i].Drift = lastWritten != nil && *lastWritten != old
+		changes[i].Drift = edited
 	}
 	return changes
 }

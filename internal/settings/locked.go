@@ -5,6 +5,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hook"
+	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 )
 
@@ -41,7 +42,7 @@ func (f File) Unlock(lastWritten policy.Policy, program string) {
 	for _, path := range [][]string{policy.AllowPath, policy.DenyPath, policy.DirectoriesPath} {
 		f.Root().Delete(path...)
 	}
-	for _, event := range hook.Events {
+	for _, event := range (hookcmd.Hook{Guard: true}).Events() {
 		f.removeHandlers(string(event), func(r claude.Handler) bool { return r.IsFleets(program) })
 	}
 }
