@@ -14,6 +14,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
+	"fleet/internal/runs"
 	"fleet/internal/state"
 )
 
@@ -44,6 +45,8 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	}
 	run.prepareLogs()
 	run.preparePlaceholders()
+	// This comes last, so that a run which starts meanwhile either is seen here or sees its new file.
+	defer func() { err = multierror.Append(err, run.revokeRuns()).ErrorOrNil() }()
 	if len(writes) == 0 {
 		return 0, run.Store.SaveRecord(run.Record)
 	}
@@ -126,4 +129,23 @@ func (run Run) prepareLogs() {
 				Hintf("move aside what stands in place of its log folder, and sync again")
 		}
 	}
+}
+
+// revokeRuns ends the runs that hold what their roles have lost. It looks at roles that did not
+// change too, in case an earlier command was killed before it got this far.
+func (run Run) revokeRuns() error {
+	var failures *multierror.Error
+	for _, r := range run.Plan.Roles {
+		if r.After == nil || r.Failed() {
+			continue
+		}
+		ended, err := runs.Of(run.Store.Dir, r.Role).Revoke(r.After.Policy)
+		if err != nil {
+			failures = multierror.Append(failures, diag.Errorf("a run of role %s keeps what the role has lost: %w", r.Role, err).Hintf("run fleet stop %s", r.Role))
+		}
+		if ended > 0 {
+			run.Plan.Warnings.Add(diag.Pos{}, "%s of role %s will end at the next call, since the role has lost something that was passed on the command line", diag.Count(ended, "run"), r.Role)
+		}
+	}
+	return failures.ErrorOrNil()
 }

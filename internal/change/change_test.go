@@ -12,6 +12,7 @@ import (
 	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 	"fleet/internal/test/proptest"
 )
@@ -222,7 +223,7 @@ func TestAChangeThatWidensShowsACall(t *testing.T) {
 }
 
 func TestADenyThatLosesASymlinksTargetWidens(t *testing.T) {
-	dir, vault := claude.RealPath(t.TempDir()), claude.RealPath(t.TempDir())
+	dir, vault := realpath.Of(t.TempDir()), realpath.Of(t.TempDir())
 	if err := os.Mkdir(dir+"/secrets", 0o700); err != nil {
 		t.Fatal(err)
 	}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/claude"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/realpath"
 	"fleet/internal/unixuser"
 )
 
@@ -88,7 +88,7 @@ func reachableDir(t *testing.T) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return claude.RealPath(dir)
+	return realpath.Of(dir)
 }
 
 func TestARoleInItsUsersHomeDoesNotWidenItself(t *testing.T) {

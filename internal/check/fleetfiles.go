@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 	"fleet/internal/state"
 )
@@ -21,10 +21,10 @@ type fleetFile struct {
 
 // listFleetFiles returns the files, sorted by path.
 func listFleetFiles(c *checker) []fleetFile {
-	stateDir := state.Dir(claude.RealPath(c.options.StateDir))
+	stateDir := state.Dir(realpath.Of(c.options.StateDir))
 	files := []fleetFile{
-		{path: claude.RealPath(c.manifest.Path()), what: "the manifest"},
-		{path: claude.RealPath(c.options.Hook), what: "the hook"},
+		{path: realpath.Of(c.manifest.Path()), what: "the manifest"},
+		{path: realpath.Of(c.options.Hook), what: "the hook"},
 		{path: stateDir.RecordFile(), what: "the state directory"},
 	}
 	for _, role := range c.manifest.OnHost(c.options.Host) {

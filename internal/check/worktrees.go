@@ -9,6 +9,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
 )
@@ -83,7 +84,7 @@ func worktreesOf(project string) []string {
 		if !filepath.IsAbs(dotGit) {
 			dotGit = filepath.Join(list, e.Name(), dotGit)
 		}
-		if dir := claude.RealPath(filepath.Dir(dotGit)); len(data) > 0 && !strings.Contains(dir, "/.claude/worktrees/") {
+		if dir := realpath.Of(filepath.Dir(dotGit)); len(data) > 0 && !strings.Contains(dir, "/.claude/worktrees/") {
 			worktrees = append(worktrees, dir)
 		}
 	}

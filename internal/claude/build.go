@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -26,12 +27,19 @@ func Find(name string) (string, error) {
 	return filepath.Abs(path)
 }
 
+// askingVar is set while a build is asked for its version. A shim that was named as its
+// own build would otherwise start itself without end.
+const askingVar = "FLEET_ASKING_VERSION"
+
 // Version asks the build at path for its version.
 func Version(ctx context.Context, path string) (string, error) {
+	if os.Getenv(askingVar) != "" {
+		return "", diag.Errorf("%s starts fleet again, so it is a shim and not Claude Code", path).Hintf(findHint)
+	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, "--version")
-	cmd.WaitDelay = time.Second
+	cmd.Env, cmd.WaitDelay = append(os.Environ(), askingVar+"=1"), time.Second
 	output, err := cmd.Output()
 	version := versionLine.FindSubmatch(output)
 	if err == nil && version == nil {
@@ -45,9 +53,20 @@ func Version(ctx context.Context, path string) (string, error) {
 
 var versionLine = regexp.MustCompile(`(?m)^(\d+\.\d+\.\d+\S*) \(Claude Code\)`)
 
-// atLeast reports whether version is no older than the one given in numbers.
-func atLeast(version string, oldest ...int) bool {
-	have := make([]int, 3)
-	_, err := fmt.Sscanf(version, "%d.%d.%d", &have[0], &have[1], &have[2])
-	return err == nil && slices.Compare(have, oldest) >= 0
+// The oldest builds that fleet works with.
+const (
+	// OldestWorking is the first that knows every hook event of the lock. An earlier one drops the role's whole file.
+	OldestWorking = "2.1.101"
+	// OldestTested is the first on which verify, a start in another folder and confinement are known to work.
+	OldestTested = "2.1.282"
+)
+
+// Older reports whether one version is older than another.
+func Older(version, other string) bool {
+	numbers := func(text string) []int {
+		parts := make([]int, 3)
+		_, _ = fmt.Sscanf(text, "%d.%d.%d", &parts[0], &parts[1], &parts[2]) // What is no version counts as the oldest.
+		return parts
+	}
+	return slices.Compare(numbers(version), numbers(other)) < 0
 }

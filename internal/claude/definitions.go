@@ -11,6 +11,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/git"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
@@ -155,7 +156,7 @@ func (w *definitionWalk) list(dir string) []fs.DirEntry {
 // enters each folder once. A command in a subfolder is called FOLDER:NAME, or FOLDER
 // if it is a SKILL.md.
 func (w *definitionWalk) walk(dir, prefix string, seen map[string]bool, visit visitor) {
-	target := RealPath(dir)
+	target := realpath.Of(dir)
 	if seen[target] {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fleet/internal/git"
+	"fleet/internal/realpath"
 )
 
 // LocalFile is where settings that are not meant for version control stand,
@@ -44,14 +45,14 @@ func ManagedFiles(dir string) ([]string, error) {
 // LocalFiles returns the local settings files that a launch in dir loads,
 // weakest first: the folder's own, then its project's. They need not exist.
 func LocalFiles(dir string) []string {
-	return slices.Compact([]string{filepath.Join(RealPath(dir), LocalFile), filepath.Join(Project(dir), LocalFile)})
+	return slices.Compact([]string{filepath.Join(realpath.Of(dir), LocalFile), filepath.Join(Project(dir), LocalFile)})
 }
 
 // Project returns the folder under which Claude Code files a launch in dir, and
 // so the one that has to be trusted: the root of the git repository, of the main
 // checkout if dir is in a linked worktree, or else dir itself.
 func Project(dir string) string {
-	dir = RealPath(dir)
+	dir = realpath.Of(dir)
 	root := git.Root(dir)
 	if root == "" {
 		return dir
@@ -62,7 +63,8 @@ func Project(dir string) string {
 	}
 	// A submodule has a .git file too, but shares no folder with a main checkout.
 	common, linked := follow(private, "commondir", "")
-	if !linked {
+	// A worktree that was moved by hand is no longer the one that its main checkout knows.
+	if back, _ := follow(private, "gitdir", ""); !linked || back != filepath.Join(root, ".git") {
 		return root
 	}
 	return strings.TrimSuffix(common, "/.git")
@@ -78,17 +80,5 @@ func follow(dir, name, prefix string) (target string, ok bool) {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(dir, target)
 	}
-	return RealPath(target), true
-}
-
-// RealPath resolves the symlinks in as much of an absolute path as exists, since
-// Claude Code knows a folder by where it really is.
-func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(RealPath(parent), filepath.Base(path))
-	}
-	return path
+	return realpath.Of(target), true
 }

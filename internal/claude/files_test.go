@@ -10,6 +10,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/realpath"
 )
 
 // Each layout is a script that puts a role at a/role, and the project of that role.
@@ -35,7 +36,7 @@ func TestBuildsAgreeOnTheProjectAndItsLocalFiles(t *testing.T) {
 			probetest.Put(t, role+"/.claude/settings.json", `{"permissions": {"allow": ["Bash(trusted)"]}}`)
 			want := []string{"Bash(trusted)"}
 			for _, dir := range []string{"a/role", "a", "b", "."} {
-				path := claude.RealPath(filepath.Join(top, dir, claude.LocalFile))
+				path := realpath.Of(filepath.Join(top, dir, claude.LocalFile))
 				probetest.Put(t, path, fmt.Sprintf(`{"permissions": {"allow": ["Bash(%s)"]}}`, path))
 			}
 			for _, path := range claude.LocalFiles(role) {

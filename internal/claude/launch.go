@@ -1,6 +1,8 @@
 package claude
 
 import (
+	"encoding/json"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,34 +12,35 @@ import (
 	"fleet/internal/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
-// ElsewhereFlags make a start in any folder take its settings, agents and servers from the role's.
-func ElsewhereFlags(role *policy.Role) []string {
-	return []string{"--project-config-root", RealPath(role.Dir), "--setting-sources", "project"}
-}
-
-// overridingFlags would replace the role's policy, add to it, or remove its hook.
-var overridingFlags = []string{
-	"--settings", "--setting-sources", "--managed-settings", "--permission-mode",
-	"--dangerously-skip-permissions", "--allow-dangerously-skip-permissions",
-	"--allowedTools", "--allowed-tools", "--add-dir", "--bare", "--safe-mode", "--restricted",
-	// The first has the role's file passed over. An agent can bring a mode that
-	// allows, and a plugin a hook that does, out of sight of fleet check.
-	"--project-config-root", "--agents", "--plugin-dir", "--plugin-dir-no-mcp", "--plugin-url",
-}
-
 // Launch is a start of Claude Code in a role, with nothing else loaded.
 type Launch struct {
-	Role    *policy.Role
-	User    User
-	Hook    hookcmd.Hook
+	Role *policy.Role
+	// Policy is what the role's file holds, which lacks any gain that awaits a sync.
+	Policy policy.Policy
+	User   User
+	Hook   hookcmd.Hook
+	// Dir is the launch folder.
+	Dir string
+	// Elsewhere means that Dir is not the role's own folder.
+	Elsewhere bool
+	// Trusted means that the build takes allows from a settings file in Dir.
 	Trusted bool
+	// Sandbox is the value of that key for a confined role, or else nil.
+	Sandbox json.RawMessage
+	// Handlers are those that this launch has besides the role's own, by event.
+	Handlers map[string]hookcmd.Handler
 	// Version is that of the build.
 	Version string
-	// Args are the operator's own arguments.
-	Args []string
+	Args    Arguments
+}
+
+// ElsewhereFlags make a start in any folder take its settings, agents and servers from the role's.
+func ElsewhereFlags(role *policy.Role) []string {
+	return []string{"--project-config-root", realpath.Of(role.Dir), "--setting-sources", "project"}
 }
 
 // launchSettings is what a launch passes through --settings.
@@ -48,61 +51,91 @@ type launchSettings struct {
 		Allow                  []rule.Rule `json:"allow,omitempty"`
 		Directories            []string    `json:"additionalDirectories,omitempty"`
 	} `json:"permissions"`
-	Hooks map[hook.Event][]hookGroup `json:"hooks"`
+	Hooks   map[string][]hookGroup `json:"hooks"`
+	Env     map[string]string      `json:"env,omitempty"`
+	Sandbox json.RawMessage        `json:"sandbox,omitempty"`
+	// Messages is set for a file that an earlier release wrote without it.
+	Messages json.RawMessage `json:"crossSessionInbound,omitempty"`
 }
 
 type hookGroup struct {
 	Hooks []hookcmd.Handler `json:"hooks"`
 }
 
-// flags returns the operator's arguments up to a "--", with no "=VALUE".
-func (l Launch) flags() (names []string) {
-	for _, arg := range l.Args {
-		if arg == "--" {
-			break
-		}
-		name, _, _ := strings.Cut(arg, "=")
-		names = append(names, name)
+// noInstructionsVar keeps a build from loading any CLAUDE.md. It would follow one that
+// is a symlink, and so let a stranger's folder put any file into the conversation.
+const noInstructionsVar = "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
+
+// Pinned returns the part of the policy that a reload of the role's file cannot take back.
+func (l Launch) Pinned() policy.Policy {
+	pinned := policy.Policy{Directories: l.Policy.Directories, Confine: l.Policy.Confine}
+	if !l.Trusted {
+		pinned.Allow = l.Policy.Allow
 	}
-	return names
+	if pinned.Confine != nil {
+		pinned.Deny = l.Policy.Deny
+	}
+	return pinned
 }
-
-// Headless reports whether the launch shows no dialogs.
-func (l Launch) Headless() bool {
-	return slices.ContainsFunc(l.flags(), printFlag.MatchString)
-}
-
-// printFlag matches -p also in a run of short flags, where -c alone takes no value.
-var printFlag = regexp.MustCompile(`^(--print$|-c*p)`)
 
 // Arguments returns the build's arguments.
-func (l Launch) Arguments() ([]string, error) {
-	for _, name := range l.flags() {
-		if slices.Contains(overridingFlags, name) {
-			return nil, diag.Errorf("%s would override the policy of role %s", name, l.Role.Name).
-				Hintf("put what the role needs in the manifest, and run fleet sync")
-		}
-	}
-	// --worktree keeps the role's rules but loses its hooks, so they are given again.
-	settings := launchSettings{Hooks: map[hook.Event][]hookGroup{}}
-	for _, event := range l.Hook.Events() {
-		settings.Hooks[event] = []hookGroup{{[]hookcmd.Handler{l.Hook.Handler(event)}}}
-	}
-	settings.Permissions.DenyInsteadOfPrompting = true
-
-	var args []string
+func (l Launch) Arguments() (args []string, err error) {
+	settings, theirs := l.settings(), l.Args.Kept
 	if !l.Trusted {
-		var err error
 		if args, err = l.grant(&settings); err != nil {
 			return nil, err
 		}
 	}
-	if l.Headless() && atLeast(l.Version, 2, 1, 282) {
+	if l.Args.Headless && !Older(l.Version, OldestTested) {
 		args = append(args, "--permission-prompts", "none")
 	}
-	// A flag with one value goes last, since a list would swallow the prompt.
-	args = append(args, "--setting-sources", "project", "--settings", string(jsonedit.Encode(settings)))
-	return append(args, l.Args...), nil
+	sources := []string{"--setting-sources", "project"}
+	if l.Elsewhere {
+		var instructions []string
+		if instructions, theirs, err = l.instructions(); err != nil {
+			return nil, err
+		}
+		sources = append(ElsewhereFlags(l.Role), instructions...)
+	}
+	// The mode is named since --continue would restore another. A flag with one value goes
+	// last, since a list would swallow the prompt.
+	return slices.Concat(args, sources, []string{"--permission-mode", "dontAsk", "--settings", string(jsonedit.Encode(settings))}, theirs), nil
+}
+
+func (l Launch) settings() launchSettings {
+	settings := launchSettings{Hooks: map[string][]hookGroup{}, Sandbox: l.Sandbox}
+	settings.Permissions.DenyInsteadOfPrompting = true
+	// --worktree keeps the role's rules but loses its hooks, so they are given again.
+	for _, event := range l.Hook.Events() {
+		settings.Hooks[string(event)] = []hookGroup{{[]hookcmd.Handler{l.Hook.Handler(event)}}}
+	}
+	for event, handler := range l.Handlers {
+		settings.Hooks[event] = append(settings.Hooks[event], hookGroup{[]hookcmd.Handler{handler}})
+	}
+	if slices.ContainsFunc(l.Policy.Settings, policy.RefuseMessages.Equal) {
+		settings.Messages = policy.RefuseMessages.Value
+	}
+	if l.Elsewhere {
+		settings.Env = map[string]string{noInstructionsVar: "1"}
+	}
+	return settings
+}
+
+// instructions returns the flags that give a start elsewhere the role's CLAUDE.md, and the rest of the arguments.
+func (l Launch) instructions() (flags, rest []string, err error) {
+	path := filepath.Join(l.Role.Dir, "CLAUDE.md")
+	own, err := ReadSmallFile(path)
+	if err != nil {
+		return nil, nil, diag.At(diag.Pos{File: path}, "cannot be read: %w", err).Hintf("mend it, or remove it")
+	}
+	if len(own) == 0 {
+		return nil, l.Args.Kept, nil
+	}
+	rest, added, err := takeAppendedPrompt(l.Args.Kept)
+	if added == "" {
+		return []string{"--append-system-prompt-file", path}, rest, err
+	}
+	return []string{"--append-system-prompt", string(own) + added}, rest, err
 }
 
 // splitsInFlag matches a rule that --allowedTools would cut in two, as it takes
@@ -110,16 +143,16 @@ func (l Launch) Arguments() ([]string, error) {
 var splitsInFlag = regexp.MustCompile(`\)[^(]*[ ,]`)
 
 // grant passes on what a build ignores in a folder that is not trusted. Rules on
-// paths go in a flag, because in --settings "/path" would not start at the role.
+// paths go in a flag, because in --settings "/path" would not start at the launch folder.
 func (l Launch) grant(settings *launchSettings) (args []string, err error) {
-	settings.Permissions.Directories = l.Role.Directories
-	for _, r := range l.Role.Allow {
+	settings.Permissions.Directories = l.Policy.Directories
+	for _, r := range l.Policy.Allow {
 		switch {
 		case !r.IsPath():
 			settings.Permissions.Allow = append(settings.Permissions.Allow, r)
 		case splitsInFlag.MatchString(r.String()):
 			return nil, diag.Errorf("the folder of role %s is not trusted, and %s cannot be passed on a command line", l.Role.Name, r).
-				Hintf("run fleet trust %s", l.Role.Name)
+				Hintf("run fleet trust %s, or write ? in place of the parenthesis", l.Role.Name)
 		default:
 			args = append(args, "--allowedTools", r.String())
 		}
@@ -127,14 +160,19 @@ func (l Launch) grant(settings *launchSettings) (args []string, err error) {
 	return args, nil
 }
 
+// OverridingVariables do what the refused flags do.
+var OverridingVariables = append([]string{
+	"CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_BG_SESSION_PERMISSION_RULES", "CLAUDE_CODE_IGNORE_PERSISTED_TRUST",
+}, LockSwitches...)
+
 // Environment returns the build's environment, given fleet's own.
 func (l Launch) Environment(inherited []string) []string {
 	env := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == "PWD" || name == ConfigDirVar || slices.Contains(LockSwitches, name)
+		return slices.Contains([]string{"PWD", ConfigDirVar, ShellPrefixVar, hook.RunVar, hook.RunDirVar}, name) || slices.Contains(OverridingVariables, name)
 	})
 	if l.User.ConfigDir != "" {
 		env = append(env, ConfigDirVar+"="+l.User.ConfigDir)
 	}
-	return append(env, "PWD="+l.Role.Dir)
+	return append(env, "PWD="+l.Dir, hook.RunDirVar+"="+l.Dir)
 }

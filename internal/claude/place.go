@@ -2,14 +2,18 @@ package claude
 
 import (
 	"os"
+	"path/filepath"
 
+	"fleet/internal/confine"
+	"fleet/internal/git"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
 // PlaceAt shows the rule model this machine's files, as an agent in dir sees them.
 func PlaceAt(dir, home string) rule.Place {
-	return rule.Place{Project: RealPath(dir), Home: home, Resolve: RealPath, Exists: func(path string) bool {
+	return rule.Place{Project: realpath.Of(dir), Home: home, Resolve: realpath.Of, Exists: func(path string) bool {
 		_, err := os.Lstat(path)
 		return err == nil
 	}}
@@ -20,4 +24,17 @@ func PlaceAt(dir, home string) rule.Place {
 func PlaceOf(role *policy.Role) rule.Place {
 	user, _ := UserOf(role)
 	return PlaceAt(role.Dir, user.Home)
+}
+
+// SandboxLaunch describes a start in dir to the sandbox of a confined role.
+func SandboxLaunch(dir string, user User) confine.Launch {
+	launch := confine.Launch{Dir: realpath.Of(dir), Home: user.Home}
+	if user.ConfigDir != "" {
+		launch.Private = []string{user.ConfigDir}
+	}
+	// A linked worktree keeps its commits in the main checkout, which may lie in the hidden home.
+	if root := git.Root(launch.Dir); root != "" && Project(root) != root {
+		launch.Readable = []string{filepath.Join(Project(root), ".git")}
+	}
+	return launch
 }

@@ -14,6 +14,7 @@ import (
 	"fleet/internal/jsonedit"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 )
 
 // Reader reads what a build would load for a role: settings, agents, skills and MCP
@@ -25,6 +26,7 @@ type Reader struct {
 	states      parallel.Memo[User, userState]
 	definitions parallel.Memo[string, *Definitions]
 	mcpFiles    parallel.Memo[string, MCPFile]
+	imports     parallel.Memo[string, []Import]
 	realPaths   parallel.Memo[string, string]
 }
 
@@ -104,8 +106,8 @@ func (r *Reader) userState(user User) userState {
 	})
 }
 
-// RealPath is [RealPath], remembered.
-func (r *Reader) RealPath(path string) string { return r.realPaths.Get(path, RealPath) }
+// RealPath is [realpath.Of], remembered.
+func (r *Reader) RealPath(path string) string { return r.realPaths.Get(path, realpath.Of) }
 
 func (f layerFile) read() *Layer { return ReadLayer(f.scope, f.path) }
 

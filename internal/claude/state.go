@@ -19,6 +19,8 @@ type State struct {
 // ProjectState is what a user has decided about one project.
 type ProjectState struct {
 	Trusted bool `json:"hasTrustDialogAccepted"`
+	// AskedAboutImports is set once the user has answered the dialog about what CLAUDE.md imports.
+	AskedAboutImports bool `json:"hasClaudeMdExternalIncludesWarningShown,omitempty"`
 	// The servers of .mcp.json that the user has approved, and turned down.
 	EnabledServers  []string `json:"enabledMcpjsonServers,omitempty"`
 	DisabledServers []string `json:"disabledMcpjsonServers,omitempty"`

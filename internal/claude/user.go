@@ -81,5 +81,12 @@ func (u User) Dir() string { return cmp.Or(u.ConfigDir, filepath.Join(u.Home, ".
 // SettingsPath returns the user's settings file.
 func (u User) SettingsPath() string { return filepath.Join(u.Dir(), "settings.json") }
 
-// StatePath returns the user's .claude.json, which records what they trust.
-func (u User) StatePath() string { return filepath.Join(cmp.Or(u.ConfigDir, u.Home), ".claude.json") }
+// StatePath returns the user's .claude.json, which records what they trust. A build
+// prefers the file's old name, where that exists.
+func (u User) StatePath() string {
+	legacy := filepath.Join(u.Dir(), ".config.json")
+	if _, err := os.Stat(legacy); err == nil {
+		return legacy
+	}
+	return filepath.Join(cmp.Or(u.ConfigDir, u.Home), ".claude.json")
+}

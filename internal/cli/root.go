@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -21,7 +22,14 @@ const (
 	exitFine   = 0
 	exitFound  = 1
 	exitFailed = 2
+	// exitRefused is only for run --fail-on-refusal.
+	exitRefused = 3
 )
+
+// exitCode ends a command with a code of its own, and says nothing.
+type exitCode int
+
+func (c exitCode) Error() string { return "exit " + strconv.Itoa(int(c)) }
 
 // errFound ends a command that did its job and has already said what it found.
 var errFound = errors.New("found something")
@@ -46,7 +54,10 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		a.fail(unlessFound(err))
 		return exitFailed
 	}
+	code, hasCode := errors.AsType[exitCode](err)
 	switch {
+	case hasCode:
+		return int(code)
 	case err == nil:
 		return exitFine
 	case unlessFound(err) == nil:
@@ -96,10 +107,10 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 	// Declared here so that it takes no -v, which means verbose.
 	root.Flags().Bool("version", false, "print fleet's version")
 
-	addGroup(root, "Change policy:",
-		initCommand(a), importCommand(a), diffCommand(a), syncCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
-	addGroup(root, "Show that it holds:", showCommand(a), checkCommand(a), verifyCommand(a), explainCommand(a))
-	addGroup(root, "Run roles:", trustCommand(a), runCommand(a), logCommand(a), suggestCommand(a))
+	addGroup(root, "Lock roles down:", initCommand(a), importCommand(a), diffCommand(a), syncCommand(a), trustCommand(a))
+	addGroup(root, "Show that it holds:", checkCommand(a), verifyCommand(a), explainCommand(a), showCommand(a))
+	addGroup(root, "Run roles:", runCommand(a), shimCommand(a), statusCommand(a), logCommand(a), suggestCommand(a))
+	addGroup(root, "When something goes wrong:", stopCommand(a), resumeCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
 	return root
 }
 

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"fleet/internal/diag"
 	"fleet/internal/fleet"
 )
 
@@ -16,15 +18,24 @@ type runJSON struct {
 	ConfigDir string   `json:"config_dir"`
 }
 
+type runFlags struct {
+	fleet.RunOptions
+	failOnRefusal, json bool
+}
+
 func runCommand(a *app) *cobra.Command {
-	var asJSON bool
+	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run ROLE [-- ARG...]",
 		Short: "Start Claude Code in a role, with nothing else loaded",
 		Long: `Become Claude Code in the role's folder, without the user's or any local
-settings. The ARGs go to Claude Code. A role that is out of sync is refused.`,
+settings. The ARGs go to Claude Code. A role that is stopped, or whose file allows
+more than the manifest does, is refused.
+
+With --dir the role starts in any folder, and nothing in that folder's .claude,
+.mcp.json or CLAUDE.md loads.`,
 		Example: `  fleet run reviewer -- -p 'Review pull request 12'
-  fleet run docs -- --worktree -p 'Update the guide'`,
+  fleet run coder --dir ./clone --fail-on-refusal -- -p 'Fix the tests'`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
 				return errors.New("name one role, and put the arguments for Claude Code after --")
@@ -33,27 +44,46 @@ settings. The ARGs go to Claude Code. A role that is out of sync is refused.`,
 		},
 		ValidArgsFunction: a.completeRole,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runRole(cmd.Context(), a, args[0], args[1:], asJSON)
+			flags.Args = args[1:]
+			return runRole(cmd.Context(), a, args[0], flags)
 		},
 	}
 	addClaudeFlag(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the launch as JSON, and do not make it")
+	addDirFlag(cmd, &flags.Dir)
+	cmd.Flags().BoolVar(&flags.DropOverrides, "drop-overrides", false, "leave out, with a warning, the arguments that would override the policy")
+	cmd.Flags().BoolVar(&flags.failOnRefusal, "fail-on-refusal", false, "exit 3 if Claude Code exits 0 and a call of this run was refused")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the launch as JSON, and do not make it")
 	return cmd
 }
 
-func runRole(ctx context.Context, a *app, glob string, args []string, asJSON bool) error {
+func runRole(ctx context.Context, a *app, glob string, flags runFlags) error {
 	f, role, err := a.openOne(glob)
 	if err != nil {
 		return err
 	}
-	launch, err := fleet.PrepareRun(ctx, f, role, args)
+	launch, err := fleet.PrepareRun(ctx, f, role, flags.RunOptions)
+	if err == nil && !flags.json {
+		err = launch.Register()
+	}
 	if err != nil {
 		return err
 	}
 	a.warn(launch.Warnings...)
-	if asJSON {
-		return a.printJSON(runJSON{role.Dir, launch.Command, launch.User.ConfigDir})
-	}
 	a.meter.clear()
-	return launch.Exec(ctx)
+	switch {
+	case flags.json:
+		command, err := launch.Command()
+		return cmp.Or(err, a.printJSON(runJSON{launch.Dir, command, launch.User.ConfigDir}))
+	case !flags.failOnRefusal:
+		return launch.Exec(ctx)
+	}
+	code, refused, err := launch.Wait(ctx)
+	if refused > 0 {
+		a.notef("This run was refused %s; fleet log %s lists them.", diag.Count(refused, "call"), role.Name)
+		code = exitRefused
+	}
+	if err == nil && code != exitFine {
+		return exitCode(code)
+	}
+	return err
 }

@@ -16,6 +16,7 @@ type writeFlags struct {
 
 func (w *writeFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&w.MutexTimeout, "lock-timeout", 30*time.Second, "how long to wait for another fleet to finish")
+	cmd.Flags().StringVarP(&w.Message, "message", "m", "", "record `TEXT` in the history as the reason")
 	cmd.Flags().BoolVar(&w.json, "json", false, "print JSON")
 }
 

@@ -103,7 +103,7 @@ func filesystem(p policy.Policy, site Site, launch Launch) Filesystem {
 	}
 	return Filesystem{
 		DenyRead:   launch.paths([]string{Home}, site.Hidden, launch.Private, denied),
-		AllowRead:  launch.paths([]string{launch.Dir}, writable, p.Confine.List(policy.ConfineRead), git, []string{site.IgnoreFile}),
+		AllowRead:  launch.paths([]string{launch.Dir}, launch.Readable, writable, p.Confine.List(policy.ConfineRead), git, []string{site.IgnoreFile}),
 		AllowWrite: writable,
 		DenyWrite:  launch.paths(steering, own.paths(steering, programs), programs, protected),
 	}

@@ -44,6 +44,8 @@ type Launch struct {
 	// Private holds more paths to hide, such as a CLAUDE_CONFIG_DIR that only the
 	// launch's environment names.
 	Private []string
+	// Readable holds more paths to show, such as the repository that a linked worktree belongs to.
+	Readable []string
 }
 
 // Path returns where a path of the manifest leads in this launch.

@@ -12,6 +12,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/suggest"
 	"fleet/internal/transcript"
 )
@@ -47,7 +48,7 @@ func (r *recordedCalls) Warnings() diag.List {
 
 // each gives visit the calls of one role.
 func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(suggest.Call, suggest.Use)) (suggest.Period, error) {
-	tally := &suggest.Tally{Since: r.Since, Dir: claude.RealPath(role.Dir), Visit: visit}
+	tally := &suggest.Tally{Since: r.Since, Dir: realpath.Of(role.Dir), Visit: visit}
 	elsewhere := r.fleet.State().Sessions(role.Name)
 	r.reader.Visit, r.reader.Files = tally.AddEntry, 0
 	for _, path := range r.Transcripts {
@@ -80,7 +81,7 @@ func (r *recordedCalls) sessionsOf(ctx context.Context, role *policy.Role, elsew
 	if err != nil {
 		r.warnings.Add(diag.Pos{}, "the transcripts of role %s were not read: %w", role.Name, err).Hintf("run fleet as the role's user, or as root")
 	}
-	dir := claude.RealPath(role.Dir)
+	dir := realpath.Of(role.Dir)
 	for _, session := range r.sessions[user.Dir()] {
 		if elsewhere[session.ID] != "" {
 			own = append(own, session)
@@ -95,7 +96,7 @@ func (r *recordedCalls) sessionsOf(ctx context.Context, role *policy.Role, elsew
 
 // projectOf returns the folder from which the paths of a logged call count.
 func projectOf(role *policy.Role, record hook.Record, elsewhere map[string]string) string {
-	dir := claude.RealPath(role.Dir)
+	dir := realpath.Of(role.Dir)
 	if record.Cwd == "" || confine.Holds(dir, record.Cwd) {
 		return cmp.Or(elsewhere[record.Session], dir)
 	}

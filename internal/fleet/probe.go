@@ -23,6 +23,8 @@ type ProbeOptions struct {
 	Jobs int
 	// Timeout is how long the build gets for each answer.
 	Timeout time.Duration
+	// Dir is the folder in which to probe each role, if that is not its own.
+	Dir string
 }
 
 // probed is what came of probing one role.
@@ -41,6 +43,9 @@ func probeRoles[T any](ctx context.Context, f *Fleet, o ProbeOptions, ask func(v
 	if len(f.Roles) == 0 {
 		return nil, diag.Errorf("there is no role to probe on the host %q", f.Options.Host).Hintf("--host NAME acts as another host")
 	}
+	if _, err := otherFolder(f.Roles[0], o.Dir); err != nil {
+		return nil, err
+	}
 	path, err := claude.Find(f.Options.Claude)
 	if err != nil {
 		return nil, err
@@ -48,8 +53,11 @@ func probeRoles[T any](ctx context.Context, f *Fleet, o ProbeOptions, ask func(v
 	prober := verify.Prober{Claude: path, Hook: f.Options.Hook, ManagedDir: f.Options.ManagedDir, Timeout: o.Timeout}
 	all := make([]probed[T], len(f.Roles))
 	parallel.Each(ctx, len(all), o.Jobs, f.config.progress("probing"), func(i int) {
-		result, err := ask(prober, f.Roles[i])
-		all[i] = probed[T]{f.Roles[i], result, err}
+		p, prober := probed[T]{role: f.Roles[i]}, prober
+		if prober.Dir, p.err = otherFolder(p.role, o.Dir); p.err == nil {
+			p.result, p.err = ask(prober, p.role)
+		}
+		all[i] = p
 	})
 	if ctx.Err() != nil {
 		return nil, errors.New("interrupted; nothing was left running")

@@ -44,14 +44,32 @@ func Rollback(ctx context.Context, c Config, o RollbackOptions) (WriteResult, er
 		result.Warnings = w.record.Warnings
 		return result, nil
 	}
-	entry, err := dir.Entry(o.ID)
+	entry, err := entryToUndo(dir, o.ID)
 	if err != nil {
 		return result, err
 	}
-	p := plan.Rollback(entry, w.record, o.Force)
+	stopped, err := dir.Stopped()
+	if err != nil {
+		return result, err
+	}
+	p := plan.Rollback(entry, w.record, stopped, o.Force)
 	err = w.apply(ctx, p, state.Header{Command: fmt.Sprint("rollback ", entry.ID), Host: options.Host}, "rolled back", &result)
 	result.Warnings = append(result.Warnings, nextSyncWarnings(ctx, c, p, w.record)...)
 	return result, err
+}
+
+// entryToUndo returns the entry numbered id or, for 0, the newest that is no stop or resume.
+func entryToUndo(dir state.Dir, id int) (*state.Entry, error) {
+	entry, err := dir.Entry(id)
+	isStop := func(h state.Header) bool { return h.Command == stopCommand || h.Command == resumeCommand }
+	if err != nil || !isStop(entry.Header) {
+		return entry, err
+	}
+	headers, _, err := dir.History()
+	if older := slices.DeleteFunc(headers, isStop); err == nil && id == 0 && len(older) > 0 {
+		return dir.Entry(older[0].ID)
+	}
+	return nil, diag.Errorf("entry %d is a %s, which a rollback never undoes", entry.ID, entry.Command).Hintf("use fleet stop and fleet resume")
 }
 
 // nextSyncWarnings names the restored roles that the next sync would change again.

@@ -1,104 +1,195 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os"
+	"path/filepath"
 	"slices"
-	"syscall"
 
+	"fleet/internal/change"
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
+	"fleet/internal/jsonedit"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
+	"fleet/internal/settings"
+	"fleet/internal/state"
 )
 
-// Launch is a start of Claude Code in a role, ready to be made.
-type Launch struct {
-	claude.Launch
-	// Command is the program and its arguments.
-	Command  []string
-	Warnings diag.List
+// RunOptions say how to start a role.
+type RunOptions struct {
+	// Args go to Claude Code.
+	Args []string
+	// Dir is the folder to start in, if that is not the role's own.
+	Dir string
+	// DropOverrides leaves out, with a warning, the arguments that would be refused.
+	DropOverrides bool
 }
 
-// PrepareRun works out how to start Claude Code in role, with args. It refuses a
-// role that is out of sync.
-func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, args []string) (*Launch, error) {
-	if err := requireInSync(ctx, f, role); err != nil {
-		return nil, err
-	}
-	path, err := claude.Find(f.Options.Claude)
+// PrepareRun works out how to start Claude Code in role. It refuses a role that is
+// stopped, or whose file allows more than the manifest does.
+func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) (*Launch, error) {
+	l := &Launch{Launch: claude.Launch{Role: role, Args: claude.SortArguments(o.Args)}, state: f.State()}
+	synced, err := l.requireSynced(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	launch, err := prepareLaunch(ctx, f, role, path, args)
-	if err != nil {
+	l.Policy, l.Hook = synced.Policy, synced.Hook
+	if l.Program, err = claude.Find(f.Options.Claude); err != nil {
 		return nil, err
 	}
-	if args, err = launch.Arguments(); err != nil {
+	if err := l.locate(o.Dir); err != nil {
 		return nil, err
 	}
-	return &Launch{Launch: launch, Command: append([]string{path}, args...), Warnings: launchWarnings(f, launch)}, nil
+	if l.Version, err = claude.Version(ctx, l.Program); err != nil {
+		return nil, err
+	}
+	reader := claude.NewReader(f.Options.ManagedDir)
+	if err := cmp.Or(l.requireBuild(), l.requireNoOverrides(o.DropOverrides), l.requireNoSwitches(reader), l.confine(synced.Site)); err != nil {
+		return nil, err
+	}
+	l.addWarnings(reader)
+	_, err = l.Arguments()
+	return l, err
 }
 
-// Exec replaces this process with Claude Code. It returns only if that fails.
-func (l *Launch) Exec(ctx context.Context) error {
-	// A signal that fleet has caught would otherwise be lost with it.
-	if err := errors.Join(context.Cause(ctx), os.Chdir(l.Role.Dir)); err != nil {
-		return err
-	}
-	err := syscall.Exec(l.Command[0], l.Command, l.Environment(os.Environ()))
-	problem := diag.Errorf("cannot start %s: %w", l.Command[0], err)
-	if errors.Is(err, syscall.E2BIG) && !l.Trusted {
-		return problem.Hintf("run fleet trust %s, so that its rules need not go on the command line", l.Role.Name)
-	}
-	return problem
-}
-
-func requireInSync(ctx context.Context, f *Fleet, role *policy.Role) error {
+// requireSynced returns what the role's file holds. The file may lack a gain that awaits
+// review, and a new part of the lock that the launch passes itself.
+func (l *Launch) requireSynced(ctx context.Context, f *Fleet) (*state.Written, error) {
+	role := l.Role
 	if role.Retired {
-		return diag.At(role.Pos, "%s is retired, so it was not started", role.Name).Hintf("take out retired: true, and run fleet sync")
+		return nil, diag.At(role.Pos, "%s is retired, so it was not started", role.Name).Hintf("take out retired: true, and run fleet sync")
 	}
-	p, err := currentPlan(ctx, f)
+	record, err := f.State().ReadRecord()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if p.Err() == nil && p.Roles[0].Writes() {
-		return diag.Errorf("%s is out of sync, so it was not started", role.Name).Hintf("read fleet diff %s, then run fleet sync %[1]s", role.Name)
+	l.settings, _ = os.ReadFile(role.SettingsPath()) // The plan says what is wrong with the file.
+	s := planner(f, record)
+	s.Roles, s.NoWiden = []*policy.Role{role}, true
+	p, err := s.Plan(ctx)
+	if err != nil || p.Err() != nil {
+		return nil, cmp.Or(err, p.Err())
 	}
-	return p.Err()
+	switch r := p.Roles[0]; {
+	case r.Stopped:
+		return nil, diag.Errorf("%s is stopped, so it was not started", role.Name).Hintf("fleet history says who stopped it, and fleet resume %s ends that", role.Name)
+	case r.Action == plan.Create, slices.ContainsFunc(r.Changes, func(c change.Change) bool { return !settings.SuppliedAtLaunch(c) }):
+		return nil, diag.Errorf("%s is out of sync, so it was not started", role.Name).Hintf("read fleet diff %s, then run fleet sync %[1]s", role.Name)
+	case r.HoldsBack():
+		l.Warnings.Add(diag.Pos{}, "%s starts with what was synced, without %s in the manifest", role.Name, diag.Count(len(r.HeldBack), "gain")).
+			Hintf("read fleet diff %s, then run fleet sync %[1]s", role.Name)
+	}
+	return p.Roles[0].After, nil
 }
 
-func prepareLaunch(ctx context.Context, f *Fleet, role *policy.Role, path string, args []string) (launch claude.Launch, err error) {
-	launch = claude.Launch{Role: role, Hook: plan.HookOf(role, f.Options), Args: args}
-	if launch.User, err = claude.UserOf(role); err != nil {
-		return launch, err
+// locate settles the user, the launch folder and whether it is trusted.
+func (l *Launch) locate(dir string) (err error) {
+	if l.User, err = claude.UserOf(l.Role); err != nil {
+		return err
 	}
-	if !launch.User.IsSelf() {
-		return launch, diag.Errorf("%s runs as another user (uid %d), so it was not started", role.Name, launch.User.UID).
+	if !l.User.IsSelf() {
+		return diag.Errorf("%s runs as another user (uid %d), so it was not started", l.Role.Name, l.User.UID).
 			Hintf("run fleet as that user, with sudo -u or a unit's User=, or set the role's user")
 	}
+	if dir, err = otherFolder(l.Role, dir); err != nil {
+		return err
+	}
+	l.Dir, l.Elsewhere = cmp.Or(dir, l.Role.Dir), dir != ""
 	// If the state cannot be read, the role's own rules are passed on, which is harmless.
-	state, _ := launch.User.ReadState()
-	launch.Trusted = state.Trusts(role.Dir)
-	launch.Version, err = claude.Version(ctx, path)
-	return launch, err
+	l.userState, _ = l.User.ReadState()
+	l.Trusted = l.userState.Trusts(l.Dir)
+	return nil
 }
 
-func launchWarnings(f *Fleet, launch claude.Launch) diag.List {
-	var warnings diag.List
-	name := launch.Role.Name
-	switch verified := f.State().Verified().Builds(launch.Role.Dir); {
-	case slices.Contains(verified, launch.Version):
-	case len(verified) == 0:
-		warnings.Add(diag.Pos{}, "%s has not passed fleet verify on Claude Code %s", name, launch.Version).Hintf("run fleet verify %s", name)
+// otherFolder returns the real path of dir, or "" if dir is empty or the role's own folder.
+func otherFolder(role *policy.Role, dir string) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	path, err := filepath.Abs(dir)
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
+		return "", diag.At(diag.Pos{File: dir}, "no such folder").Hintf("give --dir a folder that exists")
+	}
+	if path = realpath.Of(path); path == realpath.Of(role.Dir) {
+		return "", nil
+	}
+	return path, nil
+}
+
+func (l *Launch) requireBuild() error {
+	oldest, lacks := claude.OldestWorking, "drops the role's whole settings file"
+	if l.Elsewhere || l.Policy.Confine != nil {
+		oldest, lacks = claude.OldestTested, "may not hold the lock in another folder or a sandbox"
+	}
+	if claude.Older(l.Version, oldest) {
+		return diag.Errorf("Claude Code %s %s, so %s was not started", l.Version, lacks, l.Role.Name).Hintf("install Claude Code %s or later", claude.OldestTested)
+	}
+	return nil
+}
+
+func (l *Launch) requireNoOverrides(drop bool) error {
+	switch overrides := l.Args.Overrides; {
+	case len(overrides) == 0:
+	case !drop:
+		return diag.Errorf("%s would override the policy of role %s", overrides[0], l.Role.Name).
+			Hintf("put what the role needs in the manifest, and run fleet sync; --drop-overrides leaves such arguments out")
 	default:
-		warnings.Add(diag.Pos{}, "this is Claude Code %s, and %s last passed fleet verify on %s", launch.Version, name, verified[len(verified)-1]).
+		l.Warnings.Add(diag.Pos{}, "left out %s, which would override the policy of role %s", diag.Names(overrides), l.Role.Name)
+	}
+	// A wrapper that prints a line spoils the hook's answer.
+	if os.Getenv(claude.ShellPrefixVar) != "" {
+		l.Warnings.Add(diag.Pos{}, "left out the variable %s, which could keep fleet's hook from answering", claude.ShellPrefixVar)
+	}
+	return nil
+}
+
+// requireNoSwitches looks at the one file whose variables no flag can shut out.
+func (l *Launch) requireNoSwitches(reader *claude.Reader) error {
+	if switches := reader.Layers(l.Role.Dir, l.User).In(claude.StateScope).EnvSwitches(claude.OverridingVariables...); len(switches) > 0 {
+		return diag.At(switches[0].Pos, "%s would override the lock, so %s was not started", switches[0].Key, l.Role.Name).Hintf("remove it from this file")
+	}
+	return nil
+}
+
+// confine gives a confined role its whole sandbox, which no local file can then undo.
+func (l *Launch) confine(site *confine.Site) error {
+	if l.Policy.Confine == nil {
+		return nil
+	}
+	if missing := confine.MissingPrograms(); len(missing) > 0 {
+		return diag.Errorf("%s is confined and this host lacks %s, so it was not started", l.Role.Name, diag.Names(missing)).Hintf(confine.InstallHint)
+	}
+	if confine.HasWildcard(l.Dir) {
+		return diag.Errorf("the sandbox would take %s for a pattern, so %s was not started", l.Dir, l.Role.Name).Hintf("use a path with no *, ? or brackets")
+	}
+	l.Sandbox = jsonedit.Encode(confine.Build(l.Policy, *site, claude.SandboxLaunch(l.Dir, l.User)))
+	return nil
+}
+
+func (l *Launch) addWarnings(reader *claude.Reader) {
+	name := l.Role.Name
+	switch verified := l.state.Verified().Builds(l.Role.Dir); {
+	case slices.Contains(verified, l.Version):
+	case len(verified) == 0:
+		l.Warnings.Add(diag.Pos{}, "%s has not passed fleet verify on Claude Code %s", name, l.Version).Hintf("run fleet verify %s", name)
+	default:
+		l.Warnings.Add(diag.Pos{}, "this is Claude Code %s, and %s last passed fleet verify on %s", l.Version, name, verified[len(verified)-1]).
 			Hintf("run fleet verify %s", name)
 	}
-	if !launch.Trusted && !launch.Headless() {
-		warnings.Add(diag.Pos{}, "the folder of %s is not trusted, so an interactive start may wait at a dialog", name).
+	switch {
+	case l.Args.Headless:
+	case l.Elsewhere && !l.Trusted:
+		l.Warnings.Add(diag.Pos{}, "%s is not trusted, so an interactive start may wait at a dialog", l.Dir).Hintf("pass -p")
+	case !l.Trusted:
+		l.Warnings.Add(diag.Pos{}, "the folder of %s is not trusted, so an interactive start may wait at a dialog", name).
 			Hintf("run fleet trust %s, or pass -p", name)
+	case !l.Elsewhere && !l.userState.Projects[claude.Project(l.Dir)].AskedAboutImports:
+		for _, found := range reader.ExternalImports(l.Dir, l.User) {
+			l.Warnings.Add(found.Pos, "this imports %s from outside the role's folder, so an interactive start waits at a dialog", found.Path).Hintf("pass -p, or remove the import")
+		}
 	}
-	return warnings
 }

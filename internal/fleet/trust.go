@@ -11,6 +11,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/git"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/unixuser"
 )
 
@@ -61,7 +62,7 @@ func projectsOf(roles []*policy.Role) (projects []*TrustedProject, failures *mul
 			i, projects = len(projects), append(projects, &TrustedProject{Path: path, File: user.StatePath(), user: user})
 		}
 		projects[i].Roles = append(projects[i].Roles, role.Name)
-		projects[i].Repository = projects[i].Repository || git.Root(claude.RealPath(role.Dir)) != ""
+		projects[i].Repository = projects[i].Repository || git.Root(realpath.Of(role.Dir)) != ""
 	}
 	return projects, failures
 }

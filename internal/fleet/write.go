@@ -19,6 +19,8 @@ import (
 type WriteOptions struct {
 	// MutexTimeout is how long to wait for another fleet to finish.
 	MutexTimeout time.Duration
+	// Message says why, for the history.
+	Message string
 }
 
 // WriteResult is what an operation that changes settings files did. It is worth
@@ -36,16 +38,17 @@ type WriteResult struct {
 
 // writer is a state directory whose mutex this process holds, recovered and read.
 type writer struct {
-	store  *state.Store
-	record *state.Record
-	config Config
+	store   *state.Store
+	record  *state.Record
+	config  Config
+	message string
 	// waited means that another fleet ran first.
 	waited bool
 }
 
 // openWriter takes the mutex, and tidies up after a command that was killed.
 func openWriter(ctx context.Context, c Config, dir state.Dir, o WriteOptions) (*writer, error) {
-	w := &writer{config: c}
+	w := &writer{config: c, message: o.Message}
 	store, err := dir.Lock(ctx, state.Wait{Limit: o.MutexTimeout, Notify: func(holder string) {
 		w.waited = true
 		if c.Waiting != nil {
@@ -68,7 +71,7 @@ func (w *writer) close() { w.store.Close() }
 // apply carries out p, and adds the outcome to result. The verb says what happens to
 // a role, as in "not synced".
 func (w *writer) apply(ctx context.Context, p *plan.Plan, header state.Header, verb string, result *WriteResult) error {
-	header.User, header.Manifest = unixuser.Operator(), result.Source.Path()
+	header.User, header.Manifest, header.Message = unixuser.Operator(), result.Source.Path(), w.message
 	id, err := apply.Run{Plan: p, Store: w.store, Record: w.record, Header: header, Progress: w.config.progress("writing")}.Apply(ctx)
 	result.Plan, result.HistoryID = p, id
 	result.Warnings = append(result.Warnings, p.Warnings...)

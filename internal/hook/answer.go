@@ -14,6 +14,8 @@ const (
 	// PostToolBatch follows every batch of calls. It is the only event that
 	// shows the calls which the mode or a deny rule refused.
 	PostToolBatch Event = "PostToolBatch"
+	// PreToolUse comes before every call. The guard on the mode is registered for it.
+	PreToolUse Event = "PreToolUse"
 )
 
 // Events lists the events that the hook is registered for in every role. Most
@@ -21,14 +23,18 @@ const (
 var Events = []Event{PermissionRequest, Elicitation, PostToolBatch}
 
 type answer struct {
-	Output output `json:"hookSpecificOutput"`
+	Continue   *bool  `json:"continue,omitempty"`
+	StopReason string `json:"stopReason,omitempty"`
+	Output     output `json:"hookSpecificOutput"`
 }
 
 type output struct {
-	Event    Event     `json:"hookEventName"`
-	Decision *decision `json:"decision,omitempty"`
-	Action   string    `json:"action,omitempty"`
-	Context  string    `json:"additionalContext,omitempty"`
+	Event      Event     `json:"hookEventName"`
+	Decision   *decision `json:"decision,omitempty"`
+	Action     string    `json:"action,omitempty"`
+	Context    string    `json:"additionalContext,omitempty"`
+	Permission string    `json:"permissionDecision,omitempty"`
+	Reason     string    `json:"permissionDecisionReason,omitempty"`
 }
 
 type decision struct {
@@ -44,9 +50,13 @@ func Answer(event Event, message string) string {
 		out.Action = "decline"
 	case PostToolBatch:
 		out.Context = message
-	case PermissionRequest:
+	default:
 		out.Decision = &decision{"deny", message}
 	}
-	data, _ := json.Marshal(answer{out}) //nolint:errchkjson // Only strings, which always encode.
+	return answer{Output: out}.String()
+}
+
+func (a answer) String() string {
+	data, _ := json.Marshal(a) //nolint:errchkjson // Only strings and a bool, which always encode.
 	return string(data)
 }

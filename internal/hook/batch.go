@@ -12,18 +12,20 @@ import (
 // seconds that Claude Code gives the handler.
 const (
 	batchInputWait = 4 * time.Second
+	reasonWait     = 300 * time.Millisecond
 	batchDeadline  = 4500 * time.Millisecond
 )
 
 // answerBatch logs the calls of a batch that Claude Code itself refused, and gives
-// the agent the role's message if there were any.
+// the agent the role's message if there were any, with the reason of each deny.
 func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 	end := time.Now().Add(batchDeadline)
 	records, _ := within(batchInputWait, func() []Record { return readBatch(stdin, f.message) })
 	if len(records) == 0 {
 		return
 	}
-	say(stdout, PostToolBatch, f.message)
+	reasons, _ := within(reasonWait, func() string { return reasonsFor(records, f.denies) })
+	say(stdout, PostToolBatch, f.message+reasons)
 	logBy(end, f, records)
 }
 
@@ -45,7 +47,9 @@ func readBatch(stdin io.Reader, message string) []Record {
 			records = append(records, r)
 		}
 		if reason := refusalReason(c.Tool, c.Response); reason != "" && !answeredByFleet(&c, message) {
-			records = append(records, in.record(&c, reason))
+			r := in.record(&c, reason)
+			r.input = string(c.Input)
+			records = append(records, r)
 		}
 	}
 	return records
@@ -54,7 +58,8 @@ func readBatch(stdin io.Reader, message string) []Record {
 // answeredByFleet reports whether another of fleet's handlers refused the call, and
 // so has logged it.
 func answeredByFleet(c *call, message string) bool {
-	return c.Response == message || strings.HasPrefix(c.Response, hookError(c.Tool)+message)
+	said, byHook := strings.CutPrefix(c.Response, hookError(c.Tool))
+	return c.Response == message || byHook && (strings.HasPrefix(said, message) || strings.HasPrefix(said, RevokedMessage))
 }
 
 // scanFor reads until a mark appears, and returns all that it read. Most batches

@@ -24,6 +24,18 @@ const (
 	Setting Reason = "setting"
 	// Network means that the sandbox kept a command from a host.
 	Network Reason = "network"
+	// OpenMode means that the call was made in one of [OpenModes].
+	OpenMode Reason = "mode"
+	// Revoked means that the call ended its run, because the role has lost something.
+	Revoked Reason = "revoked"
+)
+
+// The variables by which fleet run tells the hook of a run.
+const (
+	// RunVar holds [Record.Run].
+	RunVar = "FLEET_RUN"
+	// RunDirVar holds the launch folder.
+	RunDirVar = "FLEET_RUN_DIR"
 )
 
 // NetworkTool is the tool of a [Network] record, whose input is HOST:PORT.
@@ -46,6 +58,11 @@ type Record struct {
 	Cwd       string `json:"cwd"`
 	// ID is the call's tool_use_id, by which a transcript knows it.
 	ID string `json:"id,omitempty"`
+	// Run tells the starts by fleet run apart.
+	Run string `json:"run,omitempty"`
+
+	// input is all of the call's input, which is never logged.
+	input string
 }
 
 const (
@@ -65,7 +82,7 @@ func (r Record) line(now time.Time) []byte {
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
 	for limit := maxField; buf.Len() == 0 || buf.Len() >= MaxLine; limit /= 2 {
-		for _, field := range []*string{&r.Host, &r.Role, &r.Tool, &r.Input, &r.Mode, &r.Agent, &r.Session, &r.Cwd, &r.ID} {
+		for _, field := range []*string{&r.Host, &r.Role, &r.Tool, &r.Input, &r.Mode, &r.Agent, &r.Session, &r.Cwd, &r.ID, &r.Run} {
 			if len(*field) > limit {
 				*field, r.Truncated = strings.ToValidUTF8((*field)[:limit], ""), true
 			}

@@ -2,7 +2,7 @@
 //
 // Claude Code waits for a person when a hook crashes, exits 2, prints twice or
 // prints nothing, so Run has no way to fail. It starts after every batch of tool
-// calls, and imports only the standard library to start fast.
+// calls, so it does no work until it finds a refusal.
 package hook
 
 import (
@@ -25,20 +25,22 @@ const defaultMessage = "This call was refused, and nobody is there to approve it
 type flags struct {
 	event              Event
 	role, log, message string
+	// denies holds the role's list of [Deny] as JSON.
+	denies string
+	// revoked is "true" for the call that ends a run.
+	revoked string
 }
 
 // Run prints at most one answer and returns by a deadline, whatever happens.
 func Run(args []string, stdin io.Reader, stdout io.Writer) {
-	f := parseFlags(args)
-	if f.event == PreToolUse {
-		modeGuard(f).Run(stdin, stdout)
-		return
-	}
-	if f.event == PostToolBatch {
+	switch f := parseFlags(args); f.event {
+	case PreToolUse:
+		answerCall(f, stdin, stdout)
+	case PostToolBatch:
 		answerBatch(f, stdin, stdout)
-		return
+	default:
+		answerPrompt(f, stdin, stdout)
 	}
-	answerPrompt(f, stdin, stdout)
 }
 
 // answerPrompt refuses a prompt or an elicitation. It answers before it reads, so
@@ -95,6 +97,7 @@ func parseFlags(args []string) flags {
 	var f flags
 	values := map[string]*string{
 		"--event": (*string)(&f.event), "--role": &f.role, "--log": &f.log, "--message": &f.message,
+		"--denies": &f.denies, "--revoked": &f.revoked,
 	}
 	for i := 0; i < len(args); i++ {
 		name, value, joined := strings.Cut(args[i], "=")

@@ -7,9 +7,9 @@ import (
 	"fleet/internal/hook"
 )
 
-// GuardTimeoutSeconds is longer than the other handlers' timeout, because Claude
+// guardTimeoutSeconds is longer than the other handlers' timeout, because Claude
 // Code lets a call go ahead when a PreToolUse hook times out.
-const GuardTimeoutSeconds = 30
+const guardTimeoutSeconds = 30
 
 // Events returns the events that h is registered for.
 func (h Hook) Events() []hook.Event {
@@ -24,7 +24,20 @@ func (h Hook) Events() []hook.Event {
 // or is older than the guard, neither opens a mode nor stops calls in dontAsk.
 func (h Hook) guardLine() string {
 	openMode := `"permission_mode": *"(` + strings.Join(hook.OpenModes, "|") + `)"`
-	refusal := hook.Objection{Message: BrokenMessage}.Answer()
+	refusal := hook.RefuseCall(BrokenMessage, false)
 	return "a=$(" + h.call(hook.PreToolUse) + `) || a=; case $a in ` + Quote(hook.NoObjection) + `|*'"permissionDecision":"deny"'*) ;; ` +
 		`*) a=$(grep -E ` + Quote(openMode) + ` >/dev/null && printf %s ` + Quote(refusal) + `);; esac; printf '%s\n' "$a"`
+}
+
+// RevocationHandler returns the handler for PreToolUse that ends a run once the file at
+// path is gone. The program only logs that, so the run ends even if the program is broken.
+func (h Hook) RevocationHandler(path string) Handler {
+	line := "[ -e " + Quote(path) + " ] && exec cat >/dev/null; " + h.call(hook.PreToolUse) + " --revoked true >/dev/null; " +
+		`printf '%s\n' ` + Quote(hook.RefuseCall(hook.RevokedMessage, true))
+	return Handler{Type: "command", Command: line, Timeout: guardTimeoutSeconds}
+}
+
+// AppendHandler returns a handler that appends its input to the file at path.
+func AppendHandler(path string) Handler {
+	return Handler{Type: "command", Command: "umask 077; cat >> " + Quote(path), Timeout: timeoutSeconds}
 }

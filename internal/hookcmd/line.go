@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"fleet/internal/hook"
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
 )
 
 const (
@@ -28,6 +30,8 @@ type Hook struct {
 	Log     string `json:"log"`
 	Role    string `json:"role"`
 	Message string `json:"message"`
+	// Denies is what [EncodeDenies] returns. Only the line for PostToolBatch has it.
+	Denies string `json:"denies,omitempty"`
 	// Guard means that the hook also guards the mode. It is not part of any line.
 	Guard bool `json:"guard,omitempty"`
 }
@@ -47,7 +51,7 @@ func (h Hook) Handler(event hook.Event) Handler {
 		handler.OnFailure = "block"
 	}
 	if event == hook.PreToolUse {
-		handler.Timeout = GuardTimeoutSeconds
+		handler.Timeout = guardTimeoutSeconds
 	}
 	return handler
 }
@@ -69,8 +73,30 @@ func (h Hook) Line(event hook.Event) string {
 
 // call returns the program with its arguments for event.
 func (h Hook) call(event hook.Event) string {
-	return Quote(h.Program) + " --event " + string(event) + " --role " + Quote(h.Role) +
+	text := Quote(h.Program) + " --event " + string(event) + " --role " + Quote(h.Role) +
 		" --log " + Quote(h.Log) + " --message " + Quote(h.Message)
+	if event == hook.PostToolBatch && h.Denies != "" {
+		text += " --denies " + Quote(h.Denies)
+	}
+	return text
+}
+
+// MaxDenies is the most bytes that [EncodeDenies] may give, since a line is one argument of sh -c.
+const MaxDenies = 24 << 10
+
+// EncodeDenies returns the role's denies that have a reason, with the "!" rules that
+// narrow them, or "" if there are none.
+func EncodeDenies(role *policy.Role) string {
+	var denies []hook.Deny
+	for i, r := range role.Deny {
+		if why := role.Origins.Deny[i].Why; why != "" || denies != nil && r.CarvesOut() {
+			denies = append(denies, hook.Deny{Rule: r, Why: why})
+		}
+	}
+	if denies == nil {
+		return ""
+	}
+	return string(jsonedit.Encode(denies))
 }
 
 // Quote makes s one word of a POSIX shell. Single quotes carry newlines, which

@@ -84,7 +84,7 @@ func FuzzLine(f *testing.F) {
 		h := hookcmd.Hook{Program: "/" + program, Log: "/log", Role: "a", Message: message}
 		line := h.Line(hook.PermissionRequest)
 		if got, ours := hookcmd.Parse(line, ""); !ours || got != h || strings.Contains(line, "${") {
-			t.Errorf("%q was read back as %q, %v", line, got, ours)
+			t.Errorf("%+v was read back as %+v, %v", line, got, ours)
 		}
 	})
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+	"fleet/internal/realpath"
 )
 
 // Starter is the manifest that fleet init writes.
@@ -61,11 +61,11 @@ func (im Import) Run() (*Result, error) {
 	res := &Result{}
 	taken, listed := names{}, map[string]string{}
 	for _, r := range existing.Roles {
-		taken[strings.ToLower(r.Name)], listed[claude.RealPath(r.Dir)] = true, r.Name
+		taken[strings.ToLower(r.Name)], listed[realpath.Of(r.Dir)] = true, r.Name
 	}
 	var failures *multierror.Error
 	for _, dir := range im.Dirs {
-		if name := listed[claude.RealPath(dir)]; name != "" {
+		if name := listed[realpath.Of(dir)]; name != "" {
 			res.Warnings.Add(diag.Pos{File: dir}, "skipped: it is already the role %s", name)
 			continue
 		}
@@ -75,7 +75,7 @@ func (im Import) Run() (*Result, error) {
 			continue
 		}
 		role.Name = taken.claim(nameFor(dir))
-		listed[claude.RealPath(dir)], res.Roles = role.Name, append(res.Roles, role)
+		listed[realpath.Of(dir)], res.Roles = role.Name, append(res.Roles, role)
 	}
 	if len(res.Roles) > 0 {
 		if err := res.addTo(im.Source, text); err != nil {

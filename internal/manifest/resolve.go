@@ -5,6 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
@@ -56,6 +57,9 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[rule.Rule]) bool { return holds(res.last, r.value) }), res.last...)
 	merged.fill(role)
 	res.fillConfine(role, merged.confine)
+	if len(hookcmd.EncodeDenies(role)) > hookcmd.MaxDenies {
+		res.problems.Add(role.Pos, "the denies of role %s that have a reason are over the limit of %d KiB together", role.Name, hookcmd.MaxDenies>>10).Hintf(shortenHint)
+	}
 	role.Message = res.render(merged.message, role, merged.vars)
 }
 

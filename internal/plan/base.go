@@ -98,6 +98,9 @@ func (d declared) written(role *policy.Role) *state.Written {
 // hookChanges counts another program as a gain, since it cannot be tried here.
 func hookChanges(old, wanted hookcmd.Hook) []change.Change {
 	changes := settings.HookChanges(old, wanted)
+	if old.Guard && !wanted.Guard {
+		changes = append(changes, settings.GuardOff)
+	}
 	if old.Program != wanted.Program {
 		changes[0] = settings.NewProgram(wanted.Program, change.Widens)
 	}

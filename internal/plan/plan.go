@@ -56,6 +56,8 @@ type Role struct {
 	Owner *unixuser.Owner
 	// SetAside means that what is there cannot go into the history, and is renamed.
 	SetAside bool
+	// Stopped means that the role refuses every call until it is resumed.
+	Stopped bool
 	// OwnsLog means that the role's log folder is to be Owner's. A rollback does
 	// not know the role's user, and leaves the folder as it is.
 	OwnsLog bool

@@ -16,12 +16,12 @@ import (
 
 // role plans one file.
 func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
-	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
+	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true, Stopped: s.stopped[role.Name]}
 	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: sites.of(role, r.Before)}
 	found, err := r.Place().Read(settings.MaxSize)
 	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
 	// Most files are byte for byte what the last sync left, and need no parsing.
-	if last := r.Before; err == nil && last != nil && last.Holds(wanted) && last.Fingerprint == settings.Fingerprint(found.Data) {
+	if last := r.Before; err == nil && last != nil && !r.Stopped && last.Holds(wanted) && last.Fingerprint == settings.Fingerprint(found.Data) {
 		r.Action, r.After = None, last
 		return r
 	}
@@ -43,7 +43,12 @@ func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 // planEdits plans the edits that make file hold what is wanted. approvedHook is set if
 // options.hook is a gain over it.
 func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safefile.Content, wanted *state.Written, approvedHook string) error {
-	site := wanted.Site
+	// The policy is planned without the stop, which is put back at the end.
+	onDisk, site, wasStopped := old, wanted.Site, file.Stopped()
+	if wasStopped {
+		old, _ = withStop(old, false) // It parsed a moment ago.
+		r.Stopped, file = true, reparse(old)
+	}
 	e, err := edit(file, old, wanted, r.Before, role)
 	if err == nil && !old.Equal(e.next) {
 		r.digest = digestOf(r.Target, old, e.next)
@@ -67,12 +72,19 @@ func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safe
 	if err != nil {
 		return err
 	}
-	if r.doubt = e.doubt; r.doubt == nil {
+	r.doubt = e.doubt
+	if r.doubt == nil {
 		wanted.Fingerprint = settings.Fingerprint(e.next.Data)
 	}
+	if r.Stopped && !wasStopped {
+		e.changes = append(e.changes, change.Change{Op: stops.Op, Kind: stops.Kind, Value: stops.Value, Effect: stops.Effect, Drift: true})
+	}
+	if r.Stopped {
+		e.next, err = withStop(e.next, true)
+	}
 	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
-	r.setContent(old, e.next)
-	return nil
+	r.setContent(onDisk, e.next)
+	return err
 }
 
 // open turns what reading gave into the file to edit: an empty one if it is

@@ -33,19 +33,23 @@ type Sync struct {
 
 	// formerDirs holds the folders that the last syncs gave the roles that now have another.
 	formerDirs map[string]string
+	stopped    map[string]bool
 }
 
 // HookOf returns the hook as role calls it.
 func HookOf(role *policy.Role, o manifest.Options) hookcmd.Hook {
 	return hookcmd.Hook{
-		Program: o.Hook, Log: state.Dir(o.StateDir).LogFile(role.Name), Role: role.Name, Message: role.Message, Guard: role.GuardsMode(),
+		Program: o.Hook, Log: state.Dir(o.StateDir).LogFile(role.Name), Role: role.Name, Message: role.Message,
+		Denies: hookcmd.EncodeDenies(role), Guard: role.GuardsMode(),
 	}
 }
 
-// Plan reads every role's file. It fails only if ctx ends; a role's own failure
-// is in the plan.
-func (s Sync) Plan(ctx context.Context) (*Plan, error) {
-	p := &Plan{Roles: make([]*Role, len(s.Roles))}
+// Plan reads every role's file. A role's own failure is in the plan.
+func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
+	p = &Plan{Roles: make([]*Role, len(s.Roles))}
+	if s.stopped, err = state.Dir(s.Options.StateDir).Stopped(); err != nil {
+		return nil, err
+	}
 	swap := s.hookSwap()
 	p.Removed = RemovedRoles(s.Record, s.Manifest, s.Options.Host)
 	s.formerDirs = map[string]string{}

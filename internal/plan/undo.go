@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"errors"
+
 	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -13,10 +15,11 @@ var unlocks = change.Change{Op: change.Remove, Kind: change.Lock, Value: "the ro
 
 // Rollback plans to put back the bytes from before entry. It needs no manifest.
 // Without force it leaves a file that was edited since, or that it would unlock.
-func Rollback(entry *state.Entry, record *state.Record, force bool) *Plan {
+// It neither stops a role nor resumes one.
+func Rollback(entry *state.Entry, record *state.Record, stopped map[string]bool, force bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
 	for _, f := range entry.Files {
-		r := &Role{Target: f.Target, Before: record.Get(f.Dir), After: f.Before}
+		r := &Role{Target: f.Target, Before: record.Get(f.Dir), After: f.Before, Stopped: stopped[f.Role]}
 		if err := r.restore(entry.ID, f, force); err != nil {
 			r.Fail(err)
 		}
@@ -30,11 +33,18 @@ func (r *Role) restore(id int, f state.File, force bool) error {
 	if err != nil {
 		return diag.Errorf("role %s cannot be rolled back: %w", r.Role, err)
 	}
-	old := f.OldContent()
+	r.Stopped = r.Stopped || reparse(now.Content).Stopped()
+	old, errOld := withStop(f.OldContent(), r.Stopped)
+	toggled, errNow := withStop(now.Content, !reparse(now.Content).Stopped())
+	if err := errors.Join(errOld, errNow); err != nil {
+		return err
+	}
 	unlocking := locked(now.Content, r.Before) && !locked(old, f.Before)
 	switch {
+	case r.Stopped && unlocking:
+		return diag.Errorf("role %s is not rolled back: it is stopped, and that would unlock it", r.Role).Hintf("run fleet resume %s first", r.Role)
 	case force || now.Equal(old):
-	case state.Hash(now.Content) != f.NewHash:
+	case state.Hash(now.Content) != f.NewHash && state.Hash(toggled) != f.NewHash:
 		return diag.Errorf("role %s is not rolled back: %s was changed after entry %d", r.Role, r.Place().Path(), id).
 			Hintf("fleet rollback %d --force overwrites it, and keeps what it holds now in the history", id)
 	case unlocking:

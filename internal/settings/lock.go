@@ -96,6 +96,9 @@ func argumentChanges(command string, event hook.Event, wanted hookcmd.Hook, last
 	if !unedited {
 		return nil
 	}
+	if event != hook.PostToolBatch {
+		old.Denies = wanted.Denies
+	}
 	changes := HookChanges(old, wanted)
 	edited := lastWritten != nil && lastWritten.Line(event) != command
 	for i := range changes {
@@ -117,6 +120,7 @@ func HookChanges(old, wanted hookcmd.Hook) []change.Change {
 	}
 	note(old.Role != wanted.Role || old.Log != wanted.Log, change.Hook, "where refusals are logged")
 	note(old.Message != wanted.Message, change.Message, wanted.Message)
+	note(old.Denies != wanted.Denies, change.Hook, "the reasons that come with a refusal")
 	return changes
 }
 

@@ -20,6 +20,8 @@ type Header struct {
 	Manifest     string    `json:"manifest"`
 	ManifestHash string    `json:"manifest_hash"`
 	Roles        []string  `json:"roles"`
+	// Message is the operator's reason.
+	Message string `json:"message,omitempty"`
 	// Interrupted means that the command was killed or stopped part of the way.
 	Interrupted bool `json:"interrupted"`
 	// Originals counts the files whose old bytes are from before fleet.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
@@ -58,6 +59,6 @@ func mayBeMemory(l *loaded, path string) bool {
 		}
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
-		return strings.HasPrefix(claude.RealPath(path), claude.RealPath(dir)+"/")
+		return strings.HasPrefix(realpath.Of(path), realpath.Of(dir)+"/")
 	})
 }

@@ -56,7 +56,12 @@ func checkLock(ctx context.Context, l *loaded, m *mirror) ([]Check, error) {
 		}
 		checks = append(checks, check)
 	}
-	return checks, nil
+	if !l.role.GuardsMode() {
+		return checks, nil
+	}
+	// In that mode Claude Code itself would allow the write, so only the guard refuses it.
+	check, err := checkCaller(ctx, l, m, "subagent in acceptEdits mode", editor, rule.Call{Tool: "Write", Input: "fleet-verify-unlisted"})
+	return append(checks, check), err
 }
 
 // unlistedCall picks the first call that only the mode refuses. If there is none it

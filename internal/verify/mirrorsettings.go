@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hook"
+	"fleet/internal/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -65,7 +66,7 @@ func lockSwitches(layer *claude.Layer) map[string]string {
 // fleetHandlers returns fleet's handlers in a layer as they stand, but writing to log.
 func fleetHandlers(layer *claude.Layer, program, log string) map[hook.Event][]hookGroup {
 	groups := map[hook.Event][]hookGroup{}
-	for _, event := range hook.Events {
+	for _, event := range (hookcmd.Hook{Guard: true}).Events() {
 		for _, h := range layer.Handlers(string(event)) {
 			if line, _ := h.FleetLine(); h.Runs(program) {
 				line.Log = log

@@ -7,9 +7,10 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/hook"
+	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
@@ -34,7 +35,7 @@ func checkLoaded(l *loaded) []Check {
 }
 
 func isOwnFile(role *policy.Role, path string) bool {
-	return claude.RealPath(path) == claude.RealPath(role.SettingsPath())
+	return realpath.Of(path) == realpath.Of(role.SettingsPath())
 }
 
 func complaint(e probe.FileError) string { return strings.TrimPrefix(e.Key+": "+e.Message, ": ") }
@@ -89,7 +90,7 @@ func without(rules, others []rule.Rule) []rule.Rule {
 func checkHandlers(t *target) Check {
 	const name = "handlers"
 	var lacking []string
-	for _, event := range hook.Events {
+	for _, event := range (hookcmd.Hook{Guard: t.role.GuardsMode()}).Events() {
 		if !slices.ContainsFunc(t.ownFile().Handlers(string(event)), func(h claude.Handler) bool { return h.Intact(t.Hook) }) {
 			lacking = append(lacking, string(event))
 		}

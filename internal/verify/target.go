@@ -11,6 +11,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 	"fleet/internal/unixuser"
 )
@@ -33,7 +34,7 @@ type target struct {
 }
 
 func newTarget(p Prober, role *policy.Role) (t *target, err error) {
-	t = &target{Prober: p, role: role, dir: claude.RealPath(cmp.Or(p.Dir, role.Dir))}
+	t = &target{Prober: p, role: role, dir: realpath.Of(cmp.Or(p.Dir, role.Dir))}
 	if _, err := os.Stat(role.Dir); err != nil {
 		return nil, diag.Errorf("the role has no folder: %w", err).Hintf("run fleet sync")
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/claude"
+	"fleet/internal/realpath"
 )
 
 // tree is a scratch folder that stands for the root of the file system. It gets
@@ -40,7 +40,7 @@ func (t tree) reach(path string) (string, error) {
 	err = t.root.Symlink(t.at(target), "."+path)
 	if errors.Is(err, fs.ErrExist) {
 		// Stopping at a link that is already there also ends a loop of links.
-		return claude.RealPath(target), nil
+		return realpath.Of(target), nil
 	} else if err != nil {
 		return "", err
 	}

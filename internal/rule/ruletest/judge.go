@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
@@ -60,7 +61,7 @@ func (s Site) Judge(tb testing.TB, build probetest.Build, policy Policy, calls .
 // CanJudge reports whether [Site.Judge] takes a call. It takes no file tool's path outside the site.
 func (s Site) CanJudge(call rule.Call) bool {
 	tool, _ := rule.LookupTool(call.Tool)
-	return tool.Subject != rule.PathSubject || strings.HasPrefix(Resolve(s.Place.Abs(call)), s.Root+"/")
+	return tool.Subject != rule.PathSubject || strings.HasPrefix(realpath.Of(s.Place.Abs(call)), s.Root+"/")
 }
 
 func (s Site) start(tb testing.TB, build probetest.Build, policy Policy, calls []rule.Call) *probe.Session {
@@ -89,11 +90,11 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.Call, wri
 		}
 		if tool.Subject == rule.PathSubject {
 			call.Input = s.Place.Abs(call)
-			target := Resolve(call.Input)
+			target := realpath.Of(call.Input)
 			if !s.CanJudge(call) {
 				tb.Fatalf("%s would really run, and lies outside the site %s", call, s.Root)
 			}
-			if slices.Contains(written, target) {
+			if slices.ContainsFunc(written, func(other string) bool { return strings.HasPrefix(target, other) || strings.HasPrefix(other, target) }) {
 				break
 			}
 			if tool.Name == "Edit" || tool.RulesOf == "Edit" {
@@ -110,13 +111,20 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.Call, wri
 func (s Site) setAside(tb testing.TB, files []string) (restore func()) {
 	tb.Helper()
 	contents := map[string][]byte{}
+	var made []string
 	for _, file := range files {
+		for dir := filepath.Dir(file); isMissing(dir); dir = filepath.Dir(dir) {
+			made = append(made, dir)
+		}
 		if content, err := os.ReadFile(file); err == nil {
 			contents[file] = content
 			must(tb, os.Remove(file))
 		}
 	}
 	return func() {
+		for _, dir := range made {
+			must(tb, os.RemoveAll(dir))
+		}
 		for _, file := range files {
 			if info, err := os.Lstat(file); err == nil && !info.IsDir() {
 				must(tb, os.Remove(file))
@@ -126,4 +134,9 @@ func (s Site) setAside(tb testing.TB, files []string) (restore func()) {
 			}
 		}
 	}
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"fleet/internal/probe/probetest"
+	"fleet/internal/realpath"
 	"fleet/internal/rule"
 )
 
@@ -25,7 +26,7 @@ type Site struct {
 func NewSite(tb testing.TB) Site {
 	tb.Helper()
 	root := probetest.Dir(tb)
-	s := Site{root, rule.Place{Project: filepath.Join(root, "project"), Home: filepath.Join(root, "home"), Resolve: Resolve}}
+	s := Site{root, rule.Place{Project: filepath.Join(root, "project"), Home: filepath.Join(root, "home"), Resolve: realpath.Of}}
 	probetest.Trust(tb, s.Place.Home, s.Place.Project)
 	must(tb, os.Mkdir(s.Place.Project, 0o700))
 	return s
@@ -47,14 +48,6 @@ func (s Site) Plant(tb testing.TB, files ...string) {
 			probetest.Put(tb, path, "text\n")
 		}
 	}
-}
-
-// Resolve is a [rule.Place.Resolve] for the real file system.
-func Resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
 func must(tb testing.TB, err error) {

@@ -1,0 +1,53 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/rule"
+)
+
+// Import is an @PATH in a CLAUDE.md.
+type Import struct {
+	Pos  diag.Pos
+	Path string
+}
+
+var (
+	importWord = regexp.MustCompile(`(?:^|\s)@([\w~./-]\S*)`)
+	codeSpan   = regexp.MustCompile("`[^`]*`")
+)
+
+// ExternalImports returns the files outside dir that a start there imports through a
+// CLAUDE.md. An interactive start waits at a dialog about them.
+func (r *Reader) ExternalImports(dir string, user User) (external []Import) {
+	dir = r.RealPath(dir)
+	for _, above := range Ancestors(dir, "/") {
+		for _, found := range r.imports.Get(above, importsIn) {
+			path := rule.Place{Project: filepath.Dir(found.Pos.File), Home: user.Home}.Abs(rule.Call{Tool: "Read", Input: found.Path})
+			if info, err := os.Stat(path); err == nil && !info.IsDir() && !strings.HasPrefix(path, dir+"/") {
+				external = append(external, found)
+			}
+		}
+	}
+	return external
+}
+
+func importsIn(dir string) (imports []Import) {
+	for _, name := range []string{"CLAUDE.md", "CLAUDE.local.md"} {
+		data, _ := ReadSmallFile(filepath.Join(dir, name)) // What cannot be read imports nothing.
+		fenced := false
+		for i, line := range strings.Split(string(data), "\n") {
+			fenced = fenced != strings.HasPrefix(strings.TrimSpace(line), "```")
+			for _, match := range importWord.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {
+				if !fenced {
+					imports = append(imports, Import{diag.Pos{File: filepath.Join(dir, name), Line: i + 1}, match[1]})
+				}
+			}
+		}
+	}
+	return imports
+}

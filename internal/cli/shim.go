@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"fleet/internal/fleet"
+)
+
+func shimCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "shim ROLE",
+		Short: "Print a script that stands in for claude under any launcher",
+		Long: `Print a script for the Agent SDK, a CI action or an orchestrator to start in place
+of claude. It runs the role in the current folder, and leaves out every argument
+that would widen the role.`,
+		Example:           "  fleet shim coder > claude-coder && chmod +x claude-coder",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeRole,
+		RunE:              func(_ *cobra.Command, args []string) error { return runShim(a, args[0]) },
+	}
+	addClaudeFlag(cmd)
+	return cmd
+}
+
+func runShim(a *app, glob string) error {
+	f, role, err := a.openOne(glob)
+	if err != nil {
+		return err
+	}
+	script, err := fleet.Shim(f, role)
+	a.printf("%s", styled(script))
+	return err
+}

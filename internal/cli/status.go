@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"fleet/internal/fleet"
+)
+
+func statusCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status [ROLE...]",
+		Short: "Show how each role stands",
+		Long: `Show a line for each role: whether it is in sync or stopped, the agents that
+fleet run started, its last refusal, the builds on which it passed fleet verify,
+and what its commands can reach. ROLE may be a glob.
+Exits 1 if a role is out of sync or stopped.`,
+		Example: `  fleet status
+  fleet status coder --json`,
+		ValidArgsFunction: a.completeRoles,
+		RunE:              func(cmd *cobra.Command, args []string) error { return runStatus(cmd.Context(), a, args, asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func runStatus(ctx context.Context, a *app, globs []string, asJSON bool) error {
+	f, err := a.open(globs)
+	if err != nil {
+		return err
+	}
+	status, err := fleet.Status(ctx, f)
+	if err != nil {
+		return err
+	}
+	a.warn(status.Warnings...)
+	if asJSON {
+		err = a.printJSON(status)
+	} else {
+		err = printStatus(a, status)
+	}
+	if err == nil && !status.Fine() {
+		return errFound
+	}
+	return err
+}
+
+func printStatus(a *app, status *fleet.StatusResult) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ROLE\tSTATE\tAGENTS\tLAST REFUSAL\tVERIFIED\tCONFINED")
+	for _, r := range status.Roles {
+		state, last, reach := "in sync", "-", "no"
+		if !r.InSync {
+			state = "OUT OF SYNC"
+		}
+		if r.Stopped {
+			state = "STOPPED, " + state
+		}
+		if r.LastRefusal != nil {
+			last = logTime(*r.LastRefusal)
+		}
+		if r.Confined {
+			reach = r.Reach.String()
+		}
+		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\n", r.Name, state, len(r.Agents), last, cmp.Or(strings.Join(r.Verified, ", "), "-"), reach))
+	}
+	for _, name := range status.Unlocked {
+		fmt.Fprint(table, sprintf("%s\tNOT LOCKED\t-\t-\t-\tno\n", name))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,35 @@
+package confine
+
+import (
+	"cmp"
+	"strings"
+
+	"fleet/internal/policy"
+)
+
+// Reach is what a confined role's commands can get at besides the launch folder, a
+// temporary folder and, to read, the system's own files. Programs rely on every field.
+type Reach struct {
+	Write []string `json:"write"`
+	// Read holds what is shown of the home and of other hidden folders.
+	Read    []string `json:"read"`
+	Domains []string `json:"domains"`
+}
+
+// ReachOf returns the reach of a policy, or nil if it is not confined.
+func ReachOf(p policy.Policy) *Reach {
+	if p.Confine == nil {
+		return nil
+	}
+	list := func(key policy.ConfineKey) []string { return append([]string{}, p.Confine.List(key)...) }
+	return &Reach{append(list(policy.ConfineWrite), p.Directories...), list(policy.ConfineRead), list(policy.ConfineDomains)}
+}
+
+// String says in one clause what commands can reach.
+func (r *Reach) String() string {
+	text := "commands write " + strings.Join(append([]string{"the launch folder"}, r.Write...), ", ")
+	if len(r.Read) > 0 {
+		text += "; also read " + strings.Join(r.Read, ", ")
+	}
+	return text + "; reach " + cmp.Or(strings.Join(r.Domains, ", "), "no host")
+}

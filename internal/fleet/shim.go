@@ -1,0 +1,40 @@
+package fleet
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/hookcmd"
+	"fleet/internal/policy"
+)
+
+// Shim returns a script that stands in for claude. It names everything in full, so
+// that neither the launcher's folder nor its variables choose the manifest or the build.
+func Shim(f *Fleet, role *policy.Role) (string, error) {
+	build, err := claude.Find(f.Options.Claude)
+	if err != nil {
+		return "", err
+	}
+	// The path that fleet was started by outlasts an upgrade, where its target may not.
+	self, err := exec.LookPath(os.Args[0])
+	if err == nil {
+		self, err = filepath.Abs(self)
+	}
+	if err != nil {
+		return "", diag.Errorf("cannot find fleet's own program: %w", err).Hintf("start fleet by its path")
+	}
+	script := "#!/bin/sh\n# Stands in for claude: runs the role " + role.Name + " in the current folder. fleet shim wrote it.\n" +
+		"exec " + hookcmd.Quote(self) + " run " + hookcmd.Quote(role.Name) + " --dir . --drop-overrides"
+	for _, option := range [][2]string{
+		{"manifest", f.Manifest.Path()}, {"claude", build}, {"hook", f.Options.Hook}, {"state-dir", f.Options.StateDir}, {"managed-dir", f.Options.ManagedDir},
+	} {
+		script += " \\\n\t--" + option[0] + " " + hookcmd.Quote(option[1])
+	}
+	if f.config.Flags.Changed("host") {
+		script += " --host " + hookcmd.Quote(f.Options.Host)
+	}
+	return script + " \\\n\t-- \"$@\"\n", nil
+}

@@ -1,0 +1,78 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/go-multierror"
+
+	"fleet/internal/hookcmd"
+	"fleet/internal/manifest"
+	"fleet/internal/plan"
+	"fleet/internal/policy"
+	"fleet/internal/state"
+)
+
+// The commands of the history entries that Stop and Resume make.
+const (
+	stopCommand   = "stop"
+	resumeCommand = "resume"
+)
+
+// Stop makes the roles that match globs refuse every call, until Resume. It works with a broken manifest.
+func Stop(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteResult, error) {
+	return setStopped(ctx, c, globs, o, true)
+}
+
+// Resume undoes Stop.
+func Resume(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteResult, error) {
+	return setStopped(ctx, c, globs, o, false)
+}
+
+func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, stop bool) (WriteResult, error) {
+	src, options, err := locate(c)
+	result := WriteResult{Source: src}
+	if err != nil {
+		return result, err
+	}
+	w, err := openWriter(ctx, c, state.Dir(options.StateDir), o)
+	if err != nil {
+		return result, err
+	}
+	defer w.close()
+	targets := knownTargets(c, w.record)
+	var names []string
+	for _, t := range targets {
+		names = append(names, t.Role)
+	}
+	// A misspelt name must not keep the other roles running.
+	failures := multierror.Append(nil, src.RequireMatches(globs, names))
+	targets = slices.DeleteFunc(targets, func(t state.Target) bool { return !manifest.Matches(globs, t.Role) })
+	if len(targets) == 0 {
+		return result, failures
+	}
+	// The mark goes first, so that the next sync finishes a stop that was killed.
+	for _, t := range targets {
+		failures = multierror.Append(failures, w.store.SetStopped(t.Role, stop))
+	}
+	hookOf := func(name string) hookcmd.Hook { return plan.HookOf(&policy.Role{Name: name}, options) }
+	command, verb := resumeCommand, "resumed"
+	if stop {
+		command, verb = stopCommand, "stopped"
+	}
+	err = w.apply(ctx, plan.Stop(targets, w.record, hookOf, stop), state.Header{Command: command, Host: options.Host}, verb, &result)
+	return result, multierror.Append(failures, err).ErrorOrNil()
+}
+
+// knownTargets returns the roles that were synced and, if the manifest loads, those that were not.
+func knownTargets(c Config, record *state.Record) []state.Target {
+	targets := record.Targets()
+	if f, err := Open(c, nil); err == nil {
+		for _, role := range f.Roles {
+			if record.Get(role.Dir) == nil {
+				targets = append(targets, state.TargetOf(role))
+			}
+		}
+	}
+	return targets
+}

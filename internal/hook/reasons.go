@@ -1,0 +1,43 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"strings"
+
+	"fleet/internal/realpath"
+	"fleet/internal/rule"
+)
+
+// Deny is a deny and the manifest's reason for it.
+type Deny struct {
+	Rule rule.Rule `json:"rule"`
+	Why  string    `json:"why,omitempty"`
+}
+
+// reasonsFor returns a line for each deny with a reason that refused one of the calls.
+// Claude Code does not say which rule decided, so the model does. That only words a
+// refusal which has already happened.
+func reasonsFor(records []Record, encoded string) string {
+	var denies []Deny
+	if json.Unmarshal([]byte(encoded), &denies) != nil {
+		return ""
+	}
+	rules, reasons := make([]rule.Rule, len(denies)), map[rule.Rule]string{}
+	for i, deny := range denies {
+		rules[i], reasons[deny.Rule] = deny.Rule, deny.Why
+	}
+	project := cmp.Or(os.Getenv(RunDirVar), os.Getenv("CLAUDE_PROJECT_DIR"), records[0].Cwd)
+	set := rule.NewSet(nil, rules, nil, rule.Place{Project: realpath.Of(project), Home: os.Getenv("HOME"), Resolve: realpath.Of})
+	var lines strings.Builder
+	for _, r := range records {
+		call := rule.DecodeCall(r.Tool, []byte(r.input))
+		call.Dir = r.Cwd
+		if answer, deny := set.Matches(rule.Deny, call); r.Reason == DenyRule && answer == rule.Yes && reasons[deny] != "" {
+			lines.WriteString("\n" + deny.String() + " is denied: " + reasons[deny])
+			delete(reasons, deny)
+		}
+	}
+	return lines.String()
+}

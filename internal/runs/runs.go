@@ -1,0 +1,124 @@
+// Package runs keeps track of the agents that fleet run has started.
+//
+// Each run has a file in its role's log folder. The run's hook ends it as soon as that
+// file is gone, so to revoke a run is to rename its file, and no process is ever signalled.
+// The role's user owns the folder, so nothing in it is taken on trust.
+package runs
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"fleet/internal/change"
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+	"fleet/internal/state"
+)
+
+const (
+	folderName    = "runs"
+	liveSuffix    = ".json"
+	revokedSuffix = ".revoked"
+	// maxSize is above the size of a run that holds the largest policy.
+	maxSize = 8 << 20
+	// maxRuns bounds the work on a folder that the role's user has filled.
+	maxRuns = 10_000
+)
+
+// Run is one start of a role. Programs rely on the fields of [Agent].
+type Run struct {
+	Agent
+	// Process tells the process apart from a later one with the same ID.
+	Process string `json:"process"`
+	// Pinned is what the run was given on its command line, and so cannot lose by a reload.
+	Pinned policy.Policy `json:"pinned"`
+}
+
+// Agent is what status shows of a run.
+type Agent struct {
+	PID     int       `json:"pid"`
+	Dir     string    `json:"dir"`
+	Started time.Time `json:"started"`
+}
+
+func (r Run) alive() bool { return r.Process != "" && r.Process == identify(r.PID) }
+
+// Folder is where one role's runs are kept.
+type Folder struct{ logs string }
+
+// Of returns the runs of a role.
+func Of(dir state.Dir, role string) Folder { return Folder{filepath.Join(dir.Logs(), role)} }
+
+func (f Folder) place(name string) safefile.Place {
+	return safefile.Place{Dir: f.logs, Name: folderName + "/" + name}
+}
+
+// Register records this process as the run called id, and returns the path of its file.
+// It also removes the files of runs that have ended.
+func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err error) {
+	if err := os.MkdirAll(filepath.Join(f.logs, folderName), 0o700); err != nil {
+		return "", err
+	}
+	for name, run := range f.all() {
+		if run != nil && !run.alive() {
+			_ = os.Remove(f.place(name).Path()) // The next run tries again.
+		}
+	}
+	run := Run{Agent{os.Getpid(), dir, time.Now().UTC()}, identify(os.Getpid()), pinned}
+	place := f.place(id + liveSuffix)
+	return place.Path(), place.Write(jsonedit.Encode(run), 0o600)
+}
+
+// all returns each run by the name of its file. One that cannot be read is nil.
+func (f Folder) all() map[string]*Run {
+	dir, err := os.OpenFile(filepath.Join(f.logs, folderName), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(maxRuns) // An empty folder gives an error, and no names.
+	runs := map[string]*Run{}
+	for _, name := range names {
+		if suffix := filepath.Ext(name); suffix == liveSuffix || suffix == revokedSuffix {
+			var run *Run
+			if found, err := f.place(name).Read(maxSize); err != nil || json.Unmarshal(found.Data, &run) != nil {
+				run = nil
+			}
+			runs[name] = run
+		}
+	}
+	return runs
+}
+
+// Agents returns the runs whose processes are alive, oldest first.
+func (f Folder) Agents() []Agent {
+	agents := []Agent{}
+	for _, run := range f.all() {
+		if run != nil && run.alive() {
+			agents = append(agents, run.Agent)
+		}
+	}
+	slices.SortFunc(agents, func(a, b Agent) int { return a.Started.Compare(b.Started) })
+	return agents
+}
+
+// Revoke ends each run that holds something which the policy no longer gives, and each
+// that cannot be read. It returns how many of those are alive.
+func (f Folder) Revoke(now policy.Policy) (ended int, err error) {
+	for name, run := range f.all() {
+		if filepath.Ext(name) != liveSuffix || run != nil && !change.Withdraws(run.Pinned, now) {
+			continue
+		}
+		err = errors.Join(err, f.place(name).SetAside(revokedSuffix))
+		if run != nil && run.alive() {
+			ended++
+		}
+	}
+	return ended, err
+}
