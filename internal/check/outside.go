@@ -83,5 +83,11 @@ func checkSwitches(rc *roleChecker) {
 	}
 	report(HooksDisabled, rc.layers.HooksOff(), "turns fleet's hook off, so a prompt waits for a person")
 	report(RulesDisabled, rc.layers.RulesOff(), "makes Claude Code ignore the role's rules, its denies too")
-	report(OutsideMode, rc.layers.ModeOff(), "starts the role in a mode other than dontAsk")
+	for _, s := range rc.layers.ModeOff() {
+		mode := cmp.Or(s.Layer.Mode(), "default")
+		if s.Layer.Scope <= claude.ProjectScope {
+			mode = "default"
+		}
+		rc.report(cause(OutsideMode, s.Pos, "%s sets the mode to %q, in place of dontAsk", s.Key, mode).hint("remove %s from this file", s.Key))
+	}
 }

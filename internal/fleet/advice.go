@@ -88,6 +88,8 @@ func (ad Adviser) Advise(ctx context.Context, name string, tallies []*denylog.Ta
 	report, err := s.Report(ctx)
 	for i, call := range calls {
 		switch found := report.Advice(call); {
+		case tallies[i].Reason == hook.DenyRule:
+			advice[i].Note = "a deny rule refused it, and no allow rule outranks one"
 		case len(found.Rules) > 0:
 			advice[i] = Advice{Rule: found.Rules[0], Rules: found.Rules}
 		case found.Why != "":

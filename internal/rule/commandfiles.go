@@ -120,8 +120,8 @@ func (s *Set) judgeReach(use usedFile, file string) Verdict {
 			v = v.worse(rules.match(spelling).asAllow(refused(Unlisted, "")))
 		}
 	}
-	if v.Reason == ByAllow && (use.word.glob || strings.HasPrefix(use.word.source, "~") || use.word.computed) {
-		return undecidable("the builds differ on a glob or a ~ outside the role's folders")
+	if v.Reason == ByAllow && (use.word.glob || strings.HasPrefix(use.word.source, "~") || use.word.computed || s.at.resolve(file) != file) {
+		return undecidable("an allow may not hold through a glob, a ~ or a symlink")
 	}
 	return v
 }
@@ -147,6 +147,8 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		return refused(NeedsPerson, "it runs git after a cd")
 	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.access == redirectsTo || use.access == changes && use.stayed == "" }):
 		return undecidable("it writes after a cd")
+	case line.piped && line.runs("cd") && s.deniesReads() && slices.ContainsFunc(files, readsRelativePath) && !movesToProject(files, dir):
+		return undecidable("the older build loses track of cd in a pipe, in a role that denies some paths")
 	case moves == 1 && files[0].program != "cd" && s.deniesReads():
 		return undecidable("it reads before a cd")
 	case line.runs("git") && slices.ContainsFunc(files, makesRepository):
@@ -161,4 +163,13 @@ var repositoryPart = lazyRegexp(`(?i)(^|/)(head|hooks|objects|refs)(/|$)`)
 
 func makesRepository(use usedFile) bool {
 	return use.access != reads && repositoryPart().MatchString(use.word.value)
+}
+
+func readsRelativePath(use usedFile) bool {
+	return use.program != "cd" && !path.IsAbs(use.word.value)
+}
+
+// movesToProject reports whether a line starts with a cd that spells out where it is already, which a build drops.
+func movesToProject(files []usedFile, dir string) bool {
+	return files[0].program == "cd" && files[0].word.value == dir
 }
