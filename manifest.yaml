@@ -13,7 +13,8 @@ defaults:
   vars:
     owner: the operator
   deny:
-    - Bash(git push *)
+    - rule: Bash(git push *)
+      why: Commit your work, and leave the push to the release role.
     - Read(./.env)
   expect:
     deny:
@@ -46,6 +47,22 @@ roles:
       deny:
         - Bash(gh pr merge 12)
         - Write(notes.md)
+
+  # Writes code and runs it, so its commands run in a sandbox.
+  - name: coder
+    use: [commit]
+    confine:
+      write: [~/.cache/go-build]
+      read: [~/go/pkg/mod]
+    allow:
+      - Edit(/**)
+      - Bash(go build *)
+      - Bash(go test *)
+    expect:
+      allow:
+        - Bash(go test ./...)
+      deny:
+        - Bash(curl https://example.com)
 
   - name: docs
     use: [commit]

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
+	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
@@ -59,10 +60,13 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	done := run.write(ctx, writes)
 
 	var failures *multierror.Error
-	if entry.Interrupted = failAll(writes, done); entry.Interrupted {
+	entry.Interrupted = failAll(writes, done)
+	if entry.Interrupted {
 		failures = multierror.Append(failures, diag.Errorf("interrupted after %d of %s", len(done), diag.Count(len(writes), "file")).
 			Hintf("each file is wholly old or wholly new; run the command again to finish, or fleet rollback to undo"))
 	}
+	// A write that failed, as on a full disk, leaves the change as unfinished as a signal does.
+	entry.Interrupted = entry.Interrupted || len(done) < len(writes)
 	if err := run.Store.Finish(entry, run.Record, done); err != nil {
 		failures = multierror.Append(failures, diag.Errorf("the state was not brought up to date, which the next sync will do: %w", err))
 	}
@@ -80,14 +84,30 @@ func (run Run) entry(writes []*plan.Role) *state.Entry {
 		writing[r.Dir] = true
 		entry.Files = append(entry.Files, state.File{
 			Target: r.Target, Existed: r.Old.Exists, Old: r.Old.Data, NewHash: state.Hash(r.New), Before: r.Before, After: r.After,
+			Notes: notesOf(r),
 		})
 	}
 	// A sync that finishes an interrupted one takes over its files, so that one
 	// rollback undoes the whole change.
 	if last := run.Store.Unfinished(run.Header); last != nil {
-		entry.Files = append(entry.Files, slices.DeleteFunc(last.Files, func(f state.File) bool { return writing[f.Dir] })...)
+		for _, f := range last.Files {
+			if !writing[f.Dir] {
+				f.Carried = true
+				entry.Files = append(entry.Files, f)
+			}
+		}
 	}
 	return entry
+}
+
+// notesOf returns the changes for the audit record that a role's two policies do not show.
+func notesOf(r *plan.Role) (notes []state.Event) {
+	for _, c := range r.Changes {
+		if c.Drift || c.Kind == change.Lock && r.Before != nil {
+			notes = append(notes, state.Event{Op: c.Op, Kind: c.Kind, Value: c.Value, Drift: c.Drift})
+		}
+	}
+	return notes
 }
 
 // failAll fails each role that was never tried, and reports whether there was one.

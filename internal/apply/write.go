@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"slices"
+	"syscall"
 	"time"
 
 	"fleet/internal/diag"
@@ -24,7 +25,7 @@ const (
 // write returns the folders whose files were replaced.
 func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
 	done, tried := make(map[string]bool, len(writes)), 0
-	for batch := range slices.Chunk(writes, batchSize) {
+	for batch := range slices.Chunk(writes, fittingBatchSize()) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -36,6 +37,16 @@ func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
 		}
 	}
 	return done
+}
+
+// fittingBatchSize keeps a batch within the limit on open files. Each write holds two, and opens two more for a moment.
+func fittingBatchSize() int {
+	const perWrite, reserved = 4, 24
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil || limit.Cur >= reserved+perWrite*batchSize {
+		return batchSize
+	}
+	return max(1, (int(limit.Cur)-reserved)/perWrite) //nolint:gosec // It is small here.
 }
 
 // writeBatch returns the roles whose files were replaced.

@@ -27,7 +27,7 @@ func (s States) confineItems() items[policy.ConfineItem] {
 	return items[policy.ConfineItem]{
 		kind: Confine, wanted: itemsOf(s.Wanted), onDisk: itemsOf(s.OnDisk), approved: itemsOf(s.OnDisk),
 		samePlace: same, equal: same,
-		describe: func(item policy.ConfineItem, _ Op) string { return string(item.Key) + " " + item.Value },
+		describe: func(item policy.ConfineItem, _ Op) string { return item.String() },
 		effect: func(before, after *policy.ConfineItem) Effect {
 			switch {
 			case cmp.Or(after, before).Key.Opens() == (after == nil):

@@ -42,6 +42,10 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkTrust,
 	checkMCPApprovals,
 	checkRuleDialogs,
+	checkImports,
+	checkOwnSandbox,
+	checkConfinement,
+	checkUnownedKeys,
 	checkOwnHook,
 	checkLog,
 	checkInSync,
@@ -65,7 +69,7 @@ type Fleet struct {
 // Check looks at every role. It fails only if the manifest accepts a code that it
 // cannot, or ctx ends; a file that cannot be read is a finding.
 func (f Fleet) Check(ctx context.Context) (*Report, error) {
-	if err := validateAccepts(f.Manifest.Roles); err != nil {
+	if err := validateAccepts(f.Manifest); err != nil {
 		return nil, err
 	}
 	c := newChecker(f.Manifest, f.Options)

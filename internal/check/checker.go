@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/git"
 	"fleet/internal/hookcmd"
 	"fleet/internal/manifest"
@@ -31,6 +32,8 @@ type checker struct {
 	// gitStatus says, for each role's real folder, what git makes of its settings file.
 	gitStatus  func() map[string]git.Answer
 	fleetFiles func() []fleetFile
+	// missingPrograms holds those that a sandbox needs and this host lacks.
+	missingPrograms func() []string
 	// roleDirs holds the real folders of the roles of every host.
 	roleDirs func() map[string]bool
 
@@ -42,6 +45,7 @@ type checker struct {
 
 func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
 	c := &checker{manifest: m, options: options, reader: claude.NewReader(options.ManagedDir)}
+	c.missingPrograms = sync.OnceValue(confine.MissingPrograms)
 	c.fleetFiles = sync.OnceValue(func() []fleetFile { return listFleetFiles(c) })
 	c.roleDirs = sync.OnceValue(func() map[string]bool {
 		dirs := map[string]bool{}

@@ -36,7 +36,15 @@ const (
 	OutsideSandbox   Code = "outside-sandbox"
 	HooksDisabled    Code = "hooks-disabled"
 	RulesDisabled    Code = "rules-disabled"
-	SandboxAllows    Code = "sandbox-allows"
+	UnownedKey       Code = "unowned-key"
+	MCPUnlisted      Code = "mcp-unlisted"
+
+	Unconfined     Code = "unconfined"
+	SandboxMissing Code = "sandbox-missing"
+	SandboxAllows  Code = "sandbox-allows"
+	SandboxLoose   Code = "sandbox-loose"
+	SandboxDeny    Code = "sandbox-deny"
+	HiddenRead     Code = "hidden-read"
 
 	AgentMode    Code = "agent-mode"
 	AgentPrompts Code = "agent-prompts"
@@ -52,6 +60,7 @@ const (
 	Untrusted       Code = "untrusted"
 	MCPUnapproved   Code = "mcp-unapproved"
 	RuleDialog      Code = "rule-dialog"
+	ImportDialog    Code = "import-dialog"
 	SettingsDropped Code = "settings-dropped"
 	UnknownUser     Code = "unknown-user"
 	Unreadable      Code = "unreadable"
@@ -111,7 +120,15 @@ var codes = map[Code]traits{
 	OutsideSandbox:   {severity: Error, widens: true},
 	HooksDisabled:    {severity: Error, widens: true},
 	RulesDisabled:    {severity: Error, widens: true},
-	SandboxAllows:    {severity: Warning, widens: true},
+	UnownedKey:       {severity: Warning},
+	MCPUnlisted:      {severity: Warning},
+
+	Unconfined:     {severity: Warning},
+	SandboxMissing: {severity: Error},
+	SandboxAllows:  {severity: Warning, widens: true},
+	SandboxLoose:   {severity: Warning},
+	SandboxDeny:    {severity: Warning},
+	HiddenRead:     {severity: Warning},
 
 	AgentMode:    {severity: Error, widens: true},
 	AgentPrompts: {severity: Warning},
@@ -127,6 +144,7 @@ var codes = map[Code]traits{
 	Untrusted:       {severity: Warning},
 	MCPUnapproved:   {severity: Warning},
 	RuleDialog:      {severity: Warning},
+	ImportDialog:    {severity: Warning},
 	SettingsDropped: {severity: Error, final: true},
 	UnknownUser:     {severity: Warning},
 	Unreadable:      {severity: Error, final: true},

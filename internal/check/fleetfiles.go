@@ -23,9 +23,11 @@ type fleetFile struct {
 func listFleetFiles(c *checker) []fleetFile {
 	stateDir := state.Dir(realpath.Of(c.options.StateDir))
 	files := []fleetFile{
-		{path: realpath.Of(c.manifest.Path()), what: "the manifest"},
 		{path: realpath.Of(c.options.Hook), what: "the hook"},
 		{path: stateDir.RecordFile(), what: "the state directory"},
+	}
+	for name := range c.manifest.Texts {
+		files = append(files, fleetFile{path: realpath.Of(c.manifest.PathOf(name)), what: "the manifest"})
 	}
 	for _, role := range c.manifest.OnHost(c.options.Host) {
 		dir := c.reader.RealPath(role.Dir)

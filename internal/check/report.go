@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fleet/internal/diag"
+	"fleet/internal/manifest"
 	"fleet/internal/policy"
 )
 
@@ -121,14 +122,19 @@ func reasonFor(role *policy.Role, code Code) string {
 }
 
 // validateAccepts refuses a code that would accept nothing.
-func validateAccepts(roles []*policy.Role) error {
+func validateAccepts(m *manifest.Manifest) error {
 	var known []string
 	for _, code := range Codes() {
 		known = append(known, string(code))
 	}
 	var problems diag.List
 	seen := map[policy.Acceptance]bool{}
-	for _, role := range roles {
+	for _, a := range m.Require.NeverAccept {
+		if _, ok := codes[Code(a.Code)]; !ok {
+			problems.Add(a.Pos, "never_accept: no finding has the code %q", a.Code).Hintf("%s", diag.Choices(a.Code, known))
+		}
+	}
+	for _, role := range m.Roles {
 		for _, a := range role.Accept {
 			switch t, ok := codes[Code(a.Code)]; {
 			case seen[a]:

@@ -46,10 +46,25 @@ func checkMCPApprovals(rc *roleChecker) {
 			rc.report(unreadable(file.Path, file.Err))
 		}
 		for _, server := range file.Servers {
-			if rc.layers.Approval(server.Name, state.Projects[rc.project()]) == claude.Undecided {
+			switch rc.layers.Approval(server.Name, state.Projects[rc.project()]) {
+			case claude.ApprovedWithAll:
+				rc.report(cause(MCPUnlisted, server.Pos, "enableAllProjectMcpServers starts the MCP server %s, which the manifest does not name", server.Name).
+					hint("list it under settings.enabledMcpjsonServers or settings.disabledMcpjsonServers in the manifest"))
+			case claude.Undecided:
 				rc.report(cause(MCPUnapproved, server.Pos, "nobody has approved the MCP server %s, so an interactive start waits", server.Name).
 					hint("list it under settings.enabledMcpjsonServers or settings.disabledMcpjsonServers in the manifest"))
+			default:
 			}
+		}
+	}
+}
+
+// checkImports finds a CLAUDE.md at whose imports an interactive start waits.
+func checkImports(rc *roleChecker) {
+	if state, ok := userState(rc); ok && !state.Projects[rc.project()].AskedAboutImports {
+		for _, found := range rc.reader.ExternalImports(rc.dir, rc.user) {
+			rc.report(cause(ImportDialog, found.Pos, "imports %s from outside the role's folder, so an interactive start waits", found.Path).
+				hint("remove the import, or start the role with -p"))
 		}
 	}
 }

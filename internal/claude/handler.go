@@ -86,3 +86,10 @@ func (h Handler) Intact(program string) bool {
 	}
 	return unedited && line.Program == program && !h.Narrowed() && policy.SameJSON(h.Node.JSON(), jsonedit.Encode(written))
 }
+
+// ProgramKeys are the settings, other than hooks, that hold a command line for Claude Code to run.
+var ProgramKeys = [][]string{
+	{"apiKeyHelper"}, {"awsAuthRefresh"}, {"awsCredentialExport"}, {"gcpAuthRefresh"}, {"otelHeadersHelper"},
+	{"customHeadersHelper"}, {"proxyAuthHelper"}, {"processWrapper"},
+	{"fileSuggestion", "command"}, {"statusLine", "command"}, {"subagentStatusLine", "command"},
+}

@@ -50,8 +50,11 @@ func number(want string, inRange func(float64) bool) shape {
 	}}
 }
 
+// maxWhole is the largest whole number that JavaScript holds exactly.
+const maxWhole = 1<<53 - 1
+
 func wholeFrom(least int) shape {
-	return number("a whole number, at least "+strconv.Itoa(least), func(v float64) bool { return v == math.Trunc(v) && v >= float64(least) })
+	return number("a whole number, at least "+strconv.Itoa(least)+" and below 2^53", func(v float64) bool { return v == math.Trunc(v) && v >= float64(least) && v <= maxWhole })
 }
 
 var address = shape{want: "a URL", fits: func(n jsonedit.Node) bool {
@@ -71,7 +74,7 @@ func (s shape) orNull() shape {
 // UnknownChoiceError is a word that the tested builds refuse, and a later one may take.
 type UnknownChoiceError struct{ error }
 
-// placedShape is a shape and its key. A last step of * is every member or item.
+// placedShape is a shape and its key. A step of * is every member or item.
 type placedShape struct {
 	shape
 	path []string
@@ -101,23 +104,26 @@ func schemaError(n jsonedit.Node, shapes []placedShape, owner string) *diag.Prob
 	return nil
 }
 
-func (s placedShape) violation(root jsonedit.Node) (where jsonedit.Node, found bool) {
-	last := len(s.path) - 1
-	parent := root.Get(s.path[:last]...)
-	if s.path[last] != "*" {
-		if n := parent.Get(s.path[last]); n.Exists() {
-			return n, !s.fits(n)
-		}
-		return parent, s.needed && parent.Exists()
+func (s placedShape) violation(parent jsonedit.Node) (where jsonedit.Node, found bool) {
+	if len(s.path) == 0 {
+		return parent, !s.fits(parent)
 	}
-	for _, n := range parent.Members() {
-		if !s.fits(n) {
-			return n, true
+	var children []jsonedit.Node
+	if s.path[0] == "*" {
+		for _, n := range parent.Members() {
+			children = append(children, n)
 		}
+		for _, n := range parent.Items() {
+			children = append(children, n)
+		}
+	} else if n := parent.Get(s.path[0]); n.Exists() {
+		children = append(children, n)
+	} else {
+		return parent, s.needed && len(s.path) == 1 && parent.Exists()
 	}
-	for _, n := range parent.Items() {
-		if !s.fits(n) {
-			return n, true
+	for _, n := range children {
+		if where, found := (placedShape{s.shape, s.path[1:]}).violation(n); found {
+			return where, true
 		}
 	}
 	return parent, false

@@ -52,8 +52,8 @@ var fileShapes = slices.Concat(
 		syncClaudeAiSkills useAutoModeDuringPlan`),
 	at(typed(policy.List), `allowedChannelPlugins sandbox.credentials.awsPairs sandbox.credentials.envVars
 		sandbox.credentials.files sandbox.network.allowLocalPorts sshConfigs`),
-	at(typed(policy.List, policy.Null), "blockedMarketplaces strictKnownMarketplaces"),
-	at(typed(policy.Object), `allowedChannelPlugins.* blockedMarketplaces.* sandbox.credentials.awsPairs.*
+	at(typed(policy.List, policy.Null), "allowedMarketplaces blockedMarketplaces strictKnownMarketplaces"),
+	at(typed(policy.Object), `allowedChannelPlugins.* allowedMarketplaces.* blockedMarketplaces.* sandbox.credentials.awsPairs.*
 		sandbox.credentials.envVars.* sandbox.credentials.files.* sshConfigs.* strictKnownMarketplaces.*`),
 	at(typed(policy.Object, policy.Bool), "attribution"),
 	at(typed(policy.Bool, policy.TextList), "enabledPlugins.*"),
@@ -73,6 +73,8 @@ var fileShapes = slices.Concat(
 	at(oneOf("chat transcript"), "defaultView"),
 	at(oneOf("notify quiet off").orNull(), "feedbackDrafts"),
 	at(oneOf("first-wins merge"), "managedSourcesBehavior parentSettingsBehavior"),
+	at(oneOf("deny mask").required(), "sandbox.credentials.envVars.*.mode sandbox.credentials.files.*.mode"),
+	at(typed(policy.Text).required(), "sandbox.credentials.envVars.*.name sandbox.credentials.files.*.path"),
 	at(oneOf("standard none"), "sandbox.credentials.preset"),
 	at(oneOf("on name-only user-invocable-only off"), "skillOverrides.*"),
 	at(oneOf("default fullscreen"), "tui"),

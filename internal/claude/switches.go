@@ -60,14 +60,6 @@ func (ls Layers) ModeOff() []Switch {
 	return found
 }
 
-// SandboxAllows reports whether a sandbox may let commands run without a rule. Builds
-// differ in their default, so only an explicit false rules it out.
-func (ls Layers) SandboxAllows() bool {
-	on, _ := ls.Effective("sandbox", "enabled")
-	auto, _ := ls.Effective("sandbox", "autoAllowBashIfSandboxed")
-	return IsTrue(on) && !IsFalse(auto)
-}
-
 // DisablesHooks reports whether the document turns off every hook.
 func (s Settings) DisablesHooks() bool { return IsTrue(s.Get("disableAllHooks")) }
 

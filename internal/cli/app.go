@@ -3,9 +3,12 @@ package cli
 import (
 	"cmp"
 	"os"
+	"slices"
+	"sync/atomic"
 
 	"github.com/spf13/pflag"
 
+	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/policy"
 )
@@ -15,16 +18,21 @@ type app struct {
 	*output
 	// flags are those of the running command, the global ones included.
 	flags *pflag.FlagSet
+	// mistakes are those of included files. They hold up no command, which fails once it is done.
+	mistakes error
+	// committed is set once the command must be left to end by itself.
+	committed atomic.Bool
 }
 
 // config returns what the global flags say about where the fleet is.
 func (a *app) config() fleet.Config {
 	path, _ := a.flags.GetString("manifest")
 	return fleet.Config{
-		Manifest: cmp.Or(path, os.Getenv("FLEET_MANIFEST")),
-		Flags:    a.flags,
-		Progress: a.progress,
-		Waiting:  func(holder string) { a.notef("waiting: %s", holder) },
+		Manifest:  cmp.Or(path, os.Getenv("FLEET_MANIFEST")),
+		Flags:     a.flags,
+		Progress:  a.progress,
+		Committed: func() { a.committed.Store(true) },
+		Waiting:   func(holder string) { a.notef("waiting: %s", holder) },
 	}
 }
 
@@ -33,16 +41,45 @@ func (a *app) open(globs []string) (*fleet.Fleet, error) {
 	f, err := fleet.Open(a.config(), globs)
 	if err == nil {
 		a.warn(f.Manifest.Warnings...)
+		a.mistakes = f.Manifest.Err()
 	}
 	return f, err
 }
 
-// openOne is open for a command that acts on exactly one role.
+// openOne is open for a command that acts on exactly one role. It only warns of a mistake in an
+// included file, since the role goes on as it was last synced.
 func (a *app) openOne(glob string) (*fleet.Fleet, *policy.Role, error) {
 	f, err := a.open([]string{glob})
 	if err != nil {
 		return nil, nil, err
 	}
+	a.mistakes = nil
 	role, err := f.OnlyRole()
+	if err == nil && f.Manifest.Broken[role.Pos.File] != nil {
+		a.warn(diag.At(role.Pos, "it has a mistake, so %s is as it was last synced", role.Name).Hintf("fleet diff shows the mistake"))
+	}
 	return f, role, err
+}
+
+// manifestFlag is --manifest. Like any flag it takes the last value, but it remembers the others.
+type manifestFlag []string
+
+func (m *manifestFlag) Type() string { return "string" }
+
+func (m *manifestFlag) Set(path string) error {
+	*m = append(*m, path)
+	return nil
+}
+
+func (m *manifestFlag) String() string {
+	if len(*m) == 0 {
+		return ""
+	}
+	return (*m)[len(*m)-1]
+}
+
+func (m *manifestFlag) warnOfOthers(a *app) {
+	if len(slices.Compact(slices.Clone(*m))) > 1 {
+		a.warn(diag.Errorf("--manifest is given more than once, and only %s is used", m).Hintf("to join files, list the others under include in the top one"))
+	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/fatih/color"
@@ -112,7 +113,7 @@ func inRoles(names []string, total int) string {
 
 // place gives FILE:LINE, with the file as the manifest would name it.
 func place(src manifest.Source, pos diag.Pos) string {
-	if pos.File != src.Name {
+	if pos.File != src.Name && filepath.IsAbs(pos.File) {
 		pos.File = fleet.ShortPath(src, pos.File)
 	}
 	pos.Col = 0

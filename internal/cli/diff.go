@@ -26,11 +26,12 @@ func diffCommand(a *app) *cobra.Command {
 more is marked WIDENS. ROLE may be a glob.`,
 		Example: `  fleet diff
   fleet diff 'docs-*' --patch
-  fleet diff --base <(git show main:manifest.yaml)`,
+  fleet diff --base main
+  fleet diff --replay --since 7d`,
 		ValidArgsFunction: a.completeRoles,
 		RunE:              func(cmd *cobra.Command, args []string) error { return runDiff(cmd.Context(), a, args, flags) },
 	}
-	cmd.Flags().StringVar(&flags.base, "base", "", "compare with the older manifest `FILE`, for all hosts, and read no role")
+	cmd.Flags().StringVar(&flags.base, "base", "", "compare with a git revision or an older manifest, `REV`, for all hosts, and read no role")
 	cmd.Flags().BoolVar(&flags.patch, "patch", false, "print a unified diff of the files, values under env included")
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything would change")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "show what sync --force would do")
@@ -89,7 +90,7 @@ func compare(ctx context.Context, a *app, globs []string, flags diffFlags) (*fle
 		if err != nil {
 			return nil, nil, err
 		}
-		p, err := fleet.DiffBase(f, flags.base, globs)
+		p, err := fleet.DiffBase(ctx, f, flags.base, globs)
 		return f, p, err
 	}
 	f, err := a.open(globs)

@@ -6,6 +6,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/fatih/color"
 	"github.com/spf13/cobra"
 
 	"fleet/internal/diag"
@@ -16,13 +17,22 @@ import (
 func historyCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "history",
-		Short: "List past syncs",
-		Long: fmt.Sprintf(`List the syncs and rollbacks that changed a file, newest first. The last %d are
-kept whole; of older ones, each role's bytes from before fleet.`, state.Keep),
-		Example: "  fleet history",
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return runHistory(a, asJSON) },
+		Use:   "history [ROLE...]",
+		Short: "List past syncs, or all that a role gained and lost",
+		Long: fmt.Sprintf(`List the commands that changed a file, newest first. The last %d are kept whole;
+of older ones, each role's bytes from before fleet.
+
+With ROLE, list each rule that the role gained or lost: when, who, why and at which
+commit. That record is never cut. ROLE may be a glob.`, state.Keep),
+		Example: `  fleet history
+  fleet history release`,
+		ValidArgsFunction: a.completeRoles,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return runRoleHistory(a, args, asJSON)
+			}
+			return runHistory(a, asJSON)
+		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -58,4 +68,43 @@ func runHistory(a *app, asJSON bool) error {
 			e.ID, e.Time.Format(time.RFC3339), e.User, e.Host, e.Command, cmp.Or(e.ManifestHash, "-"), roles))
 	}
 	return table.Flush()
+}
+
+func runRoleHistory(a *app, globs []string, asJSON bool) error {
+	history, err := fleet.RoleHistory(a.config(), globs)
+	a.warn(history.Warnings...)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return a.printJSON(history)
+	case len(history.Entries) == 0:
+		a.notef("Nothing is recorded.")
+	}
+	for _, e := range history.Entries {
+		a.printf("%s  %s  %s by %s@%s, entry %d%s\n", a.paint(e.Role, color.Bold), logTime(e.Time), e.Command, e.User, e.Host, e.ID, commitText(e.Header))
+		if e.Message != "" {
+			a.printf("    %q\n", styled(e.Message))
+		}
+		for _, event := range e.Events {
+			note := ""
+			if event.Drift {
+				note = "  (undid an edit by hand)"
+			}
+			a.printf("    %s %-7s  %s%s\n", signs[event.Op], event.Kind, event.Value, note)
+		}
+	}
+	return nil
+}
+
+func commitText(h state.Header) string {
+	const shortCommit = 12
+	if h.Commit == "" {
+		return ""
+	}
+	text := ", at commit " + h.Commit[:min(shortCommit, len(h.Commit))]
+	if h.Dirty {
+		text += " (dirty)"
+	}
+	return text
 }

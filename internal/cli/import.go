@@ -8,7 +8,7 @@ import (
 )
 
 func importCommand(a *app) *cobra.Command {
-	var local bool
+	var options fleet.ImportOptions
 	cmd := &cobra.Command{
 		Use:   "import DIR...",
 		Short: "Add existing role folders to the manifest",
@@ -21,14 +21,15 @@ layout. No other key is copied, and no settings file is changed.`,
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
-		RunE: func(_ *cobra.Command, args []string) error { return runImport(a, args, local) },
+		RunE: func(_ *cobra.Command, args []string) error { return runImport(a, args, options) },
 	}
-	cmd.Flags().BoolVar(&local, "local", false, "adopt the rules of settings.local.json too")
+	cmd.Flags().BoolVar(&options.Local, "local", false, "adopt the rules of settings.local.json too")
+	cmd.Flags().StringVar(&options.Into, "into", "", "add the roles to the included `FILE`, and not to the top file")
 	return cmd
 }
 
-func runImport(a *app, dirs []string, local bool) error {
-	res, failures := fleet.Import(a.config(), dirs, local)
+func runImport(a *app, dirs []string, options fleet.ImportOptions) error {
+	res, failures := fleet.Import(a.config(), dirs, options)
 	a.warn(res.Warnings...)
 	if !res.Written {
 		return failures

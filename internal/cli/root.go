@@ -3,15 +3,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/cobra"
 
 	"fleet/internal/diag"
@@ -48,7 +52,34 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	a := &app{output: newOutput(stdout, stderr)}
 	root := rootCommand(a)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	done := make(chan int, 1)
+	go func() { done <- finish(a, root.ExecuteContext(ctx)) }()
+	select {
+	case code := <-done:
+		return code
+	case <-ctx.Done():
+	}
+	// Reading and parsing do not look at ctx, and have nothing to clean up.
+	select {
+	case code := <-done:
+		return code
+	case <-time.After(signalGrace):
+	}
+	if a.committed.Load() {
+		return <-done
+	}
+	fmt.Fprintln(stderr, "error: interrupted; nothing was changed")
+	return exitFailed
+}
+
+// signalGrace is how long a command gets to notice a signal by itself.
+const signalGrace = 500 * time.Millisecond
+
+// finish reports how a command ended, and returns the exit code.
+func finish(a *app, err error) int {
+	if a.mistakes != nil {
+		err = multierror.Append(a.mistakes, unlessFound(err))
+	}
 	if flushErr := a.stdout.Flush(); flushErr != nil {
 		a.fail(diag.Errorf("cannot write the output: %w", flushErr))
 		a.fail(unlessFound(err))
@@ -75,6 +106,7 @@ func unlessFound(err error) error {
 }
 
 func rootCommand(a *app) *cobra.Command {
+	manifests := &manifestFlag{}
 	root := &cobra.Command{
 		Use:   "fleet",
 		Short: "Keep unattended Claude Code roles locked down from one manifest",
@@ -91,14 +123,23 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 		SuggestionsMinimumDistance: 2,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
-		PersistentPreRun:           func(cmd *cobra.Command, _ []string) { a.flags = cmd.Flags() },
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			a.flags = cmd.Flags()
+			manifests.warnOfOthers(a)
+		},
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(usageError)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		// The flags of a command that does not exist are beside the point.
+		if cmd == root {
+			err = cmp.Or(knownCommand(root, root.Flags().Args()), err)
+		}
+		return usageError(cmd, err)
+	})
 
 	flags := root.PersistentFlags()
-	flags.StringP("manifest", "f", "", "the manifest `FILE` (default: the nearest manifest.yaml upward)")
+	flags.VarP(manifests, "manifest", "f", "the manifest `FILE` (default: the nearest manifest.yaml upward)")
 	flags.String("host", "", "act as the host `NAME` (default: this machine's)")
 	flags.String("hook", "", "the `PATH` of fleet-hook (default: beside fleet, else on PATH)")
 	flags.String("state-dir", "", "the `DIR` of the history and the logs (default: .fleet beside the manifest)")

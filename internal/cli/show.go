@@ -3,30 +3,50 @@ package cli
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"fleet/internal/change"
 	"fleet/internal/check"
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 
 	"github.com/spf13/cobra"
 )
 
+type showFlags struct {
+	can  string
+	json bool
+}
+
 func showCommand(a *app) *cobra.Command {
-	var asJSON bool
+	var flags showFlags
 	cmd := &cobra.Command{
-		Use:   "show ROLE",
-		Short: "Show a role, with where each rule came from",
+		Use:   "show ROLE | show [ROLE...] --can RULE",
+		Short: "Show a role, or which roles can make a call",
 		Long: `Show a role with its layers applied: each rule with the layer and the line that
 it came from, the message that a refusal carries, and what else grants it more.
-Values under env are not printed. ROLE may be a glob that matches one role.`,
+Values under env are not printed. ROLE may be a glob that matches one role.
+
+With --can, list the roles of every host that can make some call that RULE matches.`,
 		Example: `  fleet show release
-  fleet show release --json`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeRole,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runShow(cmd.Context(), a, args[0], asJSON) },
+  fleet show --can 'Bash(git push *)'`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("can") {
+				return nil
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
+		ValidArgsFunction: a.completeRoles,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("can") {
+				return runCan(cmd.Context(), a, args, flags)
+			}
+			return runShow(cmd.Context(), a, args[0], flags.json)
+		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&flags.can, "can", "", "list the roles that can make some call that `RULE` matches")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	return cmd
 }
 
@@ -54,19 +74,22 @@ func runShow(ctx context.Context, a *app, glob string, asJSON bool) error {
 
 // shownRole is what --json prints for a role. Programs rely on every field.
 type shownRole struct {
-	Name        string        `json:"name"`
-	Dir         string        `json:"dir"`
-	User        string        `json:"user"`
-	ConfigDir   string        `json:"config_dir"`
-	Hosts       []string      `json:"hosts"`
-	Retired     bool          `json:"retired"`
-	Message     string        `json:"message"`
-	Allow       []shownItem   `json:"allow"`
-	Deny        []shownItem   `json:"deny"`
-	Directories []shownItem   `json:"directories"`
-	Settings    []shownItem   `json:"settings"`
-	Hooks       []shownItem   `json:"hooks"`
-	Outside     []findingJSON `json:"outside"`
+	Name        string      `json:"name"`
+	Dir         string      `json:"dir"`
+	User        string      `json:"user"`
+	ConfigDir   string      `json:"config_dir"`
+	Hosts       []string    `json:"hosts"`
+	Retired     bool        `json:"retired"`
+	Message     string      `json:"message"`
+	Allow       []shownItem `json:"allow"`
+	Deny        []shownItem `json:"deny"`
+	Directories []shownItem `json:"directories"`
+	Settings    []shownItem `json:"settings"`
+	Hooks       []shownItem `json:"hooks"`
+	Confine     []shownItem `json:"confine"`
+	// Reach is nil for a role that is not confined.
+	Reach   *confine.Reach `json:"reach"`
+	Outside []findingJSON  `json:"outside"`
 }
 
 type shownItem struct {
@@ -74,10 +97,15 @@ type shownItem struct {
 	Layer string `json:"layer"`
 	File  string `json:"file"`
 	Line  int    `json:"line"`
+	Why   string `json:"why,omitempty"`
 }
 
 func showRole(role *policy.Role, outside []check.Finding) shownRole {
-	from := role.Origins
+	from, confinement := role.Origins, []shownItem{}
+	if role.Confine != nil {
+		confinement = append(showItems([]bool{true}, []*policy.Origin{from.Confine}, strconv.FormatBool),
+			showItems(role.Confine.Items, from.ConfineItems, policy.ConfineItem.String)...)
+	}
 	return shownRole{
 		Name: role.Name, Dir: role.Dir, User: role.User, ConfigDir: role.ConfigDir,
 		Hosts: orEmpty(role.Hosts), Retired: role.Retired, Message: role.Message,
@@ -86,14 +114,15 @@ func showRole(role *policy.Role, outside []check.Finding) shownRole {
 		Directories: showItems(role.Directories, from.Directories, func(dir string) string { return dir }),
 		Settings:    showItems(role.Settings, from.Settings, change.DescribeSetting),
 		Hooks:       showItems(role.Handlers, from.Handlers, change.DescribeHandler),
-		Outside:     findingsJSON(outside),
+		Confine:     confinement, Reach: confine.ReachOf(role.Policy),
+		Outside: findingsJSON(outside),
 	}
 }
 
 func showItems[T any](list []T, origins []*policy.Origin, describe func(T) string) []shownItem {
 	items := make([]shownItem, len(list))
 	for i, value := range list {
-		items[i] = shownItem{describe(value), origins[i].Layer, origins[i].Pos.File, origins[i].Pos.Line}
+		items[i] = shownItem{describe(value), origins[i].Layer, origins[i].Pos.File, origins[i].Pos.Line, origins[i].Why}
 	}
 	return items
 }

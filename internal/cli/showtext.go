@@ -21,6 +21,9 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 	if role.Retired {
 		printField(a, "retired", "true, so it is allowed nothing")
 	}
+	if role.Reach != nil {
+		printField(a, "confined", role.Reach.String())
+	}
 	printField(a, "message", role.Message)
 	printPolicy(a, role)
 
@@ -48,7 +51,7 @@ func printField(a *app, name, value string) {
 func printPolicy(a *app, role shownRole) {
 	const widest = 48 // A longer value pushes its own origin out, and nobody else's.
 	var valueWidth, layerWidth int
-	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks) {
+	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine) {
 		if layerWidth = max(layerWidth, len(item.Layer)); len(item.Value) <= widest {
 			valueWidth = max(valueWidth, len(item.Value))
 		}
@@ -63,6 +66,9 @@ func printPolicy(a *app, role shownRole) {
 			} else {
 				a.printf("    %-*s  %-*s  %s\n", valueWidth, item.Value, layerWidth, item.Layer, diag.Pos{File: item.File, Line: item.Line})
 			}
+			if item.Why != "" {
+				a.printf("        why: %s\n", item.Why)
+			}
 		}
 	}
 	section("allow", role.Allow)
@@ -70,4 +76,5 @@ func printPolicy(a *app, role shownRole) {
 	section("directories", role.Directories)
 	section("settings", role.Settings)
 	section("hooks", role.Hooks)
+	section("confine", role.Confine)
 }

@@ -13,8 +13,8 @@ import (
 
 type syncFlags struct {
 	writeFlags
-	plan           string
-	noWiden, force bool
+	plan                     string
+	noWiden, force, exitCode bool
 }
 
 func syncCommand(a *app) *cobra.Command {
@@ -27,13 +27,15 @@ Each file is replaced atomically, and its old bytes go into the history first.
 A role that fails does not hold up the others. ROLE may be a glob.`,
 		Example: `  fleet sync
   fleet sync --plan 3f9c1a07be52    # only what diff showed
-  fleet sync --no-widen             # from cron`,
+  fleet sync -m 'Ticket 12'          # say why, for fleet history ROLE
+  fleet sync --no-widen --exit-code # from cron`,
 		ValidArgsFunction: a.completeRoles,
 		RunE:              func(cmd *cobra.Command, args []string) error { return runSync(cmd.Context(), a, args, flags) },
 	}
 	cmd.Flags().StringVar(&flags.plan, "plan", "", "go ahead only if the plan is still the one with this `ID`")
 	cmd.Flags().BoolVar(&flags.noWiden, "no-widen", false, "hold back every change that widens, and exit 1 if there was one")
-	cmd.Flags().BoolVar(&flags.force, "force", false, "replace broken settings files, and go ahead without a working hook")
+	cmd.Flags().BoolVar(&flags.force, "force", false, "replace broken settings files, take folders over from another manifest, and go ahead without a working hook")
+	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if an edit by hand was undone")
 	flags.addTo(cmd)
 	return cmd
 }
@@ -53,6 +55,9 @@ func runSync(ctx context.Context, a *app, globs []string, flags syncFlags) error
 	}
 	p := result.Plan
 	if flags.noWiden && (slices.ContainsFunc(p.Roles, (*plan.Role).HoldsBack) || slices.ContainsFunc(p.Removed, plan.RemovedRole.Unlocked)) {
+		return errFound
+	}
+	if flags.exitCode && slices.ContainsFunc(p.Roles, (*plan.Role).UndoesEdit) {
 		return errFound
 	}
 	return nil

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +18,8 @@ type writeFlags struct {
 }
 
 func (w *writeFlags) addTo(cmd *cobra.Command) {
+	// A warning down a closed pipe would otherwise kill the command before it writes.
+	cmd.PreRun = func(*cobra.Command, []string) { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 	cmd.Flags().DurationVar(&w.MutexTimeout, "lock-timeout", 30*time.Second, "how long to wait for another fleet to finish")
 	cmd.Flags().StringVarP(&w.Message, "message", "m", "", "record `TEXT` in the history as the reason")
 	cmd.Flags().BoolVar(&w.json, "json", false, "print JSON")

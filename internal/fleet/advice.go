@@ -54,6 +54,9 @@ func newAdviser(f *Fleet) Adviser {
 // suggester returns one that offers a role nothing that check would report.
 func (ad Adviser) suggester(role *policy.Role) *suggest.Suggester {
 	return suggest.New(suggest.Role{Role: role, Place: placesOf(role), Objection: func(allow rule.Rule) string {
+		if why := ad.fleet.Manifest.Require.Outside(allow); why != "" {
+			return why
+		}
 		if findings := ad.trial.IfAllowed(role, allow); len(findings) > 0 {
 			return fmt.Sprintf("fleet check would report %s as %s", allow, findings[0].Code)
 		}

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"maps"
 	"os/exec"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 // Diff returns what a sync of the selected roles would change. It runs no program,
 // so that it is safe on a manifest that nobody has reviewed.
 func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
-	record, err := f.State().ReadRecord()
+	record, err := f.readRecord()
 	if err != nil {
 		return nil, err
 	}
@@ -33,14 +34,13 @@ func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
 	return p, nil
 }
 
-// DiffBase compares the manifest with the older one in the file base, for the roles
-// of every host that match globs. It reads no role's file.
-func DiffBase(f *Fleet, base string, globs []string) (*plan.Plan, error) {
+// DiffBase compares the manifest with an older one, in a file or a git revision, for the
+// roles of every host that match globs. It reads no role's file.
+func DiffBase(ctx context.Context, f *Fleet, base string, globs []string) (*plan.Plan, error) {
 	if base == "" {
 		return nil, diag.Errorf("--base is empty").Hintf("name the older manifest")
 	}
-	// The old text is usually a temporary file, but its paths started from the same folder.
-	old, err := manifest.Source{Name: base, Dir: f.Manifest.Dir}.Load()
+	old, err := loadBase(ctx, f.Manifest, base)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +48,16 @@ func DiffBase(f *Fleet, base string, globs []string) (*plan.Plan, error) {
 	if err := f.Manifest.RequireMatches(globs, names); err != nil {
 		return nil, err
 	}
-	return plan.Between(old, f.Manifest, globs), nil
+	p := plan.Between(old, f.Manifest, globs)
+	for _, name := range slices.Sorted(maps.Keys(old.Broken)) {
+		p.Warnings.Add(diag.Pos{File: name}, "it had a mistake, so its roles count as new")
+	}
+	return p, nil
 }
 
 // currentPlan plans a sync of the selected roles, without taking the mutex.
 func currentPlan(ctx context.Context, f *Fleet) (*plan.Plan, error) {
-	record, err := f.State().ReadRecord()
+	record, err := f.readRecord()
 	if err != nil {
 		return nil, err
 	}

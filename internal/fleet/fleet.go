@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/hashicorp/go-multierror"
 	"github.com/spf13/pflag"
 
 	"fleet/internal/diag"
@@ -28,6 +29,9 @@ type Config struct {
 	Progress func(step string) parallel.Progress
 	// Waiting is told which process holds the state directory's mutex. It may be nil.
 	Waiting func(holder string)
+	// Committed is called once the operation has begun work that it must be left to end
+	// by itself, such as writing files. It may be nil.
+	Committed func()
 }
 
 func (c Config) source() (manifest.Source, error) {
@@ -35,6 +39,12 @@ func (c Config) source() (manifest.Source, error) {
 		return manifest.At(c.Manifest)
 	}
 	return manifest.Find()
+}
+
+func (c Config) commit() {
+	if c.Committed != nil {
+		c.Committed()
+	}
 }
 
 func (c Config) progress(step string) parallel.Progress {
@@ -53,6 +63,8 @@ type Fleet struct {
 
 	config Config
 	globs  []string
+	// record is the state's record as it was when it was first asked for.
+	record *state.Record
 }
 
 // Open reads the manifest and selects the roles of this host that match globs, or
@@ -63,16 +75,32 @@ func Open(c Config, globs []string) (*Fleet, error) {
 		return nil, err
 	}
 	f := &Fleet{config: c, globs: globs}
+	src.Owners = func(file manifest.Options) map[manifest.Claim]string {
+		f.Options, _ = src.ResolveOptions(file, c.Flags) // Its error comes up again below.
+		record, _ := f.readRecord()
+		return ownersIn(cmp.Or(record, &state.Record{}))
+	}
 	if f.Manifest, err = src.Load(); err != nil {
 		return nil, err
 	}
 	if f.Options, err = src.ResolveOptions(f.Manifest.Options, c.Flags); err != nil {
 		return nil, err
 	}
+	if f.record != nil && len(f.Manifest.Broken) > 0 {
+		holdBrokenRoles(f.Manifest, f.record)
+	}
 	if f.Roles, err = f.Manifest.Select(f.Options.Host, globs); err != nil {
-		return nil, err
+		return nil, multierror.Append(f.Manifest.Err(), err)
 	}
 	return f, nil
+}
+
+// readRecord reads the record without taking the mutex, and only once.
+func (f *Fleet) readRecord() (record *state.Record, err error) {
+	if f.record == nil {
+		f.record, err = f.State().ReadRecord()
+	}
+	return f.record, err
 }
 
 // State returns the fleet's state directory.

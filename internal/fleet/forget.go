@@ -36,7 +36,7 @@ func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (Wri
 
 // RemovedNames returns the names of the roles that Forget would take.
 func RemovedNames(f *Fleet) ([]string, error) {
-	record, err := f.State().ReadRecord()
+	record, err := f.readRecord()
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,12 @@
 package fleet
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"fleet/internal/diag"
+	"fleet/internal/manifest"
 	"fleet/internal/state"
 )
 
@@ -22,4 +27,31 @@ func History(c Config) (HistoryResult, error) {
 	}
 	entries, damaged, err := state.Dir(options.StateDir).History()
 	return HistoryResult{StateDir: options.StateDir, Entries: entries, Warnings: damaged}, err
+}
+
+// RoleHistoryResult lists what some roles gained and lost, newest first. Programs rely on every JSON field.
+type RoleHistoryResult struct {
+	Entries  []state.RoleEntry `json:"entries"`
+	Warnings diag.List         `json:"-"`
+}
+
+// RoleHistory reads the audit record of the roles that match globs. It works with a broken
+// manifest, and for a role that has left it.
+func RoleHistory(c Config, globs []string) (RoleHistoryResult, error) {
+	src, options, err := locate(c)
+	if err != nil {
+		return RoleHistoryResult{}, err
+	}
+	known := map[string]bool{}
+	entries, damaged, err := state.Dir(options.StateDir).Audit(func(role string) bool {
+		known[role] = true
+		return manifest.Matches(globs, role)
+	})
+	if f, err := Open(c, nil); err == nil {
+		for _, role := range f.Manifest.Roles {
+			known[role.Name] = true
+		}
+	}
+	result := RoleHistoryResult{append([]state.RoleEntry{}, entries...), damaged}
+	return result, cmp.Or(err, src.RequireMatches(globs, slices.Sorted(maps.Keys(known))))
 }

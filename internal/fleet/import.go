@@ -12,6 +12,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/importer"
 	"fleet/internal/manifest"
+	"fleet/internal/realpath"
 	"fleet/internal/safefile"
 )
 
@@ -24,7 +25,15 @@ func Init(c Config) (manifest.Source, error) {
 	if _, err := os.Lstat(src.Path()); err == nil {
 		return src, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").Hintf("edit it, or add roles with fleet import DIR")
 	}
-	return src, writeManifest(src, nil, importer.Starter)
+	return src, writeManifest(src.Path(), nil, importer.Starter)
+}
+
+// ImportOptions say what to import, and where to.
+type ImportOptions struct {
+	// Local adopts the rules of settings.local.json too.
+	Local bool
+	// Into is the included file to add the roles to, if not the top file.
+	Into string
 }
 
 // ImportResult is what Import added. It is worth showing even beside an error, since
@@ -37,23 +46,47 @@ type ImportResult struct {
 }
 
 // Import adds a role to the manifest for each folder, and creates the manifest if
-// there is none. With local, it adopts the rules of settings.local.json too.
-func Import(c Config, dirs []string, local bool) (ImportResult, error) {
+// there is none.
+func Import(c Config, dirs []string, o ImportOptions) (ImportResult, error) {
 	im, err := newImport(c, dirs)
 	if err != nil {
 		return ImportResult{}, err
 	}
-	im.Local = local
+	im.Local = o.Local
+	path := im.Source.Path()
+	if o.Into != "" {
+		if path, err = redirectImport(c, &im, o.Into); err != nil {
+			return ImportResult{}, err
+		}
+	}
 	added, failures := im.Run()
 	result := ImportResult{Result: *added, Source: im.Source}
 	if added.Text == nil {
 		return result, failures
 	}
-	if err := writeManifest(im.Source, im.Text, added.Text); err != nil {
+	if err := writeManifest(path, im.Text, added.Text); err != nil {
 		return result, multierror.Append(failures, err)
 	}
 	result.Written = true
 	return result, failures
+}
+
+// redirectImport makes im add to an included file, and returns that file's path.
+func redirectImport(c Config, im *importer.Import, into string) (string, error) {
+	f, err := Open(c, nil)
+	if err != nil {
+		return "", err
+	}
+	m := f.Manifest
+	wanted, _ := filepath.Abs(into) // With no current folder, no file matches.
+	for name, text := range m.Texts {
+		if m.PathOf(name) == realpath.Of(wanted) {
+			im.Source, im.Text = m.SourceOf(name), text
+			im.Parse = func(text []byte) (*manifest.Manifest, error) { return m.WithTexts(map[string][]byte{name: text}) }
+			return m.PathOf(name), nil
+		}
+	}
+	return "", diag.At(diag.Pos{File: into}, "%s does not include it", m.Name).Hintf("create it with the line roles: [], and list it under include")
 }
 
 func newImport(c Config, dirs []string) (importer.Import, error) {
@@ -70,9 +103,11 @@ func newImport(c Config, dirs []string) (importer.Import, error) {
 	if im.Text, err = im.Source.Read(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return im, err
 	}
+	im.Parse, im.Relative = im.Source.ParseDraft, map[string]bool{}
 	for _, dir := range dirs {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(here.Dir, dir)
+			im.Relative[dir] = true
 		}
 		im.Dirs = append(im.Dirs, filepath.Clean(dir))
 	}
@@ -80,7 +115,7 @@ func newImport(c Config, dirs []string) (importer.Import, error) {
 }
 
 // writeManifest replaces the text old, which is nil for no file.
-func writeManifest(src manifest.Source, old, text []byte) error {
-	place := safefile.Place{Dir: src.Dir, Name: filepath.Base(src.Name), Follow: true}
+func writeManifest(path string, old, text []byte) error {
+	place := safefile.Place{Dir: filepath.Dir(path), Name: filepath.Base(path), Follow: true}
 	return place.Swap(safefile.Content{Exists: old != nil, Data: old}, safefile.Content{Exists: true, Data: text}, safefile.Fresh{Mode: 0o644})
 }

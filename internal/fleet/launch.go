@@ -30,6 +30,7 @@ type Launch struct {
 
 	state     state.Dir
 	userState claude.State
+	commit    func()
 	// settings is the role's file as it was before the launch was worked out.
 	settings []byte
 	// id is set once the run is registered.
@@ -100,6 +101,7 @@ func (l *Launch) Wait(ctx context.Context) (code, refused int, err error) {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
 	defer signal.Stop(signals)
+	l.commit()
 	started := time.Now()
 	if err := cmd.Start(); err != nil {
 		return 0, 0, l.startError(err)

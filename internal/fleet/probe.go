@@ -12,6 +12,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
+	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/probe"
 	"fleet/internal/verify"
@@ -50,7 +51,8 @@ func probeRoles[T any](ctx context.Context, f *Fleet, o ProbeOptions, ask func(v
 	if err != nil {
 		return nil, err
 	}
-	prober := verify.Prober{Claude: path, Hook: f.Options.Hook, ManagedDir: f.Options.ManagedDir, Timeout: o.Timeout}
+	prober := verify.Prober{Claude: path, Hook: f.Options.Hook, ManagedDir: f.Options.ManagedDir, Timeout: o.Timeout, Site: plan.Sites(f.Manifest, f.Options)}
+	f.config.commit()
 	all := make([]probed[T], len(f.Roles))
 	parallel.Each(ctx, len(all), o.Jobs, f.config.progress("probing"), func(i int) {
 		p, prober := probed[T]{role: f.Roles[i]}, prober

@@ -32,7 +32,7 @@ type RunOptions struct {
 // PrepareRun works out how to start Claude Code in role. It refuses a role that is
 // stopped, or whose file allows more than the manifest does.
 func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) (*Launch, error) {
-	l := &Launch{Launch: claude.Launch{Role: role, Args: claude.SortArguments(o.Args)}, state: f.State()}
+	l := &Launch{Launch: claude.Launch{Role: role, Args: claude.SortArguments(o.Args)}, state: f.State(), commit: f.config.commit}
 	synced, err := l.requireSynced(ctx, f)
 	if err != nil {
 		return nil, err

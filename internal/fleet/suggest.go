@@ -9,6 +9,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/importer"
 	"fleet/internal/plan"
+	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/suggest"
 )
@@ -70,17 +71,21 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 	}
 	edited := map[string][]byte{}
 	for file, allows := range byFile {
+		if mistakes := f.Manifest.Broken[file]; mistakes != nil {
+			return nil, diag.At(diag.Pos{File: file}, "it has a mistake, so nothing was written").Hintf("mend it first")
+		}
 		if edited[file], err = importer.AddAllows(f.Manifest.SourceOf(file), f.Manifest.Texts[file], allows); err != nil {
 			return nil, err
 		}
 	}
+	sound := slices.DeleteFunc(slices.Clone(f.Manifest.Roles), func(role *policy.Role) bool { return f.Manifest.Broken[role.Pos.File] != nil })
 	after, err := f.Manifest.WithTexts(edited)
 	if err == nil {
-		err = importer.OnlyGained(f.Manifest.Roles, after.Roles, all)
+		err = importer.OnlyGained(sound, after.Roles, all)
 	}
 	for _, file := range slices.Sorted(maps.Keys(edited)) {
 		if err == nil {
-			err = writeManifest(f.Manifest.SourceOf(file), f.Manifest.Texts[file], edited[file])
+			err = writeManifest(f.Manifest.PathOf(file), f.Manifest.Texts[file], edited[file])
 		}
 		if err == nil {
 			written = append(written, file)

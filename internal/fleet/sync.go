@@ -43,14 +43,14 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 		return result, multierror.Append(err, notDone("synced", manifest.Names(f.Roles)))
 	}
 	defer w.close()
-	if w.waited && f.Manifest.Outdated() {
+	if w.waited && (len(f.Manifest.Broken) > 0 || f.Manifest.Outdated()) {
 		// The sync that held the mutex may have had the newer text, and this one would undo it.
 		w.close()
 		return syncAfresh(ctx, f, o)
 	}
 
 	s := planner(f, w.record)
-	s.Force, s.NoWiden = o.Force, o.NoWiden
+	s.Force, s.NoWiden, s.RefuseRivals = o.Force, o.NoWiden, true
 	p, err := s.Plan(ctx)
 	if err != nil {
 		return result, err
@@ -67,7 +67,12 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 	}
 	p.Warnings = append(p.Warnings, trackedFileWarnings(ctx, p, f.Manifest.Source)...)
 
-	err = w.apply(ctx, p, state.Header{Command: "sync", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}, "synced", &result)
+	header := state.Header{Command: "sync", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
+	if slices.ContainsFunc(p.Roles, (*plan.Role).Writes) {
+		header.Commit, header.Dirty = commitOf(ctx, f.Manifest)
+	}
+	err = w.apply(ctx, p, header, "synced", &result)
+	result.Warnings = append(result.Warnings, publishHeld(w, f.Manifest)...)
 	result.Warnings = append(result.Warnings, accessWarnings(p, f.Options.Hook)...)
 	return result, err
 }

@@ -59,6 +59,7 @@ func openWriter(ctx context.Context, c Config, dir state.Dir, o WriteOptions) (*
 		return nil, err
 	}
 	w.store = store
+	c.commit()
 	if w.record, err = store.Recover(); err != nil {
 		w.close()
 		return nil, err

@@ -3,7 +3,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"os/exec"
@@ -82,14 +81,14 @@ func list(ctx context.Context, root string, files []string, name string) (map[st
 		args = append(args, ":(literal)"+file)
 	}
 	out, err := command(ctx, root, args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		line, _, _ := strings.Cut(string(exit.Stderr), "\n")
-		return nil, errors.New(line)
+	if err != nil {
+		return nil, withReason(err)
 	}
 	statuses := map[string]Status{}
 	for line := range strings.SplitSeq(string(out), "\x00") {
 		tag, file, _ := strings.Cut(line, " ")
-		if statuses[file] = Tracked; tag == "?" {
+		statuses[file] = Tracked
+		if tag == "?" {
 			statuses[file] = Untracked
 		}
 	}

@@ -3,11 +3,13 @@
 package hookcmd
 
 import (
+	"encoding/json"
 	"strings"
 
 	"fleet/internal/hook"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 const (
@@ -105,4 +107,15 @@ func Quote(s string) string {
 	s = strings.ReplaceAll(s, `'`, `'\''`)
 	// Claude Code replaces some ${NAME} even inside quotes, so none is left whole.
 	return "'" + strings.ReplaceAll(s, `${`, `$''{`) + "'"
+}
+
+// Reasons returns the reason of each deny that h carries.
+func (h Hook) Reasons() map[rule.Rule]string {
+	var denies []hook.Deny
+	_ = json.Unmarshal([]byte(h.Denies), &denies) // Most hooks carry none.
+	reasons := map[rule.Rule]string{}
+	for _, deny := range denies {
+		reasons[deny.Rule] = deny.Why
+	}
+	return reasons
 }

@@ -30,8 +30,11 @@ type Import struct {
 	Source manifest.Source
 	// Text is the manifest as it is, or nil if there is none yet.
 	Text []byte
-	// Dirs are absolute.
-	Dirs []string
+	// Parse returns the whole manifest, given another text for the file.
+	Parse func(text []byte) (*manifest.Manifest, error)
+	// Dirs are absolute, and Relative holds those that the operator gave as relative paths.
+	Dirs     []string
+	Relative map[string]bool
 	// Local adopts the rules of settings.local.json too.
 	Local bool
 }
@@ -49,11 +52,11 @@ type Result struct {
 // both a result and an error.
 func (im Import) Run() (*Result, error) {
 	text := im.Text
-	existing, err := im.Source.ParseDraft(text)
+	existing, err := im.Parse(text)
 	if errors.Is(err, manifest.ErrEmpty) {
 		empty := linesOf(string(text))
 		text = []byte(empty.inserted(empty.documentEnd(), blank))
-		existing, err = im.Source.Parse(text)
+		existing, err = im.Parse(text)
 	}
 	if err != nil {
 		return &Result{}, err
@@ -69,7 +72,7 @@ func (im Import) Run() (*Result, error) {
 			res.Warnings.Add(diag.Pos{File: dir}, "skipped: it is already the role %s", name)
 			continue
 		}
-		role := &Role{Dir: dir}
+		role := &Role{Dir: dir, relative: im.Relative[dir]}
 		if err := role.read(im.Local, &res.Warnings); err != nil {
 			failures = multierror.Append(failures, err)
 			continue
@@ -78,7 +81,7 @@ func (im Import) Run() (*Result, error) {
 		listed[realpath.Of(dir)], res.Roles = role.Name, append(res.Roles, role)
 	}
 	if len(res.Roles) > 0 {
-		if err := res.addTo(im.Source, text); err != nil {
+		if err := res.addTo(im, existing, text); err != nil {
 			return &Result{}, err
 		}
 	}

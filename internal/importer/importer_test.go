@@ -22,7 +22,7 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 	src := manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(t)}
 	shared := 0
 	proptest.Check(t, func(rt *rapid.T) {
-		im := importer.Import{Source: src}
+		im := importer.Import{Source: src, Parse: src.ParseDraft}
 		var before []policy.Policy
 		for i := range rapid.IntRange(2, 3).Draw(rt, "roles") {
 			p := proptest.Policy(rt, "role")
@@ -56,6 +56,7 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 func importTwo(tb testing.TB) importer.Import {
 	tb.Helper()
 	im := importer.Import{Source: manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(tb)}}
+	im.Parse = im.Source.ParseDraft
 	for _, name := range []string{"/roles/one", "/roles/two"} {
 		im.Dirs = append(im.Dirs, im.Source.Dir+name)
 		probetest.Put(tb, im.Source.Dir+name+"/"+policy.SettingsFile, `{"permissions": {"allow": ["Read"]}}`)

@@ -14,16 +14,15 @@ import (
 
 // addTo sets the result's text. It inserts lines, where writing the YAML out again
 // would lose the operator's blank lines, quotes and wrapping.
-func (res *Result) addTo(src manifest.Source, text []byte) error {
+func (res *Result) addTo(im Import, existing *manifest.Manifest, text []byte) error {
+	src := im.Source
 	doc, err := parseDocument(src, string(text))
 	if err != nil {
 		return err
 	}
 	taken := names{}
-	if _, profiles, _ := doc.section("profiles"); profiles != nil {
-		for entry := range slices.Chunk(profiles.Content, 2) {
-			taken[strings.ToLower(entry[0].Value)] = true
-		}
+	for _, name := range existing.Profiles {
+		taken[strings.ToLower(name)] = true
 	}
 	res.Profiles = share(res.Roles, taken)
 
@@ -41,7 +40,7 @@ func (res *Result) addTo(src manifest.Source, text []byte) error {
 		return err
 	}
 	res.Text = []byte(strings.Join(doc.lines, ""))
-	_, err = src.Parse(res.Text)
+	_, err = im.Parse(res.Text)
 	return err
 }
 

@@ -23,6 +23,9 @@ type Role struct {
 	Use []string
 	// Skipped holds what becomes a comment.
 	Skipped []string
+
+	// relative means that the operator gave the folder as a relative path.
+	relative bool
 }
 
 func (r *Role) read(local bool, warnings *diag.List) error {
@@ -30,7 +33,7 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 	if err != nil {
 		return err
 	}
-	if !exists {
+	if _, hasLocal, _ := open(r.Dir, claude.LocalFile); !exists && (!local || !hasLocal) {
 		warnings.Add(diag.Pos{File: r.Dir}, "it has no %s, so it becomes a role with no rules", policy.SettingsFile)
 	}
 	if mode := file.Root().Get(policy.ModePath...); mode.Exists() && mode.Text() != "dontAsk" {

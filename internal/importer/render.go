@@ -13,7 +13,7 @@ import (
 func (r *Role) lines(src manifest.Source) []string {
 	var body []string
 	switch rel, below := src.Below(r.Dir); {
-	case !below:
+	case !below && !r.relative:
 		body = append(body, "dir: "+manifest.Scalar(r.Dir))
 	case strings.HasPrefix(rel, "~"):
 		body = append(body, "dir: "+manifest.Scalar("./"+rel))

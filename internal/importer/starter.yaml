@@ -1,5 +1,6 @@
 # Every role here is locked down: a call that it does not allow is refused and
 # logged, and never waits for a person. Read `fleet diff`, then run `fleet sync`.
+# Once a role has been at work, `fleet suggest` drafts the rules that it lacks.
 version: 1
 
 # Denied in every role, with no exceptions.
@@ -13,7 +14,8 @@ defaults:
     The {{.Name}} role is locked down and nobody can approve this call.
     Go on with what the role allows, and say what you needed.
   deny:
-    - Bash(git push *)
+    - rule: Bash(git push *)
+      why: Commit your work, and leave the push to a person.
 
 # Rules that roles share, through `use`.
 profiles:
@@ -30,7 +32,9 @@ roles:
     # Quote a rule that holds ": " or " #".
     allow:
       - Bash(gh pr view *)
-    # Calls that `fleet verify` puts to Claude Code.
+    # A role that edits files and runs them, as tests do, needs a sandbox too.
+    # confine: true
+    # Calls that `fleet check` puts to its model, and `fleet verify` to Claude Code.
     expect:
       allow:
         - Bash(git status)

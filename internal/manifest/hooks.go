@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
@@ -41,6 +42,10 @@ func (r *reader) hooks(n *yaml.Node, layer string) []eventHandlers {
 			}
 			matcher, _ := r.text(f["matcher"], "matcher")
 			for _, handler := range r.list(f["hooks"], "a group's hooks") {
+				if len(e.handlers) == MaxSettings {
+					r.problem(p.key, "hooks.%s is over the limit of %d hooks", e.event, MaxSettings).Hintf("give it fewer")
+					return nil
+				}
 				r.checkHandler(handler)
 				h := policy.Handler{Event: e.event, Matcher: matcher, Body: r.json(handler)}
 				if !slices.ContainsFunc(e.handlers, func(s sourced[policy.Handler]) bool { return s.value.Equal(h) }) {
@@ -71,15 +76,15 @@ func (r *reader) checkHandler(n *yaml.Node) {
 	}
 	for _, key := range []string{"command", "args"} {
 		if f[key] != nil {
-			r.refusePluginRoot(f[key], "this hook", string(r.json(f[key])))
+			r.refusePluginRoot(r.PosOf(f[key]), "this hook", string(r.json(f[key])))
 		}
 	}
 }
 
 // refusePluginRoot is for all text that ends up in a hook's command.
-func (r *reader) refusePluginRoot(n *yaml.Node, what, text string) {
+func (r *reader) refusePluginRoot(pos diag.Pos, what, text string) {
 	if strings.Contains(text, hookcmd.PluginRoot) {
-		r.problem(n, "%s holds %s", what, hookcmd.PluginRoot).
+		r.problems.Add(pos, "%s holds %s", what, hookcmd.PluginRoot).
 			Hintf("outside a plugin, Claude Code never runs a hook command that holds it; write the real path")
 	}
 }

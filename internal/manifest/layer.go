@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
@@ -22,6 +23,10 @@ var (
 
 // layer is defaults, a profile or a role, as written. A zero field is not set.
 type layer struct {
+	// pos is where the layer starts, and keys holds its values as they are written.
+	pos  diag.Pos
+	keys map[string]*yaml.Node
+
 	use                 []*yaml.Node
 	allow, deny, except []sourced[rule.Rule]
 	directories         []sourced[string]
@@ -39,8 +44,9 @@ type layer struct {
 }
 
 // layer reads the keys that every layer can have; name is what fleet show calls it.
-func (r *reader) layer(f map[string]*yaml.Node, name string) *layer {
+func (r *reader) layer(pos diag.Pos, f map[string]*yaml.Node, name string) *layer {
 	l := &layer{
+		pos: pos, keys: f,
 		use:            r.list(f["use"], "use"),
 		allow:          r.rules(f["allow"], "allow", name),
 		deny:           r.rules(f["deny"], "deny", name),
@@ -56,7 +62,11 @@ func (r *reader) layer(f map[string]*yaml.Node, name string) *layer {
 	}
 	l.use = slices.DeleteFunc(l.use, func(n *yaml.Node) bool { return r.word(n, "a profile's name") == "" })
 	l.settings, l.handlers = r.settings(f["settings"], name)
-	for _, n := range r.list(f["directories"], "directories") {
+	for i, n := range r.list(f["directories"], "directories") {
+		if i > MaxSettings {
+			r.problem(n, "directories is over the limit of %d entries", MaxSettings).Hintf("name a folder that holds several")
+			break
+		}
 		l.directories = append(l.directories, sourced[string]{r.word(n, "a directory"), r.origin(n, name)})
 	}
 	for _, p := range r.pairs(f["vars"], "vars") {

@@ -3,33 +3,50 @@
 package manifest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Version is the manifest format that this fleet reads.
 const Version = 1
 
-var topKeys = []string{"version", "options", "forbid", "defaults", "profiles", "roles"}
+var topKeys = []string{"version", "options", "include", "require", "forbid", "defaults", "profiles", "roles"}
 
-// Manifest is a manifest with no mistakes in it.
+// Manifest is a top file with no mistakes in it, and the files that it includes.
 type Manifest struct {
 	Source
-	// Hash identifies the text.
+	// Hash identifies the texts.
 	Hash string
 	// Texts holds the text of each file, by the name that positions give it.
 	Texts map[string][]byte
 	// Options holds what the file sets, with paths made absolute.
 	Options Options
 	// Roles holds the roles of every host, in the file's order.
-	Roles    []*policy.Role
+	Roles []*policy.Role
+	// Profiles holds the names of all profiles, and ProfilesOf those of each included file.
+	Profiles   []string
+	ProfilesOf map[string][]string
+	// Include holds the patterns under that key, made absolute.
+	Include []string
+	Require Require
+	// Broken holds the mistakes of each included file that has any. Roles has none of such
+	// a file's roles, unless [Manifest.Hold] added them.
+	Broken   map[string]diag.List
 	Warnings diag.List
+
+	// forbid ends every role's deny list.
+	forbid []sourced[rule.Rule]
 }
 
 // Load reads and parses the manifest.
@@ -53,28 +70,48 @@ func (src Source) ParseDraft(data []byte) (*Manifest, error) {
 }
 
 func (r *reader) manifest(data []byte) (*Manifest, error) {
-	root, err := r.Tree(data)
+	left := &budget{bytes: MaxSize, values: MaxValues}
+	root, err := r.tree(data, left)
 	if err != nil {
 		return nil, err
 	}
-	m := &Manifest{Source: r.Source, Hash: Hash(data), Texts: map[string][]byte{r.Name: data}}
+	m := &Manifest{Source: r.Source, Texts: map[string][]byte{r.Name: data}}
 	top := r.fields(root, "the manifest", topKeys)
-	if r.version(top["version"]) {
-		m.Options = r.options(top["options"])
-		r.hookProgram = m.Options.Hook
-		m.Roles = r.roles(root, top)
+	if !r.version(top["version"]) {
+		return nil, r.problems.Err()
 	}
+	m.Options = r.options(top["options"])
+	r.hookProgram = m.Options.Hook
+	if isNull(top["roles"]) && isNull(top["include"]) && root.Kind != yaml.SequenceNode && !r.draft {
+		r.problem(cmp.Or(top["roles"], root), "the manifest lists no roles").Hintf("list at least roles: [{name: NAME}], add some with fleet import DIR, or write roles: []")
+	}
+	res := r.resolver(top)
+	m.Roles, m.Profiles, m.Require, m.forbid = res.roles(top["roles"]), res.names, res.ceiling.Require, res.last
+	included := r.included(top["include"], m)
 	if err := r.problems.Err(); err != nil {
 		return nil, err
 	}
-	m.Warnings = r.warnings.Sorted()
+	m.addTeams(res, included, left)
+	res.warnOfIdleExcepts()
+	m.Hash, m.Warnings = hashOf(m.Name, m.Texts), slices.Concat(r.warnings, m.Warnings).Sorted()
 	return m, nil
 }
 
-// Hash returns a short digest of a manifest's text.
-func Hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:6])
+// Err returns the mistakes of the included files, or nil.
+func (m *Manifest) Err() error {
+	return slices.Concat(slices.Collect(maps.Values(m.Broken))...).Err()
+}
+
+// hashOf returns a short digest of the texts, the top file's first.
+func hashOf(top string, texts map[string][]byte) string {
+	h := sha256.New()
+	h.Write(texts[top])
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if name != top {
+			h.Write(append([]byte{0}, texts[name]...))
+		}
+	}
+	return hex.EncodeToString(h.Sum(nil)[:6])
 }
 
 // version reports whether the manifest is of the version that this fleet reads.
@@ -89,20 +126,54 @@ func (r *reader) version(n *yaml.Node) bool {
 	return false
 }
 
-// Outdated reports whether the file has changed since it was read.
+// Outdated reports whether a file has changed since it was read.
 func (m *Manifest) Outdated() bool {
 	data, err := m.Read()
 	// A pipe has nothing the second time.
-	return err == nil && len(data) > 0 && Hash(data) != m.Hash
+	if err != nil || len(data) == 0 {
+		return false
+	}
+	now, err := m.Parse(data)
+	return err != nil || now.Hash != m.Hash
 }
 
-// SourceOf returns the source of one of the manifest's files.
-func (m *Manifest) SourceOf(string) Source { return m.Source }
+// Short returns the path of one of the manifest's files from the top file's folder. Unlike
+// its name, that does not depend on where fleet was started.
+func (m *Manifest) Short(name string) string {
+	rel, err := filepath.Rel(filepath.Dir(m.Name), name)
+	if err != nil {
+		return name
+	}
+	return rel
+}
+
+// SourceOf returns the source of one of the manifest's files. Its paths start where the top file's do.
+func (m *Manifest) SourceOf(name string) Source { return Source{Name: name, Dir: m.Dir} }
+
+// PathOf returns the absolute path of one of the manifest's files.
+func (m *Manifest) PathOf(name string) string {
+	path, _ := m.Resolve(m.Short(name)) // It does not start with ~.
+	return path
+}
 
 // WithTexts returns the manifest as it would be if some of its files held other texts.
+// It fails if that would put a mistake into any file.
 func (m *Manifest) WithTexts(edited map[string][]byte) (*Manifest, error) {
-	if text, ok := edited[m.Name]; ok {
-		return m.Parse(text)
+	texts, files := maps.Clone(m.Texts), Snapshot{}
+	maps.Copy(texts, edited)
+	for name, text := range texts {
+		files[m.PathOf(name)] = text
 	}
-	return m, nil
+	src := m.Source
+	src.Files = files
+	after, err := src.ParseDraft(texts[m.Name])
+	if err != nil {
+		return nil, err
+	}
+	for name, mistakes := range after.Broken {
+		if m.Broken[name] == nil || edited[name] != nil {
+			return nil, mistakes.Err()
+		}
+	}
+	return after, nil
 }

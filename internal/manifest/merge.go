@@ -48,10 +48,21 @@ func (m *layer) addSetting(s sourced[policy.Setting]) {
 }
 
 func override[T any](list, over []T, key func(T) string) []T {
-	for _, item := range over {
-		list = append(slices.DeleteFunc(list, func(old T) bool { return key(old) == key(item) }), item)
+	if len(over) == 0 {
+		return list
 	}
-	return list
+	list = append(list, over...)
+	last := make(map[string]int, len(list))
+	for i, item := range list {
+		last[key(item)] = i
+	}
+	kept := list[:0]
+	for i, item := range list {
+		if last[key(item)] == i {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // refuseMessages is in every role whose manifest does not set the key.
@@ -90,12 +101,25 @@ func unzip[T any](list []sourced[T]) (values []T, origins []*policy.Origin) {
 // unzipRules drops repeats too. A rule keeps its first place, and the last reason given for it.
 func unzipRules(list []sourced[rule.Rule]) ([]rule.Rule, []*policy.Origin) {
 	rules, origins := make([]rule.Rule, 0, len(list)), make([]*policy.Origin, 0, len(list))
+	places, lastCarveOut := make(map[rule.Rule]int, len(list)), -1
 	for _, item := range list {
-		if !rule.Repeats(rules, item.value) {
-			rules, origins = append(rules, item.value), append(origins, item.origin)
-		} else if item.origin.Why != "" {
-			origins[rule.LastIndex(rules, item.value)] = item.origin
+		// A rule counts again after a "!" rule, and a "!" rule after any other.
+		if i, met := places[item.value]; met && (i == len(rules)-1 || i > lastCarveOut) {
+			if item.origin.Why != "" {
+				origins[i] = item.origin
+			}
+			continue
 		}
+		if item.value.CarvesOut() {
+			lastCarveOut = len(rules)
+		}
+		places[item.value] = len(rules)
+		rules, origins = append(rules, item.value), append(origins, item.origin)
 	}
 	return rules, origins
+}
+
+// size counts the entries that a role made of m would have.
+func (m *layer) size() int {
+	return len(m.allow) + len(m.deny) + len(m.directories) + len(m.settings) + len(m.expect) + len(m.vars) + len(m.confine.items)
 }

@@ -31,10 +31,8 @@ func builtInMessage(role string) string {
 }
 
 type message struct {
-	node     *yaml.Node
+	pos      diag.Pos
 	template *template.Template
-	// tooSlow spares the other roles that share the message the same wait.
-	tooSlow bool
 }
 
 // messageData is what a message's template can use.
@@ -45,12 +43,20 @@ type messageData struct {
 }
 
 var messageFuncs = template.FuncMap{
-	"join": func(rules []rule.Rule, separator string) string {
-		texts := make([]string, len(rules))
-		for i, r := range rules {
-			texts[i] = r.String()
+	"join": func(rules []rule.Rule, separator string) (string, error) {
+		if len(rules)*len(separator) > MaxMessage {
+			return "", errTooLong
 		}
-		return strings.Join(texts, separator)
+		return strings.Join(rule.Texts(rules), separator), nil
+	},
+	// These take the place of the built-in functions that could double a text in each round of a loop.
+	"print": limited(fmt.Sprint), "println": limited(fmt.Sprintln),
+	"html": limited(template.HTMLEscaper), "js": limited(template.JSEscaper), "urlquery": limited(template.URLQueryEscaper),
+	"printf": func(format string, args ...any) (string, error) {
+		if len(format) > MaxMessage || strings.Count(format, "%") > 100 || wideVerb.MatchString(format) {
+			return "", errTooLong
+		}
+		return limited(func(args ...any) string { return fmt.Sprintf(format, args...) })(args...)
 	},
 	// The built-in index gives "" for an unknown variable, whatever missingkey says.
 	"index": func(from, key any) (any, error) {
@@ -64,6 +70,22 @@ var messageFuncs = template.FuncMap{
 		}
 		return nil, fmt.Errorf("no entry for key %q", fmt.Sprint(key))
 	},
+}
+
+// wideVerb matches a width or a precision that is large, or comes from an argument.
+var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*(\*|\d{5})`)
+
+// limited refuses to make a text out of more than a message can hold.
+func limited(format func(...any) string) func(...any) (string, error) {
+	return func(args ...any) (string, error) {
+		size := 0
+		for _, arg := range args {
+			if size += len(fmt.Sprint(arg)); size > MaxMessage {
+				return "", errTooLong
+			}
+		}
+		return format(args...), nil
+	}
 }
 
 const shortenHint = "shorten it, and put the rest in the role's CLAUDE.md"
@@ -87,29 +109,31 @@ func (r *reader) message(n *yaml.Node) *message {
 		r.problem(n, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 		return nil
 	}
-	return &message{node: n, template: t}
+	return &message{pos: r.PosOf(n), template: t}
 }
 
 func (r *reader) render(m *message, role *policy.Role, vars map[string]string) string {
 	if m == nil {
 		return builtInMessage(role.Name)
 	}
-	out, err := m.execute(messageData{role.Name, role.Dir, vars, role.Allow, role.Deny})
+	out, err := r.execute(m, messageData{role.Name, role.Dir, vars, role.Allow, role.Deny})
 	text := strings.TrimSpace(strings.ToValidUTF8(string(out), ""))
 	switch {
-	case errors.Is(err, errTooLong), errors.Is(err, errTooSlow):
-		r.problem(m.node, "%w", err).Hintf(shortenHint)
+	case errors.Is(err, errTooLong):
+		r.problems.Add(m.pos, "%w", errTooLong).Hintf(shortenHint)
+	case errors.Is(err, errTooSlow):
+		r.problems.Add(m.pos, "%w", err).Hintf(shortenHint)
 	case err != nil && strings.Contains(err.Error(), "no entry for key"):
-		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
+		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
 			Hintf("set it under vars, in defaults or in role %s, which has: %s", role.Name, varNames(vars))
 	case err != nil:
-		r.problem(m.node, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
+		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 	case text == "" || strings.ContainsRune(text, 0):
-		r.problem(m.node, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
+		r.problems.Add(m.pos, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
 	case utf8.RuneCountInString(text) > maxContext:
-		r.warnings.Add(r.PosOf(m.node), "the message is over %d characters, so agents will mostly not hear all of it", maxContext).Hintf(shortenHint)
+		r.warnings.Add(m.pos, "the message is over %d characters, so agents will mostly not hear all of it", maxContext).Hintf(shortenHint)
 	}
-	r.refusePluginRoot(m.node, "the message, which is part of the hook's command,", text)
+	r.refusePluginRoot(m.pos, "the message, which is part of the hook's command,", text)
 	return text
 }
 
@@ -127,21 +151,24 @@ var (
 	errTooSlow = fmt.Errorf("the message takes over %s to render", renderLimit)
 )
 
-// execute gives up on a template that loops without writing. Nothing can stop one,
-// but a manifest with a mistake ends the process.
-func (m *message) execute(data messageData) (bounded, error) {
-	if !m.tooSlow {
-		var out bounded
-		done := make(chan error, 1)
-		go func() { done <- m.template.Execute(&out, data) }()
-		select {
-		case err := <-done:
-			return out, err
-		case <-time.After(renderLimit):
-			m.tooSlow = true
-		}
+// execute gives up on templates that loop without writing. Nothing can stop one, so the
+// messages of a file share one allowance of time, which grows a little with each role.
+func (r *reader) execute(m *message, data messageData) (bounded, error) {
+	const perRole = 5 * time.Millisecond
+	if r.rendering >= renderLimit {
+		return nil, errTooSlow
 	}
-	return nil, errTooSlow
+	var out bounded
+	done, start := make(chan error, 1), time.Now()
+	go func() { done <- m.template.Execute(&out, data) }()
+	select {
+	case err := <-done:
+		r.rendering = max(0, r.rendering+time.Since(start)-perRole)
+		return out, err
+	case <-time.After(renderLimit - r.rendering):
+		r.rendering = renderLimit
+		return nil, errTooSlow
+	}
 }
 
 // bounded stops a template that would write without end.

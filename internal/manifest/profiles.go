@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,20 +13,23 @@ import (
 // profiles holds the named layers, with every use among them checked.
 type profiles struct {
 	*reader
-	names  []string
-	layers map[string]*layer
+	// names holds all that the file can use, and own those that it defines.
+	names, own []string
+	layers     map[string]*layer
 }
 
-func (r *reader) profiles(n *yaml.Node) profiles {
-	p := profiles{reader: r, layers: map[string]*layer{}}
+// readProfiles reads a file's profiles, which may use the inherited ones.
+func (r *reader) readProfiles(n *yaml.Node, inherited profiles) profiles {
+	p := profiles{reader: r, names: slices.Clone(inherited.names), layers: map[string]*layer{}}
+	maps.Copy(p.layers, inherited.layers)
 	for _, entry := range r.pairs(n, "profiles") {
 		name := r.name(entry.key, "a profile's name")
-		p.names = append(p.names, name)
-		p.layers[name] = r.layer(r.fields(entry.value, "a profile", layerKeys), "profile "+name)
+		p.names, p.own = append(p.names, name), append(p.own, name)
+		p.layers[name] = r.layer(r.PosOf(entry.key), r.fields(entry.value, "a profile", layerKeys), "profile "+name)
 	}
 	// A profile that no role uses yet has its mistakes reported too.
 	checked := p.stack()
-	for _, name := range p.names {
+	for _, name := range p.own {
 		checked.push(p.layers[name], []string{name})
 	}
 	return p
@@ -52,6 +56,8 @@ func (s *stack) push(l *layer, trail []string) {
 		switch {
 		case used == nil:
 			s.problem(n, "there is no profile %q", n.Value).Hintf("%s", diag.Choices(n.Value, s.names))
+		case len(trail) > MaxDepth:
+			s.problem(n, "profiles use each other more than %d levels deep", MaxDepth).Hintf("have roles use the profiles directly")
 		case i >= 0:
 			s.problem(n, "these profiles use each other in a cycle: %s", cycle(trail[i:])).Hintf("remove one use from the cycle")
 			l.use = slices.DeleteFunc(slices.Clone(l.use), func(other *yaml.Node) bool { return other == n })

@@ -3,6 +3,7 @@ package manifest
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -18,9 +19,25 @@ type reader struct {
 	problems, warnings diag.List
 	// hookProgram is options.hook, once that has been read.
 	hookProgram string
+	// resolved counts the entries of the roles so far, and rendering the time that their messages took.
+	resolved  int
+	rendering time.Duration
 }
 
+// MaxProblems is how many mistakes of one file are reported.
+const MaxProblems = 200
+
+// gaveUp reports whether so many mistakes were found that reading on would help nobody.
+func (r *reader) gaveUp() bool { return len(r.problems) > MaxProblems }
+
 func (r *reader) problem(n *yaml.Node, format string, args ...any) *diag.Problem {
+	switch {
+	case r.gaveUp():
+		return &diag.Problem{}
+	case len(r.problems) == MaxProblems:
+		r.problems.Add(r.PosOf(n), "there are over %d mistakes, and the rest are not listed", MaxProblems).Hintf("mend the first ones")
+		return &diag.Problem{}
+	}
 	return r.problems.Add(r.PosOf(n), format, args...)
 }
 
@@ -162,7 +179,7 @@ func (r *reader) path(n *yaml.Node, what string) string {
 		r.problem(n, "%s: %w", what, err).Hintf("write the path in full")
 		return ""
 	}
-	r.refusePluginRoot(n, what, path)
+	r.refusePluginRoot(r.PosOf(n), what, path)
 	return path
 }
 

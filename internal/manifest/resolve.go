@@ -5,6 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -14,6 +15,9 @@ import (
 type resolver struct {
 	profiles
 	defaults *layer
+	ceiling  *ceiling
+	// inTeam means that the roles are those of an included file.
+	inTeam bool
 	// last ends every role's deny list: forbid, then what fleet always denies.
 	last []sourced[rule.Rule]
 	// excepts holds each except that a role has met, and whether it dropped a rule.
@@ -22,8 +26,9 @@ type resolver struct {
 
 func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 	res := &resolver{
-		profiles: r.profiles(top["profiles"]),
-		defaults: r.layer(r.fields(top["defaults"], "defaults", layerKeys), "defaults"),
+		profiles: r.readProfiles(top["profiles"], profiles{}),
+		ceiling:  r.ceiling(top["require"]),
+		defaults: r.layer(diag.Pos{File: r.Name}, r.fields(top["defaults"], "defaults", layerKeys), "defaults"),
 		excepts:  map[sourced[rule.Rule]]bool{},
 	}
 	res.stack().push(res.defaults, nil) // To report its mistakes even with no role.
@@ -46,13 +51,15 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 	var merged layer
 	merged.vars = map[string]string{}
 	for _, l := range s.layers {
+		res.guardLayer(&merged, l)
 		res.applyExcepts(&merged, l.except)
 		merged.add(l)
+		if !res.withinLimits(role, &merged) {
+			return
+		}
 	}
-	if len(merged.allow) > MaxRules || len(merged.deny) > MaxRules {
-		res.problems.Add(role.Pos, "role %s is over the limit of %d rules in a list", role.Name, MaxRules).Hintf("use wildcards to cover more with fewer")
-		return
-	}
+	res.resolved += merged.size()
+	res.enforce(&merged)
 	merged.deny = append(merged.deny, merged.confine.readDenies()...)
 	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[rule.Rule]) bool { return holds(res.last, r.value) }), res.last...)
 	merged.fill(role)
@@ -61,6 +68,24 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 		res.problems.Add(role.Pos, "the denies of role %s that have a reason are over the limit of %d KiB together", role.Name, hookcmd.MaxDenies>>10).Hintf(shortenHint)
 	}
 	role.Message = res.render(merged.message, role, merged.vars)
+}
+
+// MaxResolved is the most rules and other entries that the roles of one file may have
+// together, with their layers applied. A few lines can give every role a long profile.
+const MaxResolved = 10_000_000
+
+func (res *resolver) withinLimits(role *policy.Role, merged *layer) bool {
+	switch {
+	case len(merged.allow) > MaxRules || len(merged.deny) > MaxRules:
+		res.problems.Add(role.Pos, "role %s is over the limit of %d rules in a list", role.Name, MaxRules).Hintf("use wildcards to cover more with fewer")
+	case len(merged.settings) > MaxSettings || len(merged.directories) > MaxSettings:
+		res.problems.Add(role.Pos, "role %s is over the limit of %d settings or directories", role.Name, MaxSettings).Hintf("give it fewer")
+	case res.resolved > MaxResolved:
+		res.problems.Add(diag.Pos{File: res.Name}, "its roles are over the limit of %d rules together", MaxResolved).Hintf("use wildcards to cover more with fewer")
+	default:
+		return true
+	}
+	return false
 }
 
 func (res *resolver) applyExcepts(merged *layer, excepts []sourced[rule.Rule]) {

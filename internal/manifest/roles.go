@@ -28,14 +28,14 @@ func (r *reader) name(n *yaml.Node, what string) string {
 	return name
 }
 
-func (r *reader) roles(root *yaml.Node, top map[string]*yaml.Node) []*policy.Role {
-	if isNull(top["roles"]) && root.Kind != yaml.SequenceNode && !r.draft {
-		r.problem(cmp.Or(top["roles"], root), "the manifest lists no roles").Hintf("list at least roles: [{name: NAME}], add some with fleet import DIR, or write roles: []")
-	}
-	res := r.resolver(top)
+func (res *resolver) roles(list *yaml.Node) []*policy.Role {
+	r := res.reader
 	var roles []*policy.Role
 	byName, byDir := map[string]*policy.Role{}, map[string]*policy.Role{}
-	for _, n := range r.list(top["roles"], "roles") {
+	for _, n := range r.list(list, "roles") {
+		if r.gaveUp() {
+			break
+		}
 		if n.Kind != yaml.MappingNode {
 			r.problem(n, "a role must be a map").Hintf("write - name: %s", cmp.Or(n.Value, "NAME"))
 			continue
@@ -46,7 +46,7 @@ func (r *reader) roles(root *yaml.Node, top map[string]*yaml.Node) []*policy.Rol
 		}
 		role := &policy.Role{Name: r.name(f["name"], "a role's name"), Pos: r.PosOf(cmp.Or(f["name"], n))}
 		role.Dir = cmp.Or(r.path(f["dir"], "dir"), filepath.Join(r.Dir, "roles", role.Name))
-		res.resolve(role, r.layer(f, "role"))
+		res.resolve(role, r.layer(role.Pos, f, "role"))
 
 		folded := strings.ToLower(role.Name)
 		if other := byName[folded]; other != nil && role.Name != "" {
@@ -59,6 +59,5 @@ func (r *reader) roles(root *yaml.Node, top map[string]*yaml.Node) []*policy.Rol
 		byName[folded], byDir[role.Dir] = role, role
 		roles = append(roles, role)
 	}
-	res.warnOfIdleExcepts()
 	return roles
 }

@@ -80,7 +80,7 @@ func (r *reader) ruleWithReason(n *yaml.Node, layer string) (sourced[rule.Rule],
 	if len(origin.Why) > MaxWhy {
 		r.problem(f["why"], "this reason is over the limit of %d bytes", MaxWhy).Hintf(shortenHint)
 	}
-	r.refusePluginRoot(f["why"], "this reason, which can be part of the hook's command,", origin.Why)
+	r.refusePluginRoot(origin.Pos, "this reason, which can be part of the hook's command,", origin.Why)
 	written, ok := r.rule(f["rule"])
 	return sourced[rule.Rule]{written, origin}, ok
 }

@@ -11,6 +11,9 @@ import (
 	"fleet/internal/policy"
 )
 
+// MaxSettings is the most keys under settings, hooks of one event or directories that a role may have.
+const MaxSettings = 1000
+
 // ownedKeys holds the hint for each list that settings may not set.
 var ownedKeys = map[string]string{
 	"permissions.allow":                 "write these rules under allow",
@@ -25,7 +28,7 @@ func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.S
 	walk = func(path []string, p pair) {
 		path = append(slices.Clip(path), p.key.Value)
 		switch {
-		case !r.maySet(path, p):
+		case len(leaves) > MaxSettings, !r.maySet(path, p):
 		case path[0] == "hooks":
 			handlers = r.hooks(p.value, layer)
 		case p.value.Kind == yaml.MappingNode && len(p.value.Content) > 0:
@@ -42,6 +45,10 @@ func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.S
 	}
 	for _, p := range r.pairs(n, "settings") {
 		walk(nil, p)
+	}
+	if len(leaves) > MaxSettings {
+		r.problem(n, "settings is over the limit of %d keys", MaxSettings).Hintf("give it fewer; an alias counts as all that it stands for")
+		return nil, nil
 	}
 	return leaves, handlers
 }

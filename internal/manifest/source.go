@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"fleet/internal/diag"
@@ -15,7 +16,7 @@ import (
 const (
 	// FileName is the name that Find looks for.
 	FileName = "manifest.yaml"
-	// MaxSize is the largest manifest that fleet reads.
+	// MaxSize is the most that a manifest and its included files may hold together.
 	MaxSize = 32 << 20
 )
 
@@ -26,6 +27,11 @@ type Source struct {
 	// Dir is what relative paths start from: absolute, with symlinks resolved,
 	// so that a role has one path however the operator came to its folder.
 	Dir string
+	// Files is where included files are read. Nil means the disk.
+	Files Files
+	// Owners returns the file that each role, folder and profile was last synced from, by
+	// [Claim]. It settles which of two files is the one with the mistake. It may be nil.
+	Owners func(Options) map[Claim]string
 }
 
 // At returns the source for the manifest at path, which need not exist yet.
@@ -79,7 +85,8 @@ func (src Source) Path() string { return filepath.Join(src.Dir, filepath.Base(sr
 
 // Read returns the manifest's text. It may come from a pipe.
 func (src Source) Read() ([]byte, error) {
-	f, err := os.Open(src.Name)
+	// O_NONBLOCK keeps a FIFO with no writer from holding the open.
+	f, err := os.OpenFile(src.Name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	var data []byte
 	if err == nil {
 		defer f.Close()
@@ -87,6 +94,9 @@ func (src Source) Read() ([]byte, error) {
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, diag.At(diag.Pos{File: src.Name}, "%w", e.Err).Hintf("name a manifest that you can read, or start one with fleet init")
+	}
+	if info, statErr := os.Lstat(src.Name); statErr == nil && len(data) == 0 && info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil, diag.At(diag.Pos{File: src.Name}, "it is a FIFO, and nothing is writing to it").Hintf("put a file in its place")
 	}
 	if len(data) > MaxSize {
 		return nil, diag.At(diag.Pos{File: src.Name}, "the manifest is over the limit of %d MiB", MaxSize>>20).

@@ -14,13 +14,30 @@ import (
 const (
 	// MaxDepth is how deep a manifest may nest, aliases followed.
 	MaxDepth = 64
-	// MaxValues is how many values a manifest may hold, aliases expanded.
+	// MaxValues is how many values a manifest and its included files may hold, aliases expanded.
 	MaxValues = 5_000_000
+	// maxMarks bounds the punctuation of one file. The parser takes some 200 bytes for each value.
+	maxMarks = 2_500_000
 )
 
 // Tree parses the YAML, and returns its top node once it is known to be safe to
 // walk. It reads nodes, since viper would lower-case keys and split them on dots.
 func (src Source) Tree(data []byte) (*yaml.Node, error) {
+	return src.tree(data, &budget{bytes: MaxSize, values: MaxValues})
+}
+
+// budget is what is left of the limits that all the files of a manifest share.
+type budget struct{ bytes, values int }
+
+func (src Source) tree(data []byte, left *budget) (*yaml.Node, error) {
+	marks := 0
+	for _, mark := range []string{",", "\n", "\r", ": ", "- ", "[", "{"} {
+		marks += bytes.Count(data, []byte(mark))
+	}
+	if marks > maxMarks || len(data) > left.bytes {
+		return nil, diag.At(diag.Pos{File: src.Name}, "the manifest is over the limit of %d MiB, or of %d lines, commas and brackets", MaxSize>>20, maxMarks).
+			Hintf("move the rules that roles share into profiles")
+	}
 	loader, err := yaml.NewLoader(bytes.NewReader(data),
 		yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
 	if err != nil {
@@ -42,7 +59,10 @@ func (src Source) Tree(data []byte) (*yaml.Node, error) {
 	if isNull(root) && root.Value == "" {
 		return nil, src.empty()
 	}
-	_, err = expansion{src, map[*yaml.Node]extent{}}.measure(root)
+	size, err := expansion{src, left.values, map[*yaml.Node]extent{}}.measure(root)
+	if err == nil {
+		left.bytes, left.values = left.bytes-len(data), left.values-size.values
+	}
 	return root, err
 }
 
@@ -60,7 +80,8 @@ func (src Source) PosOf(n *yaml.Node) diag.Pos {
 
 // expansion measures a tree as its aliases would unfold it, without unfolding it.
 type expansion struct {
-	src Source
+	src        Source
+	mostValues int
 	// anchors holds the anchored nodes that have been measured to their end.
 	anchors map[*yaml.Node]extent
 }
@@ -82,7 +103,7 @@ func (x expansion) measure(n *yaml.Node) (extent, error) {
 			return size, err
 		}
 		size = extent{size.values + c.values, size.bytes + c.bytes, max(size.depth, c.depth+1)}
-		if size.values > MaxValues || size.bytes > 4*MaxSize || size.depth > MaxDepth {
+		if size.values > x.mostValues || size.bytes > 4*MaxSize || size.depth > MaxDepth {
 			return size, diag.At(x.src.PosOf(child), "with its aliases expanded, the manifest is over the limit of %d values, %d MiB or %d levels",
 				MaxValues, 4*MaxSize>>20, MaxDepth).Hintf("share rules through profiles, not through aliases of aliases")
 		}

@@ -27,10 +27,10 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	for _, role := range base.Roles {
 		formerDirs[role.Name] = role.Dir
 	}
-	from, to := declaredIn(base), declaredIn(next)
+	from, to, ceiling := declaredIn(base), declaredIn(next), ceilingChanges(base, next)
 	for _, role := range next.Roles {
 		if manifest.Matches(globs, role.Name) {
-			r := step(from, to, before[role.Dir], role)
+			r := step(from, to, ceiling, before[role.Dir], role)
 			if old, known := formerDirs[role.Name]; known && old != role.Dir {
 				r.Changes = append(r.Changes, movedChange(old, role.Dir))
 			}
@@ -47,13 +47,14 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	return p
 }
 
-func step(base, next declared, was, role *policy.Role) *Role {
+func step(base, next declared, ceiling []change.Change, was, role *policy.Role) *Role {
 	r := &Role{Target: state.TargetOf(role), Action: Create}
 	wanted := next.written(role)
 	if was == nil {
 		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil, nil)
 		r.explain(role, e.states, e.changes)
-		if r.Changes, r.New = e.changes, e.next; err != nil {
+		r.Changes, r.New = append(e.changes, ceiling...), e.next
+		if err != nil {
 			r.Fail(err)
 		}
 		return r
@@ -63,7 +64,7 @@ func step(base, next declared, was, role *policy.Role) *Role {
 	states := change.States{OnDisk: was.Policy, Wanted: role.Policy}
 	r.Changes = slices.Concat(
 		states.Changes(),
-		hookChanges(last.Hook, wanted.Hook), roleChanges(base.Options, next.Options, was, role),
+		hookChanges(last.Hook, wanted.Hook), roleChanges(base.Options, next.Options, was, role), ceiling,
 	)
 	r.explain(role, states, r.Changes)
 	r.Action = None
@@ -72,7 +73,8 @@ func step(base, next declared, was, role *policy.Role) *Role {
 	}
 	from, _ := edit(settings.Empty(), safefile.Content{}, last, nil, nil) // Too large or not, it is only shown.
 	to, err := edit(reparse(from.next), from.next, wanted, last, nil)
-	if r.Action, r.Old, r.New = Update, from.next, to.next; err != nil {
+	r.Action, r.Old, r.New = Update, from.next, to.next
+	if err != nil {
 		r.Fail(err)
 	}
 	return r
@@ -125,7 +127,7 @@ func roleChanges(before, options manifest.Options, was, role *policy.Role) []cha
 	note("user", was.User, role.User, true)
 	note("config_dir", was.ConfigDir, role.ConfigDir, true)
 	note("follow_symlinks", was.FollowSymlinks, role.FollowSymlinks, role.FollowSymlinks)
-	note("accept", accepted(was), accepted(role), gained(accepted(was), accepted(role)))
+	note("accept", codesOf(was.Accept), codesOf(role.Accept), gained(codesOf(was.Accept), codesOf(role.Accept)))
 	// These decide what verify and check look at, and so what they would miss.
 	note("options.claude", before.Claude, options.Claude, true)
 	note("options.managed_dir", before.ManagedDir, options.ManagedDir, true)
@@ -142,9 +144,9 @@ func gained(old, list []string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return !slices.Contains(old, item) })
 }
 
-func accepted(role *policy.Role) []string {
+func codesOf(acceptances []policy.Acceptance) []string {
 	var codes []string
-	for _, a := range role.Accept {
+	for _, a := range acceptances {
 		codes = append(codes, a.Code)
 	}
 	slices.Sort(codes)

@@ -11,6 +11,9 @@ func (p *Plan) addCaveats(stateDir string) {
 		}
 	}
 	for _, r := range p.Roles {
+		if r.rival != "" && !r.Failed() {
+			p.Warnings = append(p.Warnings, rivalProblem(r))
+		}
 		if r.vanished {
 			p.Warnings.Add(diag.Pos{File: r.Dir}, "the folder of role %s has gone since the last sync, so a sync makes an empty one", r.Role).
 				Hintf("if it was moved, the copy keeps its old policy: give the role that dir")

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -23,7 +25,7 @@ type sites struct {
 func newSites(m *manifest.Manifest, o manifest.Options, reader *claude.Reader) sites {
 	return sites{sync.OnceValue(func() *confine.Fleet {
 		return confine.NewFleet(confine.Layout{
-			Manifest: m.Path(), StateDir: o.StateDir, Hook: o.Hook, IgnoreFile: state.Dir(o.StateDir).PlaceholderFile(), Roles: m.Roles,
+			Manifest: m.Path(), Includes: includedPaths(m), StateDir: o.StateDir, Hook: o.Hook, IgnoreFile: state.Dir(o.StateDir).PlaceholderFile(), Roles: m.Roles,
 		})
 	}), reader}
 }
@@ -108,13 +110,6 @@ func editSandbox(file settings.File, wanted, last *state.Written, found policy.P
 	return changes
 }
 
-// programKeys are the settings, other than hooks, that hold a command line for Claude Code to run.
-var programKeys = [][]string{
-	{"apiKeyHelper"}, {"awsAuthRefresh"}, {"awsCredentialExport"}, {"gcpAuthRefresh"}, {"otelHeadersHelper"},
-	{"customHeadersHelper"}, {"proxyAuthHelper"}, {"processWrapper"},
-	{"fileSuggestion", "command"}, {"statusLine", "command"}, {"subagentStatusLine", "command"},
-}
-
 // hookPrograms returns the files that Claude Code runs, outside the sandbox, because
 // the settings say so. Whoever put a hook there, a command must not rewrite it.
 func hookPrograms(file settings.File, fleetHook string) []string {
@@ -128,9 +123,35 @@ func hookPrograms(file settings.File, fleetHook string) []string {
 			}
 		}
 	}
-	for _, path := range programKeys {
+	for _, path := range claude.ProgramKeys {
 		programs = append(programs, confine.ProgramsOfLine(file.Get(path...).Text())...)
 	}
 	slices.Sort(programs)
 	return slices.Compact(programs)
+}
+
+// includedPaths returns each included file or, for a pattern, the folder in which a new file would count too.
+func includedPaths(m *manifest.Manifest) (paths []string) {
+	for _, path := range m.Include {
+		for confine.HasWildcard(path) {
+			path = filepath.Dir(path)
+		}
+		// Roles write below the manifest's own folder, so there only the files can be protected.
+		if path != m.Dir {
+			paths = append(paths, path)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Texts)) {
+		path := m.PathOf(name)
+		if name != m.Name && !slices.ContainsFunc(paths, func(dir string) bool { return confine.Holds(dir, path) }) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Sites returns what tells where a confined role of m stands in its fleet.
+func Sites(m *manifest.Manifest, o manifest.Options) func(*policy.Role) confine.Site {
+	all := newSites(m, o, nil)
+	return func(role *policy.Role) confine.Site { return all.fleet().Site(role) }
 }

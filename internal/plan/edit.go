@@ -25,6 +25,8 @@ func reparse(old safefile.Content) settings.File {
 	return settings.Empty()
 }
 
+var errTooLarge = diag.Errorf("its settings file would be over the size limit").Hintf("give it fewer rules and settings")
+
 // edited is the outcome of bringing a file to what is wanted.
 type edited struct {
 	next    safefile.Content
@@ -69,7 +71,7 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written,
 	}
 	data, err := file.Bytes()
 	if len(data) > settings.MaxSize {
-		err = diag.Errorf("its settings file would be over the size limit").Hintf("give it fewer rules and settings")
+		err = errTooLarge
 	}
 	e.next = safefile.Content{Exists: true, Data: data}
 	return e, err

@@ -39,7 +39,7 @@ func (s Sync) approvedFor(role *policy.Role) string {
 		return last.Hook.Program
 	}
 	found, _ := state.TargetOf(role).Place().Read(settings.MaxSize) // What cannot be read has no hook.
-	if program := reparse(found.Content).HookProgram(); program == "" || program == s.Options.Hook {
+	if program := reparse(found.Content).Hook().Program; program == "" || program == s.Options.Hook {
 		return program
 	}
 	// Nothing shows who registered that one, so it is not kept either.

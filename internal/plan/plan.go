@@ -66,6 +66,8 @@ type Role struct {
 	unrecorded bool
 	// doubt is why Claude Code may drop the file all the same.
 	doubt error
+	// rival is another manifest that syncs the same folder.
+	rival string
 	// vanished means that the folder of a role that was synced is gone.
 	vanished bool
 	// states is set if the plan was made with examples, and the role changes.
@@ -84,6 +86,9 @@ func (r *Role) Failed() bool { return r.Action == Error }
 
 // HoldsBack reports whether the role is synced without some of its gains.
 func (r *Role) HoldsBack() bool { return len(r.HeldBack) > 0 && !r.Failed() }
+
+// UndoesEdit reports whether the role's file was edited by hand, and is put right.
+func (r *Role) UndoesEdit() bool { return r.Writes() && change.AnyDrift(r.Changes) }
 
 // Fail marks the role as one that could not be done.
 func (r *Role) Fail(err error) {

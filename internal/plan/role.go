@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -17,7 +18,7 @@ import (
 // role plans one file.
 func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true, Stopped: s.stopped[role.Name]}
-	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: sites.of(role, r.Before)}
+	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: sites.of(role, r.Before), Origin: s.originOf(role, r.Before)}
 	found, err := r.Place().Read(settings.MaxSize)
 	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
 	// Most files are byte for byte what the last sync left, and need no parsing.
@@ -26,6 +27,12 @@ func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 		return r
 	}
 	file, err := s.open(role, r, found, err)
+	if err == nil && !s.Force && (r.Before == nil || r.Before.Origin != wanted.Origin || !bytes.Contains(found.Data, []byte(wanted.Hook.Log))) {
+		r.rival = s.rivalOf(role, file)
+	}
+	if r.rival != "" && s.RefuseRivals {
+		err = rivalProblem(r)
+	}
 	if err == nil {
 		r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
 		r.vanished = r.Before != nil && found.DirOwner == nil
@@ -106,6 +113,9 @@ func (s Sync) open(role *policy.Role, r *Role, found safefile.Found, err error) 
 	if err == nil {
 		err = droppedForOthersKeys(file, found.Content, role, r.Before)
 	}
+	if err == nil && s.leavesNoRoom(role, found.Content, r.Before) {
+		err = diag.At(diag.Pos{File: r.Place().Path()}, "it is so close to the limit of %d MiB that the lock does not fit", settings.MaxSize>>20)
+	}
 	switch {
 	case err == nil:
 		return file, nil
@@ -119,6 +129,15 @@ func (s Sync) open(role *policy.Role, r *Role, found safefile.Found, err error) 
 	}
 	r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "broken: " + value, Drift: r.Before != nil}}
 	return settings.Empty(), nil
+}
+
+// leavesNoRoom reports whether what is wanted would fit into an empty file, and not into the old one.
+func (s Sync) leavesNoRoom(role *policy.Role, old safefile.Content, last *state.Written) bool {
+	fits := func(into safefile.Content) bool {
+		_, err := edit(reparse(into), into, &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: &confine.Site{}}, last, role)
+		return !errors.Is(err, errTooLarge)
+	}
+	return len(old.Data) > settings.MaxSize/2 && !fits(old) && fits(safefile.Content{})
 }
 
 // droppedForOthersKeys fails if Claude Code would drop the file for something that

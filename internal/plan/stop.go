@@ -58,7 +58,7 @@ func (r *Role) planStop(hook hookcmd.Hook) error {
 // withStop returns the content with or without the stop. A file that is missing or broken stays as it is.
 func withStop(c safefile.Content, stopped bool) (safefile.Content, error) {
 	file := reparse(c)
-	if file.HookProgram() == "" || file.Stopped() == stopped {
+	if file.Hook().Program == "" || file.Stopped() == stopped {
 		return c, nil
 	}
 	file.SetStopped(stopped)

@@ -11,6 +11,7 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
+	"fleet/internal/realpath"
 	"fleet/internal/safefile"
 	"fleet/internal/state"
 )
@@ -27,12 +28,15 @@ type Sync struct {
 	Force bool
 	// NoWiden holds back every gain. The plan's ID is still that of the whole change.
 	NoWiden bool
+	// RefuseRivals fails a role whose folder another manifest syncs. Otherwise that is a warning.
+	RefuseRivals bool
 	// Examples gives each change that widens a call that it lets through, and each new rule its reason.
 	Examples bool
 	Progress parallel.Progress
 
 	// formerDirs holds the folders that the last syncs gave the roles that now have another.
 	formerDirs map[string]string
+	rivals     *rivals
 	stopped    map[string]bool
 }
 
@@ -52,7 +56,7 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 	}
 	swap := s.hookSwap()
 	p.Removed = RemovedRoles(s.Record, s.Manifest, s.Options.Host)
-	s.formerDirs = map[string]string{}
+	s.formerDirs, s.rivals = map[string]string{}, &rivals{}
 	for _, removed := range p.Removed {
 		s.formerDirs[removed.Role] = removed.Dir
 	}
@@ -83,9 +87,19 @@ func (p *Plan) refuseSharedFiles() {
 			first[r.file] = r
 			continue
 		}
-		err := diag.Errorf("roles %s and %s have one settings file, through a symlink, so neither is synced", other.Role, r.Role).
-			Hintf("give each a folder and a .claude of its own")
+		const hint = "give each a folder and a .claude of its own"
+		// The role whose real folder holds the file keeps it, so that no team's symlink holds up another team.
+		if isDirect(r) && r.Before != nil {
+			r, other, first[r.file] = other, r, r
+		}
+		if isDirect(other) && other.Before != nil {
+			r.Fail(diag.Errorf("role %s leads through a symlink to the settings file of %s, so it is not synced", r.Role, other.Role).Hintf(hint))
+			continue
+		}
+		err := diag.Errorf("roles %s and %s have one settings file, through a symlink, so neither is synced", other.Role, r.Role).Hintf(hint)
 		r.Fail(err)
 		other.Fail(err)
 	}
 }
+
+func isDirect(r *Role) bool { return realpath.Of(r.Place().Path()) == r.Place().Path() }

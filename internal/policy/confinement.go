@@ -30,6 +30,9 @@ type ConfineItem struct {
 	Value string     `json:"value"`
 }
 
+// String gives the key and the value.
+func (item ConfineItem) String() string { return string(item.Key) + " " + item.Value }
+
 // Confinement is a role's confine key with its layers applied. Nil means that the
 // role is not confined, and a value with no items means the defaults.
 type Confinement struct {

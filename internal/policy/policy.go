@@ -32,6 +32,11 @@ func (p Policy) Equal(other Policy) bool {
 		p.Confine.Equal(other.Confine)
 }
 
+// Sandboxed reports whether the policy turns the sandbox on, by confine or under settings.
+func (p Policy) Sandboxed() bool {
+	return p.Confine != nil || slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Key() == SandboxEnabled && string(s.Value) == "true" })
+}
+
 // List returns the allows or the denies. A policy has no rules under ask.
 func (p Policy) List(list rule.List) []rule.Rule {
 	return [...][]rule.Rule{rule.Allow: p.Allow, rule.Deny: p.Deny, rule.Ask: nil}[list]

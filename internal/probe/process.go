@@ -37,10 +37,7 @@ func startProcess(args []string, dir string, env map[string]string, as *unixuser
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stderr = dir, environ(env), &p.stderr
 	// A session of its own makes the build a process group to end as one, and
 	// keeps it off the operator's terminal.
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if as != nil {
-		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID), Groups: unixuser.Groups(as.UID)}
-	}
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: unixuser.Credential(as)}
 	p.cmd.WaitDelay = time.Second
 
 	stdin, inErr := p.cmd.StdinPipe()

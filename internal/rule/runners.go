@@ -109,3 +109,21 @@ func (s *Set) OpenRunner(allow Rule) string {
 	}
 	return runner
 }
+
+// projectRunners run code from the folder that they are started in: its tests, or its build scripts.
+var projectRunners = strings.Split("make,just,task,mise,rake,tox,nox,pytest,jest,vitest,mocha,rspec,phpunit,ctest,mvn,gradle,bazel,sbt,mix,"+
+	"npm test,npm run,npm start,npm ci,npm install,pnpm,yarn,bun,deno test,deno task,go test,go run,go generate,"+
+	"cargo test,cargo run,cargo build,cargo check,dotnet test,dotnet run,dotnet build,swift test,composer", ",")
+
+// RunsProjectCode reports whether r, as an allow, runs code that lies in the role's own folder.
+func (r Rule) RunsProjectCode() bool {
+	words, wildcard := r.Words()
+	if len(words) == 0 {
+		return r.IsCommand()
+	}
+	start := strings.Join(words, " ") + " "
+	return strings.Contains(words[0], "/") && !path.IsAbs(words[0]) || Launches(words) && len(words) > 1 && words[0] != "sed" && words[0] != "find" ||
+		slices.ContainsFunc(projectRunners, func(runner string) bool {
+			return strings.HasPrefix(start, runner+" ") || wildcard && strings.HasPrefix(runner+" ", start)
+		}) || r.Runner() != ""
+}

@@ -2,6 +2,7 @@ package safefile
 
 import (
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"fleet/internal/unixuser"
 )
@@ -31,7 +32,7 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 		return staged, nil
 	}
 	if info, err := s.dir.Lstat(s.name); err == nil && info.Mode().IsRegular() {
-		fresh = Fresh{info.Mode().Perm(), new(unixuser.OwnerOf(info))}
+		fresh = Fresh{Mode: info.Mode().Perm(), Owner: new(unixuser.OwnerOf(info)), acl: s.acl()}
 	} else if !unixuser.IsRoot() {
 		fresh.Owner = nil
 	}
@@ -96,5 +97,29 @@ func own(staged *renameio.PendingFile, fresh Fresh) error {
 	if err != nil {
 		return err
 	}
+	if fresh.acl != nil {
+		// It sets the mode too. By itself the mode would give the group what the ACL's mask allows.
+		return unix.Fsetxattr(int(staged.Fd()), aclAttribute, fresh.acl, 0)
+	}
 	return staged.Chmod(fresh.Mode)
+}
+
+const aclAttribute = "system.posix_acl_access"
+
+// acl returns the file's POSIX ACL, or nil if it has none.
+func (s spot) acl() []byte {
+	f, _, err := s.open()
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	size, err := unix.Fgetxattr(int(f.Fd()), aclAttribute, nil)
+	if err != nil || size == 0 {
+		return nil
+	}
+	acl := make([]byte, size)
+	if size, err = unix.Fgetxattr(int(f.Fd()), aclAttribute, acl); err != nil {
+		return nil
+	}
+	return acl[:size]
 }

@@ -17,11 +17,13 @@ var ErrChanged = errors.New("changed while fleet was working, so it was left alo
 type Fresh struct {
 	Mode  fs.FileMode
 	Owner *unixuser.Owner
+	// acl is that of the file which is replaced.
+	acl []byte
 }
 
 // Swap replaces old with next, or removes the file if next does not exist. At any
-// moment, and after a crash, the file holds one or the other. It keeps its mode
-// and owner. If it no longer holds old, Swap fails with ErrChanged.
+// moment, and after a crash, the file holds one or the other. It keeps its mode,
+// owner and ACL. If it no longer holds old, Swap fails with ErrChanged.
 func (p Place) Swap(old, next Content, fresh Fresh) error {
 	staged, err := p.Stage(old, next, fresh)
 	if err != nil {

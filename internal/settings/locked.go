@@ -9,14 +9,14 @@ import (
 	"fleet/internal/policy"
 )
 
-// HookProgram returns the program in the line that a sync registered, or "".
-func (f File) HookProgram() string {
+// Hook returns the hook in the line that a sync registered, or the zero hook.
+func (f File) Hook() hookcmd.Hook {
 	for _, r := range f.Handlers(string(hook.PermissionRequest)) {
 		if h, unedited := r.FleetLine(); unedited {
-			return h.Program
+			return h
 		}
 	}
-	return ""
+	return hookcmd.Hook{}
 }
 
 // HasLock reports whether the lock is written in the file.

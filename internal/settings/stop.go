@@ -14,7 +14,7 @@ const stopRule = "*"
 // list with that rule, since the built-in deny comes last.
 func (f File) Stopped() bool {
 	denies := f.Get(policy.DenyPath...)
-	return denies.Len() > 1 && denies.At(denies.Len()-1).Text() == stopRule && f.HookProgram() != ""
+	return denies.Len() > 1 && denies.At(denies.Len()-1).Text() == stopRule && f.Hook().Program != ""
 }
 
 // SetStopped adds the rule that refuses every call, or takes it out and so leaves the earlier bytes.

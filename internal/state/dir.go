@@ -23,6 +23,8 @@ const (
 	versionName      = "version"
 	lockName         = "lock"
 	recordName       = "written.jsonl"
+	heldName         = "held.jsonl"
+	auditName        = "audit"
 	historyName      = "history"
 	placeholdersName = "sandbox.gitignore"
 	logsName         = "log"
@@ -34,6 +36,9 @@ type Dir string
 
 // Logs returns the folder that holds each role's log folder.
 func (d Dir) Logs() string { return d.path(logsName) }
+
+// DirOfLog returns the state directory that a path from [Dir.LogFile] lies in.
+func DirOfLog(log string) Dir { return Dir(filepath.Dir(filepath.Dir(filepath.Dir(log)))) }
 
 // RecordFile returns the file that says what was last written.
 func (d Dir) RecordFile() string { return d.path(recordName) }
@@ -59,16 +64,17 @@ func (d Dir) checkVersion() (current bool, err error) {
 	return version == Version, nil
 }
 
-// shorten makes a role's folder relative if it is beside the state directory, so
+// Shorten makes a path relative if it is beside the state directory, so
 // that a fleet which is moved or copied whole acts on its own roles.
-func (d Dir) shorten(dir string) string {
+func (d Dir) Shorten(dir string) string {
 	if rel, err := filepath.Rel(filepath.Dir(string(d)), dir); err == nil && filepath.IsLocal(rel) {
 		return rel
 	}
 	return dir
 }
 
-func (d Dir) expand(dir string) string {
+// Expand undoes [Dir.Shorten].
+func (d Dir) Expand(dir string) string {
 	if filepath.IsAbs(dir) {
 		return dir
 	}

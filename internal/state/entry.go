@@ -20,6 +20,9 @@ type Header struct {
 	Manifest     string    `json:"manifest"`
 	ManifestHash string    `json:"manifest_hash"`
 	Roles        []string  `json:"roles"`
+	// Commit is the one that the manifest's repository was at. Dirty means that a file of the manifest differed from it.
+	Commit string `json:"commit,omitempty"`
+	Dirty  bool   `json:"dirty,omitempty"`
 	// Message is the operator's reason.
 	Message string `json:"message,omitempty"`
 	// Interrupted means that the command was killed or stopped part of the way.
@@ -38,6 +41,10 @@ type File struct {
 	// Before and After are the file's record; nil means that it had none.
 	Before *Written `json:"before"`
 	After  *Written `json:"after"`
+	// Notes are the changes that Before and After do not show: hand edits that were undone, and stops.
+	Notes []Event `json:"notes,omitempty"`
+	// Carried means that an earlier, interrupted entry made this change.
+	Carried bool `json:"carried,omitempty"`
 }
 
 // OldContent returns what the file held.

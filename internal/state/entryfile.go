@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 )
 
 // encode gives gzipped JSON lines: the header, then a line for each file.
@@ -17,16 +18,23 @@ func (d Dir) encode(e *Entry) ([]byte, error) {
 			e.Originals++
 		}
 	}
+	files := slices.Clone(e.Files)
+	for i := range files {
+		files[i].Dir = d.Shorten(files[i].Dir)
+	}
+	return encodeLines(e.Header, files)
+}
+
+func encodeLines[T any](header Header, lines []T) ([]byte, error) {
 	var buf bytes.Buffer
 	zip, err := gzip.NewWriterLevel(&buf, gzip.BestSpeed)
 	if err != nil {
 		return nil, err
 	}
 	enc := newEncoder(zip)
-	err = enc.Encode(e.Header)
-	for _, f := range e.Files {
-		f.Dir = d.shorten(f.Dir)
-		err = errors.Join(err, enc.Encode(f))
+	err = enc.Encode(header)
+	for _, line := range lines {
+		err = errors.Join(err, enc.Encode(line))
 	}
 	err = errors.Join(err, zip.Close())
 	return buf.Bytes(), err
@@ -43,26 +51,35 @@ func (d Dir) decode(name string, h *Header, more func(*json.Decoder) error) erro
 	if err != nil {
 		return err
 	}
-	dec := json.NewDecoder(zip)
+	dec := json.NewDecoder(io.LimitReader(zip, maxRecord))
 	if err := dec.Decode(h); err != nil || more == nil {
 		return err
 	}
 	return more(dec)
 }
 
-func (d Dir) readEntry(name string) (*Entry, error) {
-	e := &Entry{}
-	return e, d.decode(name, &e.Header, func(dec *json.Decoder) error {
+// decodeLines reads a whole file that [encodeLines] wrote.
+func decodeLines[T any](d Dir, name string, h *Header) (lines []T, err error) {
+	err = d.decode(name, h, func(dec *json.Decoder) error {
 		for {
-			var f File
+			var line T
 			// Reading on to the end is what checks gzip's checksum.
-			if err := dec.Decode(&f); errors.Is(err, io.EOF) {
+			if err := dec.Decode(&line); errors.Is(err, io.EOF) {
 				return nil
 			} else if err != nil {
 				return err
 			}
-			f.Dir = d.expand(f.Dir)
-			e.Files = append(e.Files, f)
+			lines = append(lines, line)
 		}
 	})
+	return lines, err
+}
+
+func (d Dir) readEntry(name string) (e *Entry, err error) {
+	e = &Entry{}
+	e.Files, err = decodeLines[File](d, name, &e.Header)
+	for i := range e.Files {
+		e.Files[i].Dir = d.Expand(e.Files[i].Dir)
+	}
+	return e, err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"fleet/internal/diag"
 )
@@ -30,16 +31,18 @@ func entryName(id int, suffix string) string {
 }
 
 // entryFiles lists the entries, oldest first.
-func (d Dir) entryFiles() ([]entryFile, error) {
-	entries, err := os.ReadDir(d.path(historyName))
-	if errors.Is(err, fs.ErrNotExist) {
+func (d Dir) entryFiles() ([]entryFile, error) { return d.numberedFiles(historyName) }
+
+func (d Dir) numberedFiles(folder string) ([]entryFile, error) {
+	entries, err := os.ReadDir(d.path(folder))
+	if errors.Is(err, fs.ErrNotExist) || folder == auditName && errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	var files []entryFile
 	for _, e := range entries {
 		number, suffix, _ := strings.Cut(e.Name(), ".")
 		if id, err := strconv.Atoi(number); err == nil && ("."+suffix == entrySuffix || "."+suffix == pendingSuffix) {
-			files = append(files, entryFile{id, historyName + "/" + e.Name()})
+			files = append(files, entryFile{id, folder + "/" + e.Name()})
 		}
 	}
 	slices.SortFunc(files, func(a, b entryFile) int { return a.id - b.id })

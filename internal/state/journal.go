@@ -48,9 +48,11 @@ func (s *Store) Begin(e *Entry) error {
 	if err != nil {
 		return err
 	}
+	// The audit record may outlive the history, and none of its files is ever overwritten.
+	audits, _ := s.numberedFiles(auditName)
 	e.ID = 1
-	if len(files) > 0 {
-		e.ID += files[len(files)-1].id
+	for _, f := range slices.Concat(files, audits) {
+		e.ID = max(e.ID, f.id+1)
 	}
 	return s.writeEntry(entryName(e.ID, pendingSuffix), e)
 }
@@ -75,6 +77,9 @@ func (s *Store) finish(e *Entry, r *Record, rewrite bool) error {
 			return err
 		}
 	}
+	if err := s.writeAudit(e); err != nil {
+		return err
+	}
 	// If a crash undoes this rename, the entry is only recovered once more.
 	if err := s.root.Rename(pending, entryName(e.ID, entrySuffix)); err != nil {
 		return err
@@ -93,14 +98,23 @@ func (s *Store) writeEntry(name string, e *Entry) error {
 func (s *Store) prune() error {
 	files, err := s.entryFiles()
 	for _, f := range files[:max(0, len(files)-Keep)] {
-		err = errors.Join(err, s.trim(f.name))
+		err = errors.Join(err, s.trim(f))
 	}
 	return err
 }
 
 // trim cuts an entry down to the bytes from before fleet. One that cannot be read
 // might hold some, so it stays.
-func (s *Store) trim(name string) error {
+func (s *Store) trim(f entryFile) error {
+	name := f.name
+	// An earlier release kept no audit record, so its entries get theirs before they go.
+	if _, err := s.root.Lstat(auditFile(f.id)); err != nil {
+		if e, err := s.readEntry(name); err == nil {
+			if err := s.writeAudit(e); err != nil {
+				return err
+			}
+		}
+	}
 	var h Header
 	if s.decode(name, &h, nil) == nil && h.Originals == 0 {
 		return s.root.Remove(name)

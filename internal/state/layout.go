@@ -65,14 +65,20 @@ func (s *Store) start() error {
 
 // require sets name aside if it is not of the type that fleet keeps there.
 func (s *Store) require(name string, want fs.FileMode) error {
-	if info, err := os.Stat(s.path(name)); err == nil && info.Mode().Type() != want {
+	info, err := os.Stat(s.path(name))
+	if _, linkErr := os.Lstat(s.path(name)); err != nil && linkErr == nil {
+		s.Warnings.Add(diag.Pos{File: s.path(name)}, "a symlink that leads nowhere was set aside as *%s", corruptSuffix()).
+			Hintf("no rule is lost; if its target comes back, put the link back too")
+		return s.root.Rename(name, name+corruptSuffix())
+	}
+	if err == nil && info.Mode().Type() != want {
 		return s.setAside(s.place(name), errors.New("it is not what fleet keeps there"))
 	}
 	return nil
 }
 
 func (s *Store) setAside(place safefile.Place, why error) error {
-	suffix := ".corrupt-" + time.Now().UTC().Format("20060102T150405Z")
+	suffix := corruptSuffix()
 	s.Warnings.Add(diag.Pos{File: place.Path()}, "corrupt state was set aside as *%s: %w", suffix, why).
 		Hintf("no rule is lost; delete it once you have no use for it")
 	return place.SetAside(suffix)
@@ -90,3 +96,5 @@ func (s *Store) sweep(dir string, suffixes ...string) error {
 	}
 	return err
 }
+
+func corruptSuffix() string { return ".corrupt-" + time.Now().UTC().Format("20060102T150405Z") }

@@ -45,13 +45,28 @@ type Written struct {
 	Hook   hookcmd.Hook  `json:"hook"`
 	// Site is what the sandbox of a confined role was made from, besides the policy.
 	Site *confine.Site `json:"site,omitempty"`
+	// Origin says where the role was written.
+	Origin Origin `json:"origin,omitzero"`
 	// Fingerprint is that of bytes that are known to hold all of this.
 	Fingerprint string `json:"seal,omitempty"`
 }
 
-// Holds reports whether w is of the same policy, hook and site as other.
+// Origin is the manifest that a role was synced from. For a role of an included file it
+// also holds what it takes to go on with the role while that file has a mistake.
+type Origin struct {
+	// Manifest is the top file, as [Dir.Shorten] gives it, and File the included one, from the top file's folder.
+	Manifest string `json:"manifest"`
+	File     string `json:"file,omitempty"`
+	// Profiles holds the names that File defines, with spaces between them.
+	Profiles  string `json:"profiles,omitempty"`
+	User      string `json:"user,omitempty"`
+	ConfigDir string `json:"config_dir,omitempty"`
+	Retired   bool   `json:"retired,omitempty"`
+}
+
+// Holds reports whether w is of the same policy, hook, site and origin as other.
 func (w *Written) Holds(other *Written) bool {
-	return w.Hook == other.Hook && w.Policy.Equal(other.Policy) && w.Site.Equal(other.Site)
+	return w.Hook == other.Hook && w.Origin == other.Origin && w.Policy.Equal(other.Policy) && w.Site.Equal(other.Site)
 }
 
 type recordLine struct {
@@ -115,9 +130,12 @@ func (d Dir) ReadRecord() (*Record, error) {
 		return nil, err
 	}
 	r := &Record{byDir: map[string]recordLine{}, damaged: map[string]error{}}
-	if err := d.decodeRecord(r); err != nil {
+	if err := d.decodeRecord(recordName, r); err != nil {
 		clear(r.byDir)
 		r.doWithout(d, recordName, err)
+		if errors.Is(err, fs.ErrPermission) {
+			_ = d.decodeRecord(heldName, r) // Without it, a held role cannot be found.
+		}
 	}
 	if name := d.pendingName(); name != "" {
 		if entry, err := d.readEntry(name); err != nil {
@@ -138,8 +156,8 @@ func (r *Record) doWithout(d Dir, name string, err error) {
 		Hintf("going on without it; hand edits will not be told from changes to the manifest")
 }
 
-func (d Dir) decodeRecord(r *Record) error {
-	found, err := d.place(recordName).Read(maxRecord)
+func (d Dir) decodeRecord(name string, r *Record) error {
+	found, err := d.place(name).Read(maxRecord)
 	if err != nil {
 		return err
 	}
@@ -154,7 +172,7 @@ func (d Dir) decodeRecord(r *Record) error {
 		if line.Dir == "" || !line.valid() {
 			return fmt.Errorf("line %d is not a role's record", i+1)
 		}
-		line.Dir = d.expand(line.Dir)
+		line.Dir = d.Expand(line.Dir)
 		r.byDir[line.Dir] = line
 	}
 	return nil
@@ -170,18 +188,39 @@ func (s *Store) SaveRecord(r *Record) error {
 	if !r.dirty {
 		return nil
 	}
+	err := s.writeRecord(recordName, r, 0o600)
+	r.dirty = err != nil
+	return err
+}
+
+// SaveHeld lets every user read the record of the roles whose files have a mistake, so that
+// a role's own user can still run it. It leaves out settings and hooks, which can hold secrets.
+func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
+	public := &Record{byDir: map[string]recordLine{}}
+	for _, line := range r.byDir {
+		if held(line.Written) {
+			w := *line.Written
+			w.Policy.Settings, w.Policy.Handlers = nil, nil
+			public.Set(line.Target, &w)
+		}
+	}
+	if len(public.byDir) == 0 {
+		return s.root.RemoveAll(heldName)
+	}
+	return s.writeRecord(heldName, public, 0o644)
+}
+
+func (s *Store) writeRecord(name string, r *Record, mode fs.FileMode) error {
 	var buf bytes.Buffer
 	enc := newEncoder(&buf)
 	for _, t := range r.Targets() {
 		line := r.byDir[t.Dir]
-		line.Dir = s.shorten(line.Dir)
+		line.Dir = s.Shorten(line.Dir)
 		if err := enc.Encode(line); err != nil {
 			return err
 		}
 	}
-	err := s.place(recordName).Write(buf.Bytes(), 0o600)
-	r.dirty = err != nil
-	return err
+	return s.place(name).Write(buf.Bytes(), mode)
 }
 
 func newEncoder(w io.Writer) *json.Encoder {

@@ -40,7 +40,7 @@ type Verified struct {
 }
 
 // Builds returns the versions on which the role in dir has passed, the latest pass last.
-func (v Verified) Builds(dir string) []string { return v.roles[v.dir.shorten(dir)] }
+func (v Verified) Builds(dir string) []string { return v.roles[v.dir.Shorten(dir)] }
 
 // Verified reads the record. It takes a damaged file for an empty one, which costs
 // a warning from fleet run until the next verify.
@@ -58,7 +58,7 @@ func (s *Store) SaveVerified(results []Verification) error {
 	old := s.Verified().roles
 	roles := maps.Clone(old)
 	for _, r := range results {
-		key := s.shorten(r.Dir)
+		key := s.Shorten(r.Dir)
 		passed := slices.DeleteFunc(slices.Clone(roles[key]), func(version string) bool { return version == r.Version })
 		if r.Passed {
 			passed = append(passed, r.Version)

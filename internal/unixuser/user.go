@@ -2,12 +2,16 @@
 package unixuser
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"os/user"
 	"strconv"
+	"strings"
 	"syscall"
+	"time"
 
 	"fleet/internal/parallel"
 )
@@ -59,6 +63,9 @@ func lookup(name string) (Account, error) {
 	}
 	u, err := find(name)
 	if err != nil {
+		u, err = askNSS(name)
+	}
+	if err != nil {
 		return Account{}, fmt.Errorf("no account %q on this host", name)
 	}
 	a := Account{Name: u.Username, Home: u.HomeDir}
@@ -68,20 +75,45 @@ func lookup(name string) (Account, error) {
 	return a, nil
 }
 
+// askNSS finds an account that only a service such as LDAP knows. Without cgo, package user reads only /etc/passwd.
+func askNSS(name string) (*user.User, error) {
+	out, err := output("getent", "passwd", "--", name)
+	fields := strings.Split(strings.TrimSpace(out), ":")
+	if err != nil || len(fields) < 6 {
+		return nil, user.UnknownUserError(name)
+	}
+	return &user.User{Username: fields[0], Uid: fields[2], Gid: fields[3], HomeDir: fields[5]}, nil
+}
+
+func output(program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, program, args...).Output()
+	return string(out), err
+}
+
 // Groups returns the groups that a login gives uid. If they cannot be told it
 // returns none, which grants least.
 func Groups(uid int) (groups []uint32) {
-	u, err := user.LookupId(strconv.Itoa(uid))
+	account, err := Lookup(strconv.Itoa(uid))
 	if err != nil {
 		return nil
 	}
-	ids, _ := u.GroupIds()
-	for _, id := range ids {
+	ids, _ := output("id", "-G", "--", account.Name)
+	for id := range strings.FieldsSeq(ids) {
 		if gid, err := strconv.ParseUint(id, 10, 32); err == nil {
 			groups = append(groups, uint32(gid))
 		}
 	}
 	return groups
+}
+
+// Credential returns what starts a process as o, or nil if o is nil.
+func Credential(o *Owner) *syscall.Credential {
+	if o == nil {
+		return nil
+	}
+	return &syscall.Credential{Uid: uint32(o.UID), Gid: uint32(o.GID), Groups: Groups(o.UID)}
 }
 
 // Operator names the person who runs fleet, seeing through sudo.

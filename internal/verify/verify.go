@@ -7,6 +7,8 @@
 //     switched off. That shows what the build loads, and judges Bash calls.
 //   - in a mirror, a scratch copy of what was loaded, where fleet's hook runs and
 //     files may be written. That tries the lock, and judges every other call.
+//
+// For a confined role it is started once more, with a real shell, to run one fixed command.
 package verify
 
 import (
@@ -15,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
@@ -27,6 +30,8 @@ type Prober struct {
 	Hook string
 	// ManagedDir is where managed settings are.
 	ManagedDir string
+	// Site says where a confined role stands in its fleet.
+	Site func(*policy.Role) confine.Site
 	// Dir, if set, is the folder in which to probe each role, as fleet run --dir starts it.
 	Dir string
 	// Timeout is how long the build gets for each step; zero means the default.
@@ -66,6 +71,16 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 	}
 	lock, err := checkLock(ctx, v.loaded, m)
 	report.Checks = slices.Concat(report.Checks, lock, cases)
+	if err != nil || !role.Sandboxed() {
+		return report, err
+	}
+	sandbox := checkSandbox(v.loaded)
+	if sandbox == nil && role.Confine != nil {
+		var notes []string
+		sandbox, notes, err = proveConfinement(ctx, v.target)
+		report.Caveats = append(report.Caveats, notes...)
+	}
+	report.Checks = append(report.Checks, sandbox...)
 	return report, err
 }
 

@@ -1,0 +1,49 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+)
+
+// steeringVariable matches the variables that make a shell or a build run a program, or send the agent elsewhere.
+var steeringVariable = regexp.MustCompile(`(?i)^(BASH_ENV|ENV|PATH|SHELL|ZDOTDIR|PROMPT_COMMAND|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|PYTHON(PATH|STARTUP)|` +
+	`(LD|DYLD)_\w+|GIT_(SSH\w*|EXEC_PATH|EXTERNAL_DIFF)|\w*_(BASE_URL|ENDPOINT)|(HTTPS?|ALL)_PROXY|ANTHROPIC_CUSTOM_HEADERS|CLAUDE_CODE_(SHELL\w*|USE_\w+)|CLAUDE_ENV_FILE)$`)
+
+// checkUnownedKeys finds the keys of the role's own file that run a program or redirect
+// the agent, and that the manifest does not own. A sync leaves those as they are.
+func checkUnownedKeys(rc *roleChecker) {
+	own := ownFile(rc)
+	if own == nil {
+		return
+	}
+	report := func(pos diag.Pos, what string) {
+		rc.report(cause(UnownedKey, pos, "%s, and the manifest does not own it", what).hint("move it under settings in the manifest, or remove it"))
+	}
+	unowned := func(path []string) bool {
+		return own.Get(path...).Text() != "" && !slices.ContainsFunc(rc.role.Settings, func(s policy.Setting) bool { return slices.Equal(s.Path, path) })
+	}
+	for _, path := range claude.ProgramKeys {
+		if unowned(path) {
+			report(own.Get(path...).Pos(), strings.Join(path, ".")+" runs a program")
+		}
+	}
+	for name, n := range own.Get("env").Members() {
+		if steeringVariable.MatchString(name) && unowned([]string{"env", name}) {
+			report(n.Pos(), "env."+name+" can run a program or redirect the agent")
+		}
+	}
+	for event := range own.Get("hooks").Members() {
+		for _, h := range own.Handlers(event) {
+			// The hooks that can allow a call have findings of their own.
+			decides := slices.Contains(claude.DecidingEvents, event) && !h.Async()
+			if !decides && !h.IsFleets(rc.options.Hook) && !slices.ContainsFunc(rc.role.Handlers, h.Policy().Equal) {
+				report(h.Node.Pos(), "a "+event+" hook runs a program")
+			}
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"fleet/internal/fleet"
+	"fleet/internal/rule"
+)
+
+func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error {
+	f, err := a.open(nil)
+	if err != nil {
+		return err
+	}
+	result, err := fleet.Can(ctx, f, globs, rule.Parse(flags.can))
+	if err != nil {
+		return err
+	}
+	if flags.json {
+		return a.printJSON(result)
+	}
+	width := 0
+	for _, able := range slices.Concat(result.Roles, result.Indirect) {
+		width = columnWidth(width, able.Name)
+	}
+	for _, able := range result.Roles {
+		a.printf("%-*s  by %s, as in %s\n", width, able.Name, cmp.Or(able.Rule.String(), "no rule"), able.Example)
+	}
+	for _, able := range result.Indirect {
+		a.printf("%-*s  indirectly, through %s\n", width, able.Name, able.Rule)
+	}
+	for _, name := range result.Unknown {
+		a.printf("%-*s  fleet cannot tell; ask fleet explain\n", width, name)
+	}
+	a.printf("%d can, %d indirectly, %d unknown.\n", len(result.Roles), len(result.Indirect), len(result.Unknown))
+	return nil
+}

@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+	"fleet/internal/state"
+)
+
+// ownersIn returns the included file that each role, folder and profile was last synced from.
+func ownersIn(record *state.Record) map[manifest.Claim]string {
+	owners, listed := map[manifest.Claim]string{}, map[string]bool{}
+	for _, t := range record.Targets() {
+		origin := record.Get(t.Dir).Origin
+		var profiles []string
+		if !listed[origin.File] {
+			profiles, listed[origin.File] = strings.Fields(origin.Profiles), true
+		}
+		for _, claim := range manifest.ClaimsOf(t.Role, t.Dir, profiles) {
+			owners[claim] = origin.File
+		}
+	}
+	return owners
+}
+
+// holdBrokenRoles gives the manifest the roles of each file with a mistake, as they were last synced.
+func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
+	broken, taken := map[string]string{}, map[string]bool{}
+	for name := range m.Broken {
+		broken[m.Short(name)] = name
+	}
+	for _, role := range m.Roles {
+		taken[strings.ToLower(role.Name)], taken[role.Dir] = true, true
+	}
+	for _, t := range record.Targets() {
+		last := record.Get(t.Dir)
+		file := broken[last.Origin.File]
+		if file == "" || taken[strings.ToLower(t.Role)] || taken[t.Dir] {
+			continue
+		}
+		role := &policy.Role{
+			Name: t.Role, Pos: diag.Pos{File: file}, Dir: t.Dir, FollowSymlinks: t.Follow, Policy: last.Policy, Message: last.Hook.Message,
+			User: last.Origin.User, ConfigDir: last.Origin.ConfigDir, Retired: last.Origin.Retired,
+		}
+		if !last.Hook.Guard {
+			role.Accept = []policy.Acceptance{{Code: policy.AgentMode, Reason: "as at the last sync", Pos: role.Pos}}
+		}
+		m.Hold(role, last.Hook.Reasons())
+	}
+}
+
+// publishHeld lets the users of held roles find them.
+func publishHeld(w *writer, m *manifest.Manifest) (warnings diag.List) {
+	broken := map[string]bool{}
+	for name := range m.Broken {
+		broken[m.Short(name)] = true
+	}
+	if err := w.store.SaveHeld(w.record, func(last *state.Written) bool { return broken[last.Origin.File] }); err != nil {
+		warnings.Add(diag.Pos{}, "other users cannot run the roles of a file with a mistake: %w", err)
+	}
+	return warnings
+}

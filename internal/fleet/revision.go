@@ -1,0 +1,83 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fleet/internal/diag"
+	"fleet/internal/git"
+	"fleet/internal/manifest"
+)
+
+// revisionFiles gives a manifest its included files from git.
+type revisionFiles struct {
+	paths []string
+	read  func(path string) (map[string][]byte, error)
+}
+
+func (r revisionFiles) Glob(pattern string) ([]string, error) {
+	return manifest.Matching(pattern, r.paths), nil
+}
+
+func (r revisionFiles) Read(path string) ([]byte, error) {
+	contents, err := r.read(path)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Snapshot(contents).Read(path)
+}
+
+// loadBase reads an older manifest from the file base or, if there is no such file, from that git revision.
+func loadBase(ctx context.Context, m *manifest.Manifest, base string) (*manifest.Manifest, error) {
+	if info, err := os.Stat(base); err == nil && !info.IsDir() {
+		// The old text is usually a temporary file, but its paths started from the same folder.
+		old, err := manifest.Source{Name: base, Dir: m.Dir}.Load()
+		if err == nil && len(old.Include) > 0 {
+			return nil, diag.At(diag.Pos{File: base}, "it includes other files, whose older texts it does not hold").Hintf("give --base a git revision")
+		}
+		return old, err
+	}
+	revision, err := git.Resolve(ctx, m.Dir, base)
+	files := revisionFiles{read: func(path string) (map[string][]byte, error) { return revision.Read(ctx, path) }}
+	if err == nil {
+		files.paths, err = revision.Paths(ctx)
+	}
+	if err != nil {
+		return nil, diag.At(diag.Pos{File: base}, "no such file or git revision: %w", err).Hintf("name the older manifest, or a revision such as main")
+	}
+	text, err := files.Read(m.Path())
+	if errors.Is(err, fs.ErrNotExist) {
+		text = []byte("roles: []") // Every role is new in the change that adds the manifest.
+	} else if err != nil {
+		return nil, err
+	}
+	return manifest.Source{Name: filepath.Join(base+":", filepath.Base(m.Name)), Dir: m.Dir, Files: files}.Parse(text)
+}
+
+// commitOf returns the commit that the manifest's repository is at, if it has one, and
+// whether any file of the manifest differs from it.
+func commitOf(ctx context.Context, m *manifest.Manifest) (commit string, dirty bool) {
+	revision, err := git.Resolve(ctx, m.Dir, "HEAD")
+	if err != nil {
+		return "", false
+	}
+	texts := map[string][]byte{}
+	for name, text := range m.Texts {
+		texts[m.PathOf(name)] = text
+	}
+	paths := slices.Collect(maps.Keys(texts))
+	if len(m.Include) > 0 {
+		all, _ := revision.Paths(ctx) // What git cannot list or read counts as different.
+		for _, pattern := range m.Include {
+			paths = append(paths, manifest.Matching(pattern, all)...)
+		}
+	}
+	committed, _ := revision.Read(ctx, paths...)
+	return revision.Commit, !maps.EqualFunc(texts, committed, bytes.Equal)
+}

@@ -1,0 +1,123 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+)
+
+// The audit record has a file for each entry of the history, and is never cut. The file is
+// written while the entry is still pending, so it is recovered after a crash as the entry is.
+
+// Event is one thing that a role gained or lost. Programs rely on every field.
+type Event struct {
+	Op    change.Op   `json:"op"`
+	Kind  change.Kind `json:"kind"`
+	Value string      `json:"value"`
+	// Drift means that this undid an edit by hand.
+	Drift bool `json:"drift,omitempty"`
+}
+
+// auditLine is what one entry did to one role.
+type auditLine struct {
+	Role   string  `json:"role"`
+	Dir    string  `json:"dir"`
+	Events []Event `json:"changes"`
+}
+
+// RoleEntry is an entry of the history, and what it did to one role.
+type RoleEntry struct {
+	Header
+	Role   string  `json:"role"`
+	Events []Event `json:"changes"`
+}
+
+func auditFile(id int) string { return fmt.Sprintf("%s/%06d%s", auditName, id, entrySuffix) }
+
+// events returns what a change of the file gave its role, and took from it.
+func (f File) events() []Event {
+	var before, after policy.Policy
+	if f.Before != nil {
+		before = f.Before.Policy
+	}
+	if f.After != nil {
+		after = f.After.Policy
+	}
+	events := slices.Clone(f.Notes)
+	for _, c := range change.Plain(before, after) {
+		events = append(events, Event{Op: c.Op, Kind: c.Kind, Value: c.Value})
+	}
+	return events
+}
+
+func (d Dir) auditLines(e *Entry) (lines []auditLine) {
+	for _, f := range e.Files {
+		if events := f.events(); len(events) > 0 && !f.Carried {
+			lines = append(lines, auditLine{f.Role, d.Shorten(f.Dir), events})
+		}
+	}
+	return lines
+}
+
+func (s *Store) writeAudit(e *Entry) error {
+	header := e.Header
+	header.Roles = nil
+	data, err := encodeLines(header, s.auditLines(e))
+	if err := errors.Join(err, s.require(auditName, fs.ModeDir), safefile.MakeDir(s.path(auditName), 0o700, nil), s.require(auditFile(e.ID), 0)); err != nil {
+		return err
+	}
+	return s.place(auditFile(e.ID)).Write(data, 0o600)
+}
+
+// Audit returns, newest first, each entry that changed a role which matches, and a problem
+// for each file that cannot be read. An entry that an earlier release made is read from the history.
+func (d Dir) Audit(matches func(role string) bool) (entries []RoleEntry, damaged diag.List, err error) {
+	if _, err := d.checkVersion(); err != nil {
+		return nil, nil, err
+	}
+	audits, errAudit := d.numberedFiles(auditName)
+	history, errHistory := d.entryFiles()
+	if err := errors.Join(errAudit, errHistory); err != nil {
+		return nil, nil, diag.Errorf("cannot read the history: %w", err).Hintf("only the user who runs fleet sync can read it")
+	}
+	read := map[int]bool{}
+	for _, f := range slices.Concat(audits, history) {
+		if read[f.id] {
+			continue
+		}
+		header, lines, err := d.readAudit(f)
+		if err != nil {
+			damaged.Add(diag.Pos{File: d.path(f.name)}, "the record of entry %d cannot be read: %w", f.id, err).Hintf("restore the file from a backup; the other entries stand")
+			continue
+		}
+		read[f.id] = true
+		for _, line := range lines {
+			if matches(line.Role) {
+				header.Roles = []string{line.Role}
+				entries = append(entries, RoleEntry{header, line.Role, line.Events})
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b RoleEntry) int { return b.ID - a.ID })
+	return entries, damaged, nil
+}
+
+func (d Dir) readAudit(f entryFile) (h Header, lines []auditLine, err error) {
+	if strings.HasPrefix(f.name, auditName) {
+		lines, err = decodeLines[auditLine](d, f.name, &h)
+		return h, lines, err
+	}
+	e, err := d.readEntry(f.name)
+	if err == nil && strings.HasSuffix(f.name, pendingSuffix) {
+		e.Interrupted = true
+		e.settle(&Record{byDir: map[string]recordLine{}}, nil)
+	}
+	return e.Header, d.auditLines(e), err
+}
