@@ -64,6 +64,9 @@ func (s *Set) judgeDamage(use usedFile) Verdict {
 	case removes && (within(use.path, s.at.project()) || within(use.path, s.at.home()) || path.Dir(use.path) == "/"):
 		return refused(NeedsPerson, "it removes the project, the home or a top folder")
 	}
+	if target := s.at.resolve(use.path); target != use.path && !s.InWorkingDirectory(target) {
+		return undecidable("a symlink leads the write out of the role's folders")
+	}
 	v := s.judgeProtected(use.path)
 	if v.Allowed == No && (use.program == "cp" || use.program == "mv" || use.stayed != "" || use.word.glob || ProtectedName(use.word.value) == "") {
 		return undecidable(v.Detail)
@@ -147,8 +150,8 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		return refused(NeedsPerson, "it runs git after a cd")
 	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.access == redirectsTo || use.access == changes && use.stayed == "" }):
 		return undecidable("it writes after a cd")
-	case line.piped && line.runs("cd") && s.deniesReads() && slices.ContainsFunc(files, readsRelativePath) && !movesToProject(files, dir):
-		return undecidable("the older build loses track of cd in a pipe, in a role that denies some paths")
+	case line.piped && line.runs("cd") && slices.ContainsFunc(files, s.dependsOnFolder) && !movesToProject(files, dir):
+		return undecidable("the older build loses track of cd in a pipe")
 	case moves == 1 && files[0].program != "cd" && s.deniesReads():
 		return undecidable("it reads before a cd")
 	case line.runs("git") && slices.ContainsFunc(files, makesRepository):
@@ -165,8 +168,9 @@ func makesRepository(use usedFile) bool {
 	return use.access != reads && repositoryPart().MatchString(use.word.value)
 }
 
-func readsRelativePath(use usedFile) bool {
-	return use.program != "cd" && !path.IsAbs(use.word.value)
+// dependsOnFolder reports whether a build refuses a use of a file when it cannot tell the current folder.
+func (s *Set) dependsOnFolder(use usedFile) bool {
+	return use.access != reads || use.program != "cd" && !path.IsAbs(use.word.value) && s.deniesReads()
 }
 
 // movesToProject reports whether a line starts with a cd that spells out where it is already, which a build drops.
