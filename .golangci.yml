@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [namespaces]
+  build-tags: [namespaces, sandbox]
 linters:
   enable:
     - bodyclose

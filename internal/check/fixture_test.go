@@ -2,11 +2,12 @@ package check_test
 
 import (
 	"encoding/json"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/cli"
 	"fleet/internal/probe/probetest"
 )
 
@@ -31,6 +32,10 @@ type files map[string]string
 type setup struct {
 	// role and defaults are YAML: the keys of role a, and of defaults.
 	role, defaults string
+	// forbid holds rules, with commas between them.
+	forbid string
+	// noSandbox makes a host that lacks the sandbox's programs.
+	noSandbox bool
 	// git makes the fleet a repository that ignores the generated files.
 	git bool
 	// files are written before the sync, and after is run in the root after it.
@@ -55,7 +60,8 @@ func markdown(frontMatter string) string {
 
 type fixture struct {
 	*testing.T
-	root string
+	// path is fleet's PATH.
+	root, path string
 }
 
 func (s setup) build(t *testing.T) fixture {
@@ -65,11 +71,18 @@ func (s setup) build(t *testing.T) fixture {
 
 func (s setup) buildIn(t *testing.T, root string) fixture {
 	t.Helper()
-	f := fixture{t, root}
+	f := fixture{T: t, root: root}
 	f.put("bin/fleet-hook", "#!/bin/sh\nexec '"+probetest.Program(t, "fleet-hook")+"' \"$@\"\n")
 	f.put("fleet/manifest.yaml", "options: {hook: ROOT/bin/fleet-hook, managed_dir: ROOT/managed}\n"+
 		"defaults: {config_dir: ROOT/config, "+s.defaults+"}\n"+
-		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\n")
+		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\nforbid: ["+s.forbid+"]\n")
+	// Check only looks for the sandbox's programs, so its findings need not depend on this machine.
+	f.path = f.root + "/bin"
+	if !s.noSandbox {
+		f.put("sandbox/bwrap", "#!/bin/sh\n")
+		f.put("sandbox/socat", "#!/bin/sh\n")
+		f.path = f.root + "/sandbox:" + os.Getenv("PATH")
+	}
 	probetest.Trust(t, f.root+"/config", f.root+"/fleet", f.root+"/fleet/roles/a", f.root+"/fleet/roles/b")
 	f.put(roleDir+"CLAUDE.md", "Work.\n")
 	for path, content := range s.files {
@@ -97,8 +110,10 @@ func (f fixture) put(path, content string) {
 
 func (f fixture) run(args ...string) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
-	code = cli.Main(append(args, "-f", f.root+"/fleet/manifest.yaml"), &out, &errs)
-	return code, out.String(), errs.String()
+	cmd := exec.CommandContext(f.Context(), probetest.Program(f, "fleet"), append(args, "-f", f.root+"/fleet/manifest.yaml")...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "PATH="+f.path), &out, &errs
+	_ = cmd.Run() // The exit code says how it went.
+	return cmd.ProcessState.ExitCode(), out.String(), errs.String()
 }
 
 type finding struct {

@@ -20,7 +20,7 @@ type planted struct {
 }
 
 func allPlanted() []planted {
-	return slices.Concat(deadRules, wideRules, otherSettings, agentsAndSkills, hooks, startUp, wholeFleet)
+	return slices.Concat(deadRules, wideRules, otherSettings, sandbox, agentsAndSkills, hooks, startUp, wholeFleet)
 }
 
 func TestEachFaultIsFoundAndItsNearMissIsNot(t *testing.T) {

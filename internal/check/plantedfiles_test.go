@@ -1,12 +1,17 @@
 package check_test
 
-import "fleet/internal/check"
+import (
+	"strings"
+
+	"fleet/internal/check"
+)
 
 const (
 	allowsCurl = "{\n\"permissions\": {\"allow\": [\"Bash(curl *)\"]}}"
 	allowsGo   = `{"permissions": {"allow": ["Bash(go test ./...)", "Bash(rm x)", "Write(/x)", "TodoWrite"]}}`
 	allowsDocs = `{"permissions": {"allow": ["Read(/docs/**)"]}}`
-	sandboxed  = "settings: {sandbox: {enabled: true, allowUnsandboxedCommands: false, autoAllowBashIfSandboxed: false}}"
+	tight      = "enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false"
+	sandboxed  = "settings: {sandbox: {" + tight + ", autoAllowBashIfSandboxed: false}}"
 	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)]"
 )
 
@@ -64,10 +69,48 @@ var otherSettings = []planted{
 	},
 	{
 		check.SandboxAllows, "warning|manifest.yaml:5",
-		setup{role: "settings: {sandbox: {enabled: true}}"},
+		setup{role: "settings: {sandbox: {" + tight + "}}"},
 		setup{defaults: "settings: {sandbox: {autoAllowBashIfSandboxed: false}}", files: files{user: `{"sandbox": {"enabled": true}}`}},
 	},
+	{check.OutsideMode, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB|default", with(user, `{"env": {"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB": "1"}}`), with(user, `{"env": {"OTHER": "1"}}`)},
+	{check.HooksDisabled, ".claude.json|CLAUDE_CODE_SAFE_MODE", withState(`"env": {"CLAUDE_CODE_SAFE_MODE": "1"}`), withState(`"env": {"OTHER": "1"}`)},
+	{check.UnownedKey, "warning|apiKeyHelper", with(own, `{"apiKeyHelper": "./key"}`), setup{role: "settings: {apiKeyHelper: ./key}"}},
+	{check.UnownedKey, "env.BASH_ENV", with(own, `{"env": {"BASH_ENV": "./rc"}}`), with(own, `{"env": {"TZ": "UTC"}}`)},
+	{check.UnownedKey, "env.ANTHROPIC_BASE_URL", with(own, `{"env": {"ANTHROPIC_BASE_URL": "http://a.test"}}`), setup{role: "settings: {env: {ANTHROPIC_BASE_URL: 'http://a.test'}}"}},
+	{check.UnownedKey, "a SessionStart hook", with(own, hookOn("SessionStart", "")), setup{role: "settings: " + hookOn("SessionStart", "")}},
 }
+
+// withState adds members to the user's .claude.json.
+func withState(members string) setup {
+	return setup{after: `sed 's/^{/{` + members + `,/' config/.claude.json > s; mv s config/.claude.json`}
+}
+
+func loosened(keys string) setup {
+	return setup{role: strings.Replace(sandboxed, tight, tight+", "+keys, 1)}
+}
+
+var sandbox = []planted{
+	{check.SandboxMissing, "error|bwrap, socat|install bubblewrap", setup{role: "confine: true", noSandbox: true}, setup{noSandbox: true}},
+	{check.SandboxMissing, "cannot start", setup{role: sandboxed, noSandbox: true}, setup{role: sandboxed}},
+	{check.SandboxLoose, "warning|excludedCommands", loosened("excludedCommands: [docker]"), loosened("excludedCommands: []")},
+	{check.SandboxLoose, "whole file system", loosened("filesystem: {allowWrite: [/]}"), loosened("filesystem: {allowWrite: [/var/cache]}")},
+	{check.SandboxLoose, "allowUnsandboxedCommands", setup{role: strings.Replace(sandboxed, ", allowUnsandboxedCommands: false", "", 1)}, setup{role: "confine: true"}},
+	{check.SandboxLoose, "whole home", setup{role: "confine: {read: ['~']}"}, setup{role: "confine: {read: [~/go]}"}},
+	{
+		check.SandboxDeny, "warning|Edit(**/*.lock)",
+		setup{role: "confine: true, deny: ['Edit(**/*.lock)']"},
+		setup{role: "confine: true, deny: [Edit(/gen/**)]"},
+	},
+	{
+		check.HiddenRead, "warning|confine.read",
+		setup{role: "confine: true, allow: [Read(~/notes/**)]"},
+		setup{role: "confine: {read: [~/notes]}, allow: [Read(~/notes/**)]"},
+	},
+	{check.OutsideSandbox, user + "|allowWrite", setup{role: "confine: true", files: files{user: widerSandbox}}, with(user, widerSandbox)},
+	{check.Unconfined, "warning|confine: true", allowing("Edit(/src/**)", "Bash(npm test)"), setup{role: "confine: true, allow: [Edit(/src/**), Bash(npm test)]"}},
+}
+
+const widerSandbox = `{"sandbox": {"filesystem": {"allowWrite": ["/srv"]}}}`
 
 var (
 	editor   = markdown("name: editor\npermissionMode: acceptEdits")
@@ -155,7 +198,7 @@ func hookOn(event, more string) string {
 }
 
 var hooks = []planted{
-	{check.RivalHook, "error|" + own, with(own, hookOn("PermissionRequest", "")), with(own, hookOn("Stop", ""))},
+	{check.RivalHook, "error|" + own, with(own, hookOn("PermissionRequest", "")), with(local, hookOn("Stop", ""))},
 	{check.RivalHook, user, with(user, hookOn("PermissionRequest", "")), setup{after: "cp " + own + " " + user}},
 	{check.PreToolHook, "warning|" + local, with(local, hookOn("PreToolUse", "")), with(local, hookOn("PreToolUse", `, "async": true`))},
 	{check.RivalHook, local, with(local, hookOn("PermissionRequest", `, "asyncRewake": false`)), with(local, hookOn("PermissionRequest", `, "asyncRewake": true`))},
@@ -185,7 +228,17 @@ var startUp = []planted{
 	{check.Untrusted, "are ignored and an interactive start waits;", setup{after: trusting("ROOT/other")}, setup{git: true, after: trusting("ROOT/fleet")}},
 	{check.Untrusted, "are ignored;", setup{after: trusting("ROOT/fleet")}, setup{}},
 	{check.MCPUnapproved, "warning|server db", with(roleDir+".mcp.json", mcpServers), setup{role: "settings: {enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}}},
-	{check.MCPUnapproved, "fleet/.mcp.json", with("fleet/.mcp.json", mcpServers), setup{files: files{"fleet/.mcp.json": mcpServers, user: `{"enableAllProjectMcpServers": true}`}}},
+	{check.MCPUnapproved, "fleet/.mcp.json", with("fleet/.mcp.json", mcpServers), setup{files: files{"fleet/.mcp.json": mcpServers, user: `{"disabledMcpjsonServers": ["db"]}`}}},
+	{
+		check.MCPUnlisted, "warning|server db",
+		setup{role: "settings: {enableAllProjectMcpServers: true}", files: files{roleDir + ".mcp.json": mcpServers}},
+		setup{role: "settings: {enableAllProjectMcpServers: true, enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}},
+	},
+	{
+		check.ImportDialog, "warning|fleet/CLAUDE.md|AGENTS.md",
+		setup{files: files{"fleet/CLAUDE.md": "@AGENTS.md\n", "fleet/AGENTS.md": "Work.\n"}},
+		setup{files: files{roleDir + "CLAUDE.md": "@AGENTS.md\n", roleDir + "AGENTS.md": "Work.\n"}},
+	},
 	{check.RuleDialog, "warning|this allow rule", with(user, `{"permissions": {"allow": ["mcp__*"]}}`), with(user, `{"permissions": {"deny": ["mcp__*"]}}`)},
 	{check.RuleDialog, own + "|this ask rule", with(own, `{"permissions": {"ask": ["Bash(rm"]}}`), with(own, `{"permissions": {"ask": ["Bash(rm)"]}}`)},
 	{check.RuleDialog, "this deny rule", with(user, `{"permissions": {"deny": ["Read(a:*)"]}}`), with(user, `{"permissions": {"deny": ["Read (a)"]}}`)},

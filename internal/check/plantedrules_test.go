@@ -67,6 +67,30 @@ var deadRules = []planted{
 		setup{role: "allow: [Bash(git push origin x)]", defaults: "deny: [Bash(git push *)]"},
 		setup{role: "allow: [Bash(git push *)]", defaults: "deny: [Bash(git push origin main)]"},
 	},
+	{
+		check.AllowDenied, "WebFetch(domain:*.example.com)",
+		setup{role: "allow: ['WebFetch(domain:a.example.com)'], deny: ['WebFetch(domain:*.example.com)']"},
+		setup{role: "allow: ['WebFetch(domain:example.com)'], deny: ['WebFetch(domain:*.example.com)']"},
+	},
+	{check.ServerName, "error|write mcp__tracker_api__delete_item", withTracker("mcp__tracker.api__delete_item"), withTracker("mcp__tracker_api__delete_item")},
+	{check.ServerName, "write mcp__tracker_api__delete_item", withTracker("mcp__tracker__delete_item"), withTracker("mcp__other__delete_item")},
+	{check.AllowProtected, "warning|.claude", allowing("Edit(/.claude/evals/**)"), allowing("Edit(/evals/**)")},
+	{check.UnknownTool, "Breif", denying("Breif"), denying("Brief", "ListPeers", "Cd(/src)")},
+	{check.SkippedRule, "error|Bash(mkdir *)", denying("Monitor(mkdir *)"), denying("Monitor")},
+	{
+		check.ExpectFails, "error|Bash(git push) should be refused|Bash(git push *)",
+		setup{role: "allow: [Bash(git push *)], expect: {deny: [Bash(git push)]}"},
+		setup{role: "allow: [Bash(git log *)], expect: {deny: [Bash(git push)], allow: [Bash(git log -1 | head)]}"},
+	},
+	{check.ExpectFails, "warning|should run", setup{role: "expect: {allow: [Bash(make)]}"}, setup{role: "expect: {deny: [Bash(make)]}"}},
+}
+
+// withTracker denies a rule in a role that has the MCP server tracker.api.
+func withTracker(deny string) setup {
+	return setup{
+		role:  "settings: {enabledMcpjsonServers: [tracker.api]}, deny: [" + deny + "]",
+		files: files{roleDir + ".mcp.json": `{"mcpServers": {"tracker.api": {"command": "tracker"}}}`},
+	}
 }
 
 const (
@@ -77,6 +101,17 @@ const (
 var apart = markdown("name: apart\nisolation: worktree")
 
 var wideRules = []planted{
+	{check.RunsAnything, "any command", allowing("Monitor"), denying("Monitor")},
+	{
+		check.DenyGap, "warning|Bash(gh pr merge 12)",
+		setup{forbid: "Bash(gh pr merge)", role: "allow: [Bash(gh pr *)]"},
+		setup{forbid: "Bash(gh pr merge *)", role: "allow: [Bash(gh pr *)]"},
+	},
+	{
+		check.DenyGap, "goes round the deny Bash(git push *)",
+		setup{forbid: "Bash(git push *)", role: "allow: [Bash(git -C . push *)]"},
+		setup{forbid: "Bash(git push *)", role: "allow: [Bash(git -C . log *)]"},
+	},
 	{check.RunsAnything, "warning|any command", allowing("Bash"), denying("Bash")},
 	{check.RunsAnything, "through python", allowing("Bash(python3 *)"), allowing("Bash(python3 -m pytest *)")},
 	{check.RunsAnything, "through pwsh", allowing("Bash(pwsh *)"), allowing("PowerShell(pwsh *)", "Bash(eval *)", "Bash(watch:*)")},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"fleet/internal/hook"
@@ -15,7 +16,7 @@ func TestLogPageNamesEveryField(t *testing.T) {
 		t.Fatal(err)
 	}
 	for field := range reflect.TypeFor[hook.Record]().Fields() {
-		if name := field.Tag.Get("json"); !bytes.Contains(page, []byte("`"+name+"`")) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && !bytes.Contains(page, []byte("`"+name+"`")) {
 			t.Errorf("the page does not name the field %s", name)
 		}
 	}

@@ -195,10 +195,3 @@ func TestAMessageArrivesIntactThroughTheShell(t *testing.T) {
 		t.Errorf("the log is %v, %v", info, err)
 	}
 }
-
-func TestTheHookImportsOnlyTheStandardLibrary(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "fleet/cmd/fleet-hook").Output()
-	if want := "fleet/internal/hook\nfleet/cmd/fleet-hook\n"; err != nil || string(out) != want {
-		t.Errorf("got %s, %v", out, err)
-	}
-}

@@ -41,7 +41,7 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 		}
 		shared += len(res.Profiles)
 		for i, role := range m.Roles {
-			changes := change.States{OnDisk: before[i], Wanted: role.Policy}.Changes()
+			changes := change.States{OnDisk: before[i], Wanted: policy.Policy{Allow: role.Allow, Deny: role.Deny}}.Changes()
 			if slices.ContainsFunc(changes, func(c change.Change) bool { return c.Op != change.Reorder || c.Effect != change.Neutral }) {
 				rt.Fatalf("%v became %v, in\n%s", before[i], role.Policy, res.Text)
 			}

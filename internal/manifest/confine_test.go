@@ -20,12 +20,12 @@ roles:
 
 func TestConfineAppendsThroughTheLayersUntilOneTurnsItOff(t *testing.T) {
 	for role, want := range map[string]string{
-		"use: [go]":                          "&{[{hide /srv/secrets} {hide_env GH_TOKEN} {write ~/.cache/go-build} {domains proxy.example.com}]}",
+		"use: [go]":                          "&{[hide /srv/secrets hide_env GH_TOKEN write ~/.cache/go-build domains proxy.example.com]}",
 		"use: [go, open]":                    "<nil>",
 		"use: [go]\n    confine: false":      "<nil>",
-		"use: [open]\n    confine: true":     "&{[{hide /srv/secrets} {hide_env GH_TOKEN}]}",
-		"use: [go]\n    retired: true":       "&{[{hide /srv/secrets} {hide_env GH_TOKEN}]}",
-		"confine: {write: [./~, out/../b/]}": "&{[{hide /srv/secrets} {hide_env GH_TOKEN} {write ./~} {write b}]}",
+		"use: [open]\n    confine: true":     "&{[hide /srv/secrets hide_env GH_TOKEN]}",
+		"use: [go]\n    retired: true":       "&{[hide /srv/secrets hide_env GH_TOKEN]}",
+		"confine: {write: [./~, out/../b/]}": "&{[hide /srv/secrets hide_env GH_TOKEN write ./~ write b]}",
 	} {
 		r := firstRole(t, confinedLayers+role)
 		if got := fmt.Sprint(r.Confine); got != want {

@@ -27,6 +27,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 	for pointer, keys := range map[string][]string{
 		"":                                     topKeys,
 		"/properties/options":                  optionKeys,
+		"/properties/require":                  requireKeys,
 		"/definitions/layer":                   layerKeys,
 		"/definitions/layer/properties/expect": expectKeys,
 		"/definitions/ruleWithReason":          ruleKeys,
@@ -73,7 +74,8 @@ func TestSchemaAndParserAgreeOnEveryKeyWithEveryKindOfValue(t *testing.T) {
 		profiles + "roles: [{name: a, %s}]":             slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return key == "name" }),
 		"roles: []\nprofiles: {Read: , p: {%s}}":        layerKeys,
 		"roles: [{name: a, expect: {%s}}]":              expectKeys,
-		"roles: []\n%s":                                 {"version", "options", "forbid", "defaults", "profiles"},
+		"roles: []\nrequire: {%s}":                      {"allow_within", "confine", "settings", "never_accept", "teams_may_set"},
+		"roles: []\n%s":                                 {"version", "options", "forbid", "defaults", "profiles", "require"},
 		"%s":                                            {"roles"},
 	} {
 		for _, key := range slices.Concat(keys, []string{"unknown", "ask", "x-mine"}) {

@@ -115,6 +115,8 @@ type Part struct {
 	// Words are a command's program and arguments as an allow sees them: unquoted,
 	// and without the wrappers and variables that Claude Code looks past.
 	Words []string
+	// ReadOnly means that the command would need no allow, whether or not one matches it.
+	ReadOnly bool
 	Verdict
 }
 

@@ -50,7 +50,7 @@ func (s *Suggester) exactCommand(part rule.Part, words []string) options {
 	switch {
 	case holdsCredential(part.Call.Input):
 		return options{obstacle: credential}
-	case inlineCode.MatchString(strings.Join(words, " ")), path.Base(words[0]) == "xargs":
+	case inlineCode.MatchString(strings.Join(words, " ")), slices.Contains([]string{"xargs", "claude"}, path.Base(words[0])):
 		return none("it runs code that it is handed, so a rule for it could allow anything", "put the code in a script, and allow that")
 	case isDestructive(words):
 		return none("it may delete, overwrite or publish", byHand)

@@ -228,7 +228,18 @@ func (s *Suggester) advise(final *sets, c Call, added map[rule.Rule]*Suggestion)
 			advice.Rules = append(advice.Rules, r)
 		}
 	}
+	if needed := slices.DeleteFunc(slices.Clone(advice.Rules), func(r rule.Rule) bool { return onlyMeetsReadOnly(r, v) }); len(needed) > 0 {
+		advice.Rules = needed
+	}
 	return advice
+}
+
+// onlyMeetsReadOnly reports whether the parts that a rule matches would all run without it.
+func onlyMeetsReadOnly(r rule.Rule, v rule.Verdict) bool {
+	matches := func(readOnly bool) bool {
+		return slices.ContainsFunc(v.Parts, func(part rule.Part) bool { return part.Rule == r && part.ReadOnly == readOnly })
+	}
+	return matches(true) && !matches(false)
 }
 
 // credited returns the rules that a verdict and its parts name.

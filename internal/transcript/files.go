@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fleet/internal/diag"
+	"fleet/internal/realpath"
 	"fleet/internal/safefile"
 )
 
@@ -31,9 +32,6 @@ var (
 // The operator named path, so it may be a symlink, and it must be readable.
 func (r *Reader) ReadPath(ctx context.Context, path string) error {
 	target, err := filepath.Abs(path)
-	if err == nil {
-		target, err = filepath.EvalSymlinks(target)
-	}
 	var info fs.FileInfo
 	if err == nil {
 		info, err = os.Stat(target)
@@ -41,9 +39,11 @@ func (r *Reader) ReadPath(ctx context.Context, path string) error {
 	switch {
 	case err != nil:
 	case info.IsDir():
-		err = r.readFolder(ctx, target, 0)
+		err = r.readFolder(ctx, realpath.Of(target), 0)
+	case info.Mode().IsRegular():
+		err = r.readFile(ctx, realpath.Of(target))
 	default:
-		err = r.readFile(ctx, target)
+		err = errNotRegular
 	}
 	if err != nil && ctx.Err() == nil {
 		return diag.At(diag.Pos{File: path}, "cannot read transcripts: %w", withoutPath(err)).

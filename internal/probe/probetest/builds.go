@@ -12,12 +12,14 @@ import (
 	"fleet/internal/probe"
 )
 
-// The pinned builds. scripts/test reads its list from these two lines.
+// The pinned packages. scripts/test reads their versions from these lines.
 const (
 	// Old is the build on which a background fork waits for a person.
 	Old = "2.1.282"
 	// New is a later one.
 	New = "2.1.358"
+	// sdkVersion is that of the Agent SDK.
+	sdkVersion = "0.3.358"
 )
 
 // Build is an installed Claude Code.
@@ -26,9 +28,9 @@ type Build struct {
 	Path    string
 }
 
-// Find returns a pinned build from the folder that FLEET_TEST_BUILDS names.
-// Without that variable it skips the test, or fails it if CI is set.
-func Find(tb testing.TB, version string) Build {
+// installed returns the folder that FLEET_TEST_BUILDS names. Without that variable it
+// skips the test, or fails it if CI is set.
+func installed(tb testing.TB) string {
 	tb.Helper()
 	if testing.Short() {
 		tb.Skip("needs a real Claude Code build, which -short leaves out")
@@ -41,9 +43,21 @@ func Find(tb testing.TB, version string) Build {
 		}
 		tb.Skip(reason)
 	}
+	return dir
+}
+
+// SDK returns the path of the Agent SDK's module.
+func SDK(tb testing.TB) string {
+	tb.Helper()
+	return filepath.Join(installed(tb), "sdk-"+sdkVersion, "node_modules", "@anthropic-ai", "claude-agent-sdk", "sdk.mjs")
+}
+
+// Find returns a pinned build.
+func Find(tb testing.TB, version string) Build {
+	tb.Helper()
 	// npm installs the one package that fits the platform.
 	pattern := filepath.Join("node_modules", "@anthropic-ai", "claude-code-*", "claude")
-	prefix := filepath.Join(dir, "claude-"+version)
+	prefix := filepath.Join(installed(tb), "claude-"+version)
 	found, _ := fs.Glob(os.DirFS(prefix), pattern)
 	if len(found) == 0 {
 		tb.Fatalf("%s holds no Claude Code; remove it and run scripts/test", prefix)

@@ -59,3 +59,24 @@ func Program(tb testing.TB, name string) string {
 	}
 	return filepath.Join(programs, name)
 }
+
+// AsOrdinaryUser returns the words that start a program without root's powers. Tests
+// that do not run as root need none. Some builds cannot use their sandbox as root.
+func AsOrdinaryUser() []string {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return []string{"unshare", "--map-user=1000", "--map-group=1000"}
+}
+
+// GoEnv returns one of Go's settings, as it was before [Main] moved HOME.
+func GoEnv(tb testing.TB, name string) string {
+	tb.Helper()
+	cmd := exec.CommandContext(tb.Context(), "go", "env", name)
+	cmd.Env = environment
+	out, err := cmd.Output()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return strings.TrimSpace(string(out))
+}

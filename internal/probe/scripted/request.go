@@ -9,6 +9,7 @@ import (
 // request is the part of a Messages API request that the script reads.
 type request struct {
 	Model    string        `json:"model"`
+	System   content       `json:"system"`
 	Tools    []offeredTool `json:"tools"`
 	Messages []message     `json:"messages"`
 }
@@ -59,6 +60,9 @@ func (r *request) Told(text string) bool {
 		})
 	})
 }
+
+// Instructed reports whether the system prompt holds text.
+func (r *request) Instructed(text string) bool { return strings.Contains(r.System.text(), text) }
 
 // Offers reports whether the model may call tool.
 func (r *request) Offers(tool string) bool {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +39,8 @@ type site struct {
 	*testing.T
 	build          probetest.Build
 	top, home, dir string
+	// wrap is a command that fleet and the build are started through.
+	wrap []string
 }
 
 // newSite gives the role the keys in yaml. It is neither synced nor trusted.
@@ -86,7 +89,8 @@ func (s *site) env() map[string]string {
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(s.Context(), probetest.Program(s, "fleet"), args...)
+	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet")}, args)
+	cmd := exec.CommandContext(s.Context(), command[0], command[1:]...)
 	cmd.Dir, cmd.Env = s.top, []string{"HOME=" + s.home, "TMPDIR=" + s.top + "/tmp", "PATH=" + os.Getenv("PATH")}
 	for name, value := range s.env() {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -121,7 +125,7 @@ func (s *site) wantText(got string, parts ...string) {
 // start makes a plain launch in the role's folder.
 func (s *site) start(args ...string) *probe.Session {
 	s.Helper()
-	return probetest.Start(s, probe.Launch{Command: append([]string{s.build.Path}, args...), Dir: s.dir, Home: s.home, Patience: probetest.Patience})
+	return probetest.Start(s, probe.Launch{Command: slices.Concat(s.wrap, []string{s.build.Path}, args), Dir: s.dir, Home: s.home, Patience: probetest.Patience})
 }
 
 func (s *site) log() (records []hook.Record) {

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,9 +15,15 @@ import (
 // run launches the role through fleet run, from another folder.
 func (s *site) run(args ...string) *probe.Session {
 	s.Helper()
+	return s.runIn(s.dir, args...)
+}
+
+// runIn launches the role in dir.
+func (s *site) runIn(dir string, args ...string) *probe.Session {
+	s.Helper()
 	env := s.env()
 	env["CLAUDE_CODE_SAFE_MODE"] = "1" // Passed on, it would switch the hook off.
-	command := append([]string{probetest.Program(s, "fleet"), "run", "docs", "--"}, args...)
+	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet"), "run", "docs", "--dir", dir, "--"}, args)
 	return probetest.Start(s, probe.Launch{Command: command, Dir: s.top, Home: s.home, Env: env, Patience: probetest.Patience})
 }
 
@@ -130,4 +137,34 @@ func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
 	s.put("fleet/manifest.yaml", "roles: [{name: docs, retired: true}]")
 	s.fleet(0, "sync")
 	refused("retired", "docs")
+}
+
+func TestRunStartsWhatASyncLeftAndNamesABuildThatIsTooOld(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, "allow: [Bash(make)]")
+	install := func(version string) {
+		s.build.Path = s.put("claude", "#!/bin/sh\n[ \"$1\" = --version ] && echo '"+version+" (Claude Code)' || echo \"$@\"")
+	}
+	install("2.1.300")
+	s.fleet(0, "sync")
+
+	s.edit("Bash(make)", "Bash(make), Bash(gained)")
+	s.fleet(1, "sync", "--no-widen")
+	got := s.fleet(0, "run", "docs")
+	if s.wantText(got.stderr, "starts with what was synced"); !strings.Contains(got.stdout, "Bash(make)") || strings.Contains(got.stdout, "gained") {
+		t.Errorf("started with %s", got.stdout)
+	}
+
+	// The older build drops the key that it does not know when it saves the file.
+	const settings = "fleet/roles/docs/.claude/settings.json"
+	s.put(settings, regexp.MustCompile(`,\s*"onFailure": "block"`).ReplaceAllString(s.read(settings), ""))
+	s.fleet(0, "run", "docs")
+
+	got = s.fleet(0, "run", "docs", "--drop-overrides", "--", "--allowedTools", "Bash", "Edit", "--disallowedTools", "WebFetch")
+	if s.wantText(got.stderr, "left out --allowedTools"); !strings.HasSuffix(got.stdout, "} --disallowedTools WebFetch\n") {
+		t.Errorf("started with %s", got.stdout)
+	}
+
+	install("2.1.100")
+	s.wantText(s.fleet(2, "run", "docs").stderr, "2.1.100 drops the role's whole settings file")
 }

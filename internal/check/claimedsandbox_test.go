@@ -1,3 +1,5 @@
+//go:build linux && sandbox
+
 package check_test
 
 import (
@@ -9,15 +11,9 @@ import (
 	"fleet/internal/probe/probetest"
 )
 
-// The claims are about which commands a build hands to its sandbox, so stand-ins
-// for the sandbox's programs do: they need no namespaces, and say that they ran.
+// inSandbox gives a role a script that says whether it could write outside the role's folder.
 func inSandbox(role string, more files) setup {
-	all := files{
-		standIns + "bwrap": "#!/bin/sh\necho inside\n",
-		// The build waits for the socket that socat would listen on.
-		standIns + "socat": "#!/bin/sh\npath=${1#UNIX-LISTEN:}\n: >\"${path%%,*}\"\n",
-		roleDir + "s":      "#!/bin/sh\necho outside\n",
-	}
+	all := files{roleDir + "s": "#!/bin/sh\nif touch ../mark; then echo outside; else echo inside; fi 2>/dev/null\n"}
 	maps.Copy(all, more)
 	return setup{role: role, files: all}
 }
@@ -30,9 +26,9 @@ func TestBuildsAgreeOnTheSandbox(t *testing.T) {
 		s.call = probe.Call{Tool: "Bash", Input: map[string]any{"command": "./s", "dangerouslyDisableSandbox": true}}
 		return s
 	}
-	putToBuilds(t, map[string]claim{
+	claims := map[string]claim{
 		"on": {
-			setup: inSandbox("settings: {sandbox: {enabled: true}}", nil), codes: codes(check.SandboxAllows),
+			setup: inSandbox("settings: {sandbox: {"+tight+"}}", nil), codes: codes(check.SandboxAllows),
 			steps: []step{inside.on(probetest.Old), bash("./s", refused).on(probetest.New)},
 		},
 		"told to allow": {
@@ -51,5 +47,10 @@ func TestBuildsAgreeOnTheSandbox(t *testing.T) {
 			setup: inSandbox(confined, files{local: `{"sandbox": {"allowUnsandboxedCommands": true}}`}),
 			codes: codes(check.OutsideSandbox), steps: []step{inside, leaving(outside)},
 		},
-	})
+	}
+	for name, c := range claims {
+		c.wrap = probetest.AsOrdinaryUser()
+		claims[name] = c
+	}
+	putToBuilds(t, claims)
 }

@@ -1,0 +1,72 @@
+// Package imports_test holds the direction in which fleet's packages depend on each other.
+package imports_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers lists the product's packages from the bottom up. A package may import those
+// of earlier lines, and no other. docs/architecture.md shows the same order.
+var layers = []string{
+	"diag parallel probe/scripted realpath rule/glob sharing",
+	"git jsonedit rule unixuser",
+	"hook policy probe safefile",
+	"change confine hookcmd transcript",
+	"claude suggest",
+	"manifest settings",
+	"importer state verify",
+	"denylog plan runs",
+	"apply check",
+	"fleet",
+	"cli",
+}
+
+// dependencies returns what each of the product's packages imports, by their names below internal.
+func dependencies(t *testing.T) map[string][]string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "fleet/cmd/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	imports := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		if words := strings.Fields(strings.ReplaceAll(line, "fleet/internal/", "")); strings.HasPrefix(line, "fleet/internal/") {
+			imports[words[0]] = words[1:]
+		}
+	}
+	return imports
+}
+
+func layerOf(name string) int {
+	return slices.IndexFunc(layers, func(line string) bool { return slices.Contains(strings.Fields(line), name) })
+}
+
+func TestImportsPointDownwards(t *testing.T) {
+	for name, imports := range dependencies(t) {
+		if layerOf(name) < 0 {
+			t.Errorf("%s is in no layer", name)
+		}
+		for _, imported := range imports {
+			if layerOf(imported) >= layerOf(name) {
+				t.Errorf("%s imports %s, which is not below it", name, imported)
+			}
+		}
+	}
+}
+
+func TestALibraryServesOnlyThePackagesThatOwnItsJob(t *testing.T) {
+	for library, owners := range map[string][]string{
+		"mvdan.cc/sh":            {"rule", "hookcmd", "confine"},
+		"github.com/spf13/cobra": {"cli"},
+		"rule/glob":              {"rule"},
+	} {
+		for name, imports := range dependencies(t) {
+			if !slices.Contains(owners, name) && slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, library) }) {
+				t.Errorf("%s imports %s, which is for %v", name, library, owners)
+			}
+		}
+	}
+}
