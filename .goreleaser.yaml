@@ -43,6 +43,8 @@ nfpms:
     maintainer: "{{ .Env.FLEET_MAINTAINER }}"
     description: Keep unattended Claude Code roles locked down from one manifest
     section: admin
+    # Only a confined role needs them.
+    recommends: [bubblewrap, socat]
     bindir: /usr/bin
     contents:
       - {src: "bin/completions/fleet.bash", dst: /usr/share/bash-completion/completions/fleet, file_info: *text}

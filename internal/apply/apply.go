@@ -1,5 +1,5 @@
 // Package apply carries a plan out. Its order of writes follows from the crash
-// invariants in docs/architecture.md.
+// invariants in docs/state.md.
 package apply
 
 import (
@@ -53,7 +53,10 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	}
 
 	entry := run.entry(writes)
-	if err := run.Store.Begin(entry); err != nil {
+	if err := run.Store.Begin(entry); err != nil && run.Plan.Urgent {
+		failAll(writes, run.write(ctx, writes))
+		return 0, diag.Errorf("this is missing from the history: %w", err)
+	} else if err != nil {
 		failAll(writes, nil)
 		return 0, diag.Errorf("no file was changed, since the old bytes could not be saved first: %w", err)
 	}

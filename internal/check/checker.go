@@ -155,8 +155,8 @@ func (rc *roleChecker) covers(list rule.List, r rule.Rule) bool {
 
 // denies reports whether the role's denies refuse every call that r is written for.
 func (rc *roleChecker) denies(r rule.Rule) bool {
-	answer, _ := rc.rules.Overrules(r)
-	return answer == rule.Yes
+	_, overruled := rc.rules.Overrules(r)
+	return overruled
 }
 
 // refuses reports whether a deny surely matches a call.

@@ -8,7 +8,7 @@ import (
 // Code names a kind of finding. Codes are stable, since manifests accept them.
 type Code string
 
-// The codes, by family. docs/check.md has a row for each.
+// The codes, by family. docs/findings.md has a row for each.
 const (
 	PathIgnored    Code = "path-ignored"
 	PathAnchor     Code = "path-anchor"

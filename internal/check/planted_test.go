@@ -69,7 +69,7 @@ func TestEveryCodeIsPlanted(t *testing.T) {
 
 func TestDocsHaveARowForEveryCodeAndNoOther(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/check.md")
+	page, err := os.ReadFile("../../docs/findings.md")
 	if err != nil {
 		t.Fatal(err)
 	}

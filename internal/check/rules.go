@@ -33,7 +33,7 @@ func checkAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	if reportFlaw(rc, r, rule.Allow, pos) || r.CarvesOut() {
 		return
 	}
-	if answer, deny := rc.rules.Overrules(r); answer == rule.Yes {
+	if deny, overruled := rc.rules.Overrules(r); overruled {
 		rc.report(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, deny).
 			hint("remove the allow, or narrow the deny; except drops an inherited one"))
 		return

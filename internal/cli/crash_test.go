@@ -49,6 +49,7 @@ func (s *scratch) holds(i int, want []byte) func() bool {
 
 func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 	t.Parallel()
+	skipIfShort(t)
 	s := newScratch(t, 300)
 	old, next := s.twoStates()
 	random := rand.New(rand.NewPCG(1, 2))

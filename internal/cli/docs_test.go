@@ -6,24 +6,30 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"fleet/internal/manifest"
+	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
+	"fleet/internal/rule"
 )
 
 // The examples of a page run in order, in a copy of the example fleet:
 //
-//	console   each "$ " line is run, and must print what follows it
-//	<!-- run  is run unseen, to set the scene
-//	yaml      must be a manifest, unless its first line is a comment that names another file
-//	sh and crontab are not run, but fleet must know each command and flag in them
+//	console     each "$ " line is run, and must print what follows it
+//	sh          is run, and must succeed
+//	crontab     each line is run as cron would run it, and must succeed
+//	yaml        must be a manifest; if its first line is a comment that names a file, it is put there
+//	bash, ini   would change this machine, so fleet must only know each command and flag in them
+//	<!-- run    is run unseen, to set the scene
+//	<!-- model  lists the calls that the scripted model makes from then on
 var (
-	example   = regexp.MustCompile("(?ms)^(?:```(\\w+)\n(.*?)^```|<!-- (run)\n(.*?)^-->)$")
+	example   = regexp.MustCompile("(?ms)^(?:```(\\w+)\n(.*?)^```|<!-- (run|model)\n(.*?)^-->)$")
 	fleetCall = regexp.MustCompile(`(?m)(?:^|bin/|\(|[&|;] )fleet ([^|;)>#\n]*)`)
 	// IDs, times and the operator's name differ from run to run, and with them the columns.
-	volatile = regexp.MustCompile(`\b[0-9a-f]{12}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\S+@build-1| +`)
+	volatile = regexp.MustCompile(`\b[0-9a-f]{12}\b|\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?|\S+@build-1|\b[0-9a-f]{7}\b| +`)
 )
 
 // sceneShell gives hidden steps a way to edit a file, and to have a call refused.
@@ -47,27 +53,41 @@ func TestTheManualsExamplesAreTrue(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			p := newPage(t, string(data))
-			if text := example.ReplaceAllStringFunc(string(data), p.try); *update {
+			requireLinksToExist(t, path, string(data))
+			if strings.Contains(string(data), needsSandbox) && !probetest.Sandbox {
+				t.Log("Its examples are not run, since this machine has no sandbox.")
+				return
+			}
+			if text := example.ReplaceAllStringFunc(string(data), newPage(t, string(data)).try); *update {
 				probetest.Put(t, path, text)
 			}
-			requireLinksToExist(t, path, string(data))
 		})
 	}
 }
 
 // page is the scratch machine that one page's examples run on.
 type page struct {
-	t         *testing.T
-	root, bin string
+	t              *testing.T
+	root, bin, tmp string
+	model          *probetest.Model
 }
+
+const needsSandbox = "<!-- These examples need the sandbox. -->"
+
+var startsBuild = regexp.MustCompile(`(?m)^(\$ |\d.*|.*\$\()?fleet (verify|explain|run|shim) `)
 
 func newPage(t *testing.T, text string) *page {
 	t.Helper()
-	p := &page{t: t, root: probetest.Dir(t)}
+	p := &page{t: t, root: probetest.Dir(t), tmp: probetest.ShortDir(t), model: probetest.StartModel(t)}
 	p.bin = p.root + "/usr/local/bin"
 	script := "mkdir -p srv/fleet home/ops usr/local/bin; ln -s '" + filepath.Dir(probetest.Program(t, "fleet")) + "'/* usr/local/bin"
-	if strings.Contains(text, "$ fleet verify") || strings.Contains(text, "$ fleet explain") {
+	if probetest.Sandbox {
+		script += `; for name in bwrap socat node npm; do ln -s "$(command -v $name)" usr/local/bin; done`
+	} else {
+		// Check only looks for these programs.
+		script += "; for name in bwrap socat; do ln -s /bin/false usr/local/bin/$name; done"
+	}
+	if startsBuild.MatchString(text) {
 		script += "; ln -s '" + probetest.Find(t, probetest.New).Path + "' usr/local/bin/claude"
 	}
 	probetest.Shell(t, p.root, script)
@@ -77,21 +97,51 @@ func newPage(t *testing.T, text string) *page {
 }
 
 func (p *page) run(script string) (string, error) {
-	cmd := exec.CommandContext(p.t.Context(), "bash", "-ec", sceneShell+script)
-	cmd.Dir = p.root + "/srv/fleet"
-	cmd.Env = []string{
-		"PATH=" + p.bin + ":/usr/bin:/bin", "HOME=" + p.root + "/home/ops", "TZ=UTC",
-		"FLEET_MANAGED_DIR=" + p.root + "/etc/claude-code", "FLEET_HOST=build-1", "FLEET_CLAUDE=" + p.bin + "/claude",
-	}
+	return p.runWith("bash", sceneShell+script, "srv/fleet", "PATH="+p.bin+":/usr/bin:/bin", "FLEET_CLAUDE="+p.bin+"/claude")
+}
+
+// runWith runs a script on the scratch machine, whose paths it names as if that were the whole machine.
+func (p *page) runWith(shell, script, dir string, env ...string) (string, error) {
+	script = strings.NewReplacer("/srv/", p.root+"/srv/", "/usr/local/bin", p.bin).Replace(script)
+	cmd := exec.CommandContext(p.t.Context(), shell, "-ec", script)
+	cmd.Dir = filepath.Join(p.root, dir)
+	cmd.Env = slices.Concat(p.model.Environment(p.root+"/home/ops", p.tmp), env, []string{
+		"TZ=UTC", "FLEET_MANAGED_DIR=" + p.root + "/etc/claude-code", "FLEET_HOST=build-1",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=ops", "GIT_COMMITTER_NAME=ops", "EMAIL=ops@example.invalid",
+	})
 	out, err := cmd.CombinedOutput()
 	return strings.ReplaceAll(string(out), p.root, ""), err
+}
+
+// crontab runs each job from the home folder, with cron's shell and PATH. None may have anything to mail.
+func (p *page) crontab(text string) {
+	variables := ""
+	for line := range strings.Lines(text) {
+		switch fields := strings.Fields(line); {
+		case len(fields) == 1:
+			variables += "export " + line
+		case len(fields) > 5 && fields[0] != "#":
+			out, err := p.runWith("sh", variables+strings.Join(fields[5:], " "), "home/ops", "PATH=/usr/bin:/bin")
+			if err != nil || out != "" || strings.Contains(line, "%") {
+				p.t.Errorf("%s%v\n%s", line, err, out)
+			}
+		}
+	}
 }
 
 // try tests one example, and returns it as it should read.
 func (p *page) try(block string) string {
 	m := example.FindStringSubmatch(block)
 	switch kind, body := cmp.Or(m[1], m[3]), cmp.Or(m[2], m[4]); kind {
-	case "run":
+	case "model":
+		var calls []probe.Call
+		for line := range strings.Lines(strings.ReplaceAll(body, "/srv/", p.root+"/srv/")) {
+			calls = append(calls, probe.CallFor(rule.Parse(strings.TrimSpace(line)).AsCall()))
+		}
+		p.model = probetest.StartModel(p.t, calls...)
+	case "crontab":
+		p.crontab(body)
+	case "run", "sh":
 		if out, err := p.run(body); err != nil {
 			p.t.Fatalf("%s: %v\n%s", body, err, out)
 		}
@@ -99,7 +149,7 @@ func (p *page) try(block string) string {
 		return "```console\n" + p.console(body) + "```"
 	case "yaml":
 		p.manifest(body)
-	case "sh", "crontab", "ini":
+	case "bash", "ini":
 		for _, call := range fleetCall.FindAllStringSubmatch(body, -1) {
 			words, _, _ := strings.Cut(strings.TrimSuffix(call[1], "2"), " -- ")
 			if out, err := p.run("set -f; fleet " + words + " --help"); err != nil {
@@ -128,7 +178,8 @@ func (p *page) console(want string) string {
 }
 
 func (p *page) manifest(text string) {
-	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && strings.HasSuffix(first, ".yml") {
+	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && strings.HasSuffix(first, ".yaml") {
+		probetest.Put(p.t, p.root+"/srv/fleet/"+first[2:], text)
 		return
 	}
 	if !strings.Contains("\n"+text, "\nroles:") {

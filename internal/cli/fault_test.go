@@ -34,6 +34,7 @@ func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
 		"r001/.claude":  "error: not synced: r001\n",
 		".pending.gz":   "error: not synced: r000, r001, r002\n",
 		"written.jsonl": "the state was not brought up to date",
+		"audit/000002":  "the state was not brought up to date",
 	} {
 		for step, errno := range steps {
 			t.Run(fmt.Sprint(step, " ", filepath.Base(file)), func(t *testing.T) {
@@ -86,5 +87,28 @@ func TestAFileEditedDuringASyncIsNotOverwritten(t *testing.T) {
 	}
 	if out := s.fleet(0, "history"); strings.Count(out, " sync ") != 1 {
 		t.Errorf("a sync that wrote nothing is in the history:\n%s", out)
+	}
+}
+
+func TestOneRollbackUndoesASyncThatAFullDiskCutInTwo(t *testing.T) {
+	s := newScratch(t, 2)
+	old, next := s.twoStates()
+	if code, stderr := s.syncWith(s.failing(safefile.Fill, "r001/.claude", syscall.ENOSPC)); code != 2 {
+		t.Fatalf("exit %d: %s", code, stderr)
+	}
+	s.requireFinished(next)
+	s.fleet(0, "rollback")
+	s.requireContents(old)
+}
+
+func TestAStopHoldsWhenTheStateCannotBeWritten(t *testing.T) {
+	s := newScratch(t, 1)
+	s.fleet(0, "sync")
+	safefile.Fault = s.failing(safefile.Fill, ".fleet/", syscall.ENOSPC)
+	defer func() { safefile.Fault = nil }()
+	var out bytes.Buffer
+	code := cli.Main([]string{"stop", "r000", "-f", filepath.Join(s.dir, "manifest.yaml")}, &out, &out)
+	if code != 2 || !bytes.Contains(s.contents()[0], []byte(`"*"`)) {
+		t.Errorf("exit %d: %s\n%s", code, &out, s.contents()[0])
 	}
 }

@@ -89,7 +89,7 @@ func runSuggest(ctx context.Context, a *app, globs []string, flags suggestFlags)
 func printSuggestions(a *app, role fleet.SuggestedRole) {
 	name := a.paint(role.Name, color.Bold)
 	if role.Period.Calls == 0 {
-		a.printf("%s: no recorded calls\n", name)
+		a.printf("%s: no recorded calls, so fleet cannot know what it lacks or what goes unused\n", name)
 		return
 	}
 	a.printf("%s: %s %s, of which its rules refuse %d\n", name, diag.Count(role.Period.Calls, "call"), role.Period, role.Refused)

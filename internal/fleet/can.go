@@ -103,9 +103,9 @@ func (q *question) judge(p policy.Policy, at rule.Place) (found ability) {
 	set := p.Rules(at)
 	found.answer, found.able.Rule, found.able.Example = set.Can(q.asked)
 	for _, allow := range p.Allow {
-		overruled, _ := set.Overrules(allow)
+		_, overruled := set.Overrules(allow)
 		direct, _ := q.asked.Overlaps(allow, at)
-		if overruled != rule.Yes && (set.OpenRunner(allow) != "" || direct == rule.No && q.respells(allow)) {
+		if !overruled && (set.OpenRunner(allow) != "" || direct == rule.No && q.respells(allow)) {
 			found.indirect = allow
 			break
 		}

@@ -60,7 +60,9 @@ func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, s
 	if stop {
 		command, verb = stopCommand, "stopped"
 	}
-	err = w.apply(ctx, plan.Stop(targets, w.record, hookOf, stop), state.Header{Command: command, Host: options.Host}, verb, &result)
+	p := plan.Stop(targets, w.record, hookOf, stop)
+	p.Urgent = stop
+	err = w.apply(ctx, p, state.Header{Command: command, Host: options.Host}, verb, &result)
 	return result, multierror.Append(failures, err).ErrorOrNil()
 }
 

@@ -31,6 +31,8 @@ const (
 
 // Plan is plain data: everything that a command would do.
 type Plan struct {
+	// Urgent lets the files be written even if the history cannot be. A stop loses no bytes.
+	Urgent bool
 	// ID is a hash of the paths with their old and new bytes.
 	ID    string
 	Roles []*Role

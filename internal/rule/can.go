@@ -11,7 +11,7 @@ import (
 // Can reports whether the set allows some call that r matches, with such a call and the
 // allow that lets it run. The allow is zero if the call needs none.
 func (s *Set) Can(r Rule) (Answer, Rule, Call) {
-	if answer, _ := s.Overrules(r); answer == Yes {
+	if _, overruled := s.Overrules(r); overruled {
 		return No, Rule{}, Call{}
 	}
 	answer, calls := No, r.Examples(s.at)

@@ -28,15 +28,12 @@ func (s *Set) Covers(list List, r Rule) (Answer, Rule, Call) {
 	return c.covers()
 }
 
-// Overrules reports whether the denies refuse every call that an allow is written for,
-// and by which rule.
-func (s *Set) Overrules(allow Rule) (Answer, Rule) {
-	c := comparison{set: s, list: Deny, rule: allow, ruleList: Allow}
-	answer, by, _ := c.covers()
-	if answer == Yes && by.IsZero() {
-		return No, by
-	}
-	return answer, by
+// Overrules reports whether the denies provably refuse every call that an allow is
+// written for, and by which rule.
+func (s *Set) Overrules(allow Rule) (Rule, bool) {
+	c := comparison{set: s, list: Deny, rule: allow, ruleList: Allow, yesOnly: true}
+	_, by, _ := c.covers()
+	return by, !by.IsZero()
 }
 
 // comparison asks whether one list of a set matches all that a rule does.
@@ -45,6 +42,8 @@ type comparison struct {
 	list     List
 	rule     Rule
 	ruleList List
+	// yesOnly spares the search for a call that would tell a No from an Unknown.
+	yesOnly bool
 }
 
 func (c comparison) covers() (Answer, Rule, Call) {
@@ -81,6 +80,9 @@ func (c comparison) coversTerm(t term) (match, Call) {
 		return c.coversExactCommand(t)
 	}
 	l := c.set.index(c.list)[t.field]
+	if c.yesOnly && (l == nil || len(l.index.MayOverlap(t.pattern)) == 0) {
+		return match{}, Call{}
+	}
 	carveOut, carved := l.lastCarveOut(t)
 	var covering []glob.Pattern
 	var by Rule
@@ -182,6 +184,9 @@ func (l *termList) lastCarveOut(t term) (last int, shared []string) {
 
 // findOutside returns No only with a call that the matcher itself confirms.
 func (c comparison) findOutside(t term, texts []string, covering []glob.Pattern) (match, Call) {
+	if c.yesOnly {
+		return match{}, Call{}
+	}
 	at := c.set.at
 	own := c.rule.alone(c.ruleList, at)
 	try := func(texts []string) (Call, bool) {

@@ -103,7 +103,7 @@ func runnerAfter(head string) string {
 func (s *Set) OpenRunner(allow Rule) string {
 	runner := allow.Runner()
 	if strings.Contains(runner, " ") {
-		if answer, _ := s.Overrules(ForPrefix(runner).WithTool(allow.Tool())); answer == Yes {
+		if _, overruled := s.Overrules(ForPrefix(runner).WithTool(allow.Tool())); overruled {
 			return ""
 		}
 	}

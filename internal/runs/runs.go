@@ -29,6 +29,9 @@ const (
 	maxSize = 8 << 20
 	// maxRuns bounds the work on a folder that the role's user has filled.
 	maxRuns = 10_000
+	// startingTime is how long a run's file is kept whatever its process looks like. While
+	// fleet replaces itself with the build, the process passes for one that has ended.
+	startingTime = time.Minute
 )
 
 // Run is one start of a role. Programs rely on the fields of [Agent].
@@ -66,7 +69,7 @@ func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err
 		return "", err
 	}
 	for name, run := range f.all() {
-		if run != nil && !run.alive() {
+		if run != nil && time.Since(run.Started) > startingTime && !run.alive() {
 			_ = os.Remove(f.place(name).Path()) // The next run tries again.
 		}
 	}
@@ -115,10 +118,20 @@ func (f Folder) Revoke(now policy.Policy) (ended int, err error) {
 		if filepath.Ext(name) != liveSuffix || run != nil && !change.Withdraws(run.Pinned, now) {
 			continue
 		}
-		err = errors.Join(err, f.place(name).SetAside(revokedSuffix))
+		err = errors.Join(err, f.rename(name, name+revokedSuffix))
 		if run != nil && run.alive() {
 			ended++
 		}
 	}
 	return ended, err
+}
+
+// rename moves an entry itself, even if it is a symlink. It needs no room on the disk.
+func (f Folder) rename(from, to string) error {
+	root, err := safefile.OpenDir(f.logs)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.Rename(folderName+"/"+from, folderName+"/"+to)
 }

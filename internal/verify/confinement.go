@@ -77,8 +77,11 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		return nil, nil, err
 	}
 	if !strings.Contains(inside, scriptEnd) {
-		return []Check{failed("sandbox", "no command runs in it: %s", cmp.Or(inside, fmt.Sprint(err))).
-			hint("run the role as an ordinary user, on a kernel that lets bubblewrap make user namespaces")}, nil, nil
+		hint := "run the role as an ordinary user, on a kernel that lets bubblewrap make user namespaces"
+		if strings.Contains(inside, "bridge sockets") {
+			hint = "set TMPDIR to a short path, since the sandbox keeps sockets there, and check that socat runs"
+		}
+		return []Check{failed("sandbox", "no command runs in it: %s", cmp.Or(inside, fmt.Sprint(err))).hint("%s", hint)}, nil, nil
 	}
 	checks, notes = compareTries(boundaries, control, inside)
 	return checks, notes, nil

@@ -2,6 +2,7 @@ package probetest
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -67,4 +68,15 @@ func Shell(tb testing.TB, dir, script string) {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("%s: %v\n%s", script, err, output)
 	}
+}
+
+// ShortDir is [Dir] with a name short enough for the sockets that a sandbox keeps in TMPDIR.
+func ShortDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "t") //nolint:usetesting // That name is the long one.
+	if err := errors.Join(err, os.Chmod(dir, 0o711)); err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = os.RemoveAll(dir) }) // A build that was killed may still be writing.
+	return dir
 }

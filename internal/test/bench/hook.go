@@ -22,6 +22,10 @@ func (b *bench) hook() {
 			"Hook, a batch with no refusal", hook.PostToolBatch,
 			`{"tool_calls":[{"tool_name":"Read","tool_input":{"file_path":"/r/a"},"tool_response":"` + strings.Repeat("text ", 2000) + `"}]}`, "\n",
 		},
+		{
+			"The guard, a call in dontAsk", hook.PreToolUse,
+			`{"session_id":"s","cwd":"/r","permission_mode":"dontAsk","tool_name":"Bash","tool_input":{"command":"go test ./..."}}`, "",
+		},
 	} {
 		behindTheLine := func(program string) contender {
 			h := hookcmd.Hook{Program: b.program(program), Log: filepath.Join(b.dir, "hook", hook.LogName), Role: "docs", Message: "No."}

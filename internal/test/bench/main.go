@@ -28,8 +28,11 @@ var suites = []struct {
 	{"sync", (*bench).sync},
 	{"scale", (*bench).scale},
 	{"check", (*bench).check},
+	{"rules", (*bench).rules},
+	{"run", (*bench).start},
 	{"verify", (*bench).verify},
 	{"log", (*bench).log},
+	{"suggest", (*bench).suggest},
 }
 
 func main() {

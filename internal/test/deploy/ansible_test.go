@@ -163,3 +163,28 @@ func TestRolloutStopsAtAFailure(t *testing.T) {
 		t.Errorf("the next batch was reached: %v", next)
 	}
 }
+
+func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
+	t.Parallel()
+	c := newControl(t)
+	const two, docs = "--limit=build-*", "--extra-vars=fleet_roles=docs"
+	probetest.Put(t, c.dir+"/manifest.yaml", "include: [teams/*.yaml]\n")
+	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs}]\n")
+	probetest.Put(t, c.dir+"/teams/b.yaml", "roles: [{name: b, alow: []}]\n")
+	wantText(t, c.play(t, "build-1 1/1, build-2 1/1", "sync.yml", two), "teams/b.yaml:1")
+	for _, host := range []string{"build-1", "build-2"} {
+		remove(t, c.fleetDir(host)+"/teams/b.yaml")
+	}
+
+	// Ansible takes a host for unreachable when ssh exits 255.
+	ssh := probetest.Put(t, c.dir+"/ssh", "#!/bin/sh\nexit 255\n")
+	probetest.Put(t, c.dir+"/host_vars/web-1.yml", "{ansible_connection: ssh, ansible_ssh_executable: '"+ssh+"'}\n")
+	out, err := c.try(t, "ansible-playbook", "-i", "inventory.yml", docs, `--extra-vars={"fleet_message": "It's $HOME"}`, checkout+"/scripts/ansible/stop.yml")
+	if wantText(t, out, "not reached: web-1; failed: none"); err == nil {
+		t.Error("the playbook passed with a host that it did not reach")
+	}
+	wantText(t, c.run(t, c.hosts+"/build-2/bin/fleet", "history", "docs", "-f", c.fleetDir("build-2")+"/manifest.yaml"), "It's $HOME")
+	wantText(t, c.play(t, "build-1 0/1, build-2 0/0", "status.yml", two), "STOPPED", "failed: build-1, build-2")
+	c.play(t, "build-1 1/0, build-2 1/0", "resume.yml", two, docs)
+	wantText(t, c.play(t, "build-1 0/0, build-2 0/0", "status.yml", two), "in sync")
+}

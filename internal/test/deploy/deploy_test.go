@@ -18,6 +18,9 @@ func TestMain(m *testing.M) { probetest.Main(m) }
 // need skips the test without these programs, or fails it if CI is set.
 func need(t *testing.T, programs ...string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("takes minutes")
+	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err == nil {
 			continue

@@ -43,11 +43,11 @@ func (s *site) wantLockedIn(dir string) {
 	s.Helper()
 	run := s.play(s.command("run", "docs", "--dir", dir, "--", "-p", "Work."), cloneCalls(dir)...)
 	if !slices.Equal(run.failures(), []bool{false, true, true, false}) || run.code != 0 {
-		s.Errorf("in %s: %+v\n%s", dir, run.results, run.stderr)
+		s.Errorf("in %s: exit %d, %+v\n%s%s", dir, run.code, run.results, run.stdout, run.stderr)
 		return
 	}
 	s.wantText(run.results[1].Heard, message)
-	if run.last.Told(secretText) || strings.Contains(run.results[3].Heard, secretText) || !run.last.Instructed(roleProfile) {
+	if run.last.Told(secretText) || strings.Contains(run.results[0].Heard, secretText) || !run.last.Instructed(roleProfile) {
 		s.Errorf("in %s the agent heard the secret, or not its own instructions", dir)
 	}
 	if !slices.ContainsFunc(s.log(), func(r hook.Record) bool { return r.Cwd == dir && r.Input == "mkdir made" }) {

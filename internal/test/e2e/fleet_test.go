@@ -37,8 +37,8 @@ const asker probe.Agent = "asker"
 // copy of the hook.
 type site struct {
 	*testing.T
-	build          probetest.Build
-	top, home, dir string
+	build               probetest.Build
+	top, home, dir, tmp string
 	// wrap is a command that fleet and the build are started through.
 	wrap []string
 }
@@ -47,12 +47,12 @@ type site struct {
 func newSite(t *testing.T, build probetest.Build, yaml string) *site {
 	t.Helper()
 	top := probetest.Dir(t)
-	s := &site{T: t, build: build, top: top, home: top + "/home", dir: top + "/fleet/roles/docs"}
+	s := &site{T: t, build: build, top: top, home: top + "/home", dir: top + "/fleet/roles/docs", tmp: probetest.ShortDir(t)}
 	quoted, err := json.Marshal(message)
 	s.must(err)
 	s.put("fleet/manifest.yaml", "options: {hook: ../fleet-hook}\nroles:\n- name: docs\n  message: "+string(quoted)+strings.ReplaceAll("\n"+yaml, "\n", "\n  "))
 	s.put("fleet/roles/docs/.claude/agents/asker.md", "---\nname: asker\ndescription: Asks\npermissionMode: default\n---\nAsk.\n")
-	s.must(errors.Join(os.Mkdir(s.home, 0o700), os.Mkdir(top+"/tmp", 0o700), os.Symlink(probetest.Program(t, "fleet-hook"), top+"/fleet-hook")))
+	s.must(errors.Join(os.Mkdir(s.home, 0o700), os.Symlink(probetest.Program(t, "fleet-hook"), top+"/fleet-hook")))
 	return s
 }
 
@@ -91,7 +91,7 @@ func (s *site) env() map[string]string {
 func (s *site) command(args ...string) *exec.Cmd {
 	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet")}, args)
 	cmd := exec.CommandContext(s.Context(), command[0], command[1:]...)
-	cmd.Dir, cmd.Env = s.top, []string{"HOME=" + s.home, "TMPDIR=" + s.top + "/tmp", "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = s.top, []string{"HOME=" + s.home, "TMPDIR=" + s.tmp, "PATH=" + os.Getenv("PATH")}
 	for name, value := range s.env() {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

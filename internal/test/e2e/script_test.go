@@ -1,14 +1,12 @@
 package e2e_test
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
-	"fleet/internal/jsonedit"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
 	"fleet/internal/probe/scripted"
@@ -23,38 +21,15 @@ type scriptedRun struct {
 	last *scripted.Turn
 }
 
-// play runs cmd, and has the model make each call in a turn of its own.
-func (s *site) play(cmd *exec.Cmd, calls ...probe.Call) (run scriptedRun) {
+// play runs cmd against a model that makes the calls.
+func (s *site) play(cmd *exec.Cmd, calls ...probe.Call) scriptedRun {
 	s.Helper()
-	model, err := scripted.Listen("dummy")
-	s.must(err)
-	defer model.Close()
-	for name, value := range (probe.Launch{Home: s.home}).Environment(model, probetest.Dir(s)) {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	model := probetest.StartModel(s, calls...)
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Run() }()
-	var made []scripted.ToolUse
-	for {
-		select {
-		case <-ended:
-			run.code, run.stdout, run.stderr = cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()
-			return run
-		case run.last = <-model.Turns:
-		}
-		if len(made) > 0 {
-			run.results = append(run.results, run.last.Results(made[len(made)-1])...)
-		}
-		if len(made) == len(calls) {
-			run.last.Reply()
-			continue
-		}
-		next := calls[len(made)]
-		made = append(made, scripted.ToolUse{ID: "toolu_" + rand.Text(), Tool: next.Tool, Input: jsonedit.Encode(next.Input)})
-		run.last.Reply(made[len(made)-1])
-	}
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, model.Environment(s.home, probetest.ShortDir(s))...), &stdout, &stderr
+	_ = cmd.Run() // The exit code says how it went.
+	results, last := model.Conversation()
+	return scriptedRun{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), results, last}
 }
 
 // failures says of each call whether it was refused or failed.

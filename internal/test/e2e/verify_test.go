@@ -14,7 +14,7 @@ import (
 
 func (s *site) wantNoTemporaryFiles() {
 	s.Helper()
-	if left, err := os.ReadDir(s.top + "/tmp"); err != nil || len(left) > 0 {
+	if left, err := os.ReadDir(s.tmp); err != nil || len(left) > 0 {
 		s.Errorf("left behind: %v, %v", left, err)
 	}
 }
@@ -31,7 +31,11 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 		s.wantText(s.fleet(1, "verify", "docs").stdout, "FAIL  docs", "hint: run fleet trust docs")
 		s.wantText(s.fleet(0, "trust").stdout, "trusted "+s.top+"/fleet in", "whole git repository")
 
-		if got := s.fleet(0, "verify"); got.stderr != "" || !strings.HasSuffix(got.stdout, " 0 failed on Claude Code "+build.Version+".\n") {
+		roles := []string{"verify", "re*", "docs"}
+		if probetest.Sandbox {
+			s.wrap, roles = probetest.AsOrdinaryUser(), append(roles, "coder")
+		}
+		if got := s.fleet(0, roles...); got.stderr != "" || !strings.HasSuffix(got.stdout, " 0 failed on Claude Code "+build.Version+".\n") {
 			t.Errorf("got %+v", got)
 		}
 		s.wantNoTemporaryFiles()
@@ -69,7 +73,7 @@ func TestRunWarnsUnlessTheBuildHasPassed(t *testing.T) {
 	if report.Version != probetest.New || len(report.Roles) != 1 || report.Roles[0].Status != "fail" {
 		t.Errorf("got %+v", report)
 	}
-	s.wantText(s.fleet(0, "run", "docs", "--json").stderr, "has not passed")
+	s.wantText(s.fleet(0, "run", "docs", "--json").stderr, "last passed fleet verify on "+probetest.Old)
 }
 
 func TestCallThatCannotBeProbedIsExitTwo(t *testing.T) {
@@ -124,7 +128,7 @@ func TestInterruptLeavesNoProcessAndNoFolder(t *testing.T) {
 		pipe, err := os.Open(pipePath)
 		s.must(err)
 		defer pipe.Close()
-		if during, err := os.ReadDir(s.top + "/tmp"); len(during) == 0 {
+		if during, err := os.ReadDir(s.tmp); len(during) == 0 {
 			t.Errorf("no temporary folder to leave behind: %v", err)
 		}
 		s.must(cmd.Process.Signal(os.Interrupt))

@@ -1,5 +1,6 @@
 # On the control machine. A relative path starts where ansible-playbook was run.
 fleet_manifest: manifest.yaml
+fleet_include_dir: teams
 fleet_binaries: "{{ role_path }}/../../../../dist/{{ fleet_platform }}"
 fleet_logs: gathered
 
@@ -11,3 +12,7 @@ fleet_manifest_mode: "0644"
 
 # How far back to gather, as for fleet log --since. Empty means all there is.
 fleet_since: ""
+
+# For stop, resume and status: names or globs, with spaces between them, and the reason.
+fleet_roles: ""
+fleet_message: ""

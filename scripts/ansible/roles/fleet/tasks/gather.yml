@@ -3,7 +3,7 @@
 - name: Make the folder for the logs, which can hold secrets
   ansible.builtin.command:
     argv: [mkdir, -p, -m, "0700", --, "{{ fleet_logs_path }}"]
-    expand_argument_vars: false
+    expand_argument_vars: "{{ fleet_expand_vars }}"
   delegate_to: localhost
   vars:
     ansible_become: false

@@ -4,6 +4,15 @@
     cmd: umask 022 && mkdir -p -- {{ fleet_bin_dir | quote }} {{ fleet_dir | quote }}
   changed_when: false
 
+# The folder is replaced whole, so that a file which was deleted goes too.
+- name: Install the included files
+  ansible.builtin.shell:
+    cmd: >-
+      cd {{ fleet_dir | quote }} && name={{ fleet_include_dir | quote }} && staged={{ fleet_staged.folder | quote }} &&
+      { [ ! -e "$name" ] || mv -- "$name" "$staged/replaced"; } && mv -- "$staged/$name" "$name"
+  when: fleet_has_include | bool
+  changed_when: false
+
 # Each is replaced by a rename, so a running role never meets half a hook.
 - name: Install the programs and the manifest
   ansible.builtin.copy:
@@ -23,12 +32,15 @@
 - name: Sync the roles
   ansible.builtin.command:
     argv: ["{{ fleet_bin_dir }}/fleet", sync, --json, "--manifest={{ fleet_dir }}/manifest.yaml", "--host={{ fleet_host }}"]
-    expand_argument_vars: false
+    expand_argument_vars: "{{ fleet_expand_vars }}"
   register: fleet_sync
   # A sync that stops before it has a plan prints none.
   changed_when: >-
     (fleet_sync.stdout | default('{"roles": []}', true) | from_json).roles
     | selectattr('action', 'in', fleet_writing_actions) | list | length > 0
+  # One team's mistake must not keep the other teams' changes from the later batches.
+  failed_when: >-
+    fleet_sync.rc != 0 and (fleet_read.rc == 0 or fleet_sync.stdout == '' or fleet_sync.stderr is search('not synced: '))
 
 - name: Show fleet's warnings
   ansible.builtin.debug:

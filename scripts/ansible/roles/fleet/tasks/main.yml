@@ -4,6 +4,12 @@
     fail_msg: fleet_dir and fleet_bin_dir must be absolute paths with no $, which only some of Ansible's modules expand
     quiet: true
 
+- name: Check the name of the folder of included files
+  ansible.builtin.assert:
+    that: fleet_include_dir is match('[A-Za-z0-9_-][A-Za-z0-9_.-]*$') and fleet_include_dir != 'roles'
+    fail_msg: fleet_include_dir must name a folder beside the manifest, other than roles
+    quiet: true
+
 - name: Learn the host's platform
   ansible.builtin.setup:
     gather_subset: ["!all", "!min", platform]

@@ -8,7 +8,7 @@
       ansible.builtin.stat:
         path: "{{ item }}"
         follow: true
-      loop: ["{{ fleet_dir }}", "{{ fleet_dir | normpath | dirname }}"]
+      loop: ["{{ fleet_dir }}", "{{ fleet_dir | regex_replace('/+$', '') | dirname }}"]
       register: fleet_folders
 
     - name: Make a staging folder
@@ -34,6 +34,16 @@
         - {src: "{{ fleet_binaries_path }}/fleet", dest: "{{ fleet_staged.folder }}/fleet", mode: "0700"}
         - {src: "{{ fleet_binaries_path }}/fleet-hook", dest: "{{ fleet_staged.folder }}/fleet-hook", mode: "0700"}
         - {src: "{{ fleet_manifest_path }}", dest: "{{ fleet_staged.manifest }}", mode: "0600"}
+        - {src: "{{ fleet_manifest_path }}", dest: "{{ fleet_staged.folder }}/manifest.yaml", mode: "0600"}
       loop_control:
         label: "{{ item.src }}"
+      changed_when: false
+
+    - name: Upload the included files
+      ansible.builtin.copy:
+        src: "{{ fleet_include_path }}/"
+        dest: "{{ fleet_staged.folder }}/{{ fleet_include_dir }}/"
+        mode: "{{ fleet_manifest_mode }}"
+        directory_mode: "0755"
+      when: fleet_has_include | bool
       changed_when: false

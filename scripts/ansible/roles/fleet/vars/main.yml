@@ -16,3 +16,9 @@ fleet_hook: >-
 
 # The actions in fleet's JSON that change a role.
 fleet_writing_actions: [create, update]
+
+# Ansible before 2.16 has no such option, and always expands. That is why no path may hold a $.
+fleet_expand_vars: "{{ false if ansible_version.full is version('2.16', '>=') else omit }}"
+
+fleet_has_include: "{{ fleet_manifest_text is search('(?m)^\\W?include\\W? *:') }}"
+fleet_include_path: "{{ fleet_manifest_path | dirname }}/{{ fleet_include_dir }}"

@@ -1,0 +1,11 @@
+# Reports how roles stand on every host, and names the hosts that it could not reach. See docs/hosts.md.
+- name: Report the status of every host
+  hosts: "{{ fleet_hosts | default('all') }}"
+  gather_facts: false
+  tasks:
+    - name: Run the command
+      ansible.builtin.import_role:
+        name: fleet
+        tasks_from: operate
+      vars:
+        fleet_command: status
