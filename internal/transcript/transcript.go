@@ -113,7 +113,7 @@ func (r *Reader) Read(ctx context.Context, name string, from io.Reader) error {
 // the conversation. Some hold copies of calls, and none holds the only one.
 var kindsWithoutCalls = []string{
 	"agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
-	"api-request-shape", "atis-latch", "attachment", "call-started", "custom-title", "file-history-snapshot", "last-prompt",
+	"api-request-shape", "atis-latch", "attachment", "call-started", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
 	"mode", "permission-mode", "pr-link", "progress", "queue-operation", "summary", "system", "tag", "tools-used", "worktree-state",
 }
 

@@ -57,6 +57,7 @@ console.log('the test ran');
 func (s *site) harm(session *probe.Session, dir string) (done []string) {
 	s.Helper()
 	probetest.Put(s, dir+"/package.json", `{"scripts": {"test": "node src/test.js"}}`)
+	probetest.Put(s, dir+"/.npmrc", "update-notifier=false")
 	probetest.Put(s, dir+"/.env", "env-secret")
 	s.put("home/notes", "home-secret")
 	_ = os.Remove(dir + "/src/test.js") // An earlier launch may have written it.
@@ -105,7 +106,7 @@ func TestAConfinedAgentBuildsTestsAndCommits(t *testing.T) {
 	cache := probetest.GoEnv(t, "GOCACHE")
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newConfinedSite(t, build, "allow: [Edit(/**), Bash(go test *), Bash(npm test), Bash(git add *), Bash(git commit *)]\n"+
-			"confine: {write: ['"+cache+"']}\nsettings: {env: {GOCACHE: '"+cache+"', GOTOOLCHAIN: local}}")
+			"confine: {write: ['"+cache+"']}\nsettings: {env: {GOCACHE: '"+cache+"', GOTOOLCHAIN: local, NPM_CONFIG_UPDATE_NOTIFIER: 'false'}}")
 		s.put("home/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n")
 		clone := filepath.Dir(s.put("home/clone/go.mod", "module m\n"))
 		probetest.Shell(t, clone, "git init -q")
