@@ -29,6 +29,7 @@ linters:
         - (*os.Root).Close
         - (io.Closer).Close
         - (io.ReadCloser).Close
+        - (net.Listener).Close
         # The command line checks its output once, when it flushes.
         - fmt.Fprint
         - fmt.Fprintf
@@ -40,6 +41,9 @@ linters:
       default-signifies-exhaustive: true
     gocognit:
       min-complexity: 20
+    modernize:
+      # A loop over a few short strings reads better without a builder.
+      disable: [stringsbuilder]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -15,6 +15,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
+	"fleet/internal/policy"
 	"fleet/internal/runs"
 	"fleet/internal/state"
 )
@@ -47,7 +48,7 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	run.prepareLogs()
 	run.preparePlaceholders()
 	// This comes last, so that a run which starts meanwhile either is seen here or sees its new file.
-	defer func() { err = multierror.Append(err, run.revokeRuns()).ErrorOrNil() }()
+	defer func() { err = multierror.Append(err, run.revokeRuns(), run.moveStops()).ErrorOrNil() }()
 	if len(writes) == 0 {
 		return 0, run.Store.SaveRecord(run.Record)
 	}
@@ -163,6 +164,11 @@ func (run Run) revokeRuns() error {
 			continue
 		}
 		ended, err := runs.Of(run.Store.Dir, r.Role).Revoke(r.After.Policy)
+		if former := r.FormerName(); former != "" {
+			// No later sync would find these runs, so they keep nothing.
+			more, formerErr := runs.Of(run.Store.Dir, former).Revoke(policy.Policy{})
+			ended, err = ended+more, errors.Join(err, formerErr)
+		}
 		if err != nil {
 			failures = multierror.Append(failures, diag.Errorf("a run of role %s keeps what the role has lost: %w", r.Role, err).Hintf("run fleet stop %s", r.Role))
 		}
@@ -171,4 +177,14 @@ func (run Run) revokeRuns() error {
 		}
 	}
 	return failures.ErrorOrNil()
+}
+
+// moveStops keeps a role stopped under its new name.
+func (run Run) moveStops() (err error) {
+	for _, r := range run.Plan.Roles {
+		if former := r.FormerName(); former != "" && r.Stopped && !r.Failed() {
+			err = errors.Join(err, run.Store.SetStopped(r.Role, true), run.Store.SetStopped(former, false))
+		}
+	}
+	return err
 }

@@ -96,6 +96,12 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 		stillLocked[removed.Dir] = removed.Locked
 	}
 	var found []Cause
+	for _, removed := range p.Removed {
+		if removed.AboveCeiling && !removed.Gone {
+			found = append(found, cause(OutOfSync, inFile(removed.Place().Path()), "%s left the manifest with more than require permits", removed.Role).
+				hint("list it again with retired: true, and run fleet sync"))
+		}
+	}
 	for _, e := range entries {
 		path := filepath.Join(top, e.Name())
 		if strings.HasPrefix(e.Name(), ".") || holdsRole[path] || holdsRole[c.reader.RealPath(path)] {

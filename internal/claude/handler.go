@@ -89,7 +89,15 @@ func (h Handler) Intact(program string) bool {
 
 // ProgramKeys are the settings, other than hooks, that hold a command line for Claude Code to run.
 var ProgramKeys = [][]string{
-	{"apiKeyHelper"}, {"awsAuthRefresh"}, {"awsCredentialExport"}, {"gcpAuthRefresh"}, {"otelHeadersHelper"},
-	{"customHeadersHelper"}, {"proxyAuthHelper"}, {"processWrapper"},
-	{"fileSuggestion", "command"}, {"statusLine", "command"}, {"subagentStatusLine", "command"},
+	{"apiKeyHelper"},
+	{"awsAuthRefresh"},
+	{"awsCredentialExport"},
+	{"gcpAuthRefresh"},
+	{"otelHeadersHelper"},
+	{"customHeadersHelper"},
+	{"proxyAuthHelper"},
+	{"processWrapper"},
+	{"fileSuggestion", "command"},
+	{"statusLine", "command"},
+	{"subagentStatusLine", "command"},
 }

@@ -18,6 +18,7 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 	if err != nil {
 		return err
 	}
+	a.warn(result.Warnings...)
 	if flags.json {
 		return a.printJSON(result)
 	}

@@ -118,7 +118,7 @@ func TestFourSyncsAtOnceLeaveTheFleetInSync(t *testing.T) {
 func TestTheLockNamesItsHolderAndAWaiterReadsTheManifestAgain(t *testing.T) {
 	t.Parallel()
 	s := newScratch(t, 1)
-	store, err := state.Dir(filepath.Join(s.dir, ".fleet")).Lock(t.Context(), state.Wait{})
+	store, err := state.Dir(filepath.Join(s.dir, ".fleet")).Acquire(t.Context(), state.Wait{})
 	if err != nil {
 		t.Fatal(err)
 	}

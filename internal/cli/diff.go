@@ -76,7 +76,7 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 		printReplays(a, p, replays)
 		a.printf("%s\n", summary)
 	}
-	found := changing || slices.ContainsFunc(p.Removed, plan.RemovedRole.Unlocked) || flags.base != "" && len(p.Removed) > 0
+	found := changing || slices.ContainsFunc(p.Removed, plan.RemovedRole.Open) || flags.base != "" && len(p.Removed) > 0
 	if err = cmp.Or(err, p.Err()); err == nil && flags.exitCode && found {
 		return errFound
 	}

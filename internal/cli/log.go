@@ -71,7 +71,7 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	}
 	count, err := report(ctx, a, logs.Logs, flags)
 	if a.stdout.Flush() != nil {
-		return nil // The error stays in the writer, and Main reports it.
+		return nil //nolint:nilerr // The error stays in the writer, and Main reports it.
 	}
 	a.warn(slices.Concat(logs.Warnings, logs.Gaps)...)
 	if err == nil {

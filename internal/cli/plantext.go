@@ -19,15 +19,7 @@ var signs = map[change.Op]string{change.Add: "+", change.Remove: "-", change.Mod
 // printChanges prints the body of a plan.
 func printChanges(a *app, p *plan.Plan, src manifest.Source) {
 	groups := groupLines(p)
-	const widest = 48 // A longer value pushes its own verdict out, and nobody else's.
-	var kindWidth, valueWidth int
-	for _, g := range groups {
-		for _, l := range g.Items {
-			if kindWidth = max(kindWidth, len(l.Kind)); len(l.Value) <= widest {
-				valueWidth = max(valueWidth, len(l.Value))
-			}
-		}
-	}
+	kindWidth, valueWidth := columnWidths(groups)
 	for _, g := range groups {
 		a.printf("%s\n", a.paint(heading(g, len(p.Roles)), color.Bold))
 		examples := examplesOf(g.Holders[0])
@@ -55,10 +47,13 @@ func removedNotice(a *app, removed plan.RemovedRole, src manifest.Source) styled
 	if removed.Elsewhere {
 		from = "this host"
 	}
-	if removed.Gone {
+	switch {
+	case removed.Gone:
 		fate = a.paint("is gone")
-	} else if removed.Unlocked() {
+	case removed.Unlocked():
 		fate = a.paint("is NOT locked", color.FgRed, color.Bold)
+	case removed.AboveCeiling:
+		fate = a.paint("is ABOVE the ceiling", color.FgRed, color.Bold)
 	}
 	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", removed.Role, from, fleet.ShortPath(src, removed.Dir), fate))
 }
@@ -118,4 +113,17 @@ func tally(p *plan.Plan, verb, rest string) string {
 		text += fmt.Sprintf(", %d failed", n)
 	}
 	return text + "."
+}
+
+func columnWidths(groups []*group) (kind, value int) {
+	const widest = 48 // A longer value pushes its own verdict out, and nobody else's.
+	for _, g := range groups {
+		for _, l := range g.Items {
+			kind = max(kind, len(l.Kind))
+			if len(l.Value) <= widest {
+				value = max(value, len(l.Value))
+			}
+		}
+	}
+	return kind, value
 }

@@ -71,7 +71,7 @@ func printStatus(a *app, status *fleet.StatusResult) error {
 		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\n", r.Name, state, len(r.Agents), last, cmp.Or(strings.Join(r.Verified, ", "), "-"), reach))
 	}
 	for _, name := range status.Unlocked {
-		fmt.Fprint(table, sprintf("%s\tNOT LOCKED\t-\t-\t-\tno\n", name))
+		fmt.Fprint(table, sprintf("%s\tOPEN, and not in the manifest\t-\t-\t-\tno\n", name))
 	}
 	return table.Flush()
 }

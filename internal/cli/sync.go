@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"fleet/internal/fleet"
-	"fleet/internal/plan"
 )
 
 type syncFlags struct {
@@ -53,11 +51,7 @@ func runSync(ctx context.Context, a *app, globs []string, flags syncFlags) error
 	if err := cmp.Or(err, printWritten(a, result, flags.json, "synced", "already in sync")); err != nil {
 		return err
 	}
-	p := result.Plan
-	if flags.noWiden && (slices.ContainsFunc(p.Roles, (*plan.Role).HoldsBack) || slices.ContainsFunc(p.Removed, plan.RemovedRole.Unlocked)) {
-		return errFound
-	}
-	if flags.exitCode && slices.ContainsFunc(p.Roles, (*plan.Role).UndoesEdit) {
+	if flags.noWiden && result.Plan.AwaitsReview() || flags.exitCode && result.Plan.UndoesEdit() {
 		return errFound
 	}
 	return nil

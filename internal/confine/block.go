@@ -66,9 +66,9 @@ var CredentialVariables = []string{
 // gitConfiguration is the part of the home without which git knows no author.
 var gitConfiguration = []string{"~/.gitconfig", "~/.config/git/config", "~/.config/git/attributes"}
 
-// steering holds what, in a folder, decides how the next agent behaves there. The
+// instructionPaths holds what, in a folder, decides how the next agent behaves there. The
 // whole of .claude is named, since a file that a sync replaces loses its own guard.
-var steering = []string{".claude", "CLAUDE.md", "CLAUDE.local.md"}
+var instructionPaths = []string{".claude", "CLAUDE.md", "CLAUDE.local.md"}
 
 // Build returns the block of a confined role for one launch.
 func Build(p policy.Policy, site Site, launch Launch) Block {
@@ -105,6 +105,6 @@ func filesystem(p policy.Policy, site Site, launch Launch) Filesystem {
 		DenyRead:   launch.paths([]string{Home}, site.Hidden, launch.Private, denied),
 		AllowRead:  launch.paths([]string{launch.Dir}, launch.Readable, writable, p.Confine.List(policy.ConfineRead), git, []string{site.IgnoreFile}),
 		AllowWrite: writable,
-		DenyWrite:  launch.paths(steering, own.paths(steering, programs), programs, protected),
+		DenyWrite:  launch.paths(instructionPaths, own.paths(instructionPaths, programs), programs, protected),
 	}
 }

@@ -27,9 +27,9 @@ type Fleet struct {
 	roleFolders []string
 }
 
-// crowd is the number of roles from which the folder that they share is hidden
+// rolesToHideParent is the number of roles from which the folder that they share is hidden
 // whole. That keeps a role's file from growing with the fleet.
-const crowd = 8
+const rolesToHideParent = 8
 
 // NewFleet works out once what does not depend on the role.
 func NewFleet(layout Layout) *Fleet {
@@ -48,14 +48,14 @@ func coverRoles(layout Layout) []string {
 			level[role.Dir]++
 		}
 	}
-	// A crowd may also be of folders such as agents/NAME/work, so two levels are tried.
+	// Roles may also be in folders such as agents/NAME/work, so two levels are tried.
 	for _, up := range []func(string) string{filepath.Dir, func(dir string) string { return filepath.Dir(filepath.Dir(dir)) }} {
 		below := map[string]int{}
 		for dir := range level {
 			below[up(dir)]++
 		}
 		maps.DeleteFunc(level, func(dir string, _ int) bool {
-			crowded := below[up(dir)] >= crowd && up(dir) != "/"
+			crowded := below[up(dir)] >= rolesToHideParent && up(dir) != "/"
 			if crowded {
 				covers[up(dir)] = true
 			}

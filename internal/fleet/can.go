@@ -11,6 +11,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
+	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
@@ -22,7 +23,8 @@ type CanResult struct {
 	// anything, or through another spelling of the command.
 	Indirect []Able `json:"indirect"`
 	// Unknown holds the roles for which the model cannot tell.
-	Unknown []string `json:"unknown"`
+	Unknown  []string  `json:"unknown"`
+	Warnings diag.List `json:"-"`
 }
 
 // Able is a role, the allow that lets it make a call, and the call. The allow is "" if the call needs none.
@@ -48,7 +50,7 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		return nil, err
 	}
 	q := &question{asked: asked, denied: rule.NewSet(nil, []rule.Rule{asked}, nil, rule.Place{})}
-	result := &CanResult{[]Able{}, []Able{}, []string{}}
+	result := &CanResult{[]Able{}, []Able{}, []string{}, differFromManifest(ctx, f, globs)}
 	for _, role := range f.Manifest.Roles {
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
 			continue
@@ -65,6 +67,20 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		}
 	}
 	return result, context.Cause(ctx)
+}
+
+// differFromManifest names the roles of this host whose files may allow what the manifest does not.
+func differFromManifest(ctx context.Context, f *Fleet, globs []string) diag.List {
+	p, err := currentPlan(ctx, f)
+	if err != nil {
+		return diag.List{diag.Errorf("cannot tell whether the roles' files are as the manifest says: %w", err)}
+	}
+	names := p.Names(func(r *plan.Role) bool { return r.Action == plan.Update || r.Failed() })
+	names = slices.DeleteFunc(append(names, namesOf(p.Removed)...), func(name string) bool { return !manifest.Matches(globs, name) })
+	if len(names) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf("this goes by the manifest, and the files of %s may allow more", diag.Names(names)).Hintf("read fleet diff")}
 }
 
 // question remembers its answers, since roles mostly differ in rules that have no bearing on it.

@@ -31,6 +31,11 @@ func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (Wri
 	}
 	header := state.Header{Command: "forget", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
 	err = w.apply(ctx, plan.Forget(removed, w.record, o.Unlock), header, "unlocked", &result)
+	for _, r := range removed {
+		if err == nil && w.record.Get(r.Dir) == nil && !slices.Contains(manifest.Names(f.Manifest.Roles), r.Role) {
+			err = w.store.SetStopped(r.Role, false)
+		}
+	}
 	return result, err
 }
 
@@ -59,9 +64,9 @@ func selectRemoved(f *Fleet, removed []plan.RemovedRole, globs []string) ([]plan
 	return slices.DeleteFunc(removed, func(t plan.RemovedRole) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
 }
 
-func namesOf(left []plan.RemovedRole) []string {
-	names := make([]string, len(left))
-	for i, t := range left {
+func namesOf(removed []plan.RemovedRole) []string {
+	names := make([]string, len(removed))
+	for i, t := range removed {
 		names[i] = t.Role
 	}
 	return names

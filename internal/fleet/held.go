@@ -47,7 +47,7 @@ func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
 		if !last.Hook.Guard {
 			role.Accept = []policy.Acceptance{{Code: policy.AgentMode, Reason: "as at the last sync", Pos: role.Pos}}
 		}
-		m.Hold(role, last.Hook.Reasons())
+		m.KeepLastSynced(role, last.Hook.Reasons())
 	}
 }
 

@@ -53,7 +53,7 @@ func (l *Launch) Register() error {
 		l.Warnings.Add(diag.Pos{}, "fleet status will not list this run: %w", err)
 		return nil
 	case err != nil:
-		return diag.Errorf("no sync could take anything from this run, so %s was not started: %w", l.Role.Name, err).
+		return diag.Errorf("cannot record this run for a later sync to revoke, so %s was not started: %w", l.Role.Name, err).
 			Hintf("free some room, or run fleet sync, which gives the role's user a log folder")
 	}
 	// A sync that came before the registration did not see this run.

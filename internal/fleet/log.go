@@ -49,7 +49,7 @@ func (l *Logs) Follow(ctx context.Context, visit func(*denylog.Entry) error, pau
 	}
 	err := denylog.Follower{Dir: l.Path, Filter: l.filter, Known: l.Gaps, Visit: visit, Pause: pause}.Follow(ctx)
 	if ctx.Err() != nil {
-		return nil // A signal is the usual way to end it.
+		return nil //nolint:nilerr // A signal is the usual way to end it.
 	}
 	return err
 }

@@ -18,7 +18,7 @@ import (
 type StatusResult struct {
 	Roles    []RoleStatus `json:"roles"`
 	Warnings diag.List    `json:"-"`
-	// Unlocked names the roles that left the manifest, and have lost their lock.
+	// Unlocked names the roles that left the manifest, and have lost their lock or are above the ceiling.
 	Unlocked []string `json:"unlocked,omitempty"`
 }
 
@@ -68,7 +68,7 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 		}
 	}
 	for _, removed := range p.Removed {
-		if removed.Unlocked() && len(f.globs) == 0 {
+		if removed.Open() && len(f.globs) == 0 {
 			result.Unlocked = append(result.Unlocked, removed.Role)
 		}
 	}

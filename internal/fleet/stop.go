@@ -1,8 +1,8 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -40,14 +40,9 @@ func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, s
 		return result, err
 	}
 	defer w.close()
-	targets := knownTargets(c, w.record)
-	var names []string
-	for _, t := range targets {
-		names = append(names, t.Role)
-	}
+	targets, names := matchingTargets(c, w.record, globs)
 	// A misspelt name must not keep the other roles running.
 	failures := multierror.Append(nil, src.RequireMatches(globs, names))
-	targets = slices.DeleteFunc(targets, func(t state.Target) bool { return !manifest.Matches(globs, t.Role) })
 	if len(targets) == 0 {
 		return result, failures
 	}
@@ -66,15 +61,27 @@ func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, s
 	return result, multierror.Append(failures, err).ErrorOrNil()
 }
 
-// knownTargets returns the roles that were synced and, if the manifest loads, those that were not.
-func knownTargets(c Config, record *state.Record) []state.Target {
-	targets := record.Targets()
+// matchingTargets looks among the roles that were synced and, if the manifest loads, those
+// that it has now. It also returns all their names.
+func matchingTargets(c Config, record *state.Record, globs []string) (matching []state.Target, names []string) {
+	targets, synced := record.Targets(), map[string]state.Target{}
+	for _, t := range targets {
+		synced[t.Dir] = t
+	}
 	if f, err := Open(c, nil); err == nil {
 		for _, role := range f.Roles {
-			if record.Get(role.Dir) == nil {
+			if synced[role.Dir].Role != role.Name {
 				targets = append(targets, state.TargetOf(role))
 			}
 		}
 	}
-	return targets
+	taken := map[string]bool{}
+	for _, t := range targets {
+		names = append(names, t.Role)
+		if manifest.Matches(globs, t.Role) && !taken[t.Dir] {
+			// A role that was renamed and not yet synced is still known by its old name.
+			matching, taken[t.Dir] = append(matching, cmp.Or(synced[t.Dir], t)), true
+		}
+	}
+	return matching, names
 }

@@ -72,7 +72,7 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 }
 
 func recordVerified(ctx context.Context, dir state.Dir, records []state.Verification) error {
-	store, err := dir.Lock(ctx, state.Wait{Limit: 30 * time.Second, Notify: func(string) {}})
+	store, err := dir.Acquire(ctx, state.Wait{Limit: 30 * time.Second, Notify: func(string) {}})
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ type writer struct {
 // openWriter takes the mutex, and tidies up after a command that was killed.
 func openWriter(ctx context.Context, c Config, dir state.Dir, o WriteOptions) (*writer, error) {
 	w := &writer{config: c, message: o.Message}
-	store, err := dir.Lock(ctx, state.Wait{Limit: o.MutexTimeout, Notify: func(holder string) {
+	store, err := dir.Acquire(ctx, state.Wait{Limit: o.MutexTimeout, Notify: func(holder string) {
 		w.waited = true
 		if c.Waiting != nil {
 			c.Waiting(holder)

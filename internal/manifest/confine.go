@@ -169,11 +169,12 @@ func (r *reader) refuseSharedSandboxKeys(role *policy.Role) {
 			continue
 		}
 		problem := r.problems.Add(role.Origins.Settings[i].Pos, "settings cannot set %s in role %s, since confine (%s) sets it", setting.Key(), role.Name, role.Origins.Confine.Pos)
-		if setting.Path[0] == "env" {
+		switch {
+		case setting.Path[0] == "env":
 			problem.Hintf("put git's settings in the repository's configuration, or in ~/.gitconfig")
-		} else if list == "" {
+		case list == "":
 			problem.Hintf("remove it, or write confine: false and set up the sandbox yourself")
-		} else {
+		default:
 			problem.Hintf("write these under confine.%s", list)
 		}
 	}

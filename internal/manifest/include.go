@@ -181,23 +181,30 @@ func (m *Manifest) settleClaims(top *resolver, teams []*team) {
 		}
 	}
 	for _, t := range teams {
-		for claim, pos := range claims[t] {
-			winner, taken := winners[claim]
-			if !taken {
-				winner = diag.Pos{File: cmp.Or(unread[owners[claim]], t.Name)}
-			}
-			if winner.File != t.Name {
-				t.problems.Add(pos, "the %s %s belongs to %s", claim.Kind, claim.Name, winner).Hintf("choose another, since no file can redefine another file's")
-			} else if t.problems == nil {
-				winners[claim] = pos
-			}
+		t.claim(claims[t], winners, func(claim Claim) string { return unread[owners[claim]] })
+	}
+}
+
+// claim enters the team's claims among the winners, and reports each that another file has.
+// unreadOwner names the file with a mistake that a claim was last synced from, if there is one.
+func (t *team) claim(claims, winners map[Claim]diag.Pos, unreadOwner func(Claim) string) {
+	for claim, pos := range claims {
+		winner, taken := winners[claim]
+		if !taken {
+			winner = diag.Pos{File: cmp.Or(unreadOwner(claim), t.Name)}
+		}
+		if winner.File != t.Name {
+			t.problems.Add(pos, "the %s %s belongs to %s", claim.Kind, claim.Name, winner).Hintf("choose another, since no file can redefine another file's")
+		} else if t.problems == nil {
+			winners[claim] = pos
 		}
 	}
 }
 
-// Hold adds a role of a broken file as it was last synced, with every deny under forbid.
+// KeepLastSynced adds a role of a broken file as it was last synced, under today's forbid and ceiling.
 // why holds the reasons of its denies.
-func (m *Manifest) Hold(role *policy.Role, why map[rule.Rule]string) {
+func (m *Manifest) KeepLastSynced(role *policy.Role, why map[rule.Rule]string) {
+	m.Require.lower(role)
 	held := &policy.Origin{Layer: "last sync", Pos: role.Pos}
 	each := func(count int) []*policy.Origin { return slices.Repeat([]*policy.Origin{held}, count) }
 	var denies []sourced[rule.Rule]

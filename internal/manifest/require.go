@@ -9,6 +9,7 @@ import (
 
 	"fleet/internal/change"
 	"fleet/internal/diag"
+	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
@@ -32,6 +33,10 @@ type Require struct {
 	NeverAccept []policy.Acceptance
 	// TeamsMaySet holds the guarded keys that included files may set all the same.
 	TeamsMaySet []string
+
+	within *rule.Set
+	// answers remembers what was said of each allow, since roles share most of theirs.
+	answers *parallel.Memo[rule.Rule, string]
 }
 
 // Outside says why an allow is not within the ceiling, or returns "".
@@ -39,18 +44,45 @@ func (q Require) Outside(allow rule.Rule) string {
 	if !q.Bounded || allow.CarvesOut() {
 		return ""
 	}
-	return outside(rule.NewSet(q.AllowWithin, nil, nil, rule.Place{}), allow)
+	return q.answers.Get(allow, func(allow rule.Rule) string {
+		switch answer, _, call := q.within.Covers(rule.Allow, allow); {
+		case answer == rule.Yes:
+			return ""
+		case answer == rule.Unknown:
+			return fmt.Sprintf("fleet cannot prove that allow %s stays within require.allow_within", allow)
+		case call.String() == allow.String():
+			return fmt.Sprintf("allow %s goes past require.allow_within", allow)
+		default:
+			return fmt.Sprintf("allow %s goes past require.allow_within, as with %s", allow, call)
+		}
+	})
 }
 
-func outside(ceiling *rule.Set, allow rule.Rule) string {
-	switch answer, _, call := ceiling.Covers(rule.Allow, allow); answer {
-	case rule.Yes:
-		return ""
-	case rule.No:
-		return fmt.Sprintf("allow %s goes past require.allow_within, as with %s", allow, call)
-	default:
-		return fmt.Sprintf("fleet cannot prove that allow %s stays within require.allow_within", allow)
+// Permits reports whether a policy's allows are within the ceiling, and it is confined if it must be.
+func (q Require) Permits(p policy.Policy) bool {
+	outside := func(allow rule.Rule) bool { return q.Outside(allow) != "" }
+	return !slices.ContainsFunc(p.Allow, outside) && (!q.Confine || p.Confine != nil || len(p.Allow) == 0)
+}
+
+// lower brings a role that was synced under an earlier ceiling under this one.
+func (q Require) lower(role *policy.Role) {
+	role.Allow = slices.DeleteFunc(slices.Clone(role.Allow), func(allow rule.Rule) bool { return q.Outside(allow) != "" })
+	role.Accept = slices.DeleteFunc(role.Accept, q.neverAccepts)
+	if q.Confine && role.Confine == nil {
+		role.Confine = &policy.Confinement{}
 	}
+	var merged layer
+	for _, s := range slices.Concat(role.Settings, q.Settings) {
+		_, shared := policy.SetByConfine(s)
+		if (!shared || role.Confine == nil) && !slices.ContainsFunc(merged.settings, func(old sourced[policy.Setting]) bool { return old.value.Equal(s) }) {
+			merged.addSetting(sourced[policy.Setting]{value: s})
+		}
+	}
+	role.Settings, _ = unzip(merged.settings)
+}
+
+func (q Require) neverAccepts(a policy.Acceptance) bool {
+	return slices.ContainsFunc(q.NeverAccept, func(never policy.Acceptance) bool { return never.Code == a.Code })
 }
 
 // ceiling applies require to roles.
@@ -60,19 +92,16 @@ type ceiling struct {
 	file string
 	// layer goes over every role's own.
 	layer *layer
-	set   *rule.Set
-	// outside remembers what was said of each allow, since roles share most of theirs.
-	outside map[rule.Rule]string
 }
 
 func (r *reader) ceiling(n *yaml.Node) *ceiling {
 	f := r.fields(n, "require", requireKeys)
-	c := &ceiling{file: r.Name, layer: &layer{confine: r.confine(f["confine"], "require")}, outside: map[rule.Rule]string{}}
+	c := &ceiling{file: r.Name, layer: &layer{confine: r.confine(f["confine"], "require")}}
 	c.layer.settings, c.layer.handlers = r.settings(f["settings"], "require")
 	c.AllowWithin, _ = unzip(r.rules(f["allow_within"], "allow_within", "require"))
 	c.Settings, _ = unzip(c.layer.settings)
 	c.Bounded, c.Confine = f["allow_within"] != nil, c.layer.confine.on.value
-	c.set = rule.NewSet(c.AllowWithin, nil, nil, rule.Place{})
+	c.within, c.answers = rule.NewSet(c.AllowWithin, nil, nil, rule.Place{}), &parallel.Memo[rule.Rule, string]{}
 	if !c.Confine {
 		c.layer.confine = confineLayer{} // To require nothing is not to turn it off.
 	}
@@ -93,20 +122,12 @@ func (r *reader) ceiling(n *yaml.Node) *ceiling {
 func (res *resolver) enforce(merged *layer) {
 	c := res.ceiling
 	for _, allow := range merged.allow {
-		if !c.Bounded || allow.value.CarvesOut() {
-			continue
-		}
-		why, known := c.outside[allow.value]
-		if !known {
-			why = outside(c.set, allow.value)
-			c.outside[allow.value] = why
-		}
-		if why != "" {
+		if why := c.Outside(allow.value); why != "" {
 			res.problems.Add(allow.origin.Pos, "%s", why).Hintf("narrow the rule, or ask for the ceiling in %s to be raised", c.file)
 		}
 	}
 	for _, a := range merged.accept {
-		if slices.ContainsFunc(c.NeverAccept, func(never policy.Acceptance) bool { return never.Code == a.Code }) {
+		if c.neverAccepts(a) {
 			res.problems.Add(a.Pos, "no role may accept %s, by require.never_accept", a.Code).Hintf("remove this line, and mend what fleet check then reports")
 		}
 	}

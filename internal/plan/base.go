@@ -53,7 +53,7 @@ func step(base, next declared, ceiling []change.Change, was, role *policy.Role) 
 	if was == nil {
 		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil, nil)
 		r.explain(role, e.states, e.changes)
-		r.Changes, r.New = append(e.changes, ceiling...), e.next
+		r.Changes, r.New = slices.Concat(e.changes, ceiling), e.next
 		if err != nil {
 			r.Fail(err)
 		}

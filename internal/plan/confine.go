@@ -75,6 +75,7 @@ func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Po
 			return !slices.Contains(file.Texts("sandbox", "filesystem", "allowWrite"), launch.Path(item.Value))
 		case policy.ConfineRead:
 			return !slices.Contains(file.Texts("sandbox", "filesystem", "allowRead"), launch.Path(item.Value))
+		default:
 		}
 		return true
 	}

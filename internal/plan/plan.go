@@ -161,3 +161,11 @@ func (p *Plan) identify() {
 	}
 	p.ID = hex.EncodeToString(h.Sum(nil)[:6])
 }
+
+// AwaitsReview reports whether a gain is held back, or a role that left the manifest is open.
+func (p *Plan) AwaitsReview() bool {
+	return slices.ContainsFunc(p.Roles, (*Role).HoldsBack) || slices.ContainsFunc(p.Removed, RemovedRole.Open)
+}
+
+// UndoesEdit reports whether the plan undoes an edit by hand in any role.
+func (p *Plan) UndoesEdit() bool { return slices.ContainsFunc(p.Roles, (*Role).UndoesEdit) }

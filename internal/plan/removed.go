@@ -19,10 +19,15 @@ type RemovedRole struct {
 	Gone bool
 	// Elsewhere means that the manifest still has it, for other hosts.
 	Elsewhere bool
+	// AboveCeiling means that it was left with more than require now permits.
+	AboveCeiling bool
 }
 
 // Unlocked reports whether an agent could still be started there, with no lock.
 func (l RemovedRole) Unlocked() bool { return !l.Locked && !l.Gone }
+
+// Open reports whether an agent could still be started there, with no lock or above the ceiling.
+func (l RemovedRole) Open() bool { return l.Unlocked() || l.AboveCeiling && !l.Gone }
 
 // RemovedRoles returns the recorded files that no role on host has.
 func RemovedRoles(record *state.Record, m *manifest.Manifest, host string) []RemovedRole {
@@ -41,16 +46,17 @@ func RemovedRoles(record *state.Record, m *manifest.Manifest, host string) []Rem
 		found, _ := state.TargetOf(r).Place().Read(0) // Only its ID is wanted.
 		inUse[found.ID] = true
 	}
-	var left []RemovedRole
+	var removed []RemovedRole
 	for _, t := range targets {
 		if found, err := t.Place().Read(settings.MaxSize); !inUse[found.ID] {
-			left = append(left, RemovedRole{
+			removed = append(removed, RemovedRole{
 				Target: t, Locked: locked(found.Content, record.Get(t.Dir)), Gone: err == nil && found.DirOwner == nil,
-				Elsewhere: slices.ContainsFunc(m.Roles, func(r *policy.Role) bool { return r.Dir == t.Dir }),
+				Elsewhere:    slices.ContainsFunc(m.Roles, func(r *policy.Role) bool { return r.Dir == t.Dir }),
+				AboveCeiling: !m.Require.Permits(record.Get(t.Dir).Policy),
 			})
 		}
 	}
-	return left
+	return removed
 }
 
 func locked(c safefile.Content, last *state.Written) bool {

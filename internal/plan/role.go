@@ -18,6 +18,7 @@ import (
 // role plans one file.
 func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
 	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true, Stopped: s.stopped[role.Name]}
+	r.Stopped = r.Stopped || s.stopped[r.FormerName()]
 	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: sites.of(role, r.Before), Origin: s.originOf(role, r.Before)}
 	found, err := r.Place().Read(settings.MaxSize)
 	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
@@ -158,4 +159,12 @@ func hintOr(err error, fallback string) string {
 		return hint
 	}
 	return fallback
+}
+
+// FormerName returns the name that the role's folder was last synced under, if that was another.
+func (r *Role) FormerName() string {
+	if r.Before == nil || r.Before.Hook.Role == r.Role {
+		return ""
+	}
+	return r.Before.Hook.Role
 }

@@ -34,25 +34,41 @@ func Stop(targets []state.Target, record *state.Record, hookOf func(role string)
 func (r *Role) planStop(hook hookcmd.Hook) error {
 	found, err := r.Place().Read(settings.MaxSize)
 	r.SetAside, r.Owner = r.Stopped && errors.Is(err, safefile.ErrUnfit), found.DirOwner
-	if err != nil && !r.SetAside {
+	switch gone := found.DirOwner == nil && !r.SetAside; {
+	case err != nil && !r.SetAside:
 		return err
+	case gone && r.Stopped && r.Before != nil:
+		return diag.Errorf("its folder is gone, so an agent in a moved copy is not stopped").Hintf("put %s back, and stop the role again", r.Dir)
 	}
-	next := found.Content
-	// A deny does nothing in a file that Claude Code drops, so such a file is made anew.
-	if r.Stopped && (found.DirOwner != nil || r.SetAside) && !locked(next, r.Before) {
-		wanted := *cmp.Or(r.Before, &state.Written{Hook: hook})
-		e, err := edit(settings.Empty(), safefile.Content{}, &wanted, nil, nil)
-		if err != nil {
+	old, next := found.Content, found.Content
+	r.Changes = []change.Change{map[bool]change.Change{true: stops, false: resumes}[r.Stopped]}
+	if r.Stopped && (found.DirOwner != nil || r.SetAside) && !locked(old, r.Before) {
+		if next, err = r.lockForStop(old, *cmp.Or(r.Before, &state.Written{Hook: hook})); err != nil {
 			return err
 		}
-		next = e.next
+	}
+	if r.SetAside {
+		old = safefile.Content{}
+		r.Changes = append(r.Changes, change.Change{Op: change.Modify, Kind: change.File, Value: "broken: rename it to *.before-fleet-TIME"})
 	}
 	if next, err = withStop(next, r.Stopped); err != nil {
 		return err
 	}
-	r.Changes = []change.Change{map[bool]change.Change{true: stops, false: resumes}[r.Stopped]}
-	r.setContent(found.Content, next)
+	r.setContent(old, next)
 	return nil
+}
+
+// lockForStop adds the lock to a file and keeps the rest. A deny does nothing in a file that
+// Claude Code drops, so such a file is set aside, and the last sync's is made anew.
+func (r *Role) lockForStop(old safefile.Content, last state.Written) (safefile.Content, error) {
+	if file, err := settings.Parse("", old.Data); old.Exists && err == nil && file.Dropped() == nil {
+		file.Lock(last.Hook, nil)
+		data, err := file.Bytes()
+		return safefile.Content{Exists: true, Data: data}, err
+	}
+	r.SetAside = r.SetAside || old.Exists
+	e, err := edit(settings.Empty(), safefile.Content{}, &last, nil, nil)
+	return e.next, err
 }
 
 // withStop returns the content with or without the stop. A file that is missing or broken stays as it is.

@@ -82,9 +82,9 @@ func (r *Role) describe(from, to safefile.Content, unlocking bool) {
 
 // Forget plans to drop roles from the record and, with unlock, to take fleet's
 // keys out of their files.
-func Forget(left []RemovedRole, record *state.Record, unlock bool) *Plan {
+func Forget(removed []RemovedRole, record *state.Record, unlock bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
-	for _, t := range left {
+	for _, t := range removed {
 		r := &Role{Target: t.Target, Action: None, Before: record.Get(t.Dir)}
 		if unlock {
 			if err := r.unlock(); err != nil {

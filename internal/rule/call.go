@@ -100,14 +100,14 @@ func (c Call) fields() map[string]json.RawMessage {
 
 func (c Call) withFields(fields map[string]json.RawMessage) Call {
 	if len(fields) > 0 {
-		encoded, _ := json.Marshal(fields) // Each value is valid JSON.
+		encoded, _ := json.Marshal(fields) //nolint:errchkjson // Each value is valid JSON.
 		c.parameters = string(encoded)
 	}
 	return c
 }
 
 func jsonString(text string) json.RawMessage {
-	encoded, _ := json.Marshal(text) // A string always encodes.
+	encoded, _ := json.Marshal(text) //nolint:errchkjson // A string always encodes.
 	return encoded
 }
 
@@ -155,7 +155,7 @@ func (c Call) ToolInput() json.RawMessage {
 	if subject := c.subject(); subject != "" && tool.Field != "" {
 		fields[tool.Field] = jsonString(subject)
 	}
-	encoded, _ := json.Marshal(fields) // Each value is valid JSON.
+	encoded, _ := json.Marshal(fields) //nolint:errchkjson // Each value is valid JSON.
 	return encoded
 }
 

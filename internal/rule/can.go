@@ -40,14 +40,7 @@ func (s *Set) Can(r Rule) (Answer, Rule, Call) {
 // also reports whether there could be any.
 func (s *Set) escapingDenies(r, allow Rule) (calls []Call, possible bool) {
 	for _, t := range r.terms(Deny, s.at) {
-		var denied []glob.Pattern
-		if l := s.deny()[t.field]; l != nil && !l.carveOuts {
-			for _, i := range l.index.MayOverlap(t.pattern) {
-				if !l.terms[i].unsure {
-					denied = append(denied, l.terms[i].pattern)
-				}
-			}
-		}
+		denied := s.deny()[t.field].sureOverlaps(t)
 		for _, other := range allow.terms(Allow, s.at) {
 			var also []glob.Pattern
 			if other.field == t.field || other.field.subject() == PathSubject && t.field.subject() == PathSubject {
@@ -79,4 +72,17 @@ func (s *Set) unlistedCalls(r Rule) (calls []Call) {
 		}
 	}
 	return calls
+}
+
+// sureOverlaps returns the patterns that may share a text with t, and that no doubt or "!" rule weakens.
+func (l *termList) sureOverlaps(t term) (patterns []glob.Pattern) {
+	if l == nil || l.carveOuts {
+		return nil
+	}
+	for _, i := range l.index.MayOverlap(t.pattern) {
+		if !l.terms[i].unsure {
+			patterns = append(patterns, l.terms[i].pattern)
+		}
+	}
+	return patterns
 }

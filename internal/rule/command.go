@@ -79,6 +79,7 @@ func (s *Set) judgePart(line *script, c command, call Call) Part {
 		}
 	case Unknown:
 		unlisted = undecidable("fleet cannot tell whether Claude Code takes this use of " + words[0].value + " as read-only")
+	default:
 	}
 	part.ReadOnly = unlisted.Allowed == Yes
 	allow := s.matchAllow(c).or(s.matchTool(Allow, call))

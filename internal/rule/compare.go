@@ -70,8 +70,6 @@ func (c comparison) covers() (Answer, Rule, Call) {
 // mostRounds bounds how many rules may be needed together to cover one.
 const mostRounds = 32
 
-// coversTerm looks for a text that t matches and the list does not. Each text that turns
-// out to be matched brings in the rules that match it, so the rest are never looked at.
 func (c comparison) coversTerm(t term) (match, Call) {
 	if m := c.coversWholeTool(t); m.answer == Yes {
 		return m, Call{}
@@ -83,6 +81,12 @@ func (c comparison) coversTerm(t term) (match, Call) {
 	if c.yesOnly && (l == nil || len(l.index.MayOverlap(t.pattern)) == 0) {
 		return match{}, Call{}
 	}
+	return c.coversPattern(t, l)
+}
+
+// coversPattern looks for a text that t matches and l does not. Each text that turns
+// out to be matched brings in the rules that match it, so the rest are never looked at.
+func (c comparison) coversPattern(t term, l *termList) (match, Call) {
 	carveOut, carved := l.lastCarveOut(t)
 	var covering []glob.Pattern
 	var by Rule

@@ -75,6 +75,7 @@ func (f field) impossible() []glob.Pattern {
 		texts = []string{"", " *", "* "}
 	case URLSubject:
 		texts = []string{"", ".*", "*.", "*..*", "*/*"}
+	default:
 	}
 	patterns := make([]glob.Pattern, len(texts))
 	for i, text := range texts {
@@ -118,6 +119,7 @@ func anyCalls(tool string, at Place) []Call {
 		subjects = []string{"https://example.com/", "https://other.test/"}
 	case NameSubject:
 		subjects = []string{"general-purpose", "other"}
+	default:
 	}
 	calls := make([]Call, len(subjects))
 	for i, subject := range subjects {

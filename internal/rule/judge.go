@@ -38,8 +38,9 @@ func (m match) asDeny() Verdict {
 		return denied(m.rule)
 	case Unknown:
 		return undecidable("the deny " + m.rule.String() + " may match")
+	default:
+		return needsNoRule()
 	}
-	return needsNoRule()
 }
 
 // asAllow returns the verdict that a search of the allows leads to.

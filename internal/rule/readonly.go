@@ -123,7 +123,7 @@ func ReadOnlyExamples() (examples []string) {
 	values := strings.NewReplacer("-NUMBER", "-5", "--format=", "--format=%h", "--pretty=", "--pretty=%h")
 	for _, name := range slices.Sorted(maps.Keys(readers)) {
 		operand := map[bool]string{true: " a"}[fileUses[name].script || name == "git grep"]
-		for _, option := range strings.Fields(values.Replace(". " + readers[name].options + " " + readers[name].refused)) {
+		for option := range strings.FieldsSeq(values.Replace(". " + readers[name].options + " " + readers[name].refused)) {
 			switch bare := strings.TrimRight(option, "=#"); {
 			case option == "." || option == "*":
 				option = ""

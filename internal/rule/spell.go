@@ -88,6 +88,7 @@ func ForCall(c Call, at Place) (Rule, bool) {
 		r = ForDomain(host)
 	case NameSubject:
 		r = ForName(tool.Name, c.subject())
+	default:
 	}
 	wild := tool.Subject != PathSubject && strings.Contains(r.text, "*")
 	if _, name, isMCP := c.MCP(); wild || isMCP && name == "" || r.Matches(Allow, c, at) != Yes {

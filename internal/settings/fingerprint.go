@@ -17,12 +17,12 @@ import (
 // So a fingerprint from a fleet that locked in another way matches nothing.
 func Fingerprint(data []byte) string {
 	h := sha256.New()
-	h.Write(demands())
+	h.Write(lockFormat())
 	h.Write(data)
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
-var demands = sync.OnceValue(func() []byte {
+var lockFormat = sync.OnceValue(func() []byte {
 	file := Empty()
 	file.Lock(hookcmd.Hook{Guard: true}, nil)
 	text := fmt.Append(file.Root().JSON(), policy.KnownKeys)

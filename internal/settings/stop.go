@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"slices"
+
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -10,11 +12,21 @@ import (
 // of any policy, so that it makes no change to a policy look harmless.
 const stopRule = "*"
 
-// Stopped reports whether fleet stop has been at the file. A sync never ends the deny
-// list with that rule, since the built-in deny comes last.
-func (f File) Stopped() bool {
-	denies := f.Get(policy.DenyPath...)
-	return denies.Len() > 1 && denies.At(denies.Len()-1).Text() == stopRule && f.Hook().Program != ""
+// Stopped reports whether fleet stop has been at the file.
+func (f File) Stopped() bool { return f.stopIndex() > 0 && f.Hook().Program != "" }
+
+// stopIndex returns the place of the stop in the deny list, or -1. A sync never puts that
+// rule last or after the built-in deny, but somebody may have added a deny behind it.
+func (f File) stopIndex() int {
+	denies := f.Texts(policy.DenyPath...)
+	i, builtIn := len(denies)-1, slices.Index(denies, rule.PlanMode.String())
+	for i > builtIn && builtIn >= 0 && denies[i] != stopRule {
+		i--
+	}
+	if i < 0 || denies[i] != stopRule || len(denies) != f.Get(policy.DenyPath...).Len() {
+		return -1
+	}
+	return i
 }
 
 // SetStopped adds the rule that refuses every call, or takes it out and so leaves the earlier bytes.
@@ -23,7 +35,7 @@ func (f File) SetStopped(stopped bool) {
 	switch {
 	case stopped == f.Stopped():
 	case !stopped:
-		denies.Remove(denies.Len() - 1)
+		denies.Remove(f.stopIndex())
 	case denies.Len() > 0:
 		denies.Append(jsonedit.Encode(stopRule))
 	default:

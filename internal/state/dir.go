@@ -31,7 +31,7 @@ const (
 )
 
 // Dir is the absolute path of a state directory, which need not exist. Its
-// methods only read; Lock gives the Store that writes.
+// methods only read; Acquire gives the Store that writes.
 type Dir string
 
 // Logs returns the folder that holds each role's log folder.

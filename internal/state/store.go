@@ -30,9 +30,9 @@ type Wait struct {
 	Notify func(holder string)
 }
 
-// Lock creates the state directory if need be, and locks it until Close or the
+// Acquire creates the state directory if need be, and locks it until Close or the
 // end of the process.
-func (d Dir) Lock(ctx context.Context, wait Wait) (*Store, error) {
+func (d Dir) Acquire(ctx context.Context, wait Wait) (*Store, error) {
 	s := &Store{Dir: d}
 	err := s.open()
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 func TestEveryBuildThatPassedIsRememberedUntilItFails(t *testing.T) {
 	t.Parallel()
 	dir := state.Dir(filepath.Join(t.TempDir(), "state"))
-	store, err := dir.Lock(t.Context(), state.Wait{})
+	store, err := dir.Acquire(t.Context(), state.Wait{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -116,8 +116,9 @@ func (s *Suggester) obstacleIn(v rule.Verdict) Obstacle {
 		return Obstacle{"fleet cannot tell what would allow it" + because, "ask a build with fleet explain"}
 	case rule.NeedsPerson:
 		return Obstacle{"Claude Code would ask a person, whatever is allowed" + because, "say in the role's CLAUDE.md how to work without it"}
+	default:
+		return Obstacle{"Claude Code lets no wildcard allow it" + because, simpler}
 	}
-	return Obstacle{"Claude Code lets no wildcard allow it" + because, simpler}
 }
 
 func (s *Suggester) deniedBy(deny rule.Rule) Obstacle {
@@ -138,7 +139,7 @@ func (s *Suggester) objection(r rule.Rule) Obstacle {
 		o = Obstacle{"the role is retired", "stop whatever still starts it"}
 	default:
 		if why := s.role.Objection(r); why != "" {
-			o = Obstacle{why, byHand}
+			o = Obstacle{why, "have the agent work without it, or ask whoever owns the policy"}
 		}
 	}
 	s.objections[r] = o

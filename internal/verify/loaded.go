@@ -144,8 +144,9 @@ func (l *loaded) fileOf(scope claude.Scope) string {
 		return strings.Join(slices.DeleteFunc(claude.LocalFiles(l.dir), isMissing), " or ")
 	case claude.ManagedScope:
 		return "managed settings"
+	default:
+		return "the build's flags"
 	}
-	return "the build's flags"
 }
 
 // attribute returns the answer that credits a rule of the model, with the place where it is written.

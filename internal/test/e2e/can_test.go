@@ -26,7 +26,7 @@ roles:
 			Roles, Indirect []struct{ Name, Rule, Example string }
 			Unknown         []string
 		}
-		s.decode(&found, 0, "show", "--can", "Bash(git push *)")
+		s.decode(&found, "show", "--can", "Bash(git push *)")
 		if len(found.Roles) != 2 || found.Roles[1].Rule != "Bash(git * main)" || len(found.Indirect) != 1 || found.Indirect[0].Name != "python" || len(found.Unknown) > 0 {
 			t.Fatalf("got %+v", found)
 		}
@@ -51,7 +51,7 @@ func TestExplainNamesTheRuleForEveryKindOfTool(t *testing.T) {
 			var got struct {
 				Roles []struct{ Verdict, Rule string }
 			}
-			if s.decode(&got, 0, "explain", "docs", call); [2]string{got.Roles[0].Verdict, got.Roles[0].Rule} != want {
+			if s.decode(&got, "explain", "docs", call); [2]string{got.Roles[0].Verdict, got.Roles[0].Rule} != want {
 				t.Errorf("%s: got %+v, want %q", call, got, want)
 			}
 		}

@@ -115,7 +115,7 @@ func TestStatusListsOnlyTheRunsThatAreAlive(t *testing.T) {
 	s.fleet(0, "sync")
 	agents := func() []runs.Agent {
 		var status fleet.StatusResult
-		s.decode(&status, 0, "status")
+		s.decode(&status, "status")
 		return status.Roles[0].Agents
 	}
 	cmd := s.command("run", "docs")

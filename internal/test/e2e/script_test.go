@@ -73,7 +73,7 @@ func (s *site) read(name string) string {
 }
 
 // decode runs fleet with --json, and reads its output into result.
-func (s *site) decode(result any, code int, args ...string) {
+func (s *site) decode(result any, args ...string) {
 	s.Helper()
-	s.must(json.Unmarshal([]byte(s.fleet(code, append(args, "--json")...).stdout), result))
+	s.must(json.Unmarshal([]byte(s.fleet(0, append(args, "--json")...).stdout), result))
 }

@@ -83,9 +83,9 @@ func TestOneRoundOfSuggestFitsTheNextTask(t *testing.T) {
 		before := s.refusedBy(first)
 
 		var suggested suggestions
-		s.decode(&suggested, 0, "suggest", "docs", "--write")
+		s.decode(&suggested, "suggest", "docs", "--write")
 		var replayed replays
-		s.decode(&replayed, 0, "diff", "--replay")
+		s.decode(&replayed, "diff", "--replay")
 		if unused := suggested.Roles[0].Unused; !slices.Equal(unused, []string{"Bash(make never)", "Edit(/never/**)"}) {
 			t.Errorf("unused: %q", unused)
 		}
