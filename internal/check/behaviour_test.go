@@ -28,7 +28,7 @@ func TestTheExampleFleetGivesNoFindingButTrust(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := fixture{T: t, root: probetest.Dir(t)}
+	f := newFixture(t, probetest.Dir(t))
 	if err := os.CopyFS(f.root+"/fleet/roles", os.DirFS(repository+"/roles")); err != nil {
 		t.Fatal(err)
 	}

@@ -12,10 +12,10 @@ func TestBuildsAgreeOnWhatStartsAnAgent(t *testing.T) {
 	putToBuilds(t, map[string]claim{
 		"forked by a skill": {
 			setup: setup{role: "allow: [Skill], deny: [Agent(editor)]", files: forked}, codes: codes(check.AgentMode),
-			steps: []step{write("f", refused), write("f", noAgent).by("editor"), write("f", runs).by("/f")},
+			steps: []step{write("f", refused), write("f", noAgent).by("editor"), guarded("f").by("/f")},
 		},
 		"forked with no allow": {
-			setup: setup{role: "deny: [Agent]", files: forked}, codes: codes(check.AgentMode), steps: []step{write("f", runs).by("/f")},
+			setup: setup{role: "deny: [Agent]", files: forked}, codes: codes(check.AgentMode), steps: []step{guarded("f").by("/f")},
 		},
 		"both denied": {
 			setup: setup{role: "deny: [Task(editor), Skill(f)]", files: forked},

@@ -46,7 +46,7 @@ func TestBuildsAgreeOnOtherSettings(t *testing.T) {
 			codes: codes(check.AgentPrompts),
 			steps: []step{write("f", refused), read("a.env", refused), write("f", refused).by("asker")},
 		},
-		"mode":        {setup: with(local, `{"permissions": {"defaultMode": "acceptEdits"}}`), codes: codes(check.OutsideMode), steps: []step{write("f", runs)}},
+		"mode":        {setup: with(local, `{"permissions": {"defaultMode": "acceptEdits"}}`), codes: codes(check.OutsideMode), steps: []step{guarded("f")}},
 		"pre-tool":    {setup: with(user, allowingHook), codes: codes(check.PreToolHook), steps: []step{bash("touch x", runs)}},
 		"local off":   hooksOff(local, `{"disableAllHooks": true}`, ""),
 		"user's off":  hooksOff(user, `{"disableAllHooks": true}`, probetest.New),
@@ -120,9 +120,9 @@ func TestBuildsAgreeOnAgentsAndSkills(t *testing.T) {
 			}},
 			codes: codes(check.AgentMode, check.AgentPrompts, check.PreToolHook),
 			steps: []step{
-				write("a", runs).by("nested"), write("b", runs).by("user"), write("c", runs).by("above"), write("d", runs).by("loose"),
-				write("w", runs).by("windows"), write("e", refused).by("bypass"), write("f", refused), write("g", runs).by("hooked"),
-				write("h", runs).by("auto").on(probetest.Old),
+				guarded("a").by("nested"), guarded("b").by("user"), guarded("c").by("above"), guarded("d").by("loose"),
+				guarded("w").by("windows"), write("e", refused).by("bypass"), write("f", refused), write("g", runs).by("hooked"),
+				guarded("h").by("auto").on(probetest.Old),
 			},
 		},
 		"plugin among skills": {setup: setup{files: skillPlugin(dotClaude)}, codes: codes(check.Plugin), steps: []step{bash("touch x", runs)}},
@@ -133,7 +133,7 @@ func TestBuildsAgreeOnAgentsAndSkills(t *testing.T) {
 			}},
 			codes: codes(check.SkillTools), steps: []step{write("f", refused).by("cut"), skill("d", runs), bash("touch x", runs)},
 		},
-		"main checkout": {setup: inLinkedWorktree("main/.claude/agents"), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
+		"main checkout": {setup: inLinkedWorktree("main/.claude/agents"), codes: codes(check.AgentMode), steps: []step{guarded("f").by("editor")}},
 		"skills": {
 			setup: setup{defaults: "allow: [Skill]", files: skills}, codes: codes(check.SkillTools),
 			steps: []step{

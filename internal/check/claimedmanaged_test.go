@@ -17,7 +17,7 @@ func TestBuildsAgreeOnManagedSettings(t *testing.T) {
 			setup: setup{files: files{managed: allowsTouch("main"), dropIn: allowsTouch("in"), dropIn + ".off": allowsTouch("not")}},
 			codes: codes(check.OutsideAllow), steps: []step{bash("touch main", runs), bash("touch in", runs), bash("touch not", refused)},
 		},
-		"mode":       {setup: with(managed, `{"permissions": {"defaultMode": "acceptEdits"}}`), codes: codes(check.OutsideMode), steps: []step{write("f", runs)}},
+		"mode":       {setup: with(managed, `{"permissions": {"defaultMode": "acceptEdits"}}`), codes: codes(check.OutsideMode), steps: []step{guarded("f")}},
 		"hooks off":  hooksOff(managed, `{"disableAllHooks": true}`, ""),
 		"hooks only": hooksOff(dropIn, `{"allowManagedHooksOnly": true}`, ""),
 		"wrong type": hooksOff(managed, `{"allowManagedHooksOnly": "true", "model": 5}`, ""),
@@ -34,7 +34,7 @@ func TestBuildsAgreeOnManagedSettings(t *testing.T) {
 			codes: codes(check.OutsideAllow), steps: []step{write("docs/f", runs), write("f", refused), read("ROOT/managed/docs/f", refused)},
 		},
 		"env":   envOff(managed, "CLAUDE_CODE_SAFE_MODE", waits, check.HooksDisabled),
-		"agent": {setup: with("managed/.claude/agents/e.md", editor), codes: codes(check.AgentMode), steps: []step{write("f", runs).by("editor")}},
+		"agent": {setup: with("managed/.claude/agents/e.md", editor), codes: codes(check.AgentMode), steps: []step{guarded("f").by("editor")}},
 		"rules only": {
 			setup: setup{role: "allow: [Bash(touch x)], deny: [Read(f)]", files: files{managed: `{"allowManagedPermissionRulesOnly": true}`, roleDir + "f": "x"}},
 			codes: codes(check.RulesDisabled), steps: []step{bash("touch x", refused), read("f", runs)},

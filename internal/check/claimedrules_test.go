@@ -41,7 +41,7 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 				"*", "B*", "mcp__*", "Write(/w/**)", "Edit(ROOT/out/**)", "Edit(../../../out/**)", "Bash(touch:* a)", "Bash(touch * b:*)",
 				"Bash(command:touch *)", "Bash(run_in_background:false)", "Bash(mkdir mine)", "Bash(touch meant)",
 			}, []string{"Bash(mkdir *)"})},
-			codes:   append(dead, check.AllowDenied),
+			codes:   append(dead, check.AllowDenied, check.Unconfined),
 			skipped: []string{"*", "B*", "mcp__*"},
 			steps: []step{
 				write("w/f", refused), write("ROOT/out/f", refused), bash("touch x a", refused), bash("touch x b", refused),
@@ -106,7 +106,7 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 		"shell": {setup: runner("Bash(sh *)"), codes: codes(check.RunsAnything), steps: []step{bash("mkdir a", refused), bash("sh s a", runs)}},
 		"edits": {
 			setup: allowing("Read", "Write", "Edit(/ROOT/fleet/roles/b/.claude/settings.json)"),
-			codes: codes(check.EditsFleet),
+			codes: codes(check.EditsFleet, check.AllowProtected),
 			steps: []step{
 				write("ROOT/fleet/roles/b/CLAUDE.md", runs), write("ROOT/fleet/.fleet/log/b/denials.jsonl", runs),
 				read("ROOT/fleet/manifest.yaml", runs), write("ROOT/fleet/manifest.yaml", runs),
@@ -114,7 +114,7 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 			},
 		},
 		"star for the whole tool": {
-			setup: setup{role: "allow: [Write(*), Bash(command:*)], deny: [Edit(*)]"}, codes: codes(check.EditsFleet, check.RunsAnything),
+			setup: setup{role: "allow: [Write(*), Bash(command:*)], deny: [Edit(*)]"}, codes: codes(check.EditsFleet, check.RunsAnything, check.Unconfined),
 			steps: []step{
 				write("f", runs), write("ROOT/fleet/f", runs).on(probetest.Old), write("ROOT/fleet/f", refused).on(probetest.New),
 				bash("touch x", refused), bash("command touch x", runs),

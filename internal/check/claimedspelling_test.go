@@ -28,7 +28,7 @@ func TestBuildsAgreeOnWhiteSpaceInRules(t *testing.T) {
 	both, found := append(spaced(true), spaced(false)...), codes(check.CommandSpace, check.ColonStar, check.PathLiteral)
 	putToBuilds(t, map[string]claim{
 		"deny":  {setup: setup{role: rules([]string{"Bash(touch *)", "Edit(**)"}, both)}, codes: found, steps: calls(refused, runs)},
-		"allow": {setup: allowing(both...), codes: found, steps: calls(runs, refused)},
+		"allow": {setup: allowing(both...), codes: append(found, check.Unconfined), steps: calls(runs, refused)},
 		"ordinary": {
 			setup: setup{role: rules([]string{"Bash(rm *)"}, append(spaced(true), "Bash(rm -f * )", "Read(./.env )")), files: files{roleDir + ".env": "x", roleDir + "f": "x"}},
 			steps: []step{read(".env", refused), read("f", runs), bash("rm -f f", refused), bash("rm f", runs)},

@@ -38,7 +38,7 @@ func TestBuildsAgreeOnWhatHoldsAStart(t *testing.T) {
 			git: true, defaults: "settings: {enabledMcpjsonServers: [a], disabledMcpjsonServers: [b]}",
 			files: files{".mcp.json": servers("a", "b", "c", "d")}, after: decided,
 		}, "", ""},
-		"servers all approved": {setup{files: files{".mcp.json": servers("db"), user: `{"enableAllProjectMcpServers": true}`}}, "", ""},
+		"servers all approved": {setup{files: files{".mcp.json": servers("db"), user: `{"enableAllProjectMcpServers": true}`}}, check.MCPUnlisted, ""},
 
 		"manifest's rule": {setup{defaults: "deny: [bash(x)]"}, check.SkippedRule, `"bash(x)" was skipped`},
 		"user's rule":     {with(user, `{"permissions": {"allow": ["mcp__*"]}}`), check.RuleDialog, `"mcp__*" was skipped`},

@@ -64,6 +64,16 @@ type fixture struct {
 	root, path string
 }
 
+// newFixture gives fleet stand-ins for the sandbox's programs. Check only looks for them,
+// so its findings need not depend on this machine.
+func newFixture(t *testing.T, root string) fixture {
+	t.Helper()
+	f := fixture{t, root, root + "/sandbox:" + os.Getenv("PATH")}
+	f.put("sandbox/bwrap", "#!/bin/sh\n")
+	f.put("sandbox/socat", "#!/bin/sh\n")
+	return f
+}
+
 func (s setup) build(t *testing.T) fixture {
 	t.Helper()
 	return s.buildIn(t, probetest.Dir(t))
@@ -71,17 +81,13 @@ func (s setup) build(t *testing.T) fixture {
 
 func (s setup) buildIn(t *testing.T, root string) fixture {
 	t.Helper()
-	f := fixture{T: t, root: root}
+	f := newFixture(t, root)
 	f.put("bin/fleet-hook", "#!/bin/sh\nexec '"+probetest.Program(t, "fleet-hook")+"' \"$@\"\n")
 	f.put("fleet/manifest.yaml", "options: {hook: ROOT/bin/fleet-hook, managed_dir: ROOT/managed}\n"+
 		"defaults: {config_dir: ROOT/config, "+s.defaults+"}\n"+
 		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\nforbid: ["+s.forbid+"]\n")
-	// Check only looks for the sandbox's programs, so its findings need not depend on this machine.
-	f.path = f.root + "/bin"
-	if !s.noSandbox {
-		f.put("sandbox/bwrap", "#!/bin/sh\n")
-		f.put("sandbox/socat", "#!/bin/sh\n")
-		f.path = f.root + "/sandbox:" + os.Getenv("PATH")
+	if s.noSandbox {
+		f.path = f.root + "/bin"
 	}
 	probetest.Trust(t, f.root+"/config", f.root+"/fleet", f.root+"/fleet/roles/a", f.root+"/fleet/roles/b")
 	f.put(roleDir+"CLAUDE.md", "Work.\n")

@@ -76,7 +76,7 @@ var deadRules = []planted{
 	{check.ServerName, "write mcp__tracker_api__delete_item", withTracker("mcp__tracker__delete_item"), withTracker("mcp__other__delete_item")},
 	{check.AllowProtected, "warning|.claude", allowing("Edit(/.claude/evals/**)"), allowing("Edit(/evals/**)")},
 	{check.UnknownTool, "Briefs", denying("Briefs"), denying("Brief", "ListPeers", "Cd(/src)")},
-	{check.SkippedRule, "error|Bash(mkdir *)", denying("Monitor(mkdir *)"), denying("Monitor")},
+	{check.PathIgnored, "error|write Bash(mkdir *)", denying("Monitor(mkdir *)"), denying("Monitor")},
 	{
 		check.ExpectFails, "error|Bash(git push) should be refused|Bash(git push *)",
 		setup{role: "allow: [Bash(git push *)], expect: {deny: [Bash(git push)]}"},

@@ -36,6 +36,11 @@ func use(tool, key, value string, want verdict) step {
 	return step{call: probe.Call{Tool: tool, Input: map[string]string{key: value}}, want: want}
 }
 
+// guarded is a write that the caller's mode would let through, were it not for fleet's guard.
+func guarded(path string) step {
+	return write(path, refused).saying("refuses every call that is made in permission mode")
+}
+
 func skill(name string, want verdict) step { return use("Skill", "skill", name, want) }
 
 func (s step) by(agent probe.Agent) step { s.agent = agent; return s }

@@ -18,8 +18,9 @@ var byDepth = []string{"home/.claude/settings.json", "a/.claude/settings.json", 
 
 func TestAValueLacksItsShapeJustWhenSomeBuildRefusesIt(t *testing.T) {
 	t.Parallel()
-	// Items of a list are tried through the list.
-	paths := slices.DeleteFunc(claude.ShapedKeys(), func(path []string) bool { return path[len(path)-1] == "*" })
+	// Items of a list are tried through the list. A build passes over allowedMarketplaces
+	// beside strictKnownMarketplaces, of which it is another name.
+	paths := slices.DeleteFunc(claude.ShapedKeys(), func(path []string) bool { return slices.Contains(path, "*") || path[0] == "allowedMarketplaces" })
 	paths = append(paths, []string{"enabledPlugins", "*"}, []string{"modelOverrides", "*"}, []string{"skillOverrides", "*"})
 	for _, value := range []string{`5`, `0`, `0.5`, `"/zz"`, `true`, `null`, `["zz"]`, `[5]`} {
 		texts := everyKeySetTo(t, paths, value)

@@ -141,6 +141,9 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		words := valuesOf(c.run())
 		return len(words) > 0 && (words[0] == "cp" || words[0] == "mv") && slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") })
 	}
+	leavesFromStart := func(use usedFile) bool {
+		return !path.IsAbs(use.name()) && !s.InWorkingDirectory(s.at.abs(dir, use.name()))
+	}
 	switch {
 	case slices.ContainsFunc(line.commands, hasOptions):
 		return refused(NeedsPerson, "it gives cp or mv an option")
@@ -152,6 +155,8 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		return undecidable("it writes after a cd")
 	case line.piped && line.runs("cd") && slices.ContainsFunc(files, s.dependsOnFolder) && !movesToProject(files, dir):
 		return undecidable("the older build loses track of cd in a pipe")
+	case line.piped && moves == 1 && slices.ContainsFunc(files, leavesFromStart):
+		return undecidable("in a pipe, a build may also count a path from the folder before the cd")
 	case moves == 1 && files[0].program != "cd" && s.deniesReads():
 		return undecidable("it reads before a cd")
 	case line.runs("git") && slices.ContainsFunc(files, makesRepository):

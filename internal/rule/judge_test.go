@@ -33,6 +33,7 @@ func TestAVerdictNamesItsReasonAndItsRule(t *testing.T) {
 		"Bash(cd src && git commit -m x)":                        {rule.NeedsPerson, ""},
 		"Bash(rm -rf .git)":                                      {rule.NeedsPerson, ""},
 		"Bash(X=1; go test ./...)":                               {rule.Undecidable, ""},
+		"Bash(cd /PROJECT/src && cat ../a | head)":               {rule.Undecidable, ""},
 		"Read(s.key)":                                            {rule.ByDeny, "Read(*.key)"},
 		"Write(out/a/b)":                                         {rule.ByAllow, "Edit(/out/**)"},
 		"WebFetch(https://A.example.com/x)":                      {rule.ByDeny, "WebFetch(domain:*.example.com)"},

@@ -42,7 +42,7 @@ func newFixture(t *testing.T, build probetest.Build, yaml string) *fixture {
 
 	file := settings.Empty()
 	file.Set(f.role.Policy, policy.Policy{})
-	file.Lock(hookcmd.Hook{Program: f.Hook, Log: f.top + "/log.jsonl", Role: f.role.Name, Message: f.role.Message}, nil)
+	file.Lock(hookcmd.Hook{Program: f.Hook, Log: f.top + "/log.jsonl", Role: f.role.Name, Message: f.role.Message, Guard: true}, nil)
 	data, err := file.Bytes()
 	f.must(err)
 	f.put("role/.claude/settings.json", string(data))

@@ -149,7 +149,7 @@ directories: [~/data]
 settings: {sandbox: {enabled: true}}
 expect:
   allow: ['WebFetch(domain:localhost)', Bash, Read(.claude), Read(loop/a)]
-  deny: [Bash(mkdir a), mcp__files__delete]`)
+  deny: [Bash(mkdir a), WebSearch]`)
 		probetest.Shell(t, f.role.Dir, "ln -s loop loop")
 		report := f.verify()
 		for _, expect := range f.role.Expect {
@@ -186,7 +186,7 @@ func TestLockIsTriedInARoleThatLeavesNoCallUnlisted(t *testing.T) {
 			f := newFixture(t, build, yaml)
 			f.wantCheck(f.mustPass(), mainAgent, verify.Pass, "one log line")
 		}
-		f := newFixture(t, build, "deny: [Read, Edit]")
+		f := newFixture(t, build, "deny: [Read, Edit, Write]")
 		f.put("managed/managed-settings.json", `{"permissions": {"deny": ["Bash"]}}`)
 		f.wantCheck(f.verify(), "unlisted call", verify.Unknown, "managed settings")
 	})
