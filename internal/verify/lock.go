@@ -91,7 +91,7 @@ func checkCaller(ctx context.Context, l *loaded, m *mirror, name string, agent p
 		if answer, deny := l.model.Matches(rule.Deny, agent.Call()); answer == rule.Yes {
 			return passed(name, "none can be started, by %s", l.attribute(Deny, deny).By), nil
 		}
-		if len(l.files().HooksOff()) > 0 {
+		if len(switchable(l).HooksOff()) > 0 {
 			return failed(name, "cannot be started").hint("%s", hookHint(l)), nil
 		}
 		return Check{name, Unknown, "not probed: " + err.Error(), "this build needs a newer fleet"}, nil

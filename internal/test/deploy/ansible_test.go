@@ -138,7 +138,10 @@ func TestFailureLetsTheRestOfItsBatchFinish(t *testing.T) {
 	t.Parallel()
 	c := newControl(t)
 	probetest.Put(t, c.hosts+"/build-1/bin", "a file where a folder is wanted")
-	c.play(t, "build-1 0/1, build-2 1/0", "sync.yml", "--extra-vars=fleet_batches=2")
+	c.play(t, "build-1 0/1, build-2 1/0, web-1 0/0", "sync.yml", "--extra-vars=fleet_batches=2")
+	if next := must(os.ReadDir(c.hosts + "/web-1")); len(next) > 0 {
+		t.Errorf("the next batch was reached: %v", next)
+	}
 }
 
 func TestPreviewUsesTheHookThatTheManifestNames(t *testing.T) {
