@@ -51,9 +51,11 @@ func TestNoVariableOrHiddenFlagLoosensARun(t *testing.T) {
 		}
 
 		s.wantText(s.fleet(2, "run", "docs", "--", "--append-system-prompt", "--", "--permission-mode", "acceptEdits").stderr, "--permission-mode would override")
-		if mode, err := s.run("--permission-mode", "dontAsk", "--setting-sources", "project").Mode(t.Context()); mode != "dontAsk" {
+		session := s.run("--permission-mode", "dontAsk", "--setting-sources", "project")
+		if mode, err := session.Mode(t.Context()); mode != "dontAsk" {
 			t.Errorf("with fleet's own values: %q, %v", mode, err)
 		}
+		s.must(session.Close()) // A running build may write its state over the edit below.
 
 		s.put("home/.claude.json", strings.Replace(s.read("home/.claude.json"), "{", `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"},`, 1))
 		s.wantText(s.fleet(2, "run", "docs").stderr, ".claude.json", "CLAUDE_CODE_SAFE_MODE")
