@@ -97,6 +97,17 @@ func (q *question) ask(role *policy.Role) ability {
 	}
 	unrelated := func(r rule.Rule) bool { return !q.bears.Get(r, q.bearsOn) }
 	p := policy.Policy{Allow: slices.DeleteFunc(slices.Clone(role.Allow), unrelated), Deny: slices.DeleteFunc(slices.Clone(role.Deny), unrelated), Directories: role.Directories}
+	// Roles mostly differ in what they may edit, which matters only to a command that is allowed and writes.
+	shared := p
+	shared.Allow = slices.DeleteFunc(slices.Clone(p.Allow), func(r rule.Rule) bool { return r.Tool() == "Edit" })
+	words, _ := q.asked.Words()
+	if found := q.remember(shared); found.answer == rule.Yes || len(shared.Allow) == 0 && !strings.Contains(strings.Join(words, " "), ">") {
+		return found
+	}
+	return q.remember(p)
+}
+
+func (q *question) remember(p policy.Policy) ability {
 	key := fmt.Sprintf("%q %q %q", p.Allow, p.Deny, p.Directories)
 	return q.answers.Get(key, func(string) ability { return q.judge(p, rule.Place{}) })
 }
