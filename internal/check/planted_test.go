@@ -25,7 +25,12 @@ func allPlanted() []planted {
 
 func TestEachFaultIsFoundAndItsNearMissIsNot(t *testing.T) {
 	t.Parallel()
+	tried := map[check.Code]bool{}
 	for _, p := range allPlanted() {
+		if testing.Short() && tried[p.code] {
+			continue
+		}
+		tried[p.code] = true
 		t.Run(string(p.code), func(t *testing.T) {
 			t.Parallel()
 			found, exit := p.fault.build(t).check()

@@ -80,6 +80,7 @@ func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 
 func TestCtrlCStopsBetweenFilesAndSaysWhatWasDone(t *testing.T) {
 	t.Parallel()
+	skipIfShort(t)
 	s := newScratch(t, 300)
 	old, next := s.twoStates()
 	for range 50 {

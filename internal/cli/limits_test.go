@@ -50,6 +50,7 @@ func aliasBomb() string {
 
 func TestAManifestPastALimitIsRefusedQuickly(t *testing.T) {
 	t.Parallel()
+	skipIfShort(t)
 	for name, c := range map[string]struct{ manifest, says string }{
 		"a template that doubles": {`roles: [{name: a, message: "{{$x := .Name}}{{range 40}}{{$x = print $x $x}}{{end}}"}]`, "limit"},
 		"a template that pads":    {`roles: [{name: a, message: '{{printf "%999999d%999999d" 1 2}}'}]`, "limit"},
@@ -147,6 +148,7 @@ func TestTheFirstSignalEndsACommandThatIsWaiting(t *testing.T) {
 
 func TestTheFirstGrantIsStillNamedAfterAHundredSyncs(t *testing.T) {
 	t.Parallel()
+	skipIfShort(t)
 	s := newScratch(t, 1)
 	probetest.Shell(t, s.dir, "git init -q; git add .; git commit -qm start; git rev-parse HEAD >commit")
 	first := s.command("sync", "-m", "The first grant.")

@@ -4,6 +4,7 @@ package deploy_test
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,14 +14,17 @@ import (
 	"fleet/internal/probe/probetest"
 )
 
-func TestMain(m *testing.M) { probetest.Main(m) }
+// TestMain runs nothing under -short, since each test here takes a minute or more.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if !testing.Short() {
+		probetest.Main(m)
+	}
+}
 
 // need skips the test without these programs, or fails it if CI is set.
 func need(t *testing.T, programs ...string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("takes minutes")
-	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err == nil {
 			continue
