@@ -87,7 +87,7 @@ func (run Run) entry(writes []*plan.Role) *state.Entry {
 	for _, r := range writes {
 		writing[r.Dir] = true
 		entry.Files = append(entry.Files, state.File{
-			Target: r.Target, Existed: r.Old.Exists, Old: r.Old.Data, NewHash: state.Hash(r.New), Before: r.Before, After: r.After,
+			Target: r.Target, Existed: r.Old.Exists, Old: r.Old, NewHash: state.Hash(r.New.Unpack()), Before: r.Before, After: r.After,
 			Notes: notesOf(r),
 		})
 	}

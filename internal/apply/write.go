@@ -60,7 +60,6 @@ func writeBatch(ctx context.Context, batch []*plan.Role) (written []*plan.Role) 
 		}
 	})
 	for i, r := range batch {
-		r.New.Data = nil // These are a third of a large sync's memory, and are done with.
 		if errs[i] != nil {
 			r.Fail(diag.Errorf("role %s: %w", r.Role, errs[i]))
 		} else if staged[i] != nil {
@@ -80,5 +79,5 @@ func stage(r *plan.Role) (*safefile.Staged, error) {
 			return nil, err
 		}
 	}
-	return r.Place().Stage(r.Old, r.New, safefile.Fresh{Mode: 0o644, Owner: r.Owner})
+	return r.Place().Stage(r.Old.Unpack(), r.New.Unpack(), safefile.Fresh{Mode: 0o644, Owner: r.Owner})
 }

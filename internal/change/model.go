@@ -34,11 +34,11 @@ func (m model) covers(list rule.List, r rule.Rule) bool {
 	if list == rule.Allow && len(m.policy.Allow) == 0 && !r.Skipped(list) {
 		return false
 	}
-	answer, _, _ := m.anywhere.Covers(list, r)
-	if answer == rule.Yes && r.IsPath() {
-		answer, _, _ = m.here().Covers(list, r)
+	_, proven := m.anywhere.Includes(list, r)
+	if proven && r.IsPath() {
+		_, proven = m.here().Includes(list, r)
 	}
-	return answer == rule.Yes
+	return proven
 }
 
 // coversInSandbox is covers for what a rule also does to a sandbox. Only a domain and a
@@ -48,7 +48,7 @@ func (m model) coversInSandbox(list rule.List, r rule.Rule) bool {
 	if r.IsWholeTool() || !isDomain && (list == rule.Allow || !r.IsPath()) {
 		return true
 	}
-	_, by, _ := m.anywhere.Covers(list, r)
+	by, _ := m.anywhere.Includes(list, r)
 	_, literal := by.LiteralPath(rule.Place{})
 	return by.IsZero() || !by.IsWholeTool() && (isDomain || literal)
 }

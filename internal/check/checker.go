@@ -38,7 +38,6 @@ type checker struct {
 	roleDirs func() map[string]bool
 
 	present     parallel.Memo[string, bool]
-	projects    parallel.Memo[string, string]
 	sharedFiles parallel.Memo[*claude.Layer, *settingsFile]
 	worktrees   parallel.Memo[string, []string]
 }
@@ -134,7 +133,7 @@ func (rc *roleChecker) project() string {
 	if rc.repository == "" {
 		return rc.dir
 	}
-	return rc.projects.Get(rc.repository, claude.Project)
+	return rc.reader.Project(rc.repository)
 }
 
 // may reports whether the role's user can reach path and use it so.
@@ -149,8 +148,8 @@ func (rc *roleChecker) mayReplace(path string) bool {
 
 // covers reports whether one of the role's lists provably matches every call that r would match there.
 func (rc *roleChecker) covers(list rule.List, r rule.Rule) bool {
-	answer, _, _ := rc.rules.Covers(list, r)
-	return answer == rule.Yes
+	_, proven := rc.rules.Includes(list, r)
+	return proven
 }
 
 // denies reports whether the role's denies refuse every call that r is written for.

@@ -92,8 +92,8 @@ func (r *Reader) DefinitionDirs(dir string, user User) []string {
 		}
 		folders = append(folders, filepath.Join(above, ".claude"))
 	}
-	if repository != "" && Project(repository) != repository {
-		folders = append(folders, filepath.Join(Project(repository), ".claude"))
+	if repository != "" && r.Project(repository) != repository {
+		folders = append(folders, filepath.Join(r.Project(repository), ".claude"))
 	}
 	return folders
 }

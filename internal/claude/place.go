@@ -13,7 +13,7 @@ import (
 
 // PlaceAt shows the rule model this machine's files, as an agent in dir sees them.
 func PlaceAt(dir, home string) rule.Place {
-	return rule.Place{Project: realpath.Of(dir), Home: home, Resolve: realpath.Of, Exists: func(path string) bool {
+	return rule.Place{Project: realpath.Of(dir), Home: home, Resolve: new(realpath.Cache).Of, Exists: func(path string) bool {
 		_, err := os.Lstat(path)
 		return err == nil
 	}}

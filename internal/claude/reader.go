@@ -27,7 +27,8 @@ type Reader struct {
 	definitions parallel.Memo[string, *Definitions]
 	mcpFiles    parallel.Memo[string, MCPFile]
 	imports     parallel.Memo[string, []Import]
-	realPaths   parallel.Memo[string, string]
+	realPaths   realpath.Cache
+	projects    parallel.Memo[string, string]
 }
 
 type layerFile struct {
@@ -106,8 +107,11 @@ func (r *Reader) userState(user User) userState {
 	})
 }
 
-// RealPath is [realpath.Of], remembered.
-func (r *Reader) RealPath(path string) string { return r.realPaths.Get(path, realpath.Of) }
+// Project is [Project], remembered.
+func (r *Reader) Project(dir string) string { return r.projects.Get(dir, Project) }
+
+// RealPath is [realpath.Of], with the folders on the way remembered.
+func (r *Reader) RealPath(path string) string { return r.realPaths.Of(path) }
 
 func (f layerFile) read() *Layer { return ReadLayer(f.scope, f.path) }
 

@@ -25,7 +25,7 @@ func printPatch(a *app, p *plan.Plan, src manifest.Source) {
 		if !r.Old.Exists {
 			from = "/dev/null"
 		}
-		patch := udiff.Unified(from, "b/"+path, string(r.Old.Data), string(r.New.Data))
+		patch := udiff.Unified(from, "b/"+path, string(r.Old.Unpack().Data), string(r.New.Unpack().Data))
 		if !a.terminal {
 			a.printf("%s", styled(patch))
 			continue

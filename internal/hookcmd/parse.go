@@ -55,10 +55,10 @@ func firstCall(command string) []string {
 	if !ok || len(stmts) != 1 {
 		return nil
 	}
-	words := make([]string, len(call.Args))
+	// With no configuration, nothing is read or run, and variables are empty.
+	words, config := make([]string, len(call.Args)), &expand.Config{}
 	for i, arg := range call.Args {
-		// With no configuration, nothing is read or run, and variables are empty.
-		fields, err := expand.Fields(&expand.Config{}, arg)
+		fields, err := expand.Fields(config, arg)
 		if err != nil {
 			return words[:i]
 		}

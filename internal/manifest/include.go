@@ -27,6 +27,7 @@ type team struct {
 	text     []byte
 	roles    []*policy.Role
 	profiles profiles
+	claims   map[Claim]diag.Pos
 }
 
 var globSpecial = regexp.MustCompile(`[*?[\\]`)
@@ -130,75 +131,6 @@ func (t *team) parse(top *resolver, left *budget) {
 	res := *top
 	res.profiles, res.inTeam = t.readProfiles(f["profiles"], top.profiles), true
 	t.profiles, t.roles = res.profiles, res.roles(f["roles"])
-}
-
-// Claim is something that only one file may define.
-type Claim struct{ Kind, Name string }
-
-// ClaimsOf returns the claims of a file with such a role and such profiles.
-func ClaimsOf(role, dir string, profiles []string) []Claim {
-	claims := []Claim{{"role", strings.ToLower(role)}, {"folder", dir}}
-	for _, name := range profiles {
-		claims = append(claims, Claim{"profile", name})
-	}
-	return claims
-}
-
-func claimsIn(roles []*policy.Role, p profiles) map[Claim]diag.Pos {
-	claims := map[Claim]diag.Pos{}
-	for _, role := range roles {
-		for _, claim := range ClaimsOf(role.Name, role.Dir, nil) {
-			claims[claim] = role.Pos
-		}
-	}
-	for _, name := range p.own {
-		claims[Claim{"profile", name}] = p.layers[name].pos
-	}
-	return claims
-}
-
-// settleClaims gives what two files define to the top file, else to the file that it was
-// last synced from, else to the first. The other file has the mistake.
-func (m *Manifest) settleClaims(top *resolver, teams []*team) {
-	if len(teams) == 0 {
-		return
-	}
-	var owners map[Claim]string
-	if m.Owners != nil {
-		owners = m.Owners(m.Options)
-	}
-	winners, claims, unread := claimsIn(m.Roles, top.profiles), map[*team]map[Claim]diag.Pos{}, map[string]string{}
-	for _, t := range teams {
-		claims[t] = claimsIn(t.roles, t.profiles)
-		short := m.Short(t.Name)
-		if t.problems != nil {
-			unread[short] = t.Name
-		}
-		for claim, pos := range claims[t] {
-			if _, taken := winners[claim]; !taken && owners[claim] == short {
-				winners[claim] = pos
-			}
-		}
-	}
-	for _, t := range teams {
-		t.claim(claims[t], winners, func(claim Claim) string { return unread[owners[claim]] })
-	}
-}
-
-// claim enters the team's claims among the winners, and reports each that another file has.
-// unreadOwner names the file with a mistake that a claim was last synced from, if there is one.
-func (t *team) claim(claims, winners map[Claim]diag.Pos, unreadOwner func(Claim) string) {
-	for claim, pos := range claims {
-		winner, taken := winners[claim]
-		if !taken {
-			winner = diag.Pos{File: cmp.Or(unreadOwner(claim), t.Name)}
-		}
-		if winner.File != t.Name {
-			t.problems.Add(pos, "the %s %s belongs to %s", claim.Kind, claim.Name, winner).Hintf("choose another, since no file can redefine another file's")
-		} else if t.problems == nil {
-			winners[claim] = pos
-		}
-	}
 }
 
 // KeepLastSynced adds a role of a broken file as it was last synced, under today's forbid and ceiling.

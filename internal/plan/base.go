@@ -53,7 +53,7 @@ func step(base, next declared, ceiling []change.Change, was, role *policy.Role) 
 	if was == nil {
 		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil, nil)
 		r.explain(role, e.states, e.changes)
-		r.Changes, r.New = slices.Concat(e.changes, ceiling), e.next
+		r.Changes, r.New = slices.Concat(e.changes, ceiling), e.next.Pack()
 		if err != nil {
 			r.Fail(err)
 		}
@@ -73,7 +73,7 @@ func step(base, next declared, ceiling []change.Change, was, role *policy.Role) 
 	}
 	from, _ := edit(settings.Empty(), safefile.Content{}, last, nil, nil) // Too large or not, it is only shown.
 	to, err := edit(reparse(from.next), from.next, wanted, last, nil)
-	r.Action, r.Old, r.New = Update, from.next, to.next
+	r.Action, r.Old, r.New = Update, from.next.Pack(), to.next.Pack()
 	if err != nil {
 		r.Fail(err)
 	}

@@ -51,7 +51,7 @@ type Role struct {
 	HeldBack []change.Change
 
 	// Old and New are set only if the file changes.
-	Old, New safefile.Content
+	Old, New safefile.Packed
 	// Before and After are the file's record; nil means none.
 	Before, After *state.Written
 	// Owner gets what root creates for the role. Nil means fleet's own user.
@@ -110,7 +110,7 @@ func (r *Role) setContent(old, next safefile.Content) {
 	default:
 		r.Action = Update
 	}
-	r.Old, r.New = old, next
+	r.Old, r.New = old.Pack(), next.Pack()
 }
 
 // Err gathers the failures of all roles.

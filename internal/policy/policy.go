@@ -83,6 +83,10 @@ func SameJSON(a, b []byte) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
+	var compactA, compactB bytes.Buffer
+	if json.Compact(&compactA, a) == nil && json.Compact(&compactB, b) == nil && bytes.Equal(compactA.Bytes(), compactB.Bytes()) {
+		return true
+	}
 	var x, y any
 	return decodeExactly(a, &x) && decodeExactly(b, &y) && reflect.DeepEqual(x, y)
 }

@@ -89,8 +89,9 @@ func (s *Set) judgePart(line *script, c command, call Call) Part {
 
 // matchCommand finds a rule for a command line, or for a file that it names.
 func (s *Set) matchCommand(list List, c Call) match {
-	found := s.matchCommandRules(list, c)
-	for _, use := range usedFiles(parseScript(c.Input), s.at, s.at.dirOf(c)) {
+	line := parseScript(c.Input)
+	found := s.matchCommandRules(list, line)
+	for _, use := range usedFiles(line, s.at, s.at.dirOf(c)) {
 		m := s.matchUse(list, use)
 		if use.unsure && m.answer == Yes {
 			m.answer = Unknown
@@ -101,11 +102,10 @@ func (s *Set) matchCommand(list List, c Call) match {
 }
 
 // matchCommandRules is [Set.matchCommand] for the Bash rules alone.
-func (s *Set) matchCommandRules(list List, c Call) match {
+func (s *Set) matchCommandRules(list List, line *script) match {
 	if s.index(list)[bashField] == nil {
 		return noMatch
 	}
-	line := parseScript(c.Input)
 	if list != Allow {
 		return s.matchDenies(line)
 	}
@@ -130,7 +130,11 @@ func (s *Set) matchExactly(list List, line *script) match {
 
 // matchText compares one spelling of a command. A wildcard takes any run of blanks for a space.
 func (l *termList) matchText(text string) match {
-	return l.match(text).or(l.matchIf(squeeze(text), func(t term) bool { return !t.exact }))
+	found := l.match(text)
+	if squeezed := squeeze(text); squeezed != text {
+		found = found.or(l.matchIf(squeezed, func(t term) bool { return !t.exact }))
+	}
+	return found
 }
 
 func (m match) atMost(answer Answer) match {
@@ -163,7 +167,8 @@ func (s *Set) matchAllow(c command) match {
 // variable, a line break or a quoted program, so there both spellings have to match.
 func (l *termList) matchWritten(text string, words []word) match {
 	written := l.matchText(text)
-	if !strings.ContainsAny(text, "$\n") && words[0].source == words[0].value || anyAssignment().MatchString(text) && !strings.ContainsAny(text, "$\n") {
+	_, _, assigns := cutAssignment(text)
+	if !strings.ContainsAny(text, "$\n") && (words[0].source == words[0].value || assigns) {
 		return written
 	}
 	respelled := l.matchText(respell(words))

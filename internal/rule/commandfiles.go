@@ -119,7 +119,7 @@ func (s *Set) judgeReach(use usedFile, file string) Verdict {
 	rules := s.allow()[map[access]field{reads: readField, changes: editField}[use.access]]
 	v := needsNoRule()
 	for _, spelling := range s.at.spellings(file) {
-		if !slices.ContainsFunc(s.workingDirs, func(dir string) bool { return within(dir, spelling) }) {
+		if !slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(dir, spelling) }) {
 			v = v.worse(rules.match(spelling).asAllow(refused(Unlisted, "")))
 		}
 	}

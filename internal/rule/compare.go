@@ -28,6 +28,13 @@ func (s *Set) Covers(list List, r Rule) (Answer, Rule, Call) {
 	return c.covers()
 }
 
+// Includes is [Set.Covers] for a caller that needs only a proof. It spares the search for a
+// call that lies outside.
+func (s *Set) Includes(list List, r Rule) (by Rule, proven bool) {
+	answer, by, _ := comparison{set: s, list: list, rule: r, ruleList: list, yesOnly: true}.covers()
+	return by, answer == Yes
+}
+
 // Overrules reports whether the denies provably refuse every call that an allow is
 // written for, and by which rule.
 func (s *Set) Overrules(allow Rule) (Rule, bool) {
@@ -78,8 +85,8 @@ func (c comparison) coversTerm(t term) (match, Call) {
 		return c.coversExactCommand(t)
 	}
 	l := c.set.index(c.list)[t.field]
-	if c.yesOnly && (l == nil || len(l.index.MayOverlap(t.pattern)) == 0) {
-		return match{}, Call{}
+	if c.list != c.ruleList && (l == nil || len(l.index.MayOverlap(t.pattern)) == 0) {
+		return match{}, Call{} // Most allows meet no deny.
 	}
 	return c.coversPattern(t, l)
 }
@@ -118,7 +125,7 @@ func (c comparison) coversPattern(t term, l *termList) (match, Call) {
 
 // liesWithin reports whether t provably matches nothing outside p.
 func (t term) liesWithin(p glob.Pattern) bool {
-	if p.Equal(t.pattern) {
+	if p.Equal(t.pattern) || p.TakesAllOf(t.pattern) {
 		return true
 	}
 	_, err := t.find(nil, []glob.Pattern{p})
@@ -153,12 +160,13 @@ func (c comparison) coversExactCommand(t term) (match, Call) {
 	if call.Input != strings.TrimSpace(call.Input) {
 		return match{answer: Yes}, Call{}
 	}
-	m := c.set.matchCommandRules(c.list, call)
+	line := parseScript(call.Input)
+	m := c.set.matchCommandRules(c.list, line)
 	if m.answer == No {
 		return c.findOutside(t, []string{call.Input}, nil)
 	}
 	// The rule for a whole compound line also lifts some checks on its files.
-	if line := parseScript(call.Input); c.list == Allow && len(line.commands) > 1 && c.set.matchExactly(Allow, line).answer != Yes {
+	if c.list == Allow && len(line.commands) > 1 && c.set.matchExactly(Allow, line).answer != Yes {
 		m = m.atMost(c.set.checkFiles(line, c.set.at.project()).all.Allowed.or(Unknown))
 	}
 	return m, Call{}
@@ -210,8 +218,10 @@ func (c comparison) findOutside(t term, texts []string, covering []glob.Pattern)
 	if !ok {
 		call, ok = try(t.samples())
 	}
-	if text, err := t.find(nil, covering); !ok && err == nil {
-		call, ok = try([]string{text})
+	if !ok {
+		if text, err := t.find(nil, covering); err == nil {
+			call, ok = try([]string{text})
+		}
 	}
 	if !ok {
 		return match{}, Call{}

@@ -13,7 +13,7 @@ func (s *Set) Evades(line string) (Rule, bool) {
 	if denies == nil {
 		return Rule{}, false
 	}
-	if m := s.matchCommandRules(Deny, Call{Tool: "Bash", Input: line}); m.answer == Yes {
+	if m := s.matchCommandRules(Deny, parseScript(line)); m.answer == Yes {
 		return m.rule, true
 	}
 	for command := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {

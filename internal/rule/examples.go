@@ -3,6 +3,7 @@ package rule
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -66,23 +67,21 @@ func (t term) find(also, except []glob.Pattern) (string, error) {
 
 // impossible returns the texts that a build never compares with a pattern, since it
 // tidies a path, a command or a host first.
-func (f field) impossible() []glob.Pattern {
-	var texts []string
-	switch f.subject() {
-	case PathSubject:
-		texts = []string{"*/", "*/.", "*/..", "*//*", "*/./*", "*/../*"}
-	case CommandSubject:
-		texts = []string{"", " *", "* "}
-	case URLSubject:
-		texts = []string{"", ".*", "*.", "*..*", "*/*"}
-	default:
-	}
-	patterns := make([]glob.Pattern, len(texts))
-	for i, text := range texts {
-		patterns[i] = glob.Stars(text)
+func (f field) impossible() []glob.Pattern { return impossibleTexts()[f.subject()] }
+
+var impossibleTexts = sync.OnceValue(func() map[Subject][]glob.Pattern {
+	patterns := map[Subject][]glob.Pattern{}
+	for subject, texts := range map[Subject][]string{
+		PathSubject:    {"*/", "*/.", "*/..", "*//*", "*/./*", "*/../*"},
+		CommandSubject: {"", " *", "* "},
+		URLSubject:     {"", ".*", "*.", "*..*", "*/*"},
+	} {
+		for _, text := range texts {
+			patterns[subject] = append(patterns[subject], glob.Stars(text))
+		}
 	}
 	return patterns
-}
+})
 
 // calls returns the calls in which t's field holds text. There is at least one.
 func (t term) calls(text string, at Place) []Call {

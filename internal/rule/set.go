@@ -12,8 +12,8 @@ import (
 // query does not try every rule, and it is safe for concurrent use.
 type Set struct {
 	at Place
-	// workingDirs are the project and the role's other directories.
-	workingDirs []string
+	// workingDirs returns the project and the role's other directories.
+	workingDirs func() []string
 	allow, deny func() termIndex
 }
 
@@ -25,9 +25,12 @@ func NewSet(allow, deny []Rule, directories []string, at Place) *Set {
 		allow: sync.OnceValue(func() termIndex { return indexTerms(allow, Allow, at) }),
 		deny:  sync.OnceValue(func() termIndex { return indexTerms(deny, Deny, at) }),
 	}
-	for _, dir := range append([]string{"."}, directories...) {
-		s.workingDirs = append(s.workingDirs, at.spellings(at.abs(at.project(), dir))...)
-	}
+	s.workingDirs = sync.OnceValue(func() (dirs []string) {
+		for _, dir := range append([]string{"."}, directories...) {
+			dirs = append(dirs, at.spellings(at.abs(at.project(), dir))...)
+		}
+		return dirs
+	})
 	return s
 }
 
@@ -46,7 +49,7 @@ func (s *Set) Place() Place { return s.at }
 // project or in one of the role's directories.
 func (s *Set) InWorkingDirectory(file string) bool {
 	return !slices.ContainsFunc(s.at.spellings(file), func(spelling string) bool {
-		return !slices.ContainsFunc(s.workingDirs, func(dir string) bool { return within(dir, spelling) })
+		return !slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(dir, spelling) })
 	})
 }
 
@@ -109,7 +112,7 @@ func (l *termList) matching(text string) []int {
 	if l == nil {
 		return nil
 	}
-	return slices.DeleteFunc(l.index.MayMatch(text), func(i int) bool { return !l.terms[i].pattern.Match(text) })
+	return l.index.Matching(text)
 }
 
 // match finds the first rule that matches text.

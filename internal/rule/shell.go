@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -53,13 +54,18 @@ type redirect struct {
 // longestLine is the length past which a build no longer parses a command.
 const longestLine = 10_000
 
+// parsers are used again, since each has buffers that are larger than most command lines.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parseScript(line string) *script {
 	s := &script{source: strings.TrimSpace(line), literal: map[string]bool{}}
 	if len(s.source) > longestLine {
 		s.unparsed, s.unsure = true, "the command line is very long"
 		return s
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(s.source), "")
+	parser, _ := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(s.source), "")
 	if err != nil {
 		s.unparsed, s.unsure = true, "the command line does not parse"
 		return s
@@ -91,14 +97,26 @@ func (s *script) textOf(node syntax.Node) string {
 	return s.source[node.Pos().Offset():node.End().Offset()]
 }
 
-// oddText matches what shells disagree about. A build looks for it in the whole line,
-// inside quotes and here-documents too.
-var oddText = lazyRegexp(`[\x00-\x08\x0b-\x1f\x7f\x{a0}\x{1680}\x{2000}-\x{200f}\x{2028}-\x{202f}\x{205f}-\x{2064}\x{3000}\x{feff}]` +
-	`|\\[ \t]|[^ \t\n\\]\\\n|~\[|(^|[\s;&|])=[a-zA-Z_]|<\d*-\d*>`)
+// hasOddText reports whether a line holds what shells disagree about. A build looks for it in
+// the whole line, inside quotes and here-documents too.
+func hasOddText(line string) bool {
+	return strings.ContainsFunc(line, isOddCharacter) || strings.ContainsAny(line, `\~=<`) && oddSequence().MatchString(line)
+}
+
+var oddSequence = lazyRegexp(`\\[ \t]|[^ \t\n\\]\\\n|~\[|(^|[\s;&|])=[a-zA-Z_]|<\d*-\d*>`)
+
+// isOddCharacter reports whether c is a control character, an unusual space or an invisible mark.
+func isOddCharacter(c rune) bool {
+	if c < 0x7f {
+		return c < ' ' && c != '\t' && c != '\n'
+	}
+	return c == 0x7f || c == 0xa0 || c == 0x1680 || c == 0x3000 || c == 0xfeff ||
+		0x2000 <= c && c <= 0x200f || 0x2028 <= c && c <= 0x202f || 0x205f <= c && c <= 0x2064
+}
 
 func (s *script) checkSource() {
 	s.elaborate = strings.Contains(s.source, "\\\n")
-	if oddText().MatchString(s.source) {
+	if hasOddText(s.source) {
 		s.doubt("it holds text that shells read differently")
 	}
 	if hasQuoteInBraces(s.source) {

@@ -42,7 +42,7 @@ func (s *script) word(node *syntax.Word) word {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			w.value += unescape(part.Value, "")
-			unquoted += escapedCharacter().ReplaceAllString(part.Value, "")
+			unquoted += mapEscapes(part.Value, func(string) string { return "" })
 			if strings.Contains(part.Value, `\ `) {
 				s.hide("it has a space behind a backslash")
 			}
@@ -64,13 +64,13 @@ func (s *script) word(node *syntax.Word) word {
 
 func (s *script) checkWord(w word, unquoted string) {
 	switch {
-	case braceList().MatchString(unquoted):
+	case strings.Contains(unquoted, "{") && braceList().MatchString(unquoted):
 		s.hide("it has a brace expansion")
 	case strings.Contains(unquoted, "{") && (strings.Contains(w.value, ",") || strings.Contains(w.value, "..")):
 		s.doubt("it has what may be a brace expansion")
 	case strings.Contains(unquoted, "$"):
 		s.doubt("it has a lone $")
-	case !w.computed && hiddenArgument().MatchString(w.value):
+	case !w.computed && strings.ContainsAny(w.value, "#/") && hiddenArgument().MatchString(w.value):
 		s.hide("an argument holds a comment or names a process's environment")
 	}
 	if strings.ContainsAny(unquoted, "[]{}") || strings.HasPrefix(unquoted, "=") || strings.HasPrefix(unquoted, "~") {
@@ -80,9 +80,17 @@ func (s *script) checkWord(w word, unquoted string) {
 
 var escapedCharacter = lazyRegexp(`(?s)\\.`)
 
+// mapEscapes replaces each backslash together with the character behind it.
+func mapEscapes(text string, replace func(pair string) string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	return escapedCharacter().ReplaceAllStringFunc(text, replace)
+}
+
 // unescape drops each backslash that stands before one of special, or before anything if special is "".
 func unescape(text, special string) string {
-	return escapedCharacter().ReplaceAllStringFunc(text, func(pair string) string {
+	return mapEscapes(text, func(pair string) string {
 		if special == "" || strings.Contains(special, pair[1:]) {
 			return pair[1:]
 		}

@@ -55,10 +55,13 @@ var harmlessAssignments = strings.Fields(`ANTHROPIC_API_KEY BLOCKSIZE BLOCK_SIZE
 	LC_ALL LC_CTYPE LC_TIME LINES LSCOLORS LS_COLORS NODE_ENV NO_COLOR PYTEST_DEBUG PYTEST_DISABLE_PLUGIN_AUTOLOAD PYTHONDONTWRITEBYTECODE
 	PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TERM TIME_STYLE TZ`)
 
-var (
-	plainAssignment = lazyRegexp(`^(\w+)=[\w./:-]+$`)
-	anyAssignment   = lazyRegexp(`^\w+=`)
-)
+var plainValue = lazyRegexp(`^[\w./:-]+$`)
+
+// cutAssignment splits a text that starts by setting a variable.
+func cutAssignment(text string) (name, value string, ok bool) {
+	name, value, ok = strings.Cut(text, "=")
+	return name, value, ok && name != "" && !strings.ContainsFunc(name, func(c rune) bool { return !isAlphanumeric(c) && c != '_' })
+}
 
 // oddLocale reports whether an assignment sets a locale that only the older build looks past.
 func oddLocale(assignment string) bool {
@@ -71,11 +74,8 @@ func unwrap(list List, words []word) (inner []word, ok bool) {
 	if len(words) < 2 {
 		return nil, false
 	}
-	if name := plainAssignment().FindStringSubmatch(words[0].source); name != nil && slices.Contains(harmlessAssignments, name[1]) {
-		return words[1:], true
-	}
-	if anyAssignment().MatchString(words[0].source) {
-		return words[1:], list != Allow
+	if name, value, ok := cutAssignment(words[0].source); ok {
+		return words[1:], list != Allow || slices.Contains(harmlessAssignments, name) && plainValue().MatchString(value)
 	}
 	w, known := wrappers[words[0].source]
 	if !known || list == Allow && !w.forAllows {

@@ -34,8 +34,8 @@ type Header struct {
 // File is one file's change.
 type File struct {
 	Target
-	Existed bool   `json:"existed"`
-	Old     []byte `json:"old"`
+	Existed bool            `json:"existed"`
+	Old     safefile.Packed `json:"old"`
 	// NewHash is "" if the file was removed.
 	NewHash string `json:"new_hash"`
 	// Before and After are the file's record; nil means that it had none.
@@ -48,7 +48,9 @@ type File struct {
 }
 
 // OldContent returns what the file held.
-func (f File) OldContent() safefile.Content { return safefile.Content{Exists: f.Existed, Data: f.Old} }
+func (f File) OldContent() safefile.Content {
+	return safefile.Content{Exists: f.Existed, Data: f.Old.Unpack().Data}
+}
 
 func (f File) original() bool { return f.Existed && f.Before == nil }
 

@@ -2,12 +2,17 @@ package suggest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"hash/maphash"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"fleet/internal/hook"
+	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/transcript"
@@ -194,15 +199,18 @@ func (t *Tally) repeats(e transcript.Entry) bool {
 type sets struct {
 	policy    policy.Policy
 	place     func(project string) rule.Place
+	mu        sync.Mutex
 	byProject map[string]*rule.Set
 }
 
 func newSets(p policy.Policy, place func(string) rule.Place) *sets {
-	return &sets{p, place, map[string]*rule.Set{}}
+	return &sets{policy: p, place: place, byProject: map[string]*rule.Set{}}
 }
 
 func (s *sets) at(project string) *rule.Set {
 	const mostProjects = 256
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.byProject[project] == nil {
 		if len(s.byProject) == mostProjects {
 			clear(s.byProject)
@@ -213,3 +221,20 @@ func (s *sets) at(project string) *rule.Set {
 }
 
 func (s *sets) judge(c Call) rule.Verdict { return s.at(c.Project).Judge(c.Call) }
+
+// chunkSize is how many calls are worked on at once.
+const chunkSize = 1024
+
+// inOrder works on calls side by side, and visits the results one by one.
+func inOrder[T any](ctx context.Context, calls []Call, work func(Call) T, visit func(Call, T)) {
+	for chunk := range slices.Chunk(calls, chunkSize) {
+		results := make([]T, len(chunk))
+		parallel.Each(ctx, len(chunk), runtime.GOMAXPROCS(0), nil, func(i int) { results[i] = work(chunk[i]) })
+		if ctx.Err() != nil {
+			return
+		}
+		for i, c := range chunk {
+			visit(c, results[i])
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // forCommand returns the rules that could allow one simple command, which was run in dir.
-func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string) options {
+func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d detail) (o options) {
 	words := withoutVariables(part.Words)
 	if len(words) == 0 {
 		return none("it only sets a variable, which no rule can allow", "have the agent write the value into the command")
@@ -26,7 +26,9 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string) option
 	case runsForeignCode(set, words, dir):
 		return none("it runs code from outside the role's folder", "keep the script or the program in the role's folder")
 	}
-	o := s.exactCommand(part, words)
+	if d == wideAndExact {
+		o = s.exactCommand(part, words)
+	}
 	if p, ok := prefixOf(part.Words); ok && part.Reason != rule.NeedsExactRule && !s.opensDeny(p) && staysInside(set, p.words[1:], dir) {
 		o.wide, o.needsEvidence = p.rule(), p.guessed
 		o.spoils = p.guessed && slices.ContainsFunc(part.Words[len(p.words):], func(word string) bool {

@@ -50,32 +50,41 @@ type need struct {
 	options
 }
 
+// detail says which of the options to work out. An exact rule costs most, since its text is
+// searched for credentials.
+type detail bool
+
+const (
+	wideOnly     detail = false
+	wideAndExact detail = true
+)
+
 // needs returns what keeps a call from running under a set of rules, given its verdict there.
-func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict) (needs []need) {
+func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict, d detail) (needs []need) {
 	if v.Allowed == rule.Yes {
 		return nil
 	}
 	for _, part := range v.Parts {
 		if v.Reason != rule.ByDeny && part.Allowed != rule.Yes {
-			needs = append(needs, need{part.Call.String(), s.forPart(set, c, part)})
+			needs = append(needs, need{part.Call.String(), s.forPart(set, c, part, d)})
 		}
 	}
 	if tool, _ := rule.LookupTool(c.Tool); len(needs) == 0 && tool.Subject == rule.CommandSubject {
 		return []need{{c.String(), options{obstacle: s.obstacleIn(v)}}}
 	}
 	if len(needs) == 0 {
-		return []need{{c.String(), s.forPart(set, c, rule.Part{Call: c.Call, Verdict: v})}}
+		return []need{{c.String(), s.forPart(set, c, rule.Part{Call: c.Call, Verdict: v}, d)}}
 	}
 	return needs
 }
 
-func (s *Suggester) forPart(set *rule.Set, c Call, part rule.Part) options {
+func (s *Suggester) forPart(set *rule.Set, c Call, part rule.Part, d detail) options {
 	tool, _ := rule.LookupTool(part.Call.Tool)
 	switch {
 	case part.Reason == rule.ByDeny, part.Reason == rule.NeedsPerson:
 		return options{obstacle: s.obstacleIn(part.Verdict)}
 	case tool.Subject == rule.CommandSubject:
-		return s.forCommand(set, part, c.Dir)
+		return s.forCommand(set, part, c.Dir, d)
 	case tool.Subject == rule.PathSubject && part.Reason == rule.Unlisted:
 		return forFile(set, part.Call, part.Call.Tool != c.Tool)
 	case tool.Subject == rule.PathSubject:

@@ -7,7 +7,6 @@
 package suggest
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,51 +24,6 @@ type Role struct {
 	Objection func(allow rule.Rule) string
 }
 
-// Report is what a role's calls say about its rules.
-type Report struct {
-	// Add has the most useful rule first.
-	Add []Suggestion `json:"add"`
-	// Unused are the allows that no call matched, in the role's order.
-	Unused []rule.Rule `json:"unused"`
-	// Unsolved has the most frequent call first.
-	Unsolved []Unsolved `json:"unsolved"`
-	// Refused counts the calls that the role's present rules do not allow, and Solved those that Add would.
-	Refused int `json:"refused"`
-	Solved  int `json:"solved"`
-	// Skipped counts the refused calls that there was no room to look at.
-	Skipped int `json:"skipped"`
-
-	advice map[Call]Advice
-}
-
-// Suggestion is a rule to add.
-type Suggestion struct {
-	Rule rule.Rule `json:"rule"`
-	// Calls counts the refused calls that need the rule, and that run once every suggestion is added.
-	Calls   int       `json:"calls"`
-	Example rule.Call `json:"example"`
-
-	wide bool
-	// exampleParts is how many new rules the example needs.
-	exampleParts int
-}
-
-// Unsolved is a call that stays refused.
-type Unsolved struct {
-	Call  rule.Call `json:"call"`
-	Count int       `json:"count"`
-	Obstacle
-}
-
-// Advice holds the rules that one call needs, or else what stands in its way.
-type Advice struct {
-	Rules []rule.Rule
-	Obstacle
-}
-
-// Advice returns what the report says about one call. It is empty if the role may make the call.
-func (r *Report) Advice(c Call) Advice { return r.advice[c] }
-
 // maxKept bounds the memory that refused calls take: some 50,000 different ones.
 const maxKept = 16 << 20
 
@@ -81,6 +35,10 @@ type Suggester struct {
 	objections    map[rule.Rule]Obstacle
 	usage         *usage
 
+	// waiting holds the calls that have not been judged yet.
+	waiting     map[Call]Use
+	waitingSize int
+
 	refused       map[Call]Use
 	size, skipped int
 }
@@ -89,7 +47,8 @@ type Suggester struct {
 func New(role Role) *Suggester {
 	return &Suggester{
 		role: role, current: newSets(role.Policy, role.Place), commandDenies: commandDenies(role.Deny),
-		objections: map[rule.Rule]Obstacle{}, usage: newUsage(role.Allow, role.Place), refused: map[Call]Use{},
+		objections: map[rule.Rule]Obstacle{}, usage: newUsage(role.Allow, role.Place),
+		waiting: map[Call]Use{}, refused: map[Call]Use{},
 	}
 }
 
@@ -99,12 +58,36 @@ func (s *Suggester) Add(c Call, use Use) {
 		s.refused[c] = kept.plus(use)
 		return
 	}
-	v := s.current.judge(c)
-	s.usage.mark(c, v)
+	s.waiting[c], s.waitingSize = s.waiting[c].plus(use), s.waitingSize+c.size()
+	if s.waitingSize > maxBatch {
+		s.judgeWaiting(context.Background())
+	}
+}
+
+// judgeWaiting judges a batch of calls, so that every core has work.
+func (s *Suggester) judgeWaiting(ctx context.Context) {
+	type judged struct {
+		rule.Verdict
+		usesAllow bool
+	}
+	inOrder(ctx, slices.SortedFunc(maps.Keys(s.waiting), compareCalls), func(c Call) judged {
+		v := s.current.judge(c)
+		return judged{v, len(s.usage.usedBy(c, v)) > 0}
+	}, func(c Call, j judged) {
+		if j.usesAllow {
+			s.usage.mark(c, j.Verdict)
+		}
+		s.keepIfRefused(c, s.waiting[c], j.Allowed)
+	})
+	clear(s.waiting)
+	s.waitingSize = 0
+}
+
+func (s *Suggester) keepIfRefused(c Call, use Use, allowed rule.Answer) {
 	tool, _ := rule.LookupTool(c.Tool)
 	switch {
-	case v.Allowed == rule.Yes && use.Blocked == Obstacle{}:
-	case v.Allowed == rule.Unknown && tool.Subject != rule.CommandSubject && !use.Refused:
+	case allowed == rule.Yes && use.Blocked == Obstacle{}:
+	case allowed == rule.Unknown && tool.Subject != rule.CommandSubject && !use.Refused:
 		// Most skills and many tools need no rule, and only a refusal shows which do.
 	case s.size+c.size() > maxKept:
 		s.skipped += use.Count
@@ -115,6 +98,7 @@ func (s *Suggester) Add(c Call, use Use) {
 
 // Report chooses the rules. It fails only if ctx ends.
 func (s *Suggester) Report(ctx context.Context) (*Report, error) {
+	s.judgeWaiting(ctx)
 	calls := slices.SortedFunc(maps.Keys(s.refused), compareCalls)
 	wide := s.chooseWide(ctx, calls)
 	exact := s.chooseExact(ctx, calls, s.with(wide))
@@ -125,13 +109,8 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	for i, r := range slices.Concat(wide, exact) {
 		added[r] = &Suggestion{Rule: r, wide: i < len(wide)}
 	}
-	for _, c := range calls {
-		if ctx.Err() != nil {
-			break
-		}
-		advice := s.advise(final, c, added)
-		report.count(c, s.refused[c].Count, advice, added)
-	}
+	inOrder(ctx, calls, func(c Call) Advice { return s.advise(final, c, added) },
+		func(c Call, advice Advice) { report.count(c, s.refused[c].Count, advice, added) })
 	report.sort(added)
 	return report, context.Cause(ctx)
 }
@@ -144,14 +123,17 @@ func (s *Suggester) with(allows []rule.Rule) *sets {
 }
 
 // eachNeed visits what keeps each call from running under some rules.
-func (s *Suggester) eachNeed(ctx context.Context, calls []Call, under *sets, visit func(need, Use)) {
-	for _, c := range calls {
-		if use := s.refused[c]; ctx.Err() == nil && use.Blocked == (Obstacle{}) {
-			for _, n := range s.needs(under.at(c.Project), c, under.judge(c)) {
-				visit(n, use)
-			}
+func (s *Suggester) eachNeed(ctx context.Context, calls []Call, under *sets, d detail, visit func(need, Use)) {
+	inOrder(ctx, calls, func(c Call) []need {
+		if s.refused[c].Blocked != (Obstacle{}) {
+			return nil
 		}
-	}
+		return s.needs(under.at(c.Project), c, under.judge(c), d)
+	}, func(c Call, needs []need) {
+		for _, n := range needs {
+			visit(n, s.refused[c])
+		}
+	})
 }
 
 func (s *Suggester) chooseWide(ctx context.Context, calls []Call) (chosen []rule.Rule) {
@@ -161,7 +143,7 @@ func (s *Suggester) chooseWide(ctx context.Context, calls []Call) (chosen []rule
 	}
 	var order []rule.Rule
 	found := map[rule.Rule]*evidence{}
-	s.eachNeed(ctx, calls, s.current, func(n need, _ Use) {
+	s.eachNeed(ctx, calls, s.current, wideOnly, func(n need, _ Use) {
 		if n.wide.IsZero() {
 			return
 		}
@@ -184,7 +166,7 @@ const mostSingles = 3
 func (s *Suggester) chooseExact(ctx context.Context, calls []Call, under *sets) (chosen []rule.Rule) {
 	var order []need
 	uses := map[rule.Rule]int{}
-	s.eachNeed(ctx, calls, under, func(n need, use Use) {
+	s.eachNeed(ctx, calls, under, wideAndExact, func(n need, use Use) {
 		if _, met := uses[n.exact]; !met && !n.exact.IsZero() {
 			order = append(order, n)
 		}
@@ -212,7 +194,7 @@ func (s *Suggester) advise(final *sets, c Call, added map[rule.Rule]*Suggestion)
 	}
 	v := final.judge(c)
 	if v.Allowed != rule.Yes {
-		n := s.needs(final.at(c.Project), c, v)[0]
+		n := s.needs(final.at(c.Project), c, v, wideAndExact)[0]
 		for _, r := range []rule.Rule{n.wide, n.exact} {
 			if objection := s.objections[r]; objection != (Obstacle{}) {
 				return Advice{Obstacle: objection}
@@ -248,58 +230,4 @@ func credited(v rule.Verdict) (rules []rule.Rule) {
 		rules = append(rules, part.Rule)
 	}
 	return append(rules, v.Rule)
-}
-
-func (r *Report) count(c Call, times int, advice Advice, added map[rule.Rule]*Suggestion) {
-	r.advice[c] = advice
-	r.Refused += times
-	if len(advice.Rules) == 0 {
-		r.Unsolved = append(r.Unsolved, Unsolved{shown(c.Call), times, advice.Obstacle})
-		return
-	}
-	r.Solved += times
-	for _, needed := range advice.Rules {
-		s := added[needed]
-		// The best example needs no other new rule, and is short.
-		if s.Example.IsZero() || cmp.Or(len(advice.Rules)-s.exampleParts, len(c.Input)-len(s.Example.Input)) < 0 {
-			s.Example, s.exampleParts = c.Call, len(advice.Rules)
-		}
-		s.Calls += times
-	}
-}
-
-func (r *Report) sort(added map[rule.Rule]*Suggestion) {
-	r.Add = []Suggestion{}
-	for _, s := range added {
-		if !s.Example.IsZero() {
-			s.Example = shown(s.Example)
-			r.Add = append(r.Add, *s)
-		}
-	}
-	// Of two rules that are needed as often, a wildcard will serve more calls to come.
-	rank := map[bool]int{true: 0, false: 1}
-	slices.SortFunc(r.Add, func(a, b Suggestion) int {
-		return cmp.Or(b.Calls-a.Calls, rank[a.wide]-rank[b.wide], cmp.Compare(a.Rule.String(), b.Rule.String()))
-	})
-	r.Unsolved = mergeAlike(r.Unsolved, func(u *Unsolved) (string, *int) { return u.Call.String() + "\x00" + u.Why, &u.Count })
-}
-
-// mergeAlike sums the counts of the items that read the same, and puts the most frequent first.
-func mergeAlike[T any](items []T, parts func(*T) (text string, count *int)) []T {
-	merged, places := []T{}, map[string]int{}
-	for _, item := range items {
-		text, count := parts(&item)
-		if i, met := places[text]; met {
-			_, total := parts(&merged[i])
-			*total += *count
-		} else {
-			places[text], merged = len(merged), append(merged, item)
-		}
-	}
-	slices.SortStableFunc(merged, func(a, b T) int {
-		_, first := parts(&a)
-		_, second := parts(&b)
-		return *second - *first
-	})
-	return merged
 }

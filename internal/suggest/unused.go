@@ -17,39 +17,43 @@ type usage struct {
 }
 
 func newUsage(allows []rule.Rule, place func(string) rule.Place) *usage {
-	u := &usage{unused: append([]rule.Rule{}, allows...), place: place}
+	u := &usage{place: place}
 	// A "!" rule takes paths away, so removing it would widen the role.
-	u.drop(rule.Rule.CarvesOut)
-	u.remaining = newSets(policy.Policy{Allow: slices.Clone(u.unused)}, place)
+	u.setUnused(slices.DeleteFunc(append([]rule.Rule{}, allows...), rule.Rule.CarvesOut))
 	return u
 }
 
-// drop takes the used allows off the list, and reports whether there were any.
-func (u *usage) drop(used func(rule.Rule) bool) bool {
-	before := len(u.unused)
-	if u.unused = slices.DeleteFunc(u.unused, used); len(u.unused) == before {
-		return false
-	}
-	u.remaining = newSets(policy.Policy{Allow: slices.Clone(u.unused)}, u.place)
-	return true
+func (u *usage) setUnused(allows []rule.Rule) {
+	u.unused, u.remaining = allows, newSets(policy.Policy{Allow: allows}, u.place)
 }
 
-// mark notes the allows that a call matched, given its verdict. A call that was refused
-// still uses the allows of its other parts, which it will need once it is solved.
+// mark takes the allows that a call matched off the list, given its verdict.
 func (u *usage) mark(c Call, v rule.Verdict) {
-	if len(u.unused) == 0 {
-		return
+	for used := u.usedBy(c, v); len(used) > 0; used = u.usedBy(c, v) {
+		u.setUnused(slices.DeleteFunc(slices.Clone(u.unused), func(r rule.Rule) bool { return slices.Contains(used, r) }))
 	}
+}
+
+// usedBy returns some of the listed allows that a call matched, if there are any. A call that
+// was refused still uses the allows of its other parts, which it will need once it is solved.
+func (u *usage) usedBy(c Call, v rule.Verdict) (used []rule.Rule) {
 	named := credited(v)
-	u.drop(func(r rule.Rule) bool { return slices.Contains(named, r) || v.Allowed == rule.Unknown && mayRun(c, r) })
-	for _, part := range append(slices.Clip(v.Parts), rule.Part{Call: c.Call}) {
-		for again := true; again; {
-			answer, matched := u.remaining.at(c.Project).Matches(rule.Allow, part.Call)
-			// Any command rule may match a line that cannot be taken apart, so mayRun decides those.
-			counts := answer == rule.Yes || answer == rule.Unknown && !matched.IsCommand()
-			again = counts && u.drop(func(r rule.Rule) bool { return r == matched })
+	for _, r := range u.unused {
+		if slices.Contains(named, r) || v.Allowed == rule.Unknown && mayRun(c, r) {
+			used = append(used, r)
 		}
 	}
+	if len(used) > 0 || len(u.unused) == 0 {
+		return used
+	}
+	for _, part := range append(slices.Clip(v.Parts), rule.Part{Call: c.Call}) {
+		answer, matched := u.remaining.at(c.Project).Matches(rule.Allow, part.Call)
+		// Any command rule may match a line that cannot be taken apart, so mayRun decides those.
+		if !matched.IsZero() && (answer == rule.Yes || answer == rule.Unknown && !matched.IsCommand()) {
+			used = append(used, matched)
+		}
+	}
+	return used
 }
 
 // mayRun reports whether an allow could bear on a command line that the model cannot judge.

@@ -97,11 +97,6 @@ func (s *search) advance(from *position, c rune) *position {
 	return next
 }
 
-func (p Pattern) acceptsAnyRest(states []int) bool {
-	last := len(p.items) - 1
-	return last >= 0 && p.items[last] == anyText && slices.Contains(states, last)
-}
-
 // alphabet returns one character for each way in which the automata can go on. The
 // first is one that no pattern names, so that a text is as general as it can be.
 func (s *search) alphabet(at *position) []rune {

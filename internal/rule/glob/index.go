@@ -13,6 +13,7 @@ const keyLength = 5
 // Index narrows down which of many patterns are worth trying. Its answers are
 // positions in the list that it was made from, in order. It is safe for concurrent use.
 type Index struct {
+	patterns []Pattern
 	byKey    func() map[string][]int
 	byPrefix func() []prefixed
 }
@@ -25,6 +26,7 @@ type prefixed struct {
 // NewIndex returns an index, which is filled when it is first asked.
 func NewIndex(patterns []Pattern) Index {
 	return Index{
+		patterns: patterns,
 		byKey:    sync.OnceValue(func() map[string][]int { return fileByKey(patterns) }),
 		byPrefix: sync.OnceValue(func() []prefixed { return sortByPrefix(patterns) }),
 	}
@@ -72,8 +74,24 @@ func (p Pattern) literals() []string {
 	return literals
 }
 
-// MayMatch returns every pattern that matches text, among a few others.
-func (x Index) MayMatch(text string) []int {
+// fewPatterns is how many patterns can be tried in the time that it takes to look up a text's keys.
+const fewPatterns = 64
+
+// Matching returns the patterns that match text.
+func (x Index) Matching(text string) (found []int) {
+	if len(x.patterns) > fewPatterns {
+		return slices.DeleteFunc(x.mayMatch(text), func(i int) bool { return !x.patterns[i].Match(text) })
+	}
+	for i := range x.patterns {
+		if x.patterns[i].Match(text) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// mayMatch returns every pattern that matches text, among a few others.
+func (x Index) mayMatch(text string) []int {
 	byKey := x.byKey()
 	text = strings.ToLower(text)
 	found := slices.Clone(byKey[""])

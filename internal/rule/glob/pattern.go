@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Pattern is a set of texts. The zero value matches the empty text alone.
@@ -131,14 +132,34 @@ func (p Pattern) Sample(filler string) string {
 // Match reports whether text is in p.
 func (p Pattern) Match(text string) bool {
 	var buffers [2][8]int
-	states, spare := p.enter(buffers[0][:0], 0), buffers[1][:0]
-	for _, c := range text {
-		states, spare = p.step(spare[:0], states, c), states
-		if len(states) == 0 {
-			return false
+	return p.accepts(p.read(text, buffers[0][:0], buffers[1][:0]))
+}
+
+// TakesAllOf reports whether p matches every text that starts as q's do. Where it says
+// no, p may still match all that q does, which only [Find] can tell.
+func (p Pattern) TakesAllOf(q Pattern) bool {
+	return (p.ignoreCase || !q.ignoreCase) && p.acceptsAnyRest(p.read(q.Prefix(), nil, nil))
+}
+
+// read returns the states that text leads to. It stops once the rest cannot matter.
+func (p Pattern) read(text string, states, spare []int) []int {
+	// Most texts differ from a pattern before its first wildcard, where there is only one state.
+	start := 0
+	for ; text != "" && start < len(p.items) && !isWildcard(p.items[start]); start++ {
+		c, size := utf8.DecodeRuneInString(text)
+		if !p.takes(p.items[start], c) {
+			return nil
 		}
+		text = text[size:]
 	}
-	return p.accepts(states)
+	states = p.enter(states, start)
+	for _, c := range text {
+		if len(states) == 0 || p.acceptsAnyRest(states) {
+			break
+		}
+		states, spare = p.step(spare[:0], states, c), states
+	}
+	return states
 }
 
 func isWildcard(item rune) bool { return item < 0 }
@@ -194,4 +215,10 @@ func (p Pattern) takes(item, c rune) bool {
 
 func (p Pattern) accepts(states []int) bool {
 	return slices.ContainsFunc(states, func(state int) bool { return state == len(p.items) || p.items[state] == mayEnd })
+}
+
+func (p Pattern) acceptsAnyRest(states []int) bool {
+	return slices.ContainsFunc(states, func(state int) bool {
+		return state < len(p.items) && p.items[state] == anyText && (state+1 == len(p.items) || p.items[state+1] == mayEnd)
+	})
 }
