@@ -64,13 +64,12 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	done := run.write(ctx, writes)
 
 	var failures *multierror.Error
-	entry.Interrupted = failAll(writes, done)
-	if entry.Interrupted {
+	if failAll(writes, done) {
 		failures = multierror.Append(failures, diag.Errorf("interrupted after %d of %s", len(done), diag.Count(len(writes), "file")).
 			Hintf("each file is wholly old or wholly new; run the command again to finish, or fleet rollback to undo"))
 	}
 	// A write that failed, as on a full disk, leaves the change as unfinished as a signal does.
-	entry.Interrupted = entry.Interrupted || len(done) < len(writes)
+	entry.Interrupted = len(done) < len(writes)
 	if err := run.Store.Finish(entry, run.Record, done); err != nil {
 		failures = multierror.Append(failures, diag.Errorf("the state was not brought up to date, which the next sync will do: %w", err))
 	}
@@ -169,8 +168,9 @@ func (run Run) revokeRuns() error {
 			more, formerErr := runs.Of(run.Store.Dir, former).Revoke(policy.Policy{})
 			ended, err = ended+more, errors.Join(err, formerErr)
 		}
-		if err != nil {
-			failures = multierror.Append(failures, diag.Errorf("a run of role %s keeps what the role has lost: %w", r.Role, err).Hintf("run fleet stop %s", r.Role))
+		if err != nil && !r.Stopped {
+			failures = multierror.Append(failures, diag.Errorf("a run of role %s may keep what the role has lost: %w", r.Role, err).
+				Hintf("run fleet stop %s, and remove runs from the role's log folder before you resume it", r.Role))
 		}
 		if ended > 0 {
 			run.Plan.Warnings.Add(diag.Pos{}, "%s of role %s will end at the next call, since the role has lost something that was passed on the command line", diag.Count(ended, "run"), r.Role)

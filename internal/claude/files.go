@@ -45,7 +45,11 @@ func ManagedFiles(dir string) ([]string, error) {
 // LocalFiles returns the local settings files that a launch in dir loads,
 // weakest first: the folder's own, then its project's. They need not exist.
 func LocalFiles(dir string) []string {
-	return slices.Compact([]string{filepath.Join(realpath.Of(dir), LocalFile), filepath.Join(Project(dir), LocalFile)})
+	return localFilesIn(realpath.Of(dir), Project(dir))
+}
+
+func localFilesIn(dir, project string) []string {
+	return slices.Compact([]string{filepath.Join(dir, LocalFile), filepath.Join(project, LocalFile)})
 }
 
 // Project returns the folder under which Claude Code files a launch in dir, and

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"fleet/internal/git"
 	"fleet/internal/jsonedit"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
@@ -62,7 +63,7 @@ func (r *Reader) Layers(dir string, user User) Layers {
 		}
 	}
 	layers = append(layers, ReadLayer(ProjectScope, filepath.Join(dir, policy.SettingsFile)))
-	for _, path := range LocalFiles(dir) {
+	for _, path := range localFilesIn(r.RealPath(dir), r.Project(dir)) {
 		layers = append(layers, r.layers.Get(layerFile{LocalScope, path}, layerFile.read))
 	}
 	return append(withoutMissing(layers), r.Managed()...)
@@ -107,8 +108,14 @@ func (r *Reader) userState(user User) userState {
 	})
 }
 
-// Project is [Project], remembered.
-func (r *Reader) Project(dir string) string { return r.projects.Get(dir, Project) }
+// Project is [Project], remembered for each repository.
+func (r *Reader) Project(dir string) string {
+	dir = r.RealPath(dir)
+	if root := git.Root(dir); root != "" {
+		return r.projects.Get(root, Project)
+	}
+	return dir
+}
 
 // RealPath is [realpath.Of], with the folders on the way remembered.
 func (r *Reader) RealPath(path string) string { return r.realPaths.Of(path) }

@@ -55,8 +55,8 @@ func (a *app) openOne(glob string) (*fleet.Fleet, *policy.Role, error) {
 	}
 	a.mistakes = nil
 	role, err := f.OnlyRole()
-	if err == nil && f.Manifest.Broken[role.Pos.File] != nil {
-		a.warn(diag.At(role.Pos, "it has a mistake, so %s is as it was last synced", role.Name).Hintf("fleet diff shows the mistake"))
+	if err == nil {
+		a.warn(f.HeldWarnings(role)...)
 	}
 	return f, role, err
 }

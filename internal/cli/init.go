@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"fleet/internal/fleet"
@@ -10,7 +12,7 @@ func initCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a starter manifest",
-		Long:  "Write a commented manifest.yaml with one role, in this folder. It never overwrites.",
+		Long:  "Write a commented manifest.yaml with one role in this folder, and a .gitignore if there is none.\nIt never overwrites.",
 		Example: `  fleet init
   fleet init -f agents/manifest.yaml`,
 		Args: cobra.NoArgs,
@@ -19,11 +21,11 @@ func initCommand(a *app) *cobra.Command {
 }
 
 func runInit(a *app) error {
-	src, err := fleet.Init(a.config())
+	written, err := fleet.Init(a.config())
 	if err != nil {
 		return err
 	}
-	a.printf("Wrote %s.\n", src.Name)
+	a.printf("Wrote %s.\n", strings.Join(written, " and "))
 	a.notef("Next: edit it or add roles with fleet import DIR, then read fleet diff.")
 	return nil
 }

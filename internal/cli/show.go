@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"strconv"
 
 	"fleet/internal/change"
 	"fleet/internal/check"
 	"fleet/internal/confine"
+	"fleet/internal/fleet"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 
@@ -55,18 +55,18 @@ func runShow(ctx context.Context, a *app, glob string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	outside, err := check.Outside(ctx, role, f.Manifest, f.Options)
+	result, err := fleet.Show(ctx, f, role)
 	if err != nil {
 		return err
 	}
-	// Accepting a grant does not take it away.
-	grants := slices.Concat(outside.Findings, outside.Accepted)
-	if shown := showRole(role, grants); asJSON {
+	a.warn(result.Warnings...)
+	shown := showRole(role, result.Outside)
+	if asJSON {
 		err = a.printJSON(shown)
 	} else {
-		printRole(a, shown, grants, f.Manifest.Source)
+		printRole(a, shown, result.Outside, f.Manifest.Source)
 	}
-	if err == nil && !outside.Finished() {
+	if err == nil && !result.Finished {
 		return errUnfinished
 	}
 	return err

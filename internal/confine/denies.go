@@ -1,8 +1,6 @@
 package confine
 
 import (
-	"strings"
-
 	"fleet/internal/rule"
 )
 
@@ -14,9 +12,8 @@ func ReadDeny(path string) rule.Rule { return rule.ForPath("Read", path) }
 func deniedReads(denies []rule.Rule, launch Launch) []string {
 	var patterns []string
 	for _, r := range denies {
-		anchor, _, _ := r.Anchor()
-		if pattern := r.Glob(rule.Place{Project: launch.Dir}); r.Tool() == "Read" && anchor == rule.NoAnchor && strings.HasPrefix(pattern, launch.Dir+"/**/") {
-			patterns = append(patterns, pattern)
+		if r.Tool() == "Read" && r.AtAnyDepth() {
+			patterns = append(patterns, r.Glob(rule.Place{Project: launch.Dir}))
 		}
 	}
 	return patterns

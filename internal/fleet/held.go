@@ -62,3 +62,11 @@ func publishHeld(w *writer, m *manifest.Manifest) (warnings diag.List) {
 	}
 	return warnings
 }
+
+// HeldWarnings says that a role's file has a mistake, if it has.
+func (f *Fleet) HeldWarnings(role *policy.Role) diag.List {
+	if f.Manifest.Broken[role.Pos.File] == nil {
+		return nil
+	}
+	return diag.List{diag.At(role.Pos, "it has a mistake, so %s is as it was last synced", role.Name).Hintf("fleet diff shows the mistake")}
+}

@@ -1,10 +1,8 @@
 package fleet
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/hashicorp/go-multierror"
@@ -15,18 +13,6 @@ import (
 	"fleet/internal/realpath"
 	"fleet/internal/safefile"
 )
-
-// Init writes a starter manifest, and never overwrites one.
-func Init(c Config) (manifest.Source, error) {
-	src, err := manifest.At(cmp.Or(c.Manifest, manifest.FileName))
-	if err != nil {
-		return src, err
-	}
-	if _, err := os.Lstat(src.Path()); err == nil {
-		return src, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").Hintf("edit it, or add roles with fleet import DIR")
-	}
-	return src, writeManifest(src.Path(), nil, importer.Starter)
-}
 
 // ImportOptions say what to import, and where to.
 type ImportOptions struct {

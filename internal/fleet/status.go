@@ -50,11 +50,13 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 		return nil, err
 	}
 	result := &StatusResult{Roles: make([]RoleStatus, len(p.Roles)), Warnings: slices.Concat(f.HostWarnings(), p.Warnings)}
-	verified := f.State().Verified()
+	verified, unlisted := f.State().Verified(), make([]bool, len(p.Roles))
 	parallel.Each(ctx, len(p.Roles), runtime.GOMAXPROCS(0), nil, func(i int) {
 		r, confinement := p.Roles[i], f.Roles[i].Confine
+		agents, err := runs.Of(f.State(), r.Role).Agents()
+		unlisted[i] = err != nil
 		status := RoleStatus{
-			Name: r.Role, InSync: r.Action == plan.None, Stopped: r.Stopped, Agents: runs.Of(f.State(), r.Role).Agents(),
+			Name: r.Role, InSync: r.Action == plan.None, Stopped: r.Stopped, Agents: agents,
 			LastRefusal: denylog.LastRefusal(f.State(), r.Role), Verified: append([]string{}, verified.Builds(r.Dir)...),
 		}
 		if status.InSync && confinement != nil {
@@ -62,10 +64,17 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 		}
 		result.Roles[i] = status
 	})
-	for _, r := range p.Roles {
+	var unknown []string
+	for i, r := range p.Roles {
 		if r.Err != nil {
-			result.Warnings = append(result.Warnings, diag.Errorf("%w", r.Err))
+			result.Warnings.Add(diag.Pos{}, "%w", r.Err)
 		}
+		if unlisted[i] {
+			unknown = append(unknown, r.Role)
+		}
+	}
+	if len(unknown) > 0 {
+		result.Warnings.Add(diag.Pos{}, "cannot list all the running agents of %s", diag.Names(unknown)).Hintf("run fleet as the role's user or as root, and look at runs in the role's log folder")
 	}
 	for _, removed := range p.Removed {
 		if removed.Open() && len(f.globs) == 0 {

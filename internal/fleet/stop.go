@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
+	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
@@ -84,4 +85,12 @@ func matchingTargets(c Config, record *state.Record, globs []string) (matching [
 		}
 	}
 	return matching, names
+}
+
+// stopWarnings tells a reader of the manifest's rules that some roles cannot use them now.
+func stopWarnings(stopped []string) diag.List {
+	if len(stopped) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf("stopped, and so refused every call for now: %s", diag.Names(stopped)).Hintf("fleet resume gives these rules back")}
 }

@@ -212,6 +212,12 @@ func (r Rule) Glob(at Place) string {
 	return strings.TrimSuffix(at.dirOfAnchor(anchor), "/") + "/" + pattern
 }
 
+// AtAnyDepth reports whether r, as a path deny without an anchor, also matches in subfolders.
+func (r Rule) AtAnyDepth() bool {
+	anchor, pattern, ok := r.Anchor()
+	return ok && anchor == NoAnchor && !r.CarvesOut() && (atAnyDepth(pattern) || strings.HasPrefix(pattern, "**/"))
+}
+
 // atAnyDepth reports whether a deny of a path without an anchor also matches in subfolders.
 func atAnyDepth(pattern string) bool {
 	return pattern != "**" && !strings.Contains(strings.TrimSuffix(strings.TrimSuffix(pattern, "/**"), "/"), "/")

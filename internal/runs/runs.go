@@ -8,6 +8,8 @@ package runs
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,7 +70,8 @@ func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err
 	if err := os.MkdirAll(filepath.Join(f.logs, folderName), 0o700); err != nil {
 		return "", err
 	}
-	for name, run := range f.all() {
+	earlier, _ := f.all() // Those that cannot be listed only stay longer.
+	for name, run := range earlier {
 		if run != nil && time.Since(run.Started) > startingTime && !run.alive() {
 			_ = os.Remove(f.place(name).Path()) // The next run tries again.
 		}
@@ -78,43 +81,56 @@ func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err
 	return place.Path(), place.Write(jsonedit.Encode(run), 0o600)
 }
 
-// all returns each run by the name of its file. One that cannot be read is nil.
-func (f Folder) all() map[string]*Run {
-	dir, err := os.OpenFile(filepath.Join(f.logs, folderName), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+// all returns each run by the name of its file. One that cannot be read is nil. It fails if
+// there may be runs that it cannot list.
+func (f Folder) all() (map[string]*Run, error) {
+	path := filepath.Join(f.logs, folderName)
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return map[string]*Run{}, nil
+	}
+	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(maxRuns) // An empty folder gives an error, and no names.
+	names, _ := dir.Readdirnames(maxRuns + 1) // An empty folder gives an error, and no names.
+	if len(names) > maxRuns {
+		err = fmt.Errorf("%s is over the limit of %d files", dir.Name(), maxRuns)
+	}
 	runs := map[string]*Run{}
 	for _, name := range names {
 		if suffix := filepath.Ext(name); suffix == liveSuffix || suffix == revokedSuffix {
-			var run *Run
-			if found, err := f.place(name).Read(maxSize); err != nil || json.Unmarshal(found.Data, &run) != nil {
-				run = nil
-			}
-			runs[name] = run
+			runs[name] = f.read(name)
 		}
 	}
-	return runs
+	return runs, err
+}
+
+func (f Folder) read(name string) (run *Run) {
+	if found, err := f.place(name).Read(maxSize); err != nil || json.Unmarshal(found.Data, &run) != nil {
+		return nil
+	}
+	return run
 }
 
 // Agents returns the runs whose processes are alive, oldest first.
-func (f Folder) Agents() []Agent {
+func (f Folder) Agents() ([]Agent, error) {
 	agents := []Agent{}
-	for _, run := range f.all() {
+	all, err := f.all()
+	for _, run := range all {
 		if run != nil && run.alive() {
 			agents = append(agents, run.Agent)
 		}
 	}
 	slices.SortFunc(agents, func(a, b Agent) int { return a.Started.Compare(b.Started) })
-	return agents
+	return agents, err
 }
 
 // Revoke ends each run that holds something which the policy no longer gives, and each
 // that cannot be read. It returns how many of those are alive.
 func (f Folder) Revoke(now policy.Policy) (ended int, err error) {
-	for name, run := range f.all() {
+	all, err := f.all()
+	for name, run := range all {
 		if filepath.Ext(name) != liveSuffix || run != nil && !change.Withdraws(run.Pinned, now) {
 			continue
 		}

@@ -211,8 +211,9 @@ func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
 }
 
 func (s *Store) writeRecord(name string, r *Record, mode fs.FileMode) error {
-	var buf bytes.Buffer
-	enc := newEncoder(&buf)
+	const usualLine = 1024 // A buffer that grows by doubling would set a large sync's peak of memory.
+	buf := bytes.NewBuffer(make([]byte, 0, usualLine*len(r.byDir)))
+	enc := newEncoder(buf)
 	for _, t := range r.Targets() {
 		line := r.byDir[t.Dir]
 		line.Dir = s.Shorten(line.Dir)

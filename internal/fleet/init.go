@@ -1,0 +1,36 @@
+package fleet
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"fleet/internal/diag"
+	"fleet/internal/importer"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
+	"fleet/internal/safefile"
+)
+
+// ignoredFiles keeps git from undoing the lock by a stash, a reset or a checkout.
+const ignoredFiles = "# fleet sync writes these.\n**/" + policy.SettingsFile + "\n"
+
+// Init writes a starter manifest, and a .gitignore if its folder has none. It never
+// overwrites a file, and returns the names of those that it wrote.
+func Init(c Config) (written []string, err error) {
+	src, err := manifest.At(cmp.Or(c.Manifest, manifest.FileName))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Lstat(src.Path()); err == nil {
+		return nil, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").Hintf("edit it, or add roles with fleet import DIR")
+	}
+	if err := writeManifest(src.Path(), nil, importer.Starter); err != nil {
+		return nil, err
+	}
+	ignore := safefile.Place{Dir: src.Dir, Name: ".gitignore"}
+	if _, err := os.Lstat(ignore.Path()); err == nil {
+		return []string{src.Name}, nil
+	}
+	return []string{src.Name, filepath.Join(filepath.Dir(src.Name), ignore.Name)}, ignore.Write([]byte(ignoredFiles), 0o644)
+}

@@ -1,0 +1,94 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Query asks many roles whether they can make some call that one rule matches. It remembers
+// its answers, since roles mostly differ in rules that have no bearing on it.
+type Query struct {
+	asked Rule
+	// words are those that the asked command starts with.
+	words []string
+	// denied holds only the asked rule, as a deny.
+	denied  *Set
+	bears   map[Rule]bool
+	answers map[string]Ability
+}
+
+// Ability is what a role's rules say about a [Query].
+type Ability struct {
+	// Answer, By and Example are what [Set.Can] returns.
+	Answer  Answer
+	By      Rule
+	Example Call
+	// Indirect is an allow that could get there through a program that runs anything, or
+	// through another spelling of the command. It is zero if there is none.
+	Indirect Rule
+}
+
+// NewQuery returns a query for the calls that asked matches as a deny.
+func NewQuery(asked Rule) *Query {
+	words, _ := asked.Words()
+	return &Query{asked, words, asked.alone(Deny, Place{}), map[Rule]bool{}, map[string]Ability{}}
+}
+
+// Ask puts the query to one role. The answer about a command holds in any folder, so at is called only for other rules.
+func (q *Query) Ask(allow, deny []Rule, directories []string, at func() Place) Ability {
+	if !q.asked.IsCommand() {
+		return q.judge(allow, deny, directories, at())
+	}
+	allow, deny = slices.DeleteFunc(slices.Clone(allow), q.unrelated), slices.DeleteFunc(slices.Clone(deny), q.unrelated)
+	// An Edit allow matters only to a command that writes, and that another allow or a redirection leads to.
+	withoutEdits := slices.DeleteFunc(slices.Clone(allow), func(r Rule) bool { return r.Tool() == "Edit" })
+	redirects := slices.ContainsFunc(q.words, func(word string) bool { return strings.Contains(word, ">") })
+	found := q.judgeOnce(withoutEdits, deny, directories)
+	if found.Answer == Yes || len(withoutEdits) == 0 && !redirects {
+		return found
+	}
+	return q.judgeOnce(allow, deny, directories)
+}
+
+// unrelated reports whether r is for another program, and one that cannot start the asked command.
+func (q *Query) unrelated(r Rule) bool {
+	bears, known := q.bears[r]
+	if !known {
+		words, _ := r.Words()
+		bears = len(words) == 0 || len(q.words) == 0 || words[0] == q.words[0] || Launches(words) || r.Runner() != "" || q.respells(r)
+		q.bears[r] = bears
+	}
+	return !bears
+}
+
+// respells reports whether an allow is for the asked command in another spelling.
+func (q *Query) respells(allow Rule) bool {
+	words, _ := allow.Words()
+	_, evades := q.denied.Evades(strings.Join(words, " "))
+	return evades
+}
+
+func (q *Query) judgeOnce(allow, deny []Rule, directories []string) Ability {
+	key := fmt.Sprintf("%q %q %q", allow, deny, directories)
+	found, known := q.answers[key]
+	if !known {
+		found = q.judge(allow, deny, directories, Place{})
+		q.answers[key] = found
+	}
+	return found
+}
+
+func (q *Query) judge(allow, deny []Rule, directories []string, at Place) (found Ability) {
+	set := NewSet(allow, deny, directories, at)
+	found.Answer, found.By, found.Example = set.Can(q.asked)
+	for _, r := range allow {
+		_, overruled := set.Overrules(r)
+		direct, _ := q.asked.Overlaps(r, at)
+		if !overruled && (set.OpenRunner(r) != "" || direct == No && q.respells(r)) {
+			found.Indirect = r
+			break
+		}
+	}
+	return found
+}
