@@ -22,9 +22,9 @@ import (
 	"fleet/internal/test/proptest"
 )
 
-// signalSync starts a sync, and signals it once ready says so or it has ended.
-func (s *scratch) signalSync(signal os.Signal, ready func() bool) (cmd *exec.Cmd, stderr string) {
-	cmd = s.command("sync")
+// signal starts fleet, and signals it once ready says so or it has ended.
+func (s *scratch) signal(signal os.Signal, ready func() bool, args ...string) (cmd *exec.Cmd, stderr string) {
+	cmd = s.command(args...)
 	var out bytes.Buffer
 	cmd.Stderr = &out
 	if err := cmd.Start(); err != nil {
@@ -64,7 +64,7 @@ func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 		if i := random.IntN(s.roles); round%3 > 0 {
 			ready = s.holds(i, next[i])
 		}
-		s.signalSync(syscall.SIGKILL, ready)
+		s.signal(syscall.SIGKILL, ready, "sync")
 		replaced := s.requireWhole(old, next)
 		if 0 < replaced && replaced < s.roles {
 			midway++
@@ -78,13 +78,37 @@ func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 	}
 }
 
+func TestTheNextSyncFinishesAStopThatWasKilled(t *testing.T) {
+	t.Parallel()
+	skipIfShort(t)
+	s := newScratch(t, 300)
+	s.fleet(0, "sync")
+	working := s.contents()
+	s.fleet(0, "stop", "*")
+	stopped := s.contents()
+	for round, midway := 0, 0; midway < 2; round++ {
+		if round == 50 {
+			t.Fatalf("only %d kills landed among the writes", midway)
+		}
+		s.fleet(0, "resume", "*")
+		s.requireContents(working)
+		s.signal(syscall.SIGKILL, s.holds(0, stopped[0]), "stop", "*")
+		if s.requireWhole(working, stopped) < s.roles {
+			midway++
+		}
+		s.fleet(0, "sync")
+		s.requireContents(stopped)
+		s.requireNoStrays()
+	}
+}
+
 func TestCtrlCStopsBetweenFilesAndSaysWhatWasDone(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
 	s := newScratch(t, 300)
 	old, next := s.twoStates()
 	for range 50 {
-		cmd, stderr := s.signalSync(os.Interrupt, s.holds(0, next[0]))
+		cmd, stderr := s.signal(os.Interrupt, s.holds(0, next[0]), "sync")
 		if replaced := s.requireWhole(old, next); replaced < s.roles {
 			if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr, fmt.Sprintf("interrupted after %d of 300 files", replaced)) {
 				t.Errorf("%v after %d files: %s", cmd.ProcessState, replaced, stderr)
