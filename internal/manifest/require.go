@@ -34,6 +34,8 @@ type Require struct {
 	// TeamsMaySet holds the guarded keys that included files may set all the same.
 	TeamsMaySet []string
 
+	// layer goes over every role's own.
+	layer  *layer
 	within *rule.Set
 	// answers remembers what was said of each allow, since roles share most of theirs.
 	answers *parallel.Memo[rule.Rule, string]
@@ -68,9 +70,10 @@ func (q Require) Permits(p policy.Policy) bool {
 func (q Require) lower(role *policy.Role) {
 	role.Allow = slices.DeleteFunc(slices.Clone(role.Allow), func(allow rule.Rule) bool { return q.Outside(allow) != "" })
 	role.Accept = slices.DeleteFunc(role.Accept, q.neverAccepts)
-	if q.Confine && role.Confine == nil {
-		role.Confine = &policy.Confinement{}
+	if q.Confine {
+		q.confine(role)
 	}
+	q.addHandlers(role)
 	var merged layer
 	for _, s := range slices.Concat(role.Settings, q.Settings) {
 		_, shared := policy.SetByConfine(s)
@@ -79,6 +82,34 @@ func (q Require) lower(role *policy.Role) {
 		}
 	}
 	role.Settings, _ = unzip(merged.settings)
+}
+
+// confine confines a role, and gives it the entries of require.confine that it lacks.
+func (q Require) confine(role *policy.Role) {
+	var items []policy.ConfineItem
+	if role.Confine != nil {
+		items = slices.Clone(role.Confine.Items)
+	}
+	for _, item := range q.layer.confine.items {
+		if !slices.Contains(items, item.value) && (!role.Retired || !item.value.Key.Opens()) {
+			items = append(items, item.value)
+		}
+	}
+	role.Confine = &policy.Confinement{Items: items}
+	for _, deny := range q.layer.confine.readDenies() {
+		if !slices.Contains(role.Deny, deny.value) {
+			role.Deny = append(slices.Clip(role.Deny), deny.value)
+		}
+	}
+}
+
+// addHandlers puts the hooks of require.settings in the place of the role's own for the same events.
+func (q Require) addHandlers(role *policy.Role) {
+	for _, e := range q.layer.handlers {
+		required, _ := unzip(e.handlers)
+		others := slices.DeleteFunc(slices.Clone(role.Handlers), func(h policy.Handler) bool { return h.Event == e.event })
+		role.Handlers = append(others, required...)
+	}
 }
 
 func (q Require) neverAccepts(a policy.Acceptance) bool {
@@ -90,13 +121,12 @@ type ceiling struct {
 	Require
 	// file is the name of the top file.
 	file string
-	// layer goes over every role's own.
-	layer *layer
 }
 
 func (r *reader) ceiling(n *yaml.Node) *ceiling {
 	f := r.fields(n, "require", requireKeys)
-	c := &ceiling{file: r.Name, layer: &layer{confine: r.confine(f["confine"], "require")}}
+	c := &ceiling{file: r.Name}
+	c.layer = &layer{confine: r.confine(f["confine"], "require")}
 	c.layer.settings, c.layer.handlers = r.settings(f["settings"], "require")
 	c.AllowWithin, _ = unzip(r.rules(f["allow_within"], "allow_within", "require"))
 	c.Settings, _ = unzip(c.layer.settings)
