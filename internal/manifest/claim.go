@@ -81,7 +81,7 @@ func disputed(top map[Claim]diag.Pos, teams []*team) bool {
 	return len(all) < count
 }
 
-// claim enters the team's claims among the winners, and reports each that another file has.
+// claim reports each of the team's claims that another file has. A team with no mistake wins them all.
 // unreadOwner names the file with a mistake that a claim was last synced from, if there is one.
 func (t *team) claim(winners map[Claim]diag.Pos, unreadOwner func(Claim) string) {
 	for claim, pos := range t.claims {
@@ -91,8 +91,9 @@ func (t *team) claim(winners map[Claim]diag.Pos, unreadOwner func(Claim) string)
 		}
 		if winner.File != t.Name {
 			t.problems.Add(pos, "the %s %s belongs to %s", claim.Kind, claim.Name, winner).Hintf("choose another, since no file can redefine another file's")
-		} else if t.problems == nil {
-			winners[claim] = pos
 		}
+	}
+	if t.problems == nil {
+		maps.Copy(winners, t.claims)
 	}
 }
