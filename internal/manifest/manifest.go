@@ -140,10 +140,11 @@ func (m *Manifest) Outdated() bool {
 // Short returns the path of one of the manifest's files from the top file's folder. Unlike
 // its name, that does not depend on where fleet was started.
 func (m *Manifest) Short(name string) string {
-	rel, err := filepath.Rel(filepath.Dir(m.Name), name)
-	if err != nil {
-		return name
+	if rel, err := filepath.Rel(filepath.Dir(m.Name), name); err == nil && filepath.IsLocal(rel) {
+		return rel
 	}
+	// The name of a file outside that folder is its absolute path.
+	rel, _ := m.Below(name)
 	return rel
 }
 
@@ -151,10 +152,7 @@ func (m *Manifest) Short(name string) string {
 func (m *Manifest) SourceOf(name string) Source { return Source{Name: name, Dir: m.Dir} }
 
 // PathOf returns the absolute path of one of the manifest's files.
-func (m *Manifest) PathOf(name string) string {
-	path, _ := m.Resolve(m.Short(name)) // It does not start with ~.
-	return path
-}
+func (m *Manifest) PathOf(name string) string { return filepath.Join(m.Dir, m.Short(name)) }
 
 // WithTexts returns the manifest as it would be if some of its files held other texts.
 // It fails if that would put a mistake into any file.
