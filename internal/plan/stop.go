@@ -42,7 +42,7 @@ func (r *Role) planStop(hook hookcmd.Hook) error {
 	}
 	old, next := found.Content, found.Content
 	r.Changes = []change.Change{map[bool]change.Change{true: stops, false: resumes}[r.Stopped]}
-	if r.Stopped && (found.DirOwner != nil || r.SetAside) && !locked(old, r.Before) {
+	if r.Stopped && (found.DirOwner != nil || r.SetAside) && !stoppable(old, r.Before) {
 		if next, err = r.lockForStop(old, *cmp.Or(r.Before, &state.Written{Hook: hook})); err != nil {
 			return err
 		}
@@ -56,6 +56,12 @@ func (r *Role) planStop(hook hookcmd.Hook) error {
 	}
 	r.setContent(old, next)
 	return nil
+}
+
+// stoppable reports whether [withStop] would make the content refuse every call. A file can
+// be locked although its hook's line was edited, and no stop is recognised in such a file.
+func stoppable(c safefile.Content, last *state.Written) bool {
+	return locked(c, last) && reparse(c).Hook().Program != ""
 }
 
 // lockForStop adds the lock to a file and keeps the rest. A deny does nothing in a file that

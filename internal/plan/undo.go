@@ -19,7 +19,8 @@ var unlocks = change.Change{Op: change.Remove, Kind: change.Lock, Value: "the ro
 func Rollback(entry *state.Entry, record *state.Record, stopped map[string]bool, force bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
 	for _, f := range entry.Files {
-		r := &Role{Target: f.Target, Before: record.Get(f.Dir), After: f.Before, Stopped: stopped[f.Role]}
+		r := &Role{Target: f.Target, Before: record.Get(f.Dir), After: f.Before}
+		r.Stopped = stopped[r.Role] || stopped[r.FormerName()]
 		if err := r.restore(entry.ID, f, force); err != nil {
 			r.Fail(err)
 		}
@@ -41,8 +42,8 @@ func (r *Role) restore(id int, f state.File, force bool) error {
 	}
 	unlocking := locked(now.Content, r.Before) && !locked(old, f.Before)
 	switch {
-	case r.Stopped && unlocking:
-		return diag.Errorf("role %s is not rolled back: it is stopped, and that would unlock it", r.Role).Hintf("run fleet resume %s first", r.Role)
+	case r.Stopped && !stoppable(old, f.Before):
+		return diag.Errorf("role %s is not rolled back: it is stopped, and the old file cannot hold the stop", r.Role).Hintf("run fleet resume %s first", r.Role)
 	case force || now.Equal(old):
 	case state.Hash(now.Content) != f.NewHash && state.Hash(toggled) != f.NewHash:
 		return diag.Errorf("role %s is not rolled back: %s was changed after entry %d", r.Role, r.Place().Path(), id).
