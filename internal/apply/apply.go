@@ -48,7 +48,7 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	run.prepareLogs()
 	run.preparePlaceholders()
 	// This comes last, so that a run which starts meanwhile either is seen here or sees its new file.
-	defer func() { err = multierror.Append(err, run.revokeRuns(), run.moveStops()).ErrorOrNil() }()
+	defer func() { err = multierror.Append(err, run.revokeRuns(), run.markStops()).ErrorOrNil() }()
 	if len(writes) == 0 {
 		return 0, run.Store.SaveRecord(run.Record)
 	}
@@ -179,12 +179,24 @@ func (run Run) revokeRuns() error {
 	return failures.ErrorOrNil()
 }
 
-// moveStops keeps a role stopped under its new name.
-func (run Run) moveStops() (err error) {
+// markStops gives each stopped role its mark in the state, which it lacks if it was renamed or
+// the state was lost. A former name keeps its mark if another stopped role now has that name.
+func (run Run) markStops() (err error) {
+	stopped := map[string]bool{}
 	for _, r := range run.Plan.Roles {
-		if former := r.FormerName(); former != "" && r.Stopped && !r.Failed() {
-			err = errors.Join(err, run.Store.SetStopped(r.Role, true), run.Store.SetStopped(former, false))
+		if r.Stopped {
+			stopped[r.Role] = true
 		}
+	}
+	for _, r := range run.Plan.Roles {
+		if !r.Stopped || r.Failed() {
+			continue
+		}
+		markErr := run.Store.SetStopped(r.Role, true)
+		if former := r.FormerName(); markErr == nil && former != "" && !stopped[former] {
+			markErr = run.Store.SetStopped(former, false)
+		}
+		err = errors.Join(err, markErr)
 	}
 	return err
 }
