@@ -68,7 +68,8 @@ func SortArguments(args []string) (sorted Arguments) {
 				sorted.Overrides = append(sorted.Overrides, name)
 			}
 			i += len(values)
-		case slices.Contains(textFlags, args[i]) && i+1 < len(args):
+			// After a flag that may take a value, a text flag may be that value, and its text a flag.
+		case slices.Contains(textFlags, args[i]) && i+1 < len(args) && (!valueMayFollow || !strings.HasPrefix(args[i+1], "-")):
 			sorted.Kept, valueMayFollow = append(sorted.Kept, args[i], args[i+1]), false
 			i++
 		default:
@@ -97,7 +98,8 @@ func takeAppendedPrompt(args []string) (rest []string, text string, err error) {
 	for i := 0; i < len(args); i++ {
 		name, value, joined := strings.Cut(args[i], "=")
 		if args[i] == "--" {
-			return append(rest, args[i:]...), text, nil
+			// With a flag gone from before it, the "--" may have become a value, and what follows it flags.
+			return SortArguments(append(rest, args[i:]...)).Kept, text, nil
 		}
 		if name != "--append-system-prompt" && name != "--append-system-prompt-file" || !joined && i+1 == len(args) {
 			rest = append(rest, args[i])
