@@ -13,6 +13,9 @@ const (
 	PreToolUse        = string(hook.PreToolUse)
 )
 
+// MaxHookContext is how many characters a build passes on whole from a PostToolBatch hook.
+const MaxHookContext = 10_000
+
 // DecidingEvents lists the events whose hooks can allow a call.
 var DecidingEvents = []string{PermissionRequest, PreToolUse}
 

@@ -44,14 +44,19 @@ func NewAdviser(c Config) (Adviser, diag.List) {
 }
 
 func newAdviser(f *Fleet) Adviser {
+	return Adviser{check.NewTrial(f.Manifest, f.Options), f, f.rolesByName()}
+}
+
+// rolesByName returns the roles of every host.
+func (f *Fleet) rolesByName() map[string]*policy.Role {
 	roles := make(map[string]*policy.Role, len(f.Manifest.Roles))
 	for _, role := range f.Manifest.Roles {
 		roles[role.Name] = role
 	}
-	return Adviser{check.NewTrial(f.Manifest, f.Options), f, roles}
+	return roles
 }
 
-// suggester returns one that offers a role nothing that check would report.
+// suggester returns a suggester that offers the role no rule which is above the ceiling, or which check would report.
 func (ad Adviser) suggester(role *policy.Role) *suggest.Suggester {
 	return suggest.New(suggest.Role{Role: role, Place: placesOf(role), Objection: func(allow rule.Rule) string {
 		if why := ad.fleet.Manifest.Require.Outside(allow); why != "" {

@@ -25,12 +25,18 @@ func ownersIn(record *state.Record) map[manifest.Claim]string {
 	return owners
 }
 
-// holdBrokenRoles gives the manifest the roles of each file with a mistake, as they were last synced.
-func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
-	broken, taken := map[string]string{}, map[string]bool{}
+// brokenFiles returns the name of each included file with a mistake, by the path that the record gives it.
+func brokenFiles(m *manifest.Manifest) map[string]string {
+	broken := map[string]string{}
 	for name := range m.Broken {
 		broken[m.Short(name)] = name
 	}
+	return broken
+}
+
+// holdBrokenRoles gives the manifest the roles of each file with a mistake, as they were last synced.
+func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
+	broken, taken := brokenFiles(m), map[string]bool{}
 	for _, role := range m.Roles {
 		taken[strings.ToLower(role.Name)], taken[role.Dir] = true, true
 	}
@@ -51,13 +57,10 @@ func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
 	}
 }
 
-// publishHeld lets the users of held roles find them.
+// publishHeld lets the users of roles whose file has a mistake read their record, so that they can still run them.
 func publishHeld(w *writer, m *manifest.Manifest) (warnings diag.List) {
-	broken := map[string]bool{}
-	for name := range m.Broken {
-		broken[m.Short(name)] = true
-	}
-	if err := w.store.SaveHeld(w.record, func(last *state.Written) bool { return broken[last.Origin.File] }); err != nil {
+	broken := brokenFiles(m)
+	if err := w.store.SaveHeld(w.record, func(last *state.Written) bool { return broken[last.Origin.File] != "" }); err != nil {
 		warnings.Add(diag.Pos{}, "other users cannot run the roles of a file with a mistake: %w", err)
 	}
 	return warnings

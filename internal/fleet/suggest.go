@@ -97,7 +97,7 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 // Replay judges each role's recorded calls under the policies before and after a plan.
 // A role whose policy does not change is left out.
 func Replay(ctx context.Context, f *Fleet, p *plan.Plan, o CallOptions) (map[string]*suggest.Replay, diag.List, error) {
-	replays, roles, calls := map[string]*suggest.Replay{}, newAdviser(f).roles, newRecordedCalls(f, o)
+	replays, roles, calls := map[string]*suggest.Replay{}, f.rolesByName(), newRecordedCalls(f, o)
 	for _, r := range p.Roles {
 		before, after, changed := r.Policies()
 		if !changed {

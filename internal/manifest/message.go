@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -21,9 +22,6 @@ import (
 // MaxMessage is the longest message in bytes, which is the longest known to
 // pass through Claude Code whole.
 const MaxMessage = 20_000
-
-// maxContext is how many characters Claude Code passes on from a PostToolBatch hook.
-const maxContext = 10_000
 
 func builtInMessage(role string) string {
 	return "The " + role + " role is locked down and nobody can approve this call, so it was refused. " +
@@ -130,8 +128,8 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 	case text == "" || strings.ContainsRune(text, 0):
 		r.problems.Add(m.pos, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
-	case utf8.RuneCountInString(text) > maxContext:
-		r.warnings.Add(m.pos, "the message is over %d characters, so agents will mostly not hear all of it", maxContext).Hintf(shortenHint)
+	case utf8.RuneCountInString(text) > claude.MaxHookContext:
+		r.warnings.Add(m.pos, "the message is over %d characters, so agents will mostly not hear all of it", claude.MaxHookContext).Hintf(shortenHint)
 	}
 	r.refusePluginRoot(m.pos, "the message, which is part of the hook's command,", text)
 	return text

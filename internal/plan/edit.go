@@ -25,6 +25,12 @@ func reparse(old safefile.Content) settings.File {
 	return settings.Empty()
 }
 
+// contentOf returns the bytes of an edited file.
+func contentOf(file settings.File) (safefile.Content, error) {
+	data, err := file.Bytes()
+	return safefile.Content{Exists: true, Data: data}, err
+}
+
 var errTooLarge = diag.Errorf("its settings file would be over the size limit").Hintf("give it fewer rules and settings")
 
 // edited is the outcome of bringing a file to what is wanted.
@@ -69,11 +75,11 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written,
 	if !file.Changed() {
 		return e, nil
 	}
-	data, err := file.Bytes()
-	if len(data) > settings.MaxSize {
+	next, err := contentOf(file)
+	if len(next.Data) > settings.MaxSize {
 		err = errTooLarge
 	}
-	e.next = safefile.Content{Exists: true, Data: data}
+	e.next = next
 	return e, err
 }
 

@@ -85,7 +85,9 @@ func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safe
 		wanted.Fingerprint = settings.Fingerprint(e.next.Data)
 	}
 	if r.Stopped && !wasStopped {
-		e.changes = append(e.changes, change.Change{Op: stops.Op, Kind: stops.Kind, Value: stops.Value, Effect: stops.Effect, Drift: true})
+		restored := stopChange
+		restored.Drift = true
+		e.changes = append(e.changes, restored)
 	}
 	if r.Stopped {
 		e.next, err = withStop(e.next, true)
@@ -101,7 +103,7 @@ func (s Sync) open(role *policy.Role, r *Role, found safefile.Found, err error) 
 	r.SetAside = errors.Is(err, safefile.ErrUnfit)
 	if err != nil && !r.SetAside {
 		return settings.File{}, diag.Errorf("role %s cannot be synced: %w", role.Name, err).
-			Hintf("%s", hintOr(err, "check the role's dir, and run fleet as the folder's owner or as root"))
+			Hintf("%s", cmp.Or(diag.HintOf(err), "check the role's dir, and run fleet as the folder's owner or as root"))
 	}
 	if _, below := s.Manifest.Below(role.Dir); found.DirOwner == nil && !below {
 		return settings.File{}, diag.At(role.Pos, "role %s: its folder %s does not exist", role.Name, role.Dir).
@@ -124,12 +126,17 @@ func (s Sync) open(role *policy.Role, r *Role, found safefile.Found, err error) 
 		return file, diag.Errorf("%w; role %s is not locked down", err, role.Name).
 			Hintf("mend the file, or fleet sync --force %s writes a clean one and keeps the old bytes", role.Name)
 	}
+	r.Changes = []change.Change{r.brokenFileChange(r.Before != nil)}
+	return settings.Empty(), nil
+}
+
+// brokenFileChange says what becomes of a file that cannot be edited.
+func (r *Role) brokenFileChange(drift bool) change.Change {
 	value := "replace it with a clean one"
 	if r.SetAside {
 		value = "rename it to *.before-fleet-TIME"
 	}
-	r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "broken: " + value, Drift: r.Before != nil}}
-	return settings.Empty(), nil
+	return change.Change{Op: change.Modify, Kind: change.File, Value: "broken: " + value, Drift: drift}
 }
 
 // leavesNoRoom reports whether what is wanted would fit into an empty file, and not into the old one.
@@ -152,13 +159,6 @@ func droppedForOthersKeys(file settings.File, old safefile.Content, role *policy
 		return nil
 	}
 	return problem
-}
-
-func hintOr(err error, fallback string) string {
-	if hint := diag.HintOf(err); hint != "" {
-		return hint
-	}
-	return fallback
 }
 
 // FormerName returns the name that the role's folder was last synced under, if that was another.

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	stops   = change.Change{Op: change.Add, Kind: change.Lock, Value: "stopped: every call is refused", Effect: change.Narrows}
-	resumes = change.Change{Op: change.Remove, Kind: change.Lock, Value: "stopped: every call is refused", Effect: change.Widens}
+	stopChange   = change.Change{Op: change.Add, Kind: change.Lock, Value: "stopped: every call is refused", Effect: change.Narrows}
+	resumeChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: "stopped: every call is refused", Effect: change.Widens}
 )
 
 // Stop plans to stop each target, or to resume it. It needs no manifest. hookOf gives the
@@ -23,7 +23,13 @@ func Stop(targets []state.Target, record *state.Record, hookOf func(role string)
 	p := &Plan{Warnings: record.Warnings}
 	for _, t := range targets {
 		r := &Role{Target: t, Before: record.Get(t.Dir), After: record.Get(t.Dir), Stopped: stop}
-		if err := r.planStop(hookOf(t.Role)); err != nil {
+		var err error
+		if stop {
+			err = r.planStop(hookOf(t.Role))
+		} else {
+			err = r.planResume()
+		}
+		if err != nil {
 			r.Fail(diag.Errorf("role %s: %w", t.Role, err))
 		}
 		p.Roles = append(p.Roles, r)
@@ -33,28 +39,43 @@ func Stop(targets []state.Target, record *state.Record, hookOf func(role string)
 
 func (r *Role) planStop(hook hookcmd.Hook) error {
 	found, err := r.Place().Read(settings.MaxSize)
-	r.SetAside, r.Owner = r.Stopped && errors.Is(err, safefile.ErrUnfit), found.DirOwner
-	switch gone := found.DirOwner == nil && !r.SetAside; {
+	r.SetAside, r.Owner = errors.Is(err, safefile.ErrUnfit), found.DirOwner
+	gone := found.DirOwner == nil && !r.SetAside
+	switch {
 	case err != nil && !r.SetAside:
 		return err
-	case gone && r.Stopped && r.Before != nil:
+	case gone && r.Before != nil:
 		return diag.Errorf("its folder is gone, so an agent in a moved copy is not stopped").Hintf("put %s back, and stop the role again", r.Dir)
 	}
 	old, next := found.Content, found.Content
-	r.Changes = []change.Change{map[bool]change.Change{true: stops, false: resumes}[r.Stopped]}
-	if r.Stopped && (found.DirOwner != nil || r.SetAside) && !stoppable(old, r.Before) {
+	r.Changes = []change.Change{stopChange}
+	if !gone && !stoppable(old, r.Before) {
 		if next, err = r.lockForStop(old, *cmp.Or(r.Before, &state.Written{Hook: hook})); err != nil {
 			return err
 		}
 	}
 	if r.SetAside {
 		old = safefile.Content{}
-		r.Changes = append(r.Changes, change.Change{Op: change.Modify, Kind: change.File, Value: "broken: rename it to *.before-fleet-TIME"})
+		r.Changes = append(r.Changes, r.brokenFileChange(false))
 	}
-	if next, err = withStop(next, r.Stopped); err != nil {
+	if next, err = withStop(next, true); err != nil {
 		return err
 	}
 	r.setContent(old, next)
+	return nil
+}
+
+func (r *Role) planResume() error {
+	found, err := r.Place().Read(settings.MaxSize)
+	if err != nil {
+		return err
+	}
+	next, err := withStop(found.Content, false)
+	if err != nil {
+		return err
+	}
+	r.Changes, r.Owner = []change.Change{resumeChange}, found.DirOwner
+	r.setContent(found.Content, next)
 	return nil
 }
 
@@ -69,8 +90,7 @@ func stoppable(c safefile.Content, last *state.Written) bool {
 func (r *Role) lockForStop(old safefile.Content, last state.Written) (safefile.Content, error) {
 	if file, err := settings.Parse("", old.Data); old.Exists && err == nil && file.Dropped() == nil {
 		file.Lock(last.Hook, nil)
-		data, err := file.Bytes()
-		return safefile.Content{Exists: true, Data: data}, err
+		return contentOf(file)
 	}
 	r.SetAside = r.SetAside || old.Exists
 	e, err := edit(settings.Empty(), safefile.Content{}, &last, nil, nil)
@@ -84,6 +104,5 @@ func withStop(c safefile.Content, stopped bool) (safefile.Content, error) {
 		return c, nil
 	}
 	file.SetStopped(stopped)
-	data, err := file.Bytes()
-	return safefile.Content{Exists: true, Data: data}, err
+	return contentOf(file)
 }

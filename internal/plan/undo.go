@@ -11,7 +11,7 @@ import (
 	"fleet/internal/state"
 )
 
-var unlocks = change.Change{Op: change.Remove, Kind: change.Lock, Value: "the role is no longer locked down", Effect: change.Widens}
+var unlockChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: "the role is no longer locked down", Effect: change.Widens}
 
 // Rollback plans to put back the bytes from before entry. It needs no manifest.
 // Without force it leaves a file that was edited since, or that it would unlock.
@@ -67,7 +67,7 @@ func (r *Role) describe(from, to safefile.Content, unlocking bool) {
 		}
 	}
 	if unlocking {
-		r.Changes = []change.Change{unlocks}
+		r.Changes = []change.Change{unlockChange}
 	}
 	states := change.States{OnDisk: reparse(from).Policy(owned...), Wanted: reparse(to).Policy(owned...)}
 	if r.Before != nil {
@@ -76,7 +76,8 @@ func (r *Role) describe(from, to safefile.Content, unlocking bool) {
 	if r.After != nil {
 		states.Wanted.Confine = r.After.Policy.Confine
 	}
-	if r.Changes = append(r.Changes, states.Changes()...); len(r.Changes) == 0 {
+	r.Changes = append(r.Changes, states.Changes()...)
+	if len(r.Changes) == 0 {
 		r.Changes = []change.Change{{Op: change.Modify, Kind: change.File, Value: "put back the old bytes"}}
 	}
 }
@@ -108,11 +109,10 @@ func (r *Role) unlock() error {
 	}
 	file.SetSettings(nil, sandboxOf(r.Before).Settings)
 	file.Unlock(r.Before.Policy, r.Before.Hook.Program)
-	data, err := file.Bytes()
+	next, err := contentOf(file)
 	if err != nil {
 		return err
 	}
-	next := safefile.Content{Exists: true, Data: data}
 	r.describe(now.Content, next, true)
 	r.setContent(now.Content, next)
 	return nil

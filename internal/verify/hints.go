@@ -9,9 +9,6 @@ import (
 	"fleet/internal/claude"
 )
 
-// longestContext is the most that a build passes on whole from a PostToolBatch hook.
-const longestContext = 10_000
-
 // switchable returns the layers in which a key can turn the lock off. The build does not
 // list the env of .claude.json among its settings.
 func switchable(l *loaded) claude.Layers {
@@ -46,8 +43,8 @@ func hookHint(l *loaded) string {
 			return layer.Path + " registers the hook too, and both answer; take it out there"
 		}
 	}
-	if utf8.RuneCountInString(l.role.Message) > longestContext {
-		return fmt.Sprintf("Claude Code cuts short what a hook adds to a conversation; keep the message within %d characters", longestContext)
+	if utf8.RuneCountInString(l.role.Message) > claude.MaxHookContext {
+		return fmt.Sprintf("Claude Code cuts short what a hook adds to a conversation; keep the message within %d characters", claude.MaxHookContext)
 	}
 	return "run fleet diff; if the role is in sync, either " + l.Hook + " is broken or this build words its refusals in a way that needs a newer fleet"
 }
