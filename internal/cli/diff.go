@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"fleet/internal/fleet"
@@ -57,9 +55,8 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 		rest = "unchanged"
 	}
 	a.warn(p.Warnings...)
-	changing := slices.ContainsFunc(p.Roles, (*plan.Role).Writes)
 	summary := tally(p, "to change", rest)
-	if changing && p.ID != "" {
+	if p.Writes() && p.ID != "" {
 		summary += " Plan " + p.ID
 	}
 	switch {
@@ -76,8 +73,8 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 		printReplays(a, p, replays)
 		a.printf("%s\n", summary)
 	}
-	found := changing || slices.ContainsFunc(p.Removed, plan.RemovedRole.Open) || flags.base != "" && len(p.Removed) > 0
-	if err = cmp.Or(err, p.Err()); err == nil && flags.exitCode && found {
+	err = cmp.Or(err, p.Err())
+	if err == nil && flags.exitCode && p.Differs() {
 		return errFound
 	}
 	return err

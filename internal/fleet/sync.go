@@ -68,7 +68,7 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 	p.Warnings = append(p.Warnings, trackedFileWarnings(ctx, p, f.Manifest.Source)...)
 
 	header := state.Header{Command: "sync", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
-	if slices.ContainsFunc(p.Roles, (*plan.Role).Writes) {
+	if p.Writes() {
 		header.Commit, header.Dirty = commitOf(ctx, f.Manifest)
 	}
 	err = w.apply(ctx, p, header, "synced", &result)

@@ -18,7 +18,7 @@ import (
 // Between plans the step from one manifest to another, for every host, as if each
 // role were in sync with base. It reads nothing, so it has no ID.
 func Between(base, next *manifest.Manifest, globs []string) *Plan {
-	p := &Plan{}
+	p := &Plan{betweenManifests: true}
 	before := make(map[string]*policy.Role, len(base.Roles))
 	for _, role := range base.Roles {
 		before[role.Dir] = role

@@ -39,6 +39,9 @@ type Plan struct {
 	// Removed holds the roles that were synced once and are no longer in the manifest.
 	Removed  []RemovedRole
 	Warnings diag.List
+
+	// betweenManifests means that the plan comes from [Between].
+	betweenManifests bool
 }
 
 // Role is the plan for one settings file.
@@ -160,6 +163,15 @@ func (p *Plan) identify() {
 		}
 	}
 	p.ID = hex.EncodeToString(h.Sum(nil)[:6])
+}
+
+// Writes reports whether any role's file is to change.
+func (p *Plan) Writes() bool { return slices.ContainsFunc(p.Roles, (*Role).Writes) }
+
+// Differs reports whether a file is to change, or a role that left the manifest is open.
+// Between two manifests, any role that left is a difference.
+func (p *Plan) Differs() bool {
+	return p.Writes() || slices.ContainsFunc(p.Removed, RemovedRole.Open) || p.betweenManifests && len(p.Removed) > 0
 }
 
 // AwaitsReview reports whether a gain is held back, or a role that left the manifest is open.
