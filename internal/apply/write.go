@@ -32,7 +32,8 @@ func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
 		for _, r := range writeBatch(ctx, batch) {
 			done[r.Dir] = true
 		}
-		if tried += len(batch); run.Progress != nil {
+		tried += len(batch)
+		if run.Progress != nil {
 			run.Progress(tried, len(writes))
 		}
 	}

@@ -65,13 +65,13 @@ func withTrust(name string, old []byte, projects []string) ([]byte, error) {
 // lockState takes the lock that Claude Code holds while it rewrites its state: a
 // folder beside the file. Otherwise a running agent could undo the change.
 func lockState(ctx context.Context, place safefile.Place) (unlock func(), err error) {
-	const patience = 10 * time.Second
+	const timeout = 10 * time.Second
 	root, err := safefile.OpenDir(place.Dir)
 	if err != nil {
 		return nil, err
 	}
 	name := place.Name + ".lock"
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, diag.Errorf("%s is locked", place.Path()).
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, diag.Errorf("%s is locked", place.Path()).
 		Hintf("try again; if no Claude Code is running, remove the folder %s.lock", place.Path()))
 	defer cancel()
 	for err = root.Mkdir(name, os.ModePerm); errors.Is(err, fs.ErrExist); {

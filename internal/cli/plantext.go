@@ -62,7 +62,8 @@ func heading(g *group, total int) string {
 	sign := "+ "
 	names := make([]string, len(g.Holders))
 	for i, r := range g.Holders {
-		if names[i] = r.Role; r.Action != plan.Create {
+		names[i] = r.Role
+		if r.Action != plan.Create {
 			sign = "~ "
 		}
 	}

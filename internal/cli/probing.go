@@ -18,7 +18,8 @@ func addClaudeFlag(cmd *cobra.Command) {
 // addDirFlag adds --dir. An empty value is most likely a script's unset variable, so it is refused.
 func addDirFlag(cmd *cobra.Command, dir *string) {
 	cmd.Flags().Func("dir", "start the role in the folder `PATH`, and not in its own", func(value string) error {
-		if *dir = value; value == "" {
+		*dir = value
+		if value == "" {
 			return errors.New("it is empty")
 		}
 		return nil

@@ -52,7 +52,8 @@ func printPolicy(a *app, role shownRole) {
 	const widest = 48 // A longer value pushes its own origin out, and nobody else's.
 	var valueWidth, layerWidth int
 	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine) {
-		if layerWidth = max(layerWidth, len(item.Layer)); len(item.Value) <= widest {
+		layerWidth = max(layerWidth, len(item.Layer))
+		if len(item.Value) <= widest {
 			valueWidth = max(valueWidth, len(item.Value))
 		}
 	}

@@ -38,14 +38,16 @@ func runTrust(ctx context.Context, a *app, globs []string, asJSON bool) error {
 	if asJSON {
 		return cmp.Or(a.printJSON(map[string][]*fleet.TrustedProject{"projects": projects}), failures)
 	}
-	counts := map[bool]int{}
+	var trusted, already int
 	for _, p := range projects {
 		printTrusted(a, p)
-		if p.Error == "" {
-			counts[p.Changed] += len(p.Roles)
+		if p.Changed {
+			trusted += len(p.Roles)
+		} else if p.Error == "" {
+			already += len(p.Roles)
 		}
 	}
-	a.printf("%d trusted, %d already trusted.\n", counts[true], counts[false])
+	a.printf("%d trusted, %d already trusted.\n", trusted, already)
 	return failures
 }
 

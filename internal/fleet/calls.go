@@ -46,7 +46,7 @@ func (r *recordedCalls) Warnings() diag.List {
 	return r.warnings
 }
 
-// each gives visit the calls of one role.
+// each calls visit for each recorded call of one role, and returns the period that they cover.
 func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(suggest.Call, suggest.Use)) (suggest.Period, error) {
 	tally := &suggest.Tally{Since: r.Since, Dir: realpath.Of(role.Dir), Visit: visit}
 	elsewhere := r.fleet.State().Sessions(role.Name)

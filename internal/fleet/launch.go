@@ -24,7 +24,7 @@ import (
 // Launch is a start of Claude Code in a role, ready to be made.
 type Launch struct {
 	claude.Launch
-	// Program is the build.
+	// Program is the path of Claude Code.
 	Program  string
 	Warnings diag.List
 

@@ -87,7 +87,8 @@ func trustAll(ctx context.Context, user claude.User, projects []*TrustedProject)
 	}
 	var paths []string
 	for _, p := range projects {
-		if p.Changed = !state.Projects[p.Path].Trusted; p.Changed {
+		p.Changed = !state.Projects[p.Path].Trusted
+		if p.Changed {
 			paths = append(paths, p.Path)
 		}
 	}

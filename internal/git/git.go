@@ -92,7 +92,7 @@ func list(ctx context.Context, root string, files []string, name string) (map[st
 			statuses[file] = Untracked
 		}
 	}
-	return statuses, err
+	return statuses, nil
 }
 
 // command prepares git to read the repository at root.

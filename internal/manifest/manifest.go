@@ -41,7 +41,7 @@ type Manifest struct {
 	Include []string
 	Require Require
 	// Broken holds the mistakes of each included file that has any. Roles has none of such
-	// a file's roles, unless [Manifest.Hold] added them.
+	// a file's roles, unless [Manifest.KeepLastSynced] added them.
 	Broken   map[string]diag.List
 	Warnings diag.List
 

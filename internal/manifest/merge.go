@@ -72,7 +72,8 @@ var refuseMessages = sourced[policy.Setting]{policy.RefuseMessages, &policy.Orig
 func (m *layer) fill(role *policy.Role) {
 	role.Hosts, role.User, role.ConfigDir, role.Accept = m.hosts, m.user, m.configDir, m.accept
 	role.FollowSymlinks = m.followSymlinks != nil && *m.followSymlinks
-	if role.Retired = m.retired != nil && *m.retired; role.Retired {
+	role.Retired = m.retired != nil && *m.retired
+	if role.Retired {
 		m.allow, m.directories = nil, nil
 		m.expect = slices.DeleteFunc(m.expect, func(e policy.Expectation) bool { return e.Allow })
 	}

@@ -14,7 +14,10 @@ import (
 func ceilingChanges(base, next *manifest.Manifest) (changes []change.Change) {
 	old, now := base.Require, next.Require
 	note := func(op change.Op, value string, widens bool) {
-		effect := map[bool]change.Effect{true: change.Widens, false: change.Narrows}[widens]
+		effect := change.Narrows
+		if widens {
+			effect = change.Widens
+		}
 		changes = append(changes, change.Change{Op: op, Kind: change.Role, Value: "require." + value, Effect: effect})
 	}
 	compare := func(key string, before, after []string, addingWidens func(item string) bool, removingWidens bool) {

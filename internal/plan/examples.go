@@ -6,9 +6,9 @@ import (
 	"fleet/internal/rule"
 )
 
-// mostExamples bounds the search for examples in one plan. Nobody reads more, and a first
+// maxExamples bounds the search for examples in one plan. Nobody reads more, and a first
 // diff of a large fleet has a change for every allow of every role.
-const mostExamples = 2000
+const maxExamples = 2000
 
 // explain gives each new rule its reason, and keeps what [Plan.addExamples] needs.
 func (r *Role) explain(role *policy.Role, states change.States, changes []change.Change) {
@@ -34,7 +34,7 @@ func (r *Role) Policies() (before, after policy.Policy, changed bool) {
 }
 
 func (p *Plan) addExamples() {
-	left := mostExamples
+	left := maxExamples
 	for _, r := range p.Roles {
 		if r.states != nil && change.AnyWidens(r.Changes) {
 			left -= r.states.AddExamples(r.Changes, left)

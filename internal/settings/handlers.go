@@ -31,7 +31,8 @@ func (f File) removeHandlers(event string, chosen func(claude.Handler) bool) {
 	groups := f.Root().Get("hooks", event)
 	for _, r := range slices.Backward(leaving) {
 		handlers := groups.At(r.Group).Get("hooks")
-		if handlers.Remove(r.Index); handlers.Len() == 0 {
+		handlers.Remove(r.Index)
+		if handlers.Len() == 0 {
 			groups.Remove(r.Group)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package state keeps fleet's own files: the lock, the record of what was last
+// Package state keeps fleet's own files: the mutex, the record of what was last
 // written, the history and the folders that hooks log to.
 //
 // No rule lives only here. Whatever is missing or damaged is reported and done
@@ -21,7 +21,7 @@ const Version = 1
 const (
 	ignoreName       = ".gitignore"
 	versionName      = "version"
-	lockName         = "lock"
+	mutexName        = "lock"
 	recordName       = "written.jsonl"
 	heldName         = "held.jsonl"
 	auditName        = "audit"

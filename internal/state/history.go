@@ -14,7 +14,7 @@ import (
 )
 
 // An entry is pending from before its first file is replaced until the record is
-// saved. So a pending entry with the lock free is that of a killed process.
+// saved. So a pending entry with the mutex free is that of a killed process.
 const (
 	entrySuffix   = ".jsonl.gz"
 	pendingSuffix = ".pending.gz"

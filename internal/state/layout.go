@@ -53,7 +53,7 @@ func (s *Store) start() error {
 	if holds(func(name string) bool { return name == versionName }) {
 		err = s.setAside(s.place(versionName), errors.New("it names no format"))
 	}
-	others := holds(func(name string) bool { return name != lockName && name != logsName })
+	others := holds(func(name string) bool { return name != mutexName && name != logsName })
 	if err == nil && (!others || filepath.Base(string(s.Dir)) == manifest.StateDirName) {
 		err = s.place(ignoreName).Write([]byte("*\n"), 0o644)
 	}

@@ -14,23 +14,23 @@ import (
 	"fleet/internal/safefile"
 )
 
-// Store is a state directory that this process has locked.
+// Store is a state directory whose mutex this process holds.
 type Store struct {
 	Dir
 	// Warnings says what was damaged and has been set aside.
 	Warnings diag.List
 
 	root, logs *os.Root
-	lock       *os.File
+	mutex      *os.File
 }
 
-// Wait says how long to wait for the lock, and whom to tell.
+// Wait says how long to wait for the mutex, and whom to tell.
 type Wait struct {
 	Limit  time.Duration
 	Notify func(holder string)
 }
 
-// Acquire creates the state directory if need be, and locks it until Close or the
+// Acquire creates the state directory if need be, and holds its mutex until Close or the
 // end of the process.
 func (d Dir) Acquire(ctx context.Context, wait Wait) (*Store, error) {
 	s := &Store{Dir: d}
@@ -52,9 +52,9 @@ func (d Dir) Acquire(ctx context.Context, wait Wait) (*Store, error) {
 	return nil, err
 }
 
-// Close releases the lock.
+// Close releases the mutex.
 func (s *Store) Close() {
-	s.lock.Close()
+	s.mutex.Close()
 	for _, root := range []*os.Root{s.root, s.logs} {
 		if root != nil {
 			root.Close()
@@ -72,10 +72,10 @@ func (s *Store) open() (err error) {
 	}
 	s.root, err = safefile.OpenOrMakeDir(string(s.Dir), nil)
 	if err == nil {
-		err = s.require(lockName, 0)
+		err = s.require(mutexName, 0)
 	}
 	if err == nil {
-		s.lock, err = s.root.OpenFile(lockName, os.O_RDWR|os.O_CREATE, 0o600)
+		s.mutex, err = s.root.OpenFile(mutexName, os.O_RDWR|os.O_CREATE, 0o600)
 	}
 	return err
 }
@@ -86,16 +86,16 @@ func (s *Store) acquire(ctx context.Context, wait Wait) error {
 	deadline := time.Now().Add(wait.Limit)
 	for told := ""; ; time.Sleep(20 * time.Millisecond) {
 		lock := syscall.Flock_t{Type: syscall.F_WRLCK}
-		err := syscall.FcntlFlock(s.lock.Fd(), syscall.F_SETLK, &lock)
+		err := syscall.FcntlFlock(s.mutex.Fd(), syscall.F_SETLK, &lock)
 		if !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.EACCES) {
 			return err
 		}
-		if err := syscall.FcntlFlock(s.lock.Fd(), syscall.F_GETLK, &lock); err != nil {
+		if err := syscall.FcntlFlock(s.mutex.Fd(), syscall.F_GETLK, &lock); err != nil {
 			return err
 		} else if lock.Type == syscall.F_UNLCK {
 			continue
 		}
-		holder := fmt.Sprintf("process %d holds the lock %s", lock.Pid, s.path(lockName))
+		holder := fmt.Sprintf("process %d holds the lock %s", lock.Pid, s.path(mutexName))
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return diag.Errorf("%s, so nothing was changed", holder).
 				Hintf("ps -fp %d shows it, and the lock ends with it; --lock-timeout waits longer", lock.Pid)

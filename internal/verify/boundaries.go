@@ -68,7 +68,7 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 	reads := func(paths ...string) string {
 		var tries []string
 		for _, path := range paths {
-			if hidden := hiddenIn(path, block.Filesystem.AllowRead); hidden != "" && len(tries) < mostTries {
+			if hidden := hiddenIn(path, block.Filesystem.AllowRead); hidden != "" && len(tries) < maxTries {
 				tries = append(tries, "reads "+hookcmd.Quote(hidden))
 			}
 		}
@@ -96,13 +96,16 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 	}
 }
 
-// mostTries bounds how many paths are tried for one boundary.
-const mostTries = 20
+// maxTries bounds how many paths are tried for one boundary.
+const maxTries = 20
 
 // hiddenIn returns path if it is a file, or else an entry of it that the sandbox is not meant to show. It returns "" if there is none.
 func hiddenIn(path string, shown []string) string {
+	if isMissing(path) {
+		return ""
+	}
 	if !isDir(path) {
-		return map[bool]string{false: path}[isMissing(path)]
+		return path
 	}
 	entries, _ := os.ReadDir(path) // What cannot be listed cannot be tried.
 	for _, entry := range entries {

@@ -18,8 +18,8 @@ import (
 	"fleet/internal/rule"
 )
 
-// patience outlasts the five seconds that Claude Code gives fleet's hook.
-const patience = 7 * time.Second
+// promptTimeout outlasts the five seconds that Claude Code gives fleet's hook.
+const promptTimeout = 7 * time.Second
 
 // mirror is a build at work in a scratch copy of a role, where the launch
 // folder, the user's home and every path in the rules lie under one prefix.
@@ -47,7 +47,7 @@ func startMirror(l *loaded, calls []rule.Call) (m *mirror, err error) {
 	if !slices.ContainsFunc(calls, func(c rule.Call) bool { return c.Tool == "Skill" }) {
 		launch.Command = append(launch.Command, "--disable-slash-commands")
 	}
-	launch.Patience, launch.Servers, launch.Env[probe.TeamsVar] = patience, probe.ServersFor(calls), "1"
+	launch.Patience, launch.Servers, launch.Env[probe.TeamsVar] = promptTimeout, probe.ServersFor(calls), "1"
 	// The real managed settings still apply, but their paths lie outside the mirror.
 	managed := movedPermissions(l, m, l.layers.Of(claude.ManagedScope))
 	launch.Settings = func(map[string]string) any { return mirroredSettings{Permissions: managed} }
