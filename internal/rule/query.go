@@ -7,14 +7,20 @@ import (
 )
 
 // Query asks many roles whether they can make some call that one rule matches. It remembers
-// its answers, since roles mostly differ in rules that have no bearing on it.
+// its answers, since roles mostly differ in rules that have no bearing on it. It is not safe
+// for concurrent use.
 type Query struct {
 	asked Rule
 	// words are those that the asked command starts with.
 	words []string
 	// denied holds only the asked rule, as a deny.
-	denied  *Set
-	bears   map[Rule]bool
+	denied *Set
+	// compound is set if the asked command holds another, for which a rule of another program may decide.
+	compound bool
+	// namesFiles is set if the asked command names a file, so that the role's folder matters.
+	namesFiles bool
+
+	related map[Rule]bool
 	answers map[string]Ability
 }
 
@@ -32,20 +38,28 @@ type Ability struct {
 // NewQuery returns a query for the calls that asked matches as a deny.
 func NewQuery(asked Rule) *Query {
 	words, _ := asked.Words()
-	return &Query{asked, words, asked.alone(Deny, Place{}), map[Rule]bool{}, map[string]Ability{}}
+	q := &Query{asked: asked, words: words, denied: asked.alone(Deny, Place{}), related: map[Rule]bool{}, answers: map[string]Ability{}}
+	if asked.IsCommand() && !asked.IsWholeTool() {
+		for _, call := range asked.Examples(Place{}) {
+			q.compound = q.compound || hidesCommand(call.Input)
+			q.namesFiles = q.namesFiles || len(usedFiles(parseScript(call.Input), Place{}, "/")) > 0
+		}
+	}
+	return q
 }
 
-// Ask puts the query to one role. The answer about a command holds in any folder, so at is called only for other rules.
+// Ask puts the query to one role. It calls at only if the answer can depend on the role's folder.
 func (q *Query) Ask(allow, deny []Rule, directories []string, at func() Place) Ability {
-	if !q.asked.IsCommand() {
+	if q.asked.IsCommand() && !q.compound {
+		allow, deny = slices.DeleteFunc(slices.Clone(allow), q.unrelated), slices.DeleteFunc(slices.Clone(deny), q.unrelated)
+	}
+	if !q.asked.IsCommand() || q.namesFiles {
 		return q.judge(allow, deny, directories, at())
 	}
-	allow, deny = slices.DeleteFunc(slices.Clone(allow), q.unrelated), slices.DeleteFunc(slices.Clone(deny), q.unrelated)
-	// An Edit allow matters only to a command that writes, and that another allow or a redirection leads to.
+	// An Edit allow matters only where another allow spells out a command that writes.
 	withoutEdits := slices.DeleteFunc(slices.Clone(allow), func(r Rule) bool { return r.Tool() == "Edit" })
-	redirects := slices.ContainsFunc(q.words, func(word string) bool { return strings.Contains(word, ">") })
 	found := q.judgeOnce(withoutEdits, deny, directories)
-	if found.Answer == Yes || len(withoutEdits) == 0 && !redirects {
+	if found.Answer == Yes || len(withoutEdits) == 0 {
 		return found
 	}
 	return q.judgeOnce(allow, deny, directories)
@@ -53,13 +67,13 @@ func (q *Query) Ask(allow, deny []Rule, directories []string, at func() Place) A
 
 // unrelated reports whether r is for another program, and one that cannot start the asked command.
 func (q *Query) unrelated(r Rule) bool {
-	bears, known := q.bears[r]
+	related, known := q.related[r]
 	if !known {
 		words, _ := r.Words()
-		bears = len(words) == 0 || len(q.words) == 0 || words[0] == q.words[0] || Launches(words) || r.Runner() != "" || q.respells(r)
-		q.bears[r] = bears
+		related = len(words) == 0 || len(q.words) == 0 || words[0] == q.words[0] || Launches(words) || r.Runner() != "" || q.respells(r)
+		q.related[r] = related
 	}
-	return !bears
+	return !related
 }
 
 // respells reports whether an allow is for the asked command in another spelling.
