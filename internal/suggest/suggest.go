@@ -35,8 +35,9 @@ type Suggester struct {
 	objections    map[rule.Rule]Obstacle
 	usage         *usage
 
-	// waiting holds the calls that have not been judged yet.
-	waiting     map[Call]Use
+	// waiting holds the calls that have not been judged yet. Their uses stay apart,
+	// since one that ran must not be counted with a later one that a hook refused.
+	waiting     map[Call][]Use
 	waitingSize int
 
 	refused       map[Call]Use
@@ -48,7 +49,7 @@ func New(role Role) *Suggester {
 	return &Suggester{
 		role: role, current: newSets(role.Policy, role.Place), commandDenies: commandDenies(role.Deny),
 		objections: map[rule.Rule]Obstacle{}, usage: newUsage(role.Allow, role.Place),
-		waiting: map[Call]Use{}, refused: map[Call]Use{},
+		waiting: map[Call][]Use{}, refused: map[Call]Use{},
 	}
 }
 
@@ -58,7 +59,7 @@ func (s *Suggester) Add(c Call, use Use) {
 		s.refused[c] = kept.plus(use)
 		return
 	}
-	s.waiting[c], s.waitingSize = s.waiting[c].plus(use), s.waitingSize+c.size()
+	s.waiting[c], s.waitingSize = append(s.waiting[c], use), s.waitingSize+c.size()
 	if s.waitingSize > maxBatch {
 		s.judgeWaiting(context.Background())
 	}
@@ -77,7 +78,9 @@ func (s *Suggester) judgeWaiting(ctx context.Context) {
 		if j.usesAllow {
 			s.usage.mark(c, j.Verdict)
 		}
-		s.keepIfRefused(c, s.waiting[c], j.Allowed)
+		for _, use := range s.waiting[c] {
+			s.keepIfRefused(c, use, j.Allowed)
+		}
 	})
 	clear(s.waiting)
 	s.waitingSize = 0
@@ -85,7 +88,10 @@ func (s *Suggester) judgeWaiting(ctx context.Context) {
 
 func (s *Suggester) keepIfRefused(c Call, use Use, allowed rule.Answer) {
 	tool, _ := rule.LookupTool(c.Tool)
+	kept, met := s.refused[c]
 	switch {
+	case met:
+		s.refused[c] = kept.plus(use)
 	case allowed == rule.Yes && use.Blocked == Obstacle{}:
 	case allowed == rule.Unknown && tool.Subject != rule.CommandSubject && !use.Refused:
 		// Most skills and many tools need no rule, and only a refusal shows which do.
