@@ -12,7 +12,7 @@ import (
 // every file until the history has them, which would be most of its memory.
 type Packed struct {
 	Exists bool
-	// data is compressed against the dictionary. It is nil if the content has no bytes.
+	// data is compressed against the dictionary. It is empty if the content is.
 	data []byte
 }
 
@@ -25,7 +25,8 @@ var dictionary struct {
 // Pack returns c in its small form.
 func (c Content) Pack() Packed {
 	if len(c.Data) == 0 {
-		return Packed{Exists: c.Exists}
+		// Nil stays nil and empty stays empty, since JSON writes them differently.
+		return Packed{c.Exists, bytes.Clone(c.Data)}
 	}
 	dictionary.once.Do(func() {
 		dictionary.Dict = s2.MakeDict(append(make([]byte, s2.MinDictSize), c.Data...), nil)
@@ -36,8 +37,8 @@ func (c Content) Pack() Packed {
 
 // Unpack returns the content that was packed.
 func (p Packed) Unpack() Content {
-	if p.data == nil {
-		return Content{Exists: p.Exists}
+	if len(p.data) == 0 {
+		return Content{p.Exists, p.data}
 	}
 	data, err := dictionary.Decode(nil, p.data)
 	if err != nil {

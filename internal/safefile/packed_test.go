@@ -3,11 +3,41 @@ package safefile_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
 	"fleet/internal/safefile"
 )
+
+// The first content that is packed becomes the dictionary, so this test stands first.
+func TestContentThatResemblesTheDictionaryComesBackWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var first []byte
+	for range 200 {
+		first = fmt.Appendf(first, "    \"Bash(tool%d *)\",\n", random.IntN(1000))
+	}
+	safefile.Content{Exists: true, Data: first}.Pack()
+	for range 2000 {
+		content := safefile.Content{Exists: true}
+		for range 1 + random.IntN(60) {
+			start := random.IntN(len(first))
+			content.Data = append(content.Data, first[start:start+random.IntN(len(first)-start+1)]...)
+			content.Data = append(content.Data, "xyz"[:random.IntN(4)]...)
+		}
+		if !content.Pack().Unpack().Equal(content) {
+			t.Fatalf("%d bytes changed in packing", len(content.Data))
+		}
+	}
+}
+
+func TestAnEmptyFileAndAMissingOneDifferInJSON(t *testing.T) {
+	for want, content := range map[string]safefile.Content{`""`: {Exists: true, Data: []byte{}}, "null": {}} {
+		if got, err := json.Marshal(content.Pack()); err != nil || string(got) != want {
+			t.Errorf("got %s, %v, want %s", got, err, want)
+		}
+	}
+}
 
 func TestPackedContentComesBackWhole(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
