@@ -110,7 +110,8 @@ func (s States) approved() policy.Policy {
 
 // judged completes c. Putting back what was last synced never widens.
 func judged(c Change, drift bool) Change {
-	if c.Drift = drift; drift && c.Effect == Widens {
+	c.Drift = drift
+	if drift && c.Effect == Widens {
 		c.Effect = Neutral
 	}
 	return c

@@ -109,7 +109,10 @@ func (r *Role) Reasons() map[rule.Rule]string {
 
 // Find returns the last rule of a list that is a spelling of wanted, and its origin. The origin is nil if there is none.
 func (r *Role) Find(list rule.List, wanted rule.Rule) (rule.Rule, *Origin) {
-	origins := map[rule.List][]*Origin{rule.Allow: r.Origins.Allow, rule.Deny: r.Origins.Deny}[list]
+	origins := r.Origins.Deny
+	if list == rule.Allow {
+		origins = r.Origins.Allow
+	}
 	wanted = wanted.Canonical()
 	for i, written := range slices.Backward(r.List(list)) {
 		if i < len(origins) && written.Canonical() == wanted {

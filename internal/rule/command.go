@@ -74,7 +74,8 @@ func (s *Set) judgePart(line *script, c command, call Call) Part {
 	unlisted := refused(Unlisted, "")
 	switch onlyReads(c) {
 	case Yes:
-		if unlisted = needsNoRule(); line.elaborate {
+		unlisted = needsNoRule()
+		if line.elaborate {
 			unlisted = undecidable("only the older build lets " + words[0].value + " run without a rule in such a line")
 		}
 	case Unknown:
@@ -198,7 +199,8 @@ func (l *termList) mayMatchComputed(words []word) match {
 func respell(words []word) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {
-		if quoted[i] = w.value; w.value == "" || strings.ContainsAny(w.value, "\"'\\ \t\n$`;|&<>(){}*?[]~#") {
+		quoted[i] = w.value
+		if w.value == "" || strings.ContainsAny(w.value, "\"'\\ \t\n$`;|&<>(){}*?[]~#") {
 			quoted[i] = "'" + strings.ReplaceAll(w.value, "'", `'\''`) + "'"
 		}
 	}

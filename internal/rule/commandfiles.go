@@ -30,7 +30,10 @@ func (s *Set) checkFiles(line *script, dir string) fileChecks {
 		}
 		checks.all, checks.firm = checks.all.worse(v), checks.firm.worse(firm)
 		if v.Reason != NeedsNoRule {
-			tool := map[bool]string{true: "Read", false: "Write"}[use.access == reads]
+			tool := "Write"
+			if use.access == reads {
+				tool = "Read"
+			}
 			checks.parts = append(checks.parts, Part{Call: Call{Tool: tool, Input: use.path}, Verdict: v})
 		}
 	}
@@ -116,7 +119,10 @@ func (s *Set) judgeReach(use usedFile, file string) Verdict {
 	if use.access == redirectsTo {
 		return s.matchPath(Allow, editField, file).asAllow(refused(Unlisted, ""))
 	}
-	rules := s.allow()[map[access]field{reads: readField, changes: editField}[use.access]]
+	rules := s.allow()[editField]
+	if use.access == reads {
+		rules = s.allow()[readField]
+	}
 	v := needsNoRule()
 	for _, spelling := range s.at.spellings(file) {
 		if !slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(dir, spelling) }) {

@@ -77,11 +77,12 @@ func usedFiles(line *script, at Place, start string) (files []usedFile) {
 	for i, c := range line.commands {
 		uses := operandsOf(c)
 		for _, r := range c.redirects {
-			uses = append(uses, usedFile{access: map[bool]access{false: reads, true: redirectsTo}[r.writes], word: r.target})
+			uses = append(uses, usedFile{access: r.access, word: r.target})
 		}
 		for _, use := range uses {
 			name := use.name()
-			if use.path = at.abs(dir, name); !sure && !path.IsAbs(name) {
+			use.path = at.abs(dir, name)
+			if !sure && !path.IsAbs(name) {
 				use.stayed = at.abs(start, name)
 			}
 			files = append(files, use)

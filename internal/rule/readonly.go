@@ -122,7 +122,10 @@ var partlyReaders = strings.Fields(`[ fdfind help history ifconfig man netstat p
 func ReadOnlyExamples() (examples []string) {
 	values := strings.NewReplacer("-NUMBER", "-5", "--format=", "--format=%h", "--pretty=", "--pretty=%h")
 	for _, name := range slices.Sorted(maps.Keys(readers)) {
-		operand := map[bool]string{true: " a"}[fileUses[name].script || name == "git grep"]
+		operand := ""
+		if fileUses[name].script || name == "git grep" {
+			operand = " a"
+		}
 		for option := range strings.FieldsSeq(values.Replace(". " + readers[name].options + " " + readers[name].refused)) {
 			switch bare := strings.TrimRight(option, "=#"); {
 			case option == "." || option == "*":

@@ -47,7 +47,7 @@ type command struct {
 }
 
 type redirect struct {
-	writes bool
+	access access
 	target word
 }
 
@@ -299,7 +299,8 @@ func (s *script) assignment(assignment *syntax.Assign, lasts bool) word {
 		// A value may be a bare substitution, which an argument may not.
 		opaque := s.opaque
 		value := s.word(assignment.Value)
-		if w.value, w.computed = value.value, value.computed; w.computed {
+		w.value, w.computed = value.value, value.computed
+		if w.computed {
 			s.opaque = opaque
 			s.doubt("it computes the value of a variable")
 		}
@@ -307,7 +308,8 @@ func (s *script) assignment(assignment *syntax.Assign, lasts bool) word {
 	if lasts {
 		s.literal[assignment.Name.Value] = !w.computed
 	}
-	if w.value = assignment.Name.Value + "=" + w.value; oddLocale(w.value) {
+	w.value = assignment.Name.Value + "=" + w.value
+	if oddLocale(w.value) {
 		s.doubt("it sets an unusual locale")
 	}
 	return w
@@ -329,8 +331,10 @@ func (s *script) redirection(r *syntax.Redirect) []redirect {
 	case r.Op == syntax.DplIn, r.Op == syntax.RdrInOut, r.Op == syntax.DplOut && strings.Trim(target.value, "0123456789-") == "":
 		s.doubt("it has an unusual redirection")
 		return nil
+	case r.Op == syntax.RdrIn:
+		return []redirect{{reads, target}}
 	}
-	return []redirect{{writes: r.Op != syntax.RdrIn, target: target}}
+	return []redirect{{redirectsTo, target}}
 }
 
 func (s *script) hereDocument(r *syntax.Redirect) {

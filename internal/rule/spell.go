@@ -228,8 +228,10 @@ func atAnyDepth(pattern string) bool {
 func ForPath(tool, file string) Rule {
 	file = escapePath(path.Clean(file))
 	switch {
-	case file == "." || file == "~" || file == "/":
-		file = map[string]string{".": "/**", "~": "~/**", "/": "//**"}[file]
+	case file == ".":
+		file = "/**"
+	case file == "~" || file == "/":
+		file += "/**"
 	case !strings.HasPrefix(file, "~/"):
 		file = "/" + file
 	}

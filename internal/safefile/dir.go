@@ -60,7 +60,8 @@ func walkOwn(dir string) (at string, names []string, err error) {
 		case info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0:
 			return path, names[1:], nil
 		default:
-			if at, names = path, names[1:]; len(names) == 1 {
+			at, names = path, names[1:]
+			if len(names) == 1 {
 				rootOwnedDirs.Store(at, true)
 			}
 		}
@@ -78,7 +79,8 @@ func startOf(dir string) (at string, names []string) {
 // through returns where to go on from, and by what names, after the symlink link.
 func through(link string, rest []string) (at string, names []string, err error) {
 	target, err := os.Readlink(link)
-	if at = filepath.Dir(link); filepath.IsAbs(target) {
+	at = filepath.Dir(link)
+	if filepath.IsAbs(target) {
 		at = "/"
 	}
 	return at, append(split(target), rest...), err

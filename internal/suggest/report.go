@@ -79,9 +79,14 @@ func (r *Report) sort(added map[rule.Rule]*Suggestion) {
 		}
 	}
 	// Of two rules that are needed as often, a wildcard will serve more calls to come.
-	rank := map[bool]int{true: 0, false: 1}
+	rank := func(s Suggestion) int {
+		if s.wide {
+			return 0
+		}
+		return 1
+	}
 	slices.SortFunc(r.Add, func(a, b Suggestion) int {
-		return cmp.Or(b.Calls-a.Calls, rank[a.wide]-rank[b.wide], cmp.Compare(a.Rule.String(), b.Rule.String()))
+		return cmp.Or(b.Calls-a.Calls, rank(a)-rank(b), cmp.Compare(a.Rule.String(), b.Rule.String()))
 	})
 	r.Unsolved = mergeAlike(r.Unsolved, func(u *Unsolved) (string, *int) { return u.Call.String() + "\x00" + u.Why, &u.Count })
 }

@@ -255,7 +255,8 @@ func (l *lineReader) next(ctx context.Context) ([]byte, error) {
 	if errors.Is(err, bufio.ErrBufferFull) {
 		l.long = append(l.long[:0], line...)
 		for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
-			if line, err = l.from.ReadSlice('\n'); len(l.long) <= MaxLine {
+			line, err = l.from.ReadSlice('\n')
+			if len(l.long) <= MaxLine {
 				l.long = append(l.long, line...)
 			}
 		}
