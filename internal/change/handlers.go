@@ -17,7 +17,7 @@ var observingEvents = []string{
 func (s States) handlers() items[policy.Handler] {
 	return items[policy.Handler]{
 		kind: Hook, wanted: s.Wanted.Handlers, onDisk: s.OnDisk.Handlers, approved: s.approved().Handlers,
-		samePlace: policy.Handler.Equal, equal: policy.Handler.Equal,
+		sameKey: policy.Handler.Equal, equal: policy.Handler.Equal,
 		describe: func(h policy.Handler, _ Op) string { return DescribeHandler(h) },
 		effect: func(before, after *policy.Handler) Effect {
 			if after == nil && slices.Contains(observingEvents, before.Event) {

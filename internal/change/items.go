@@ -8,10 +8,10 @@ import (
 type items[T any] struct {
 	kind                     Kind
 	wanted, onDisk, approved []T
-	// samePlace says whether one item would replace the other, and equal whether
+	// sameKey says whether one item would replace the other, and equal whether
 	// that would change nothing.
-	samePlace, equal func(a, b T) bool
-	describe         func(item T, op Op) string
+	sameKey, equal func(a, b T) bool
+	describe       func(item T, op Op) string
 	// effect judges the step from the approved item to the wanted one. Either may be nil.
 	effect func(before, after *T) Effect
 	// stillWanted, if set, says whether an item that goes is part of one that comes.
@@ -19,7 +19,7 @@ type items[T any] struct {
 }
 
 func (l items[T]) find(list []T, item T) (found T, ok bool) {
-	if i := slices.IndexFunc(list, func(other T) bool { return l.samePlace(item, other) }); i >= 0 {
+	if i := slices.IndexFunc(list, func(other T) bool { return l.sameKey(item, other) }); i >= 0 {
 		return list[i], true
 	}
 	return found, false

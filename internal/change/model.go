@@ -53,7 +53,7 @@ func (m model) coversInSandbox(list rule.List, r rule.Rule) bool {
 	return by.IsZero() || !by.IsWholeTool() && (isDomain || literal)
 }
 
-// sandboxed reports whether a role may have a sandbox, by confine or by its settings.
-func sandboxed(p policy.Policy) bool {
+// mayHaveSandbox reports whether a role may have a sandbox, by confine or by its settings.
+func mayHaveSandbox(p policy.Policy) bool {
 	return p.Confine != nil || slices.ContainsFunc(p.Settings, func(s policy.Setting) bool { return s.Path[0] == "sandbox" })
 }

@@ -34,7 +34,7 @@ func (l rules) model(list []rule.Rule) model {
 
 // implies reports whether the list of m means the same with r as without it.
 func (l rules) implies(m model, r rule.Rule) bool {
-	return m.covers(l.list, r) && (!sandboxed(l.states.Wanted) || m.coversInSandbox(l.list, r))
+	return m.covers(l.list, r) && (!mayHaveSandbox(l.states.Wanted) || m.coversInSandbox(l.list, r))
 }
 
 func (l rules) changes() []Change {

@@ -26,7 +26,7 @@ func (s States) confineItems() items[policy.ConfineItem] {
 	wasOpen := s.OnDisk.Confine == nil && !isOn(s.approved().Settings, policy.SandboxEnabled)
 	return items[policy.ConfineItem]{
 		kind: Confine, wanted: itemsOf(s.Wanted), onDisk: itemsOf(s.OnDisk), approved: itemsOf(s.OnDisk),
-		samePlace: same, equal: same,
+		sameKey: same, equal: same,
 		describe: func(item policy.ConfineItem, _ Op) string { return item.String() },
 		effect: func(before, after *policy.ConfineItem) Effect {
 			switch {

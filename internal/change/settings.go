@@ -36,8 +36,8 @@ var strictValues = map[string]string{
 func (s States) settings() items[policy.Setting] {
 	return items[policy.Setting]{
 		kind: Setting, wanted: s.Wanted.Settings, onDisk: s.OnDisk.Settings, approved: s.approved().Settings,
-		samePlace: func(a, b policy.Setting) bool { return slices.Equal(a.Path, b.Path) },
-		equal:     policy.Setting.Equal,
+		sameKey: func(a, b policy.Setting) bool { return slices.Equal(a.Path, b.Path) },
+		equal:   policy.Setting.Equal,
 		describe: func(setting policy.Setting, op Op) string {
 			if op == Remove {
 				return setting.Key()

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// InstallHint is the way out when the sandbox's programs are missing.
+// InstallHint says what to do when the sandbox's programs are missing.
 const InstallHint = "install bubblewrap and socat, as with apt install bubblewrap socat"
 
 // MissingPrograms returns those of the sandbox's programs that are not on PATH. macOS needs none.

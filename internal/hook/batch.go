@@ -20,11 +20,11 @@ const (
 // the agent the role's message if there were any, with the reason of each deny.
 func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 	end := time.Now().Add(batchDeadline)
-	records, _ := within(batchInputWait, func() []Record { return readBatch(stdin, f.message) })
+	records, _ := withTimeout(batchInputWait, func() []Record { return readBatch(stdin, f.message) })
 	if len(records) == 0 {
 		return
 	}
-	reasons, _ := within(reasonWait, func() string { return reasonsFor(records, f.denies) })
+	reasons, _ := withTimeout(reasonWait, func() string { return reasonsFor(records, f.denies) })
 	say(stdout, PostToolBatch, f.message+reasons)
 	logBy(end, f, records)
 }

@@ -34,7 +34,7 @@ func RefuseCall(message string, endRun bool) string {
 // It looks at the mode, and never at the call.
 func answerCall(f flags, stdin io.Reader, stdout io.Writer) {
 	// All of the input is read, since Claude Code takes a closed pipe for a failed hook.
-	in, _ := within(callWait, func() *input {
+	in, _ := withTimeout(callWait, func() *input {
 		if in, ok := decode(stdin); ok {
 			return in
 		}

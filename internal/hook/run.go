@@ -51,7 +51,7 @@ func answerPrompt(f flags, stdin io.Reader, stdout io.Writer) {
 	if f.log == "" {
 		return
 	}
-	record, ok := within(promptInputWait, func() Record { return request(stdin, f.event) })
+	record, ok := withTimeout(promptInputWait, func() Record { return request(stdin, f.event) })
 	if !ok {
 		record = unreadRequest(f.event)
 	}
@@ -68,7 +68,7 @@ func logBy(end time.Time, f flags, records []Record) {
 		return
 	}
 	// Nobody reads a hook's errors, so fleet log learns of a failure from the mark.
-	_, _ = within(time.Until(end), func() error {
+	_, _ = withTimeout(time.Until(end), func() error {
 		if err := appendLog(f, records); err != nil {
 			return markLost(f.log)
 		}
@@ -76,8 +76,8 @@ func logBy(end time.Time, f flags, records []Record) {
 	})
 }
 
-// within returns what work does, unless it panics or takes longer than limit.
-func within[T any](limit time.Duration, work func() T) (result T, ok bool) {
+// withTimeout returns what work does, unless it panics or takes longer than limit.
+func withTimeout[T any](limit time.Duration, work func() T) (result T, ok bool) {
 	done := make(chan T, 1)
 	go func() {
 		defer close(done)

@@ -56,7 +56,8 @@ func firstCall(command string) []string {
 		return nil
 	}
 	// With no configuration, nothing is read or run, and variables are empty.
-	words, config := make([]string, len(call.Args)), &expand.Config{}
+	config := &expand.Config{}
+	words := make([]string, len(call.Args))
 	for i, arg := range call.Args {
 		fields, err := expand.Fields(config, arg)
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 	"fleet/internal/policy"
 )
 
-// InstallHint is the way out when the hook does not work.
+// InstallHint says what to do when the hook does not work.
 const InstallHint = "install fleet-hook beside fleet (go install ./cmd/... installs both), or name it in options.hook"
 
 // Try runs program once, with no log, and fails unless it denies with the message

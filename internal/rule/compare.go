@@ -85,8 +85,9 @@ func (c comparison) coversTerm(t term) (match, Call) {
 		return c.coversExactCommand(t)
 	}
 	l := c.set.index(c.list)[t.field]
+	// Only Overrules compares one list with the other. Most allows meet no deny, and need no search.
 	if c.list != c.ruleList && (l == nil || len(l.index.MayOverlap(t.pattern)) == 0) {
-		return match{}, Call{} // Most allows meet no deny.
+		return match{}, Call{}
 	}
 	return c.coversPattern(t, l)
 }

@@ -43,13 +43,13 @@ func programName(word string) string {
 }
 
 var (
-	// aside is a word that leaves open what a runner will run: an option, a
+	// skippedWord is a word that leaves open what a runner will run: an option, a
 	// duration, an assignment or an opening quote.
-	aside = lazyRegexp(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
-	// inert is an option with which a runner runs nothing, or only the project's tests.
-	inert = lazyRegexp(`^(--version|--help|--check|--test|-[vVhl])$`)
-	// goesOn is a runner to which -v and -l mean something else, and that still runs what follows.
-	goesOn = lazyRegexp(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
+	skippedWord = lazyRegexp(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
+	// inertOption is an option with which a runner runs nothing, or only the project's tests.
+	inertOption = lazyRegexp(`^(--version|--help|--check|--test|-[vVhl])$`)
+	// verboseRunner is a runner to which -v and -l mean something else, and that still runs what follows.
+	verboseRunner = lazyRegexp(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
 )
 
 // Runner returns the entry of [Runners] that r, as an allow, leaves open to any argument,
@@ -76,13 +76,13 @@ func (r Rule) Runner() string {
 func runnerAfter(head string) string {
 	words := strings.Fields(head)
 	stops := func(word string) bool {
-		return word[0] == '-' && inert().MatchString(word) && (word != "-v" && word != "-l" || !goesOn().MatchString(head))
+		return word[0] == '-' && inertOption().MatchString(word) && (word != "-v" && word != "-l" || !verboseRunner().MatchString(head))
 	}
 	if slices.ContainsFunc(words, stops) || strings.HasSuffix(head, "sh -n ") {
 		return ""
 	}
-	unfinished := len(words) > 0 && !strings.HasSuffix(head, " ") && !aside().MatchString(words[len(words)-1])
-	if words = slices.DeleteFunc(words, aside().MatchString); len(words) == 0 {
+	unfinished := len(words) > 0 && !strings.HasSuffix(head, " ") && !skippedWord().MatchString(words[len(words)-1])
+	if words = slices.DeleteFunc(words, skippedWord().MatchString); len(words) == 0 {
 		return runners[0]
 	}
 	if dir, name := path.Split(words[0]); strings.HasSuffix(dir, "bin/") && name != "" {

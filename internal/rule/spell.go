@@ -15,9 +15,6 @@ func ForTool(name string) Rule { return Parse(name) }
 // ForName returns the rule for one agent or skill, such as Agent(Explore).
 func ForName(tool, name string) Rule { return withContent(tool, name) }
 
-// ForParameter returns the deny of a parameter's value, such as Agent(isolation:worktree).
-func ForParameter(tool, name, value string) Rule { return withContent(tool, name+":"+value) }
-
 // ForDomain returns the rule for fetching from a host. It may start with "*.".
 func ForDomain(host string) Rule { return withContent("WebFetch", "domain:"+host) }
 

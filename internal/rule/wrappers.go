@@ -141,8 +141,8 @@ var exactOnly = map[string]func() *regexp.Regexp{
 	"jq":   lazyRegexp(`system *\(|(^| )(-f|-L|--from-file|--rawfile|--slurpfile)( |$)`),
 }
 
-// uncharted holds the programs whose arguments a build inspects in ways that the model does not follow.
-var uncharted = map[string]func() *regexp.Regexp{
+// unmodeledArguments holds the programs whose arguments a build inspects in ways that the model does not follow.
+var unmodeledArguments = map[string]func() *regexp.Regexp{
 	"awk":    lazyRegexp(`\||getline|system|@|(^| )(-[a-zA-EG-Z]|--)`),
 	"jq":     lazyRegexp(`\b(import|include|input_filename|system)\b|(^| )(-[a-zA-Z]*[fL]|--(from|lib|raw|slurp)-?(file|rary))`),
 	"printf": lazyRegexp(`^-v`),
@@ -152,8 +152,8 @@ var uncharted = map[string]func() *regexp.Regexp{
 	"xargs":  lazyRegexp(`(^| )(awk|find|jq|eval|exec|source|watch)( |$)`),
 }
 
-// unchartedPrograms change the shell's own state, or read code from their arguments.
-var unchartedPrograms = strings.Fields(`autoload bind compgen complete disown emulate enable fc gawk getopts hash jobs mapfile mawk nawk popd pushd read
+// unmodeledPrograms change the shell's own state, or read code from their arguments.
+var unmodeledPrograms = strings.Fields(`autoload bind compgen complete disown emulate enable fc gawk getopts hash jobs mapfile mawk nawk popd pushd read
 	readarray shopt strace unalias unset wait zmodload`)
 
 // checkProgram notes what a command's program keeps a wildcard from allowing.
@@ -173,7 +173,7 @@ func (s *script) checkProgram(c command) {
 		s.hide("a pattern could expand to one of find's actions")
 	case exactOnly[program] != nil && exactOnly[program]().MatchString(arguments):
 		s.hide(program + " could run another command, or change files")
-	case uncharted[program] != nil && uncharted[program]().MatchString(arguments), slices.Contains(unchartedPrograms, program),
+	case unmodeledArguments[program] != nil && unmodeledArguments[program]().MatchString(arguments), slices.Contains(unmodeledPrograms, program),
 		slices.Contains(otherWrappers, program), program != path.Base(program) && (exactOnly[path.Base(program)] != nil || isWrapper(program)):
 		s.doubt("Claude Code inspects the arguments of " + program)
 	case wraps && wrappers[program].forAllows && !strings.HasPrefix(arguments, "-v "):

@@ -18,7 +18,7 @@ func OpenDir(dir string) (*os.Root, error) {
 	if !unixuser.IsRoot() {
 		return openRoot(dir)
 	}
-	at, names, err := walkOwn(dir)
+	at, names, err := walkRootOwned(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -39,9 +39,9 @@ func openRoot(dir string) (*os.Root, error) { return os.OpenRoot(dir + "/.") }
 // parent, which then need not be walked again.
 var rootOwnedDirs sync.Map
 
-// walkOwn follows dir for as long as only root could change the way, which makes
+// walkRootOwned follows dir for as long as only root could change the way, which makes
 // paths safe to use. It returns where it stopped, and the names still to go.
-func walkOwn(dir string) (at string, names []string, err error) {
+func walkRootOwned(dir string) (at string, names []string, err error) {
 	at, names = startOf(dir)
 	const mostLinks = 40
 	for links := 0; len(names) > 0; {
@@ -54,7 +54,7 @@ func walkOwn(dir string) (at string, names []string, err error) {
 			if links++; links > mostLinks {
 				return at, names, &fs.PathError{Op: "open", Path: dir, Err: syscall.ELOOP}
 			}
-			if at, names, err = through(path, names[1:]); err != nil {
+			if at, names, err = followLink(path, names[1:]); err != nil {
 				return at, names, err
 			}
 		case info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0:
@@ -76,8 +76,8 @@ func startOf(dir string) (at string, names []string) {
 	return "/", split(dir)
 }
 
-// through returns where to go on from, and by what names, after the symlink link.
-func through(link string, rest []string) (at string, names []string, err error) {
+// followLink returns where to go on from, and by what names, after the symlink link.
+func followLink(link string, rest []string) (at string, names []string, err error) {
 	target, err := os.Readlink(link)
 	at = filepath.Dir(link)
 	if filepath.IsAbs(target) {

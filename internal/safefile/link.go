@@ -34,9 +34,9 @@ func (p Place) resolve() (target string, inside bool, err error) {
 }
 
 // follow opens the folder that a symlink leads to.
-func (p Place) follow(top *os.Root) (spot, error) {
+func (p Place) follow(top *os.Root) (openFolder, error) {
 	target, inside, err := p.resolve()
-	s := spot{name: filepath.Base(target), path: p.Path(), linked: true}
+	s := openFolder{name: filepath.Base(target), path: p.Path(), linked: true}
 	switch {
 	case err != nil:
 	case inside:

@@ -23,8 +23,8 @@ type Place struct {
 // Path returns the file's path, with symlinks unresolved.
 func (p Place) Path() string { return filepath.Join(p.Dir, p.Name) }
 
-// spot is the open folder that really holds a file, and its name there.
-type spot struct {
+// openFolder is the open folder that really holds a file, and its name there.
+type openFolder struct {
 	dir *os.Root
 	// info describes dir.
 	info fs.FileInfo
@@ -37,14 +37,14 @@ type spot struct {
 
 // locate finds the file from the open folder top, which is p.Dir. A symlink is
 // resolved, so that it is the target which gets replaced.
-func (p Place) locate(top *os.Root) (spot, error) {
+func (p Place) locate(top *os.Root) (openFolder, error) {
 	folder := filepath.Dir(p.Name)
 	info, err := top.Lstat(folder)
 	if err != nil {
-		return spot{}, withPath(err, filepath.Dir(p.Path()))
+		return openFolder{}, withPath(err, filepath.Dir(p.Path()))
 	}
 	if !isLink(info, err) {
-		s := spot{info: info, name: filepath.Base(p.Name), path: p.Path()}
+		s := openFolder{info: info, name: filepath.Base(p.Name), path: p.Path()}
 		if s.dir, err = top.OpenRoot(folder + "/."); err != nil || !isLink(s.dir.Lstat(s.name)) {
 			return s, withPath(err, filepath.Dir(s.path))
 		}
@@ -55,18 +55,18 @@ func (p Place) locate(top *os.Root) (spot, error) {
 
 func isLink(info fs.FileInfo, err error) bool { return err == nil && info.Mode()&fs.ModeSymlink != 0 }
 
-// open returns the file's spot, whose folder the caller closes.
-func (p Place) open() (spot, error) {
+// open returns the file's folder, which the caller closes.
+func (p Place) open() (openFolder, error) {
 	top, err := OpenDir(p.Dir)
 	if err != nil {
-		return spot{}, err
+		return openFolder{}, err
 	}
 	defer top.Close()
 	return p.locate(top)
 }
 
-// at calls do with the file's spot open.
-func (p Place) at(do func(spot) error) error {
+// at calls do with the file's folder open.
+func (p Place) at(do func(openFolder) error) error {
 	s, err := p.open()
 	if err != nil {
 		return err

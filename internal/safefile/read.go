@@ -73,14 +73,14 @@ func (p Place) Read(limit int) (Found, error) {
 
 // Open opens a regular file, for reading as a stream.
 func (p Place) Open() (f *os.File, err error) {
-	err = p.at(func(s spot) error {
+	err = p.at(func(s openFolder) error {
 		f, _, err = s.open()
 		return err
 	})
 	return f, err
 }
 
-func (s spot) open() (*os.File, fs.FileInfo, error) {
+func (s openFolder) open() (*os.File, fs.FileInfo, error) {
 	// O_NONBLOCK keeps a FIFO from holding the open.
 	f, err := s.dir.OpenFile(s.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -97,7 +97,7 @@ func (s spot) open() (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-func (s spot) read(limit int) (Content, error) {
+func (s openFolder) read(limit int) (Content, error) {
 	f, info, err := s.open()
 	if err != nil {
 		return Content{}, unlessMissing(err)

@@ -10,8 +10,8 @@ import (
 // Staged is the first half of a [Place.Swap]: the new bytes stand beside the file.
 // It holds two descriptors until Commit, which must be called.
 type Staged struct {
-	spot spot
-	old  Content
+	openFolder openFolder
+	old        Content
 	// next is nil if the file is to be removed.
 	next *renameio.PendingFile
 }
@@ -27,7 +27,7 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 	if err != nil {
 		return nil, err
 	}
-	staged := &Staged{spot: s, old: old}
+	staged := &Staged{openFolder: s, old: old}
 	if !next.Exists {
 		return staged, nil
 	}
@@ -45,7 +45,7 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 
 // Commit finishes the swap. Whether or not it fails, nothing stays staged.
 func (staged *Staged) Commit() error {
-	s := staged.spot
+	s := staged.openFolder
 	defer s.dir.Close()
 	unchanged := func() error { return s.expect(staged.old) }
 	if staged.next != nil {
@@ -57,7 +57,7 @@ func (staged *Staged) Commit() error {
 	return s.commit(func() error { return s.dir.Remove(s.name) })
 }
 
-func (s spot) stage(data []byte, fresh Fresh) (staged *renameio.PendingFile, err error) {
+func (s openFolder) stage(data []byte, fresh Fresh) (staged *renameio.PendingFile, err error) {
 	err = step(Stage, s.path, func() (err error) {
 		// It starts private, since it has the wrong owner until the chown.
 		staged, err = renameio.NewPendingFile(s.name, renameio.WithRoot(s.dir), renameio.WithPermissions(0o600))
@@ -77,7 +77,7 @@ func (s spot) stage(data []byte, fresh Fresh) (staged *renameio.PendingFile, err
 	return staged, nil
 }
 
-func (s spot) replace(staged *renameio.PendingFile, stillWanted func() error) error {
+func (s openFolder) replace(staged *renameio.PendingFile, stillWanted func() error) error {
 	defer staged.Cleanup() //nolint:errcheck // What it cannot remove, Sweep will.
 	if err := step(SyncFile, s.path, staged.Sync); err != nil {
 		return err
@@ -107,7 +107,7 @@ func own(staged *renameio.PendingFile, fresh Fresh) error {
 const aclAttribute = "system.posix_acl_access"
 
 // acl returns the file's POSIX ACL, or nil if it has none.
-func (s spot) acl() []byte {
+func (s openFolder) acl() []byte {
 	f, _, err := s.open()
 	if err != nil {
 		return nil

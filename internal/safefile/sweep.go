@@ -6,9 +6,9 @@ import (
 )
 
 // Sweep removes the staged copies of the file that a killed process left.
-func (p Place) Sweep() error { return unlessMissing(p.at(spot.sweep)) }
+func (p Place) Sweep() error { return unlessMissing(p.at(openFolder.sweep)) }
 
-func (s spot) sweep() error {
+func (s openFolder) sweep() error {
 	dir, err := s.dir.Open(".")
 	if err != nil {
 		return err

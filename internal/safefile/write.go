@@ -34,7 +34,7 @@ func (p Place) Swap(old, next Content, fresh Fresh) error {
 
 // Write replaces the file whatever it holds. It is for files that only fleet writes.
 func (p Place) Write(data []byte, mode fs.FileMode) error {
-	return p.at(func(s spot) error {
+	return p.at(func(s openFolder) error {
 		staged, err := s.stage(data, Fresh{Mode: mode})
 		if err != nil {
 			return err
@@ -45,7 +45,7 @@ func (p Place) Write(data []byte, mode fs.FileMode) error {
 
 // SetAside renames whatever stands at the place, by adding suffix.
 func (p Place) SetAside(suffix string) error {
-	return p.at(func(s spot) error {
+	return p.at(func(s openFolder) error {
 		if s.linked {
 			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", s.path).Hintf("remove the link")
 		}
@@ -65,7 +65,7 @@ func (p Place) makeFolders(owner *unixuser.Owner) error {
 	return makeDirIn(top, filepath.Dir(p.Path()), 0o755, owner)
 }
 
-func (s spot) expect(old Content) error {
+func (s openFolder) expect(old Content) error {
 	now, err := s.read(len(old.Data))
 	if errors.Is(err, ErrUnfit) || err == nil && !now.Equal(old) {
 		return s.changed()
@@ -73,12 +73,12 @@ func (s spot) expect(old Content) error {
 	return err
 }
 
-func (s spot) changed() error {
+func (s openFolder) changed() error {
 	return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
 }
 
 // commit makes one change to the folder's entries, and makes it durable.
-func (s spot) commit(change func() error) error {
+func (s openFolder) commit(change func() error) error {
 	if err := step(Rename, s.path, change); err != nil {
 		return err
 	}

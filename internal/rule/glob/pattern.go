@@ -135,8 +135,8 @@ func (p Pattern) Match(text string) bool {
 	return p.accepts(p.read(text, buffers[0][:0], buffers[1][:0]))
 }
 
-// TakesAllOf reports whether p matches every text that starts as q's do. Where it says
-// no, p may still match all that q does, which only [Find] can tell.
+// TakesAllOf reports whether p matches every text that starts with the prefix of q. Where
+// it says no, p may still match all that q does, which only [Find] can tell.
 func (p Pattern) TakesAllOf(q Pattern) bool {
 	return (p.ignoreCase || !q.ignoreCase) && p.acceptsAnyRest(p.read(q.Prefix(), nil, nil))
 }
