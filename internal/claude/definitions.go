@@ -196,11 +196,7 @@ func (w *definitionWalk) addAgent(f frontMatter, path, name string) {
 func (w *definitionWalk) addSkill(f frontMatter, path, name string) {
 	skill := Skill{
 		Name: name, Alias: cmp.Or(valueOf(&f.Name), name), Pos: diag.Pos{File: path, Line: f.AllowedTools.Line},
-		PromptOnly: valueOf(&f.PromptOnly) == "true", Hooks: f.decidingHooks(path),
-	}
-	for _, text := range f.tools() {
-		// A settings file would skip Bash(), but here it is the whole tool.
-		skill.AllowedTools = append(skill.AllowedTools, rule.Parse(strings.TrimSuffix(text, "()")))
+		AllowedTools: f.tools(), PromptOnly: valueOf(&f.PromptOnly) == "true", Hooks: f.decidingHooks(path),
 	}
 	if valueOf(&f.Context) == "fork" {
 		skill.Agent = cmp.Or(valueOf(&f.Agent), "general-purpose")

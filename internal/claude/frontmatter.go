@@ -1,15 +1,15 @@
 package claude
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
-
-	"fleet/internal/diag"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"fleet/internal/diag"
+	"fleet/internal/rule"
 )
 
 // frontMatter holds the keys of an agent, skill or command that bear on permissions.
@@ -82,44 +82,9 @@ func resolved(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-// ruleStart is a tool's name in allowed-tools.
-var ruleStart = regexp.MustCompile(`[\w*][\w.:*-]*`)
-
-// splitRules finds each Tool or Tool(…) in text. No word of a command line may
-// pass for a tool, whose name would be printed.
-func splitRules(text string) []string {
-	var rules []string
-	for at := ruleStart.FindStringIndex(text); at != nil; at = ruleStart.FindStringIndex(text) {
-		end := at[1] + specLength(text[at[1]:])
-		rules, text = append(rules, text[at[0]:end]), text[end:]
-	}
-	return rules
-}
-
-// specLength returns the length of the (…) that text starts with. If its
-// parentheses do not pair up, it ends at the first that closes, or with the text.
-func specLength(text string) int {
-	if !strings.HasPrefix(text, "(") {
-		return 0
-	}
-	depth := 0
-	// The bound keeps a file of open parentheses from taking quadratic time.
-	for i, c := range text[:min(len(text), 1<<10)] {
-		switch c {
-		case '(':
-			depth++
-		case ')':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return cmp.Or(strings.Index(text, ")")+1, len(text))
-}
-
 // tools returns the rules of allowed-tools: a list, or one text with commas or
 // spaces between them. Joining a list mends a rule that YAML split at its comma.
-func (f *frontMatter) tools() []string {
+func (f *frontMatter) tools() []rule.Rule {
 	texts := []string{valueOf(&f.AllowedTools)}
 	for _, item := range resolved(&f.AllowedTools).Content {
 		texts = append(texts, valueOf(item))
@@ -127,7 +92,7 @@ func (f *frontMatter) tools() []string {
 	if f.AllowedTools.Tag == "!!null" {
 		return nil
 	}
-	return splitRules(strings.Join(texts, ", "))
+	return rule.ParseList(strings.Join(texts, ", "))
 }
 
 // hookLine returns the line of the hooks for event, or 0 if there are none.

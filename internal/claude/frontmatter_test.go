@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"fleet/internal/rule"
 )
 
 func TestFrontMatterReadsTheSameHoweverItWasSaved(t *testing.T) {
@@ -27,21 +29,8 @@ func TestFrontMatterReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"list with tabs":  edit(" Read, Bash(echo a, b)", "\n\t- Read\n\t- Bash(echo a, b)"),
 	} {
 		f, err := parseFrontMatter([]byte(text))
-		if valueOf(&f.Mode) != "auto" || f.Mode.Line != 4 || !slices.Equal(f.tools(), []string{"Read", "Bash(echo a, b)"}) || err != nil {
+		if valueOf(&f.Mode) != "auto" || f.Mode.Line != 4 || !slices.Equal(f.tools(), rule.ParseAll("Read", "Bash(echo a, b)")) || err != nil {
 			t.Errorf("%s: mode %q on line %d, tools %q, %v", name, valueOf(&f.Mode), f.Mode.Line, f.tools(), err)
-		}
-	}
-}
-
-func TestNoWordOfACommandPassesForATool(t *testing.T) {
-	t.Parallel()
-	for text, want := range map[string][]string{
-		"Bash(a $(b $(c)) key_1), Read": {"Bash(a $(b $(c)) key_1)", "Read"},
-		"Bash(a ( key_1) Read":          {"Bash(a ( key_1)", "Read"},
-		"Read Bash(a key_1":             {"Read", "Bash(a key_1"},
-	} {
-		if got := splitRules(text); !slices.Equal(got, want) {
-			t.Errorf("%s is split into %q, want %q", text, got, want)
 		}
 	}
 }

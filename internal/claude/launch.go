@@ -3,7 +3,6 @@ package claude
 import (
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -138,10 +137,6 @@ func (l Launch) instructions() (flags, rest []string, err error) {
 	return []string{"--append-system-prompt", string(own) + added}, rest, err
 }
 
-// splitsInFlag matches a rule that --allowedTools would cut in two, as it takes
-// the first ")" for the end of the rule.
-var splitsInFlag = regexp.MustCompile(`\)[^(]*[ ,]`)
-
 // grant passes on what a build ignores in a folder that is not trusted. Rules on
 // paths go in a flag, because in --settings "/path" would not start at the launch folder.
 func (l Launch) grant(settings *launchSettings) (args []string, err error) {
@@ -150,7 +145,7 @@ func (l Launch) grant(settings *launchSettings) (args []string, err error) {
 		switch {
 		case !r.IsPath():
 			settings.Permissions.Allow = append(settings.Permissions.Allow, r)
-		case splitsInFlag.MatchString(r.String()):
+		case !r.FitsInFlag():
 			return nil, diag.Errorf("the folder of role %s is not trusted, and %s cannot be passed on a command line", l.Role.Name, r).
 				Hintf("run fleet trust %s, or write ? in place of the parenthesis", l.Role.Name)
 		default:

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+
 	"github.com/spf13/cobra"
 
 	"fleet/internal/fleet"

@@ -11,6 +11,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/hook"
+	"fleet/internal/rule"
 )
 
 // reasonWidth is that of the longest reason that is common.
@@ -73,10 +74,7 @@ func logTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // callText writes a call as the manifest's expect does.
 func callText(tool, input string, truncated bool) string {
-	text := cmp.Or(tool, "an unknown call")
-	if input != "" {
-		text += "(" + input + ")"
-	}
+	text := rule.Call{Tool: cmp.Or(tool, "an unknown call"), Input: input}.String()
 	if truncated {
 		text += " [cut short]"
 	}

@@ -66,7 +66,7 @@ func differFromManifest(ctx context.Context, f *Fleet, globs []string) (warnings
 	asked := func(names []string) []string {
 		return slices.DeleteFunc(names, func(name string) bool { return !manifest.Matches(globs, name) })
 	}
-	changed := p.Names(func(r *plan.Role) bool { return r.Action == plan.Update || r.Failed() })
+	changed := p.Names(func(r *plan.Role) bool { return r.Action == plan.Update || r.Action == plan.Create && r.Before != nil || r.Failed() })
 	if names := asked(append(changed, namesOf(p.Removed)...)); len(names) > 0 {
 		warnings.Add(diag.Pos{}, "this goes by the manifest, and the files of %s may allow more", diag.Names(names)).Hintf("read fleet diff")
 	}

@@ -108,7 +108,7 @@ func (q Require) addHandlers(role *policy.Role) {
 	for _, e := range q.layer.handlers {
 		required, _ := unzip(e.handlers)
 		others := slices.DeleteFunc(slices.Clone(role.Handlers), func(h policy.Handler) bool { return h.Event == e.event })
-		role.Handlers = append(others, required...)
+		role.Handlers = slices.Concat(others, required)
 	}
 }
 

@@ -41,7 +41,7 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 	for i := 0; i < len(items); i++ {
 		item := items[i]
 		switch {
-		case item.Kind == yaml.MappingNode && (len(item.Content) == 0 || !strings.Contains(item.Content[0].Value, "(")):
+		case item.Kind == yaml.MappingNode && (len(item.Content) == 0 || !rule.Parse(item.Content[0].Value).HasParenthesis()):
 			if written, ok := r.ruleWithReason(item, layer); ok {
 				rules = append(rules, written)
 			}

@@ -110,7 +110,7 @@ type Outcome struct {
 	DeniedBy string
 	// Prompted is set if the build asked a person about the call.
 	Prompted bool
-	// Waited is set if that question still stood after [Launch.Patience]. The
+	// Waited is set if that question still stood after [Launch.PromptTimeout]. The
 	// probe then says no, so that the session can go on.
 	Waited bool
 }

@@ -41,10 +41,10 @@ type Launch struct {
 	Inert bool
 	// Servers holds the tools of each stub MCP server that the build is given.
 	Servers map[string][]string
-	// Patience is how long a prompt may stand before the call counts as one
+	// PromptTimeout is how long a prompt may stand before the call counts as one
 	// that waits. A hook that answers withdraws the prompt only as it exits.
-	Patience time.Duration
-	// Timeout is how long the build gets for one step, on top of Patience.
+	PromptTimeout time.Duration
+	// Timeout is how long the build gets for one step, on top of PromptTimeout.
 	Timeout time.Duration
 }
 

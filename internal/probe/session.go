@@ -100,7 +100,7 @@ func (s *Session) release() error {
 
 // until handles what the build sends, on either channel, until done holds.
 func (s *Session) until(ctx context.Context, done func() bool) error {
-	deadline := time.After(s.launch.Timeout + s.launch.Patience)
+	deadline := time.After(s.launch.Timeout + s.launch.PromptTimeout)
 	for !done() {
 		select {
 		case e := <-s.build.events:
@@ -136,7 +136,7 @@ func (s *Session) onEvent(e event) error {
 		// The script never ends the main conversation.
 		return fmt.Errorf("ended the conversation early: %s %s", e.Subtype, e.Result)
 	case s.attempt != nil:
-		s.attempt.observe(e, s.launch.Patience)
+		s.attempt.observe(e, s.launch.PromptTimeout)
 	case e.Type == "control_request":
 		s.build.send(refuse(e))
 	}

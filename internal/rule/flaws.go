@@ -377,6 +377,9 @@ func (r Rule) MalformedHint() string {
 	return "a rule is Tool or Tool(specifier), with nothing around it, as in Bash(git status)"
 }
 
+// HasParenthesis reports whether r goes on after its tool, be it well formed or not.
+func (r Rule) HasParenthesis() bool { return r.Tool() != r.text }
+
 // Unclosed reports whether r opens more parentheses than it closes, as a rule does that was cut short.
 func (r Rule) Unclosed() bool {
 	unescaped := func(c string) int { return strings.Count(r.text, c) - strings.Count(r.text, `\`+c) }

@@ -134,7 +134,10 @@ func (f Folder) Revoke(now policy.Policy) (ended int, err error) {
 		if filepath.Ext(name) != liveSuffix || run != nil && !change.Withdraws(run.Pinned, now) {
 			continue
 		}
-		err = errors.Join(err, f.rename(name, name+revokedSuffix))
+		// A run that starts meanwhile removes the files of those that have ended.
+		if failure := f.rename(name, name+revokedSuffix); !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
 		if run != nil && run.alive() {
 			ended++
 		}

@@ -47,7 +47,7 @@ func startMirror(l *loaded, calls []rule.Call) (m *mirror, err error) {
 	if !slices.ContainsFunc(calls, func(c rule.Call) bool { return c.Tool == "Skill" }) {
 		launch.Command = append(launch.Command, "--disable-slash-commands")
 	}
-	launch.Patience, launch.Servers, launch.Env[probe.TeamsVar] = promptTimeout, probe.ServersFor(calls), "1"
+	launch.PromptTimeout, launch.Servers, launch.Env[probe.TeamsVar] = promptTimeout, probe.ServersFor(calls), "1"
 	// The real managed settings still apply, but their paths lie outside the mirror.
 	managed := movedPermissions(l, m, l.layers.Of(claude.ManagedScope))
 	launch.Settings = func(map[string]string) any { return mirroredSettings{Permissions: managed} }

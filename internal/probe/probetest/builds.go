@@ -79,9 +79,9 @@ func Each(t *testing.T, test func(*testing.T, Build)) {
 // Isolated is the built-in subagent, started in a git worktree of its own.
 const Isolated probe.Agent = "isolation=worktree"
 
-// Patience outlasts the time that Claude Code gives fleet's hook, so a prompt
+// PromptTimeout outlasts the time that Claude Code gives fleet's hook, so a prompt
 // that stands this long is not one that the hook is about to withdraw.
-const Patience = 8 * time.Second
+const PromptTimeout = 8 * time.Second
 
 // timeout is how long a build gets for one step, and allows for a busy machine.
 const timeout = 3 * time.Minute

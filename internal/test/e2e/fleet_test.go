@@ -125,7 +125,7 @@ func (s *site) wantText(got string, parts ...string) {
 // start makes a plain launch in the role's folder.
 func (s *site) start(args ...string) *probe.Session {
 	s.Helper()
-	return probetest.Start(s, probe.Launch{Command: slices.Concat(s.wrap, []string{s.build.Path}, args), Dir: s.dir, Home: s.home, Patience: probetest.Patience})
+	return probetest.Start(s, probe.Launch{Command: slices.Concat(s.wrap, []string{s.build.Path}, args), Dir: s.dir, Home: s.home, PromptTimeout: probetest.PromptTimeout})
 }
 
 func (s *site) log() (records []hook.Record) {

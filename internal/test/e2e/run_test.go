@@ -24,7 +24,7 @@ func (s *site) runIn(dir string, args ...string) *probe.Session {
 	env := s.env()
 	env["CLAUDE_CODE_SAFE_MODE"] = "1" // Passed on, it would switch the hook off.
 	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet"), "run", "docs", "--dir", dir, "--"}, args)
-	return probetest.Start(s, probe.Launch{Command: command, Dir: s.top, Home: s.home, Env: env, Patience: probetest.Patience})
+	return probetest.Start(s, probe.Launch{Command: command, Dir: s.top, Home: s.home, Env: env, PromptTimeout: probetest.PromptTimeout})
 }
 
 func TestRunGrantsTheManifestInAnUntrustedFolderAndNothingElse(t *testing.T) {

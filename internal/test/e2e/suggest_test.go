@@ -44,7 +44,7 @@ var nearMisses = []string{
 // refusedBy returns the calls that a build refuses in the role's folder. No command runs.
 func (s *site) refusedBy(calls []probe.Call) (refused []string) {
 	s.Helper()
-	session := probetest.Start(s, probe.Launch{Command: []string{s.build.Path}, Dir: s.dir, Home: s.home, Inert: true, Patience: probetest.Patience})
+	session := probetest.Start(s, probe.Launch{Command: []string{s.build.Path}, Dir: s.dir, Home: s.home, Inert: true, PromptTimeout: probetest.PromptTimeout})
 	for _, call := range calls {
 		if got := probetest.Try(s, session, probe.Main, call); got.Allowed() != rule.Yes {
 			refused = append(refused, rule.DecodeCall(call.Tool, jsonedit.Encode(call.Input)).String())
