@@ -157,26 +157,34 @@ func (run Run) prepareLogs() {
 // revokeRuns ends the runs that hold what their roles have lost. It looks at roles that did not
 // change too, in case an earlier command was killed before it got this far.
 func (run Run) revokeRuns() error {
+	roles := run.Plan.Roles
+	ended, errs := make([]int, len(roles)), make([]error, len(roles))
+	parallel.Each(context.Background(), len(roles), runtime.GOMAXPROCS(0), nil, func(i int) {
+		if r := roles[i]; r.After != nil && !r.Failed() {
+			ended[i], errs[i] = run.revokeRunsOf(r)
+		}
+	})
 	var failures *multierror.Error
-	for _, r := range run.Plan.Roles {
-		if r.After == nil || r.Failed() {
-			continue
-		}
-		ended, err := runs.Of(run.Store.Dir, r.Role).Revoke(r.After.Policy)
-		if former := r.FormerName(); former != "" {
-			// No later sync would find these runs, so they keep nothing.
-			more, formerErr := runs.Of(run.Store.Dir, former).Revoke(policy.Policy{})
-			ended, err = ended+more, errors.Join(err, formerErr)
-		}
-		if err != nil && !r.Stopped {
-			failures = multierror.Append(failures, diag.Errorf("a run of role %s may keep what the role has lost: %w", r.Role, err).
+	for i, r := range roles {
+		if errs[i] != nil && !r.Stopped {
+			failures = multierror.Append(failures, diag.Errorf("a run of role %s may keep what the role has lost: %w", r.Role, errs[i]).
 				Hintf("run fleet stop %s, and remove runs from the role's log folder before you resume it", r.Role))
 		}
-		if ended > 0 {
-			run.Plan.Warnings.Add(diag.Pos{}, "%s of role %s will end at the next call, since the role has lost something that was passed on the command line", diag.Count(ended, "run"), r.Role)
+		if ended[i] > 0 {
+			run.Plan.Warnings.Add(diag.Pos{}, "%s of role %s will end at the next call, since the role has lost something that was passed on the command line", diag.Count(ended[i], "run"), r.Role)
 		}
 	}
 	return failures.ErrorOrNil()
+}
+
+func (run Run) revokeRunsOf(r *plan.Role) (ended int, err error) {
+	ended, err = runs.Of(run.Store.Dir, r.Role).Revoke(r.After.Policy)
+	if former := r.FormerName(); former != "" {
+		// No later sync would find these runs, so they keep nothing.
+		more, formerErr := runs.Of(run.Store.Dir, former).Revoke(policy.Policy{})
+		return ended + more, errors.Join(err, formerErr)
+	}
+	return ended, err
 }
 
 // markStops gives each stopped role its mark in the state, which it lacks if it was renamed or

@@ -63,7 +63,7 @@ func (l *Launch) requireSynced(ctx context.Context, f *Fleet) (*state.Written, e
 	if role.Retired {
 		return nil, diag.At(role.Pos, "%s is retired, so it was not started", role.Name).Hintf("take out retired: true, and run fleet sync")
 	}
-	record, err := f.State().ReadRecord()
+	record, err := f.State().ReadRecordOf(role.Dir)
 	if err != nil {
 		return nil, err
 	}

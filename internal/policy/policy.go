@@ -83,8 +83,9 @@ func SameJSON(a, b []byte) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
-	var compactA, compactB bytes.Buffer
-	if json.Compact(&compactA, a) == nil && json.Compact(&compactB, b) == nil && bytes.Equal(compactA.Bytes(), compactB.Bytes()) {
+	// Mostly a is from a file, and b is the same text without its indentation.
+	var compact bytes.Buffer
+	if json.Compact(&compact, a) == nil && bytes.Equal(compact.Bytes(), b) {
 		return true
 	}
 	var x, y any

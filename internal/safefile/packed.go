@@ -2,7 +2,7 @@ package safefile
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/base64"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -25,8 +25,7 @@ var dictionary struct {
 // Pack returns c in its small form.
 func (c Content) Pack() Packed {
 	if len(c.Data) == 0 {
-		// Nil stays nil and empty stays empty, since JSON writes them differently.
-		return Packed{c.Exists, bytes.Clone(c.Data)}
+		return Packed{Exists: c.Exists}
 	}
 	dictionary.once.Do(func() {
 		dictionary.Dict = s2.MakeDict(append(make([]byte, s2.MinDictSize), c.Data...), nil)
@@ -38,7 +37,7 @@ func (c Content) Pack() Packed {
 // Unpack returns the content that was packed.
 func (p Packed) Unpack() Content {
 	if len(p.data) == 0 {
-		return Content{p.Exists, p.data}
+		return Content{Exists: p.Exists}
 	}
 	data, err := dictionary.Decode(nil, p.data)
 	if err != nil {
@@ -47,13 +46,14 @@ func (p Packed) Unpack() Content {
 	return Content{p.Exists, data}
 }
 
-// MarshalJSON writes the content's own bytes, as base64.
-func (p Packed) MarshalJSON() ([]byte, error) { return json.Marshal(p.Unpack().Data) }
+// MarshalText writes the content's own bytes, as base64.
+func (p Packed) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, p.Unpack().Data), nil
+}
 
-// UnmarshalJSON reads what [Packed.MarshalJSON] wrote. That does not say whether the file exists.
-func (p *Packed) UnmarshalJSON(text []byte) error {
-	var c Content
-	err := json.Unmarshal(text, &c.Data)
-	*p = c.Pack()
+// UnmarshalText reads what [Packed.MarshalText] wrote. That does not say whether the file exists.
+func (p *Packed) UnmarshalText(text []byte) error {
+	data, err := base64.StdEncoding.AppendDecode(nil, text)
+	*p = Content{Data: data}.Pack()
 	return err
 }

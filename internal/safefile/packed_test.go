@@ -31,11 +31,10 @@ func TestContentThatResemblesTheDictionaryComesBackWhole(t *testing.T) {
 	}
 }
 
-func TestAnEmptyFileAndAMissingOneDifferInJSON(t *testing.T) {
-	for want, content := range map[string]safefile.Content{`""`: {Exists: true, Data: []byte{}}, "null": {}} {
-		if got, err := json.Marshal(content.Pack()); err != nil || string(got) != want {
-			t.Errorf("got %s, %v, want %s", got, err, want)
-		}
+func TestTheNullOfAnEarlierReleaseReadsAsNoBytes(t *testing.T) {
+	var entry struct{ Old safefile.Packed }
+	if err := json.Unmarshal([]byte(`{"old": null}`), &entry); err != nil || len(entry.Old.Unpack().Data) > 0 {
+		t.Errorf("got %q, %v", entry.Old.Unpack().Data, err)
 	}
 }
 

@@ -53,6 +53,9 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
 	handler := wanted.Handler(event)
 	body, line := jsonedit.Encode(handler), handler.Command
+	if all := f.Handlers(string(event)); len(all) == 1 && !all[0].Narrowed() && policy.SameJSON(all[0].Node.JSON(), body) {
+		return nil
+	}
 	ours := func(r claude.Handler) bool { return r.Command() == line || r.IsFleets(wanted.Program) }
 	found := slices.DeleteFunc(f.Handlers(string(event)), func(r claude.Handler) bool { return !ours(r) })
 	registeredBefore := lastWritten != nil && slices.Contains(lastWritten.Events(), event)

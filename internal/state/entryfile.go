@@ -2,11 +2,12 @@ package state
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // encode gives gzipped JSON lines: the header, then a line for each file.

@@ -125,16 +125,29 @@ func (r *Record) Hooks() []hookcmd.Hook {
 }
 
 // ReadRecord returns the record, with what a killed sync got done added to it.
-func (d Dir) ReadRecord() (*Record, error) {
+func (d Dir) ReadRecord() (*Record, error) { return d.readRecord(nil) }
+
+// ReadRecordOf is [Dir.ReadRecord] for the role in dir. It may leave out any other role,
+// so that one role's start does not wait for the lines of all.
+func (d Dir) ReadRecordOf(dir string) (*Record, error) {
+	var quoted bytes.Buffer
+	if err := newEncoder(&quoted).Encode(d.Shorten(dir)); err != nil {
+		return nil, err
+	}
+	return d.readRecord(bytes.Trim(quoted.Bytes(), "\"\n"))
+}
+
+// readRecord decodes only the lines that hold text.
+func (d Dir) readRecord(text []byte) (*Record, error) {
 	if _, err := d.checkVersion(); err != nil {
 		return nil, err
 	}
 	r := &Record{byDir: map[string]recordLine{}, damaged: map[string]error{}}
-	if err := d.decodeRecord(recordName, r); err != nil {
+	if err := d.decodeRecord(recordName, text, r); err != nil {
 		clear(r.byDir)
 		r.doWithout(d, recordName, err)
 		if errors.Is(err, fs.ErrPermission) {
-			_ = d.decodeRecord(heldName, r) // Without it, a held role cannot be found.
+			_ = d.decodeRecord(heldName, text, r) // Without it, a held role cannot be found.
 		}
 	}
 	if name := d.pendingName(); name != "" {
@@ -156,7 +169,7 @@ func (r *Record) doWithout(d Dir, name string, err error) {
 		Hintf("going on without it; hand edits will not be told from changes to the manifest")
 }
 
-func (d Dir) decodeRecord(name string, r *Record) error {
+func (d Dir) decodeRecord(name string, text []byte, r *Record) error {
 	found, err := d.place(name).Read(maxRecord)
 	if err != nil {
 		return err
@@ -164,11 +177,14 @@ func (d Dir) decodeRecord(name string, r *Record) error {
 	texts := slices.Collect(bytes.Lines(found.Data))
 	lines := make([]recordLine, len(texts))
 	parallel.Each(context.Background(), len(texts), runtime.GOMAXPROCS(0), nil, func(i int) {
-		if json.Unmarshal(texts[i], &lines[i]) != nil {
+		if bytes.Contains(texts[i], text) && json.Unmarshal(texts[i], &lines[i]) != nil {
 			lines[i] = recordLine{}
 		}
 	})
 	for i, line := range lines {
+		if !bytes.Contains(texts[i], text) {
+			continue
+		}
 		if line.Dir == "" || !line.valid() {
 			return fmt.Errorf("line %d is not a role's record", i+1)
 		}

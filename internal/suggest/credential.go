@@ -3,6 +3,7 @@ package suggest
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"fleet/internal/rule"
@@ -35,18 +36,21 @@ var credentialShapes = compileAll(
 	`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*)`,
 )
 
-func compileAll(patterns ...string) (compiled []*regexp.Regexp) {
-	for _, pattern := range patterns {
-		compiled = append(compiled, regexp.MustCompile(pattern))
-	}
-	return compiled
+// compileAll compiles on first use, since every command would otherwise start a millisecond later.
+func compileAll(patterns ...string) func() []*regexp.Regexp {
+	return sync.OnceValue(func() (compiled []*regexp.Regexp) {
+		for _, pattern := range patterns {
+			compiled = append(compiled, regexp.MustCompile(pattern))
+		}
+		return compiled
+	})
 }
 
 var longRun = regexp.MustCompile(`[A-Za-z0-9+]{20,}`)
 
 // maskCredentials replaces whatever in text has the shape, the name or the place of a credential.
 func maskCredentials(text string) string {
-	for _, shape := range credentialShapes {
+	for _, shape := range credentialShapes() {
 		var masked strings.Builder
 		done := 0
 		for _, at := range shape.FindAllStringSubmatchIndex(text, -1) {
