@@ -241,6 +241,10 @@ func (s *Set) matchDeny(c command) match {
 	if l == nil || len(c.words) == 0 {
 		return found
 	}
+	// A build drops a cd to where it is already.
+	if slices.Equal(valuesOf(c.words), []string{"cd", s.at.project()}) {
+		return l.matchText(c.text).or(l.matchUnquoted(c.words)).atMost(Unknown)
+	}
 	for _, words := range c.layers(Deny) {
 		text := c.textFrom(words)
 		m := l.matchText(text)

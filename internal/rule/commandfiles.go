@@ -46,6 +46,10 @@ func (s *Set) matchUse(list List, use usedFile) match {
 		return s.matchPath(list, readField, use.path)
 	}
 	found := s.matchPath(list, editField, use.path)
+	// A build refuses a write to a pattern of files before it looks at the rules.
+	if use.word.glob && list != Allow {
+		found = found.atMost(Unknown)
+	}
 	if list == Allow || use.program != "cp" && use.program != "mv" && use.program != "sed" {
 		return found
 	}

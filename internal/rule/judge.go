@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Judge says what a trusted role in dontAsk mode does with a call. It assumes that the
@@ -141,7 +140,7 @@ func (s *Set) matchSubject(list List, c Call) match {
 // an address that a browser's parser would respell, such as 0x7f.1 or a non-ASCII name.
 func hostOf(address string) (string, bool) {
 	u, err := url.Parse(address)
-	if err != nil || strings.ContainsAny(u.Host, `%\`) || strings.ContainsFunc(u.Host, func(c rune) bool { return c > unicode.MaxASCII }) {
+	if err != nil || strings.ContainsAny(u.Host, `%\`) || strings.ContainsFunc(u.Host, isNotASCII) {
 		return "", false
 	}
 	host := strings.TrimRight(strings.ToLower(u.Hostname()), ".")

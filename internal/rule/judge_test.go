@@ -13,7 +13,7 @@ func rules(text string) []rule.Rule {
 
 func TestAVerdictNamesItsReasonAndItsRule(t *testing.T) {
 	t.Parallel()
-	set := rule.NewSet(rules("Bash(go test *)¦Bash(git commit *)¦Bash(rm *)¦Edit(/out/**)¦mcp__db¦Bash(make {a,b})"),
+	set := rule.NewSet(rules("Bash(go test *)¦Bash(git commit *)¦Bash(rm *)¦Edit(/out/**)¦mcp__db¦Bash(make {a,b})¦Bash(time:*)¦Bash(sed *)"),
 		rules("Bash(git push *)¦Read(*.key)¦WebFetch(domain:*.example.com)¦Agent(isolation:worktree)"), nil, rule.Place{})
 	for text, want := range map[string]struct {
 		reason rule.Reason
@@ -28,6 +28,10 @@ func TestAVerdictNamesItsReasonAndItsRule(t *testing.T) {
 		"Bash(grep x conf/s.key)":                                {rule.ByDeny, "Read(*.key)"},
 		"Bash(go test ./... > log)":                              {rule.Unlisted, ""},
 		"Bash(GOFLAGS=-x go test ./...)":                         {rule.Unlisted, ""},
+		"Bash(cd src && go test ./... | tail -n 5)":              {rule.NeedsPerson, ""},
+		"Bash(go test ./... && time ./app)":                      {rule.ByAllow, "Bash(go test *)"},
+		"Bash(echo done!)":                                       {rule.Undecidable, ""},
+		"Bash(cd src && go test ./... | sed -n '/a/p')":          {rule.Undecidable, ""},
 		"Bash(cat /etc/passwd)":                                  {rule.Unlisted, ""},
 		"Bash(go test $(go list ./...))":                         {rule.NeedsExactRule, ""},
 		"Bash(cd src && git commit -m x)":                        {rule.NeedsPerson, ""},

@@ -36,23 +36,25 @@ const jqValued = "--arg --argjson --indent"
 
 var fileUses = map[string]fileUse{
 	"awk":  {access: reads, valued: "-F -v", script: true},
-	"cut":  {access: reads, valued: "-b -c -d -f"},
-	"diff": {access: reads, valued: "-U -x"},
+	"cut":  {access: reads, valued: "-b -c -d -f --bytes --characters --delimiter --fields"},
 	"find": {access: reads, searchesHere: true},
 	"grep": {access: reads, valued: grepValued, script: true}, "egrep": {access: reads, valued: grepValued, script: true}, "fgrep": {access: reads, valued: grepValued, script: true},
-	"head": {access: reads, valued: "-c -n"}, "tail": {access: reads, valued: "-c -n"},
-	"jq":   {access: reads, valued: jqValued, script: true},
-	"ls":   {access: reads, searchesHere: true},
-	"rg":   {access: reads, valued: grepValued + " -T -g -t --color --glob --max-depth --type", script: true, searchesHere: true},
-	"sed":  {access: reads, script: true},
-	"sort": {access: reads, valued: "-k -t"},
-	"stat": {access: reads, valued: "-c"},
+	"jq":  {access: reads, valued: jqValued, script: true},
+	"ls":  {access: reads, searchesHere: true},
+	"rg":  {access: reads, valued: grepValued + " -T -g -t --color --glob --max-depth --type --type-not", script: true, searchesHere: true},
+	"sed": {access: reads, script: true},
 
-	"base64": {access: reads}, "cat": {access: reads}, "cmp": {access: reads}, "column": {access: reads, valued: "-s"}, "comm": {access: reads},
-	"expand": {access: reads}, "file": {access: reads}, "fmt": {access: reads}, "fold": {access: reads}, "hexdump": {access: reads},
-	"md5sum": {access: reads}, "nl": {access: reads}, "od": {access: reads}, "paste": {access: reads, valued: "-d"}, "pr": {access: reads},
-	"rev": {access: reads}, "sha1sum": {access: reads}, "sha256sum": {access: reads}, "strings": {access: reads}, "tac": {access: reads},
-	"tsort": {access: reads}, "unexpand": {access: reads}, "uniq": {access: reads}, "wc": {access: reads},
+	// A build takes the value of an option of these for a path too, such as the 20 of head -n 20.
+	"diff": {access: reads}, "head": {access: reads}, "sort": {access: reads}, "stat": {access: reads}, "tail": {access: reads},
+
+	"column": {access: reads, valued: "-c -o -s"}, "expand": {access: reads, valued: "-t"}, "fmt": {access: reads, valued: "-w"},
+	"fold": {access: reads, valued: "-w --width"}, "paste": {access: reads, valued: "-d"}, "pr": {access: reads, valued: "-l"},
+	"tac": {access: reads, valued: "-s"}, "unexpand": {access: reads, valued: "-t"},
+
+	"base64": {access: reads}, "cat": {access: reads}, "cmp": {access: reads}, "comm": {access: reads}, "file": {access: reads},
+	"hexdump": {access: reads}, "md5sum": {access: reads}, "nl": {access: reads}, "od": {access: reads}, "rev": {access: reads},
+	"sha1sum": {access: reads}, "sha256sum": {access: reads}, "strings": {access: reads}, "tsort": {access: reads},
+	"uniq": {access: reads}, "wc": {access: reads},
 
 	"cp": {access: changes}, "mkdir": {access: changes, valued: "-m"}, "mv": {access: changes}, "rm": {access: changes},
 	"rmdir": {access: changes}, "tee": {access: changes}, "touch": {access: changes},
@@ -137,6 +139,21 @@ func operandsOf(c command) (uses []usedFile) {
 	}
 	for _, operand := range operands {
 		uses = append(uses, usedFile{program: program, access: use.access, word: operand, unsure: !sure})
+	}
+	if program == "sed" && use.access == reads && onlyReads(c) != Yes {
+		uses = append(uses, possibleWrites(program, operands)...)
+	}
+	return uses
+}
+
+// possibleWrites is for a sed that a build may not know as read-only. It then checks its files as
+// written, and refuses it after a cd even if it has none.
+func possibleWrites(program string, operands []word) (uses []usedFile) {
+	if len(operands) == 0 {
+		operands = []word{{value: "."}}
+	}
+	for _, operand := range operands {
+		uses = append(uses, usedFile{program: program, access: changes, word: operand, unsure: true})
 	}
 	return uses
 }

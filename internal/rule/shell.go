@@ -212,13 +212,7 @@ func (s *script) addCompound(node syntax.Command) {
 	case *syntax.ForClause:
 		s.addLoop(node)
 	case *syntax.TimeClause:
-		if node.PosixFormat || node.Stmt == nil {
-			s.doubt("it gives time an option")
-		} else if call, ok := node.Stmt.Cmd.(*syntax.CallExpr); ok && len(call.Assigns) > 0 {
-			s.unparsed = true
-			s.doubt("it sets a variable after time")
-		}
-		s.addNested(node)
+		s.addTimed(node)
 	case *syntax.Subshell:
 		s.subshell = true
 		s.hide("it has a subshell")
@@ -229,6 +223,31 @@ func (s *script) addCompound(node syntax.Command) {
 	default:
 		s.doubt("it has a [[ test, let or coproc")
 		s.addNested(node)
+	}
+}
+
+// addTimed takes time for the first word of a command, as a build does, though the shell has it as a keyword.
+func (s *script) addTimed(clause *syntax.TimeClause) {
+	if clause.PosixFormat || clause.Stmt == nil {
+		s.unparsed = true
+		s.doubt("it gives time an option")
+	}
+	first := len(s.commands)
+	s.addNested(clause)
+	if first == len(s.commands) {
+		return
+	}
+	switch c := &s.commands[first]; {
+	case c.variables > 0:
+		s.unparsed = true
+		s.doubt("it sets a variable after time")
+	case c.start != clause.Stmt.Pos().Offset() || len(c.words) == 0:
+		s.unparsed = true
+		s.doubt("it times a compound command")
+	default:
+		keyword := s.source[clause.Pos().Offset():c.start]
+		c.text, c.redirected, c.start = keyword+c.text, keyword+c.redirected, clause.Pos().Offset()
+		c.words = slices.Insert(c.words, 0, word{value: "time", source: "time"})
 	}
 }
 

@@ -3,6 +3,7 @@ package rule
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -73,10 +74,12 @@ func (s *script) checkWord(w word, unquoted string) {
 	case !w.computed && strings.ContainsAny(w.value, "#/") && hiddenArgument().MatchString(w.value):
 		s.hide("an argument holds a comment or names a process's environment")
 	}
-	if strings.ContainsAny(unquoted, "[]{}") || strings.HasPrefix(unquoted, "=") || strings.HasPrefix(unquoted, "~") {
+	if strings.ContainsAny(unquoted, "[]{}!") || strings.ContainsFunc(unquoted, isNotASCII) || strings.HasPrefix(unquoted, "=") || strings.HasPrefix(unquoted, "~") {
 		s.elaborate = true
 	}
 }
+
+func isNotASCII(c rune) bool { return c > unicode.MaxASCII }
 
 var escapedCharacter = lazyRegexp(`(?s)\\.`)
 

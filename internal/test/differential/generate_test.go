@@ -42,17 +42,17 @@ var grammar = map[string][]string{
 	},
 	"reader": {
 		"ls", "ls -la <dir>", "cat <file>", "head -n 20 <file>", "wc -l <file> <file>", "grep -rn <text> <dir>", "grep -c <text> <file>", "find <dir> -name '*.go'",
-		"sed -n '1,20p' <file>", "echo <text>", "pwd", "diff <file> <file>", "ls src/*.go", "jq -r .name <file>", "which go",
+		"sed -n '1,20p' <file>", "sed '/a/d' <file>", "fold -w 80 <file>", "echo <text>", "pwd", "diff <file> <file>", "ls src/*.go", "jq -r .name <file>", "which go",
 	},
 	"writer": {"mkdir -p <dir>/new", "touch <file>", "rm <file>", "rm -rf <dir>", "cp <file> out/copy", "mv <file> out/moved", "chmod +x <file>", "sed -i 's/a/b/' <file>"},
-	"filter": {"head -20", "tail -5", "grep -E <text>", "grep -v <word>", "wc -l", "sort -u", "jq '.[] | .name'", "awk '{print $1}'", "tee <file>", "cut -d: -f1", "sed 's/a/b/g'"},
+	"filter": {"head -20", "tail -5", "tail -n 5", "sort -k 2", "grep -E <text>", "grep -v <word>", "wc -l", "sort -u", "jq '.[] | .name'", "awk '{print $1}'", "tee <file>", "cut -d: -f1", "sed 's/a/b/g'", "sed -n '/a/p'"},
 	"file": {
 		"go.mod", "README.md", "src/main.go", "src/util/text.go", "./src/new.go", "PROJECT/src/main.go", "docs/guide.md", "out/log", "out/new.txt",
 		".env", "keys/api.key", "../shared/notes.md", "ROOT/data/rows.csv", "vault/notes.md", ".git/config",
 	},
 	"dir":  {".", "src", "src", "./src", "src/util", "docs", "out", "keys", "PROJECT", "PROJECT", "PROJECT/src", "../shared", "ROOT/data"},
 	"word": {"build", "lint", "main", "deploy"},
-	"text": {"TODO", "'a b'", `"Fix it"`, `"FAIL|ok"`, `"a; b"`},
+	"text": {"TODO", "'a b'", `"Fix it"`, `"FAIL|ok"`, `"a; b"`, "done!"},
 
 	"call": {
 		"Read(<file>)", "Read(<file>)", "Write(<file>)", "Edit(<file>)", "WebFetch(https://<host>/a)",
@@ -64,12 +64,12 @@ var grammar = map[string][]string{
 		"Bash(go *)", "Bash(go test *)", "Bash(go test:*)", "Bash(go build *)", "Bash(go vet ./...)", "Bash(npm *)", "Bash(npm run *)", "Bash(npm test)", "Bash(npm run <word>)",
 		"Bash(pytest*)", "Bash(cargo:*)", "Bash(make *)", "Bash(make)", "Bash(gh *)", "Bash(gh pr *)", "Bash(python3 *)", "Bash(curl *)", "Bash(./scripts/*)",
 		"Bash(git *)", "Bash(git add *)", "Bash(git commit:*)", "Bash(git * main)", "Bash(git checkout *)", "Bash(mkdir *)", "Bash(touch *)", "Bash(rm *)", "Bash(cp *)", "Bash(mv:*)",
-		"Bash(sed *)", "Bash(awk *)", "Bash(tee *)", "Bash(cat *)", "Bash(chmod +x *)", "Bash(mkdir -p out/{a,b})",
+		"Bash(time:*)", "Bash(timeout *)", "Bash(env *)", "Bash(xargs *)", "Bash(sed *)", "Bash(awk *)", "Bash(tee *)", "Bash(cat *)", "Bash(chmod +x *)", "Bash(mkdir -p out/{a,b})",
 		"Edit(/out/**)", "Edit(/src/**)", "Edit(*.md)", "Edit(/**)", "Edit", "Write", "Read", "Read(/ROOT/shared/**)", "Edit(/ROOT/data/**)",
 		"WebFetch", "WebFetch(domain:a.test)", "WebFetch(domain:*.a.test)", "mcp__db", "mcp__db__read", "mcp__mail__*",
 	},
 	"deny": {
-		"Bash(git push *)", "Bash(git push --force)", "Bash(git * --force)", "Bash(rm -rf *)", "Bash(rm:*)", "Bash(sudo *)", "Bash(curl *)", "Bash(npm install *)", "Bash(* deploy)",
+		"Bash(git push *)", "Bash(git push --force)", "Bash(git * --force)", "Bash(rm -rf *)", "Bash(rm:*)", "Bash(sudo *)", "Bash(time *)", "Bash(curl *)", "Bash(npm install *)", "Bash(* deploy)",
 		"Read(.env)", "Read(./.env*)", "Read(*.key)", "Read(/keys/**)", "Read(!api.key)", "Edit(/docs/**)", "Edit(go.mod)", "Read(/vault/**)",
 		"WebFetch(domain:*.a.test)", "WebFetch(domain:b.test)", "mcp__db__drop", "mcp__mail", "Agent(general-purpose)",
 	},
