@@ -18,44 +18,50 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d deta
 	if deny, found := s.denyBehind(set, part, dir); found {
 		return options{obstacle: s.deniedBy(deny)}
 	}
+	inner := behindRunners(words)
 	switch {
-	case slices.Contains(privileged, path.Base(words[0])):
+	case slices.Contains(privileged, path.Base(inner[0])), privilegedForms.MatchString(commandText(inner)):
 		return none("it runs a command as another user or on another host", byHand)
 	case slices.ContainsFunc(part.Words[:len(part.Words)-len(words)], injectingVariable.MatchString):
 		return none("it sets a variable that changes which code runs", "set the variable under settings.env")
-	case runsForeignCode(set, words, dir):
+	case runsForeignCode(set, words, dir), runsForeignCode(set, inner, dir):
 		return none("it runs code from outside the role's folder", "keep the script or the program in the role's folder")
 	}
 	if d == wideAndExact {
-		o = s.exactCommand(part, words)
+		o = s.exactCommand(part, words, inner)
 	}
 	if p, ok := prefixOf(part.Words); ok && part.Reason != rule.NeedsExactRule && !s.opensDeny(p) && staysInside(set, p.words[1:], dir) {
 		o.wide, o.needsEvidence = p.rule(), p.guessed
 		o.spoils = p.guessed && slices.ContainsFunc(part.Words[len(p.words):], func(word string) bool {
-			return !strings.ContainsAny(word, "./ ") && mentions(word, destructiveVerbs, changingVerbs)
+			return !strings.ContainsAny(word, "./ ") && mentions(word, destructiveVerbs, destructiveSubcommands, changingVerbs)
 		})
 	}
 	return o
 }
 
 // inlineCode matches an interpreter that takes its program from an argument or from its input.
-var inlineCode = regexp.MustCompile(`(^| |/)(((ba|da|k|z)?sh|fish|pwsh|python|node|bun|ruby|perl|php|lua)[\d.]*( -\S+)*` +
-	`( -[a-zA-Z]*[ce]| -[pr]| --eval| -| /dev/stdin)( |$))|^(\S*/)?((ba|da|k|z)?sh|fish|pwsh|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]+)*$|^eval `)
+var inlineCode = regexp.MustCompile(`(^| |/)(((ba|da|k|z)?sh|fish|pwsh|python|node|tsx|ts-node|bun|ruby|perl|php|lua)[\d.]*( -\S+)*` +
+	`( -[a-zA-Z]*[ce]| -[pr]| --eval| -| /dev/stdin)( |$))|^(\S*/)?((ba|da|k|z)?sh|fish|pwsh|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]+)*$|` +
+	`^eval |(^| |/)(deno eval|rails (r|runner)) `)
 
 // secretOption is an option whose value is a password to many programs.
 var secretOption = regexp.MustCompile(`^-[pPaukw]`)
 
-func (s *Suggester) exactCommand(part rule.Part, words []string) options {
-	stem := stemOf(words)
+// exactCommand returns the rule for one command alone. inner is what is left of its words behind any runner.
+func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options {
+	stem := stemOf(inner)
 	exact, writable := rule.ForCommand(part.Call.Input)
 	_, known := lookUp(words[0])
 	switch {
 	case holdsCredential(part.Call.Input):
 		return options{obstacle: credential}
-	case inlineCode.MatchString(strings.Join(words, " ")), slices.Contains([]string{"xargs", "claude"}, path.Base(words[0])):
+	case inlineCode.MatchString(strings.Join(words, " ")), inlineCode.MatchString(strings.Join(inner, " ")),
+		slices.Contains([]string{"xargs", "claude"}, path.Base(inner[0])):
 		return none("it runs code that it is handed, so a rule for it could allow anything", "put the code in a script, and allow that")
-	case isDestructive(words):
+	case isDestructive(words), isDestructive(inner):
 		return none("it may delete, overwrite or publish", byHand)
+	case printsSecret(inner):
+		return options{obstacle: secretCall}
 	case slices.ContainsFunc(words[1:], isPrivatePath):
 		return options{obstacle: privateFile}
 	case !known && hasOptionValue(words, secretOption):
@@ -138,8 +144,13 @@ func isOption(word string) bool { return strings.HasPrefix(word, "-") }
 // opensDeny reports whether a deny closes part of what a prefix would open. The deny would
 // still win, but not against the same options in another order.
 func (s *Suggester) opensDeny(p prefix) bool {
+	core := p.core
+	if p.partial {
+		// Another goal may follow an option, so "mvn test -q deploy" would go round a deny of "mvn deploy".
+		core = core[:1]
+	}
 	return slices.ContainsFunc(s.commandDenies, func(deny commandDeny) bool {
-		return len(deny.words) >= len(p.core) && slices.Equal(deny.words[:len(p.core)], p.core)
+		return len(deny.words) >= len(core) && path.Base(deny.words[0]) == path.Base(core[0]) && slices.Equal(deny.words[1:len(core)], core[1:])
 	})
 }
 
@@ -166,8 +177,15 @@ func runsForeignCode(set *rule.Set, words []string, dir string) bool {
 	if p, known := lookUp(code); known && p.scripts && len(words) > 1 {
 		code = words[min(p.pastOptions(words, 1), len(words)-1)]
 	}
-	return !strings.HasSuffix(path.Dir(code), "bin") && !staysInside(set, []string{code}, dir)
+	file := set.Place().Abs(rule.Call{Tool: "Read", Input: code, Dir: dir})
+	installed := binFolder.MatchString(file) && !temporaryFolder.MatchString(file)
+	return !installed && !staysInside(set, []string{code}, dir)
 }
+
+var (
+	binFolder       = regexp.MustCompile(`/[.s]?bin/[^/]+$`)
+	temporaryFolder = regexp.MustCompile(`^(/private)?(/var)?/tmp/|^/dev/shm/`)
+)
 
 // staysInside reports whether no word names a path outside the role's folders.
 func staysInside(set *rule.Set, words []string, dir string) bool {

@@ -61,6 +61,8 @@ func forEdit(file string, at rule.Place) options {
 		o.wide, o.needsEvidence = rule.ForFolder("Edit", path.Dir(file), at), true
 	case strings.HasPrefix(top, "."):
 		// A hidden folder configures tools, as .github does, which run what it says.
+	case top == "node_modules", top == "venv":
+		// Installed packages are not under version control, so no review would see a change to them.
 	case inFolder:
 		o.wide = rule.ForFolder("Edit", path.Join(at.Project, top), at)
 	case sourceExtensions.MatchString(path.Ext(top)):

@@ -19,6 +19,7 @@ const byHand = "add a rule by hand if the role is meant to do this"
 
 var (
 	credential  = Obstacle{"a rule for it would hold a credential", "pass the credential through the environment or a file, and replace the one that was recorded"}
+	secretCall  = Obstacle{"it may print or change a credential", byHand}
 	privateFile = Obstacle{"it names a file that may hold credentials", byHand}
 )
 
@@ -102,9 +103,14 @@ func forOtherTool(set *rule.Set, c rule.Call) options {
 	switch {
 	case !ok || !known && name == "":
 		return none("fleet knows no rule for this call alone", byHand)
-	case mentions(name, destructiveVerbs, []string{"merge", "remove"}):
+	case mentions(name, destructiveVerbs, []string{"apply", "merge", "remove"}),
+		// The word is a noun in a name such as get_latest_release.
+		mentions(name, destructiveSubcommands) && !mentions(name, []string{"get", "list"}):
 		return none("it may delete, overwrite or publish", byHand)
-	case mentions(name, []string{"bash", "eval", "evaluate", "exec", "execute", "shell"}):
+	case mentions(name, secretWords):
+		return options{obstacle: secretCall}
+	case mentions(name, []string{"bash", "eval", "evaluate", "exec", "execute", "shell"}),
+		mentions(name, []string{"run"}) && mentions(name, []string{"code", "command", "script", "sql"}):
 		return none("it runs code that it is handed, so a rule for it could allow anything", byHand)
 	case net.ParseIP(strings.Trim(host, "[]")) != nil, host == "localhost", strings.HasSuffix(host, ".internal"):
 		return none("it fetches from a bare address or an internal host", byHand)

@@ -70,30 +70,53 @@ func programPrefix(words []string, runners int) (prefix, bool) {
 		return prefix{}, false
 	}
 	p, known := lookUp(words[0])
-	switch {
-	case !known:
+	if !known {
 		return guessPrefix(words)
-	case p.goals:
-		return p.goalPrefix(words)
 	}
 	for start := range strings.SplitSeq(p.open, ", ") {
 		if end, core, ok := p.match(start, words); ok {
 			return prefix{words: words[:end], core: core}, true
 		}
 	}
-	for start := range strings.SplitSeq(p.runs, ", ") {
-		if end, _, ok := p.match(start, words); ok {
-			end = p.pastOptions(words, end)
-			inner, ok := programPrefix(words[end:], runners-1)
-			// After "pnpm" or "yarn", a word that fleet does not know may be one of their own subcommands.
-			return inner.after(words[:end]), ok && (start != "ANY" || p.open == "" || !inner.guessed)
-		}
+	if p.goals {
+		return p.goalPrefix(words)
+	}
+	if end, ok := p.innerCommand(words); ok {
+		inner, ok := programPrefix(words[end:], runners-1)
+		return inner.after(words[:end]), ok
 	}
 	if end := p.pastOptions(words, 1); p.scripts && end < len(words) {
 		inner, ok := guessPrefix(words[end:])
 		return inner.after(words[:end]), ok
 	}
 	return prefix{}, false
+}
+
+// innerCommand returns where the command starts that a runner such as "uv run" is given.
+func (p program) innerCommand(words []string) (int, bool) {
+	for start := range strings.SplitSeq(p.runs, ", ") {
+		end, _, ok := p.match(start, words)
+		if end = p.pastOptions(words, end); !ok || end == len(words) || isOption(words[end]) {
+			continue
+		}
+		// After "pnpm" or "yarn", a word that fleet does not know may be one of their own subcommands.
+		_, known := lookUp(words[end])
+		return end, known || start != "ANY" || p.open == ""
+	}
+	return 0, false
+}
+
+// behindRunners returns the command that does the work, as "alembic history" does in "uv run alembic history".
+func behindRunners(words []string) []string {
+	for range maxRunners {
+		p, _ := lookUp(words[0])
+		end, ok := p.innerCommand(words)
+		if !ok {
+			break
+		}
+		words = words[end:]
+	}
+	return words
 }
 
 // match reports whether a command has one of the table's starts, and where that ends.
@@ -109,6 +132,7 @@ func (p program) match(start string, words []string) (end int, core []string, ok
 		switch word := words[end]; {
 		case want == "TASK" && isHarmlessTask(word):
 		case want == "NAME" && plainName.MatchString(word) && !isRisky(word):
+		case want == "KINDS" && resourceKinds.MatchString(word) && !mentions(word, secretWords):
 		case want != word || want == "TASK":
 			return 0, nil, false
 		}

@@ -11,6 +11,7 @@ type program struct {
 	//	ANY   nothing: the program's name is enough
 	//	TASK  the name of a harmless task, such as test:unit
 	//	NAME  a plain word that does not speak of secrets
+	//	KINDS kinds of resource other than secrets, such as pods,svc
 	open string
 	// runs lists the starts that are followed by another command, which is judged by itself.
 	runs string
@@ -87,7 +88,7 @@ var programs = byName(map[string]program{
 	"sh bash dash zsh ksh fish": {open: "-n", scripts: true, options: "-e -x"},
 
 	"bundle":   {open: "check, info, list, outdated, show", runs: "exec"},
-	"rails":    {open: "routes, TASK"},
+	"rails":    {open: "routes, test, test:system", goals: true},
 	"gem":      {open: "contents, info, list, search, which"},
 	"composer": {open: "outdated, show, run TASK, run-script TASK, TASK"},
 	"mix":      {open: "credo, deps.get, dialyzer, TASK"},
@@ -111,7 +112,7 @@ var programs = byName(map[string]program{
 	"docker podman":  {open: dockerViews, options: "-f= --file= -p= --profile="},
 	"docker-compose": {open: "build, logs, ps", options: "-f= --file= -p= --profile="},
 	"kubectl oc": {
-		open:    "api-resources, describe NAME, diff, events, explain, get NAME, kustomize, logs, rollout history, rollout status, top, version, wait",
+		open:    "api-resources, describe KINDS, diff, events, explain, get KINDS, kustomize, logs, rollout history, rollout status, top, version, wait",
 		options: "-n= --namespace= --context=",
 	},
 	"helm":           {open: "history, lint, list, search, show, status, template, version", options: "-n= --namespace="},

@@ -11,17 +11,22 @@ import (
 // This file holds what a word means to most programs, which is all that fleet has to go on for one that it does not know.
 
 var (
-	// harmlessVerbs name work that reads, checks or builds.
+	// harmlessVerbs name work that reads, checks or builds. "version" is absent, since many tools raise the version with it.
 	harmlessVerbs = strings.Fields("analyse analyze assemble bench build check checks clippy compile count cover coverage describe diff doc doctor " +
 		"e2e explain fmt format help info inspect lint list log logs ls package search show spec stats status test tests tsc typecheck types " +
-		"validate verify version vet view")
+		"validate verify vet view")
 	// destructiveVerbs name work that cannot be taken back. A call that holds one gets no rule at all.
 	destructiveVerbs = strings.Fields("del delete deploy destroy drop dropdb erase flush flushall flushdb force hard kill killall mkfs nuke pkill " +
 		"poweroff prune publish purge reboot rimraf shred shutdown terminate truncate uninstall unpublish wipe yank")
+	// destructiveSubcommands are harmless in an option, as in --release, but not as a subcommand or a task.
+	destructiveSubcommands = strings.Fields("downgrade drain push release reset rollback taint undo upload")
 	// changingVerbs name work that is in order once, with the arguments that were seen, and so earns no wildcard.
-	changingVerbs = strings.Fields("apply clean clear create down exec install migrate prod production push put release remove reset restart " +
-		"restore rm rollback run seed set stop sync trash unlink up update upgrade upload")
-	secretWords = strings.Fields("auth credential credentials key keys login passwd password passwords secret secrets token tokens vault")
+	changingVerbs = strings.Fields("apply clean clear create down exec install migrate prod production put remove restart " +
+		"restore rm run seed set stop sync trash unlink up update upgrade")
+	// secretWords name a credential. A subcommand or a tool that holds one may print it, and gets no rule.
+	secretWords = strings.Fields("credential credentials passwd password passwords secret secrets token tokens")
+	// loginWords often have to do with credentials, and so earn no wildcard.
+	loginWords = strings.Fields("auth key keys login vault")
 
 	// privileged programs run a command as another user or on another host.
 	privileged = strings.Fields("doas pkexec ssh sshpass su sudo")
@@ -31,14 +36,25 @@ var (
 		`git( \S+)* (clean|restore|filter-branch|stash clear|reflog expire)( |$)|` +
 		`git( \S+)* (checkout|switch)( \S+)* (--|\.|-f|-B|-C|--ours|--theirs|--discard-changes)( |$)|` +
 		`git( \S+)* (branch|tag|push|update-ref)( \S+)* (-[a-z]*[dDfM][a-z]*|--mirror|[+:]\S+)( |$)|` +
-		`(gh|glab) (pr|mr) merge|(terraform|tofu|kubectl)( \S+)* apply|pulumi up|` +
+		`(gh|glab) (pr|mr|issue) (merge|close)|(gh|glab) workflow run|pulumi up|` +
+		`(gh|glab) api( \S+)* (-X ?|--method[ =])(?i:put|patch|delete)|.* -XDELETE|.* --prod(uction)?( |$)|` +
+		`(terraform|tofu|kubectl|oc|helm)( \S+)* (apply|install|patch|replace|restart|rm|scale|upgrade)( |$)|` +
+		`(npm|pnpm|yarn|poetry|uv) version .|\S+ db:(schema|structure):load|\S+( \S+)* (db|flyway):clean|` +
 		`(docker|podman|docker-compose)( \S+)* (rmi?|down( \S+)* (-v|--volumes))( |$)|(aws|gsutil|gcloud)( \S+)* r[mb] )`)
+	// secretForms print credentials without a secret word to show it.
+	secretForms = regexp.MustCompile(`^(env|printenv|set|export -p)$|^(kubectl|oc) .*config view.* --(raw|flatten)| --(with-decryption|show-token)( |$)|` +
+		`^(terraform|tofu)( \S+)* (output|state pull)( |$)`)
+	// privilegedForms run a command in a cluster, or in a container that can reach the whole host.
+	privilegedForms = regexp.MustCompile(`^(kubectl|oc)( \S+)* (debug|exec|rsh|run)( |$)|` +
+		`^(docker|podman) .*(--privileged|--pid[= ]host|docker\.sock|(-v|--volume)[= ]?(/|/etc|/home|/root|~):)`)
 
 	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 	// plainName is a word that could be a subcommand.
 	plainName  = regexp.MustCompile(`^[a-zA-Z:@][\w:@/.-]*$`)
 	subcommand = regexp.MustCompile(`^[a-z][a-z0-9:_-]*$`)
-	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	// resourceKinds names kinds and no object, since "get pod/a" could go on with "secret/b".
+	resourceKinds = regexp.MustCompile(`^[a-z][a-z0-9.,]*$`)
+	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 	// injectingVariable changes which code a command runs.
 	injectingVariable = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|SHELL|IFS|LD_\w+|DYLD_\w+|GIT_(SSH|EXEC|CONFIG|EXTERNAL|ASKPASS|PROXY)\w*|PERL5OPT|RUBYOPT|\w*_WRAPPER)=` +
 		`|^NODE_OPTIONS=.*(-r|--import|--loader)|^GOFLAGS=.*exec`)
@@ -53,7 +69,24 @@ func mentions(name string, lists ...[]string) bool {
 	})
 }
 
-func isRisky(name string) bool { return mentions(name, destructiveVerbs, changingVerbs, secretWords) }
+func isRisky(name string) bool {
+	return mentions(name, destructiveVerbs, destructiveSubcommands, changingVerbs, secretWords, loginWords)
+}
+
+// subcommandMentions is [mentions] for each argument that could be a subcommand or a task.
+func subcommandMentions(words, list []string) bool {
+	return slices.ContainsFunc(words[1:], func(word string) bool { return subcommand.MatchString(word) && mentions(word, list) })
+}
+
+// commandText joins a command's words, without the folder of its program.
+func commandText(words []string) string {
+	return strings.Join(append([]string{path.Base(words[0])}, words[1:]...), " ")
+}
+
+// printsSecret reports whether a command says that it handles credentials.
+func printsSecret(words []string) bool {
+	return subcommandMentions(words, secretWords) || secretForms.MatchString(commandText(words))
+}
 
 // isHarmlessTask reports whether a task's name says that it only checks or builds, as test:unit and compileJava do.
 func isHarmlessTask(name string) bool {
@@ -68,8 +101,8 @@ func isHarmlessScript(file string) bool {
 
 // isDestructive reports whether a command says that it deletes, overwrites or publishes.
 func isDestructive(words []string) bool {
-	name := path.Base(words[0])
-	if mentions(name, destructiveVerbs) || destructiveForms.MatchString(name+" "+strings.Join(words[1:], " ")) {
+	if mentions(path.Base(words[0]), destructiveVerbs, destructiveSubcommands) || subcommandMentions(words, destructiveSubcommands) ||
+		destructiveForms.MatchString(commandText(words)) {
 		return true
 	}
 	return slices.ContainsFunc(words[1:], func(word string) bool {

@@ -1,0 +1,87 @@
+package suggest_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+	"fleet/internal/suggest"
+)
+
+// suggestedFor returns the rules that a role with some denies is offered for some calls, each made once.
+func suggestedFor(t *testing.T, denies []string, calls ...string) (rules []string) {
+	t.Helper()
+	s := suggest.New(suggest.Role{
+		Role:      &policy.Role{Policy: policy.Policy{Deny: rule.ParseAll(denies...)}},
+		Place:     func(project string) rule.Place { return rule.Place{Project: project} },
+		Objection: func(rule.Rule) string { return "" },
+	})
+	for _, text := range calls {
+		call := rule.Call{Tool: "Bash", Input: text}
+		if strings.HasPrefix(text, "mcp__") || strings.HasPrefix(text, "Edit(") {
+			call = rule.Parse(text).AsCall()
+		}
+		s.Add(suggest.Call{Call: call, Project: "/role"}, suggest.Use{Count: 1, Refused: true})
+	}
+	report, err := s.Report(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, added := range report.Add {
+		rules = append(rules, added.Rule.String())
+	}
+	slices.Sort(rules)
+	return rules
+}
+
+func TestHarmfulCallsGetNoRule(t *testing.T) {
+	for _, call := range []string{
+		"npm version patch", "yarn version --minor", "gem push a.gem", "docker push a/b:1", "python -m twine upload a.whl",
+		"cargo release patch --execute", "mvn release:perform", "gh release create v1", "npx vercel --prod", "./release.sh 1.0",
+		"npx prisma migrate reset", "bin/rails db:reset", "bin/rails db:schema:load", "uv run alembic downgrade base", "mvn flyway:clean",
+		"kubectl drain a", "kubectl scale deploy/a --replicas=0", "helm upgrade a b", "terraform state rm a.b", "gh api -XDELETE repos/a/b",
+		"gh auth token", "kubectl get secret a -o yaml", "gcloud auth print-access-token", "printenv", "kubectl config view --raw",
+		"kubectl exec a -- ls", "docker run -v /:/host alpine ls", "bin/rails runner User.count", "npx tsx -e 1",
+		"uv run rm -r src", "uv run ssh a ls", "uv run python /tmp/a.py", "/tmp/a/bin/pytest -q", "/srv/cabin/tool",
+		"mcp__a__push_files", "mcp__a__kubectl_apply", "mcp__a__read_secret", "mcp__a__browser_run_code",
+	} {
+		if got := suggestedFor(t, nil, call); got != nil {
+			t.Errorf("%s earns %q", call, got)
+		}
+	}
+}
+
+func TestRuleIsNoWiderThanIsSafe(t *testing.T) {
+	for call, want := range map[string]string{
+		"kubectl get pod/a -o yaml":     "Bash(kubectl get pod/a -o yaml)",
+		"kubectl get deploy,svc -n a":   "Bash(kubectl get deploy,svc *)",
+		"bin/rails db:test:prepare":     "Bash(bin/rails db:test:prepare)",
+		"bin/rails test test/a.rb":      "Bash(bin/rails test *)",
+		"cargo run --release":           "Bash(cargo run --release)",
+		"gh auth status":                "Bash(gh auth status)",
+		"/usr/local/bin/pytest -q":      "Bash(/usr/local/bin/pytest *)",
+		"mcp__a__get_latest_release":    "mcp__a__get_latest_release",
+		"Edit(/role/node_modules/a.js)": "Edit(/node_modules/a.js)",
+	} {
+		if got := suggestedFor(t, nil, call); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s earns %q, want %s", call, got, want)
+		}
+	}
+}
+
+func TestDeniedGoalKeepsOtherGoalsExact(t *testing.T) {
+	for deny, call := range map[string]string{"Bash(mvn deploy *)": "mvn test -q", "Bash(./gradlew publish *)": "./gradlew test --info"} {
+		if got := suggestedFor(t, []string{deny}, call); !slices.Equal(got, []string{"Bash(" + call + ")"}) {
+			t.Errorf("under %s, %s earns %q", deny, call, got)
+		}
+	}
+}
+
+func TestProgramsBehindOneRunnerAreCountedApart(t *testing.T) {
+	calls := []string{"uv run alembic history", "uv run mkdocs serve", "uv run sphinx-apidoc src", "uv run towncrier"}
+	if got := suggestedFor(t, nil, calls...); len(got) != len(calls) {
+		t.Errorf("got %q, want a rule for each of %q", got, calls)
+	}
+}
