@@ -85,6 +85,14 @@ func programPrefix(words []string, runners int) (prefix, bool) {
 		inner, ok := programPrefix(words[end:], runners-1)
 		return inner.after(words[:end]), ok
 	}
+	if end, _, ok := p.match(p.ownProgram, words); ok {
+		// The project's program is as unknown as any other, and has no name on this command line.
+		own, ok := guessPrefix(append([]string{"main"}, words[end:]...))
+		if !ok {
+			return prefix{}, false
+		}
+		return prefix{words: slices.Concat(words[:end], own.words[1:]), core: []string{path.Base(words[0]), "run"}, guessed: true}, true
+	}
 	if end := p.pastOptions(words, 1); p.scripts && end < len(words) {
 		inner, ok := guessPrefix(words[end:])
 		return inner.after(words[:end]), ok
@@ -168,6 +176,8 @@ func (p program) goalPrefix(words []string) (prefix, bool) {
 			}
 		}
 		switch word := words[i]; {
+		case word == "clean" && len(core) == 1:
+			// Before another goal, clean only removes what that goal builds again.
 		case isHarmlessTask(word):
 			core = append(core, word)
 		case len(core) > 1 && strings.HasPrefix(word, "-"):

@@ -15,6 +15,8 @@ type program struct {
 	open string
 	// runs lists the starts that are followed by another command, which is judged by itself.
 	runs string
+	// ownProgram is the start that is followed by the arguments of the project's own program.
+	ownProgram string
 	// options are those that may stand before a subcommand or among goals. One that ends in
 	// = takes a value. After any other, fleet could mistake a value for the subcommand.
 	options string
@@ -57,26 +59,29 @@ var programs = byName(map[string]program{
 	},
 	"golangci-lint": {open: "fmt, help, linters, run, version"},
 	"cargo": {
-		open: "bench, build, check, clippy, doc, fmt, llvm-cov, metadata, nextest list, nextest run, search, test, tree",
-		// The program's own arguments follow "run", and fleet does not know what they do.
-		options: "+stable +nightly +beta -q --quiet --locked --offline",
+		open:       "audit, bench, build, check, clippy, deny check, doc, expand, fmt, llvm-cov, metadata, nextest list, nextest run, search, test, tree",
+		ownProgram: "run --",
+		options:    "+stable +nightly +beta -q --quiet --locked --offline --release --bin= -p= --package=",
 	},
 
-	"npm":      {open: nodeTasks + ", ci", runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
-	"pnpm":     {open: nodeTasks, runs: "exec, dlx, ANY", options: "--filter= -F= -C= --dir= -r --recursive -w -s --silent"},
-	"yarn":     {open: nodeTasks + ", workspace NAME TASK, workspace NAME run TASK", runs: "exec, dlx, ANY", options: "--cwd= -s --silent"},
-	"bun":      {open: "run TASK, TASK, pm ls", runs: "x, run", options: "--cwd= --filter= --bun --silent"},
-	"deno":     {open: "bench, check, doc, fmt, info, lint, task TASK, test"},
-	"npx bunx": {runs: "ANY", options: "-y --yes --no --no-install --bun"},
-	"turbo nx": {goals: true, options: "run --filter="},
+	"npm":        {open: nodeTasks + ", ci", runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
+	"pnpm":       {open: nodeTasks, runs: "exec, dlx, ANY", options: "--filter= -F= -C= --dir= -r --recursive -w -s --silent"},
+	"yarn":       {open: nodeTasks + ", workspace NAME TASK, workspace NAME run TASK", runs: "exec, dlx, ANY", options: "--cwd= -s --silent"},
+	"bun":        {open: "run TASK, TASK, pm ls", runs: "x, run", options: "--cwd= --filter= --bun --silent"},
+	"deno":       {open: "bench, check, doc, fmt, info, lint, task TASK, test"},
+	"npx bunx":   {runs: "ANY", options: "-y --yes --no --no-install --bun"},
+	"biome":      {open: "check, ci, format, lint"},
+	"playwright": {open: "test"},
+	"turbo nx":   {goals: true, options: "run --filter="},
 
 	"python pypy": {runs: "-m", scripts: true, options: "-u -B -I -W= -X="},
 	"uv": {
-		open: "build, tree, pip list, pip show, pip freeze, pip check", runs: "run, tool run",
+		open: "build, lock, sync, tree, pip list, pip show, pip freeze, pip check", runs: "run, tool run",
 		options: "--directory= --project= --package= --with= --extra= --group= --python= -p= --all-extras --dev --frozen --locked --no-sync -q --quiet",
 	},
 	"uvx":                       {runs: "ANY"},
-	"poetry pdm pipenv rye":     {open: "build, check, show", runs: "run"},
+	"poetry":                    {open: "build, check, install, lock, show", runs: "run"},
+	"pdm pipenv rye":            {open: "build, check, show", runs: "run"},
 	"pip":                       {open: pipQueries},
 	"ruff":                      {open: "check, format, rule"},
 	"coverage":                  {open: "html, json, report, xml", runs: "run -m"},
@@ -87,12 +92,12 @@ var programs = byName(map[string]program{
 	"perl lua Rscript":          {scripts: true},
 	"sh bash dash zsh ksh fish": {open: "-n", scripts: true, options: "-e -x"},
 
-	"bundle":   {open: "check, info, list, outdated, show", runs: "exec"},
+	"bundle":   {open: "check, info, install, list, outdated, show", runs: "exec"},
 	"rails":    {open: "routes, test, test:system", goals: true},
 	"gem":      {open: "contents, info, list, search, which"},
 	"composer": {open: "outdated, show, run TASK, run-script TASK, TASK"},
 	"mix":      {open: "credo, deps.get, dialyzer, TASK"},
-	"dotnet":   {open: "build, format, restore, test"},
+	"dotnet":   {open: "build, format, restore, test", ownProgram: "run --", options: "--project="},
 	"swift":    {open: "build, test"},
 	"zig":      {open: "fmt, test, build test"},
 	"cmake":    {open: "-B, -S"},
@@ -125,8 +130,8 @@ var programs = byName(map[string]program{
 	// These test, check, format or compile, whatever they are given.
 	"pytest unittest py_compile mypy pyright ty flake8 pylint black isort bandit " +
 		"jest vitest mocha ava tsc vue-tsc svelte-check eslint oxlint prettier stylelint markdownlint markdownlint-cli2 " +
-		"gofmt gofumpt goimports staticcheck govulncheck rustc rustfmt rspec rubocop standardrb phpunit pest phpstan " +
-		"cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck ctest javac ktlint swiftlint " +
+		"gofmt gofumpt goimports staticcheck govulncheck rustc rustfmt brakeman cucumber rspec rubocop standardrb phpunit pest phpstan " +
+		"cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck ctest javac javap ktlint swiftlint " +
 		"shellcheck shfmt yamllint actionlint hadolint tflint ansible-lint": {open: "ANY"},
 	// These change nothing that exists. Claude Code checks the paths of those that read or make files.
 	"basename cat cut df diff dirname du echo file grep head jq ls mkdir printf ps rg sleep stat tail touch tr tree wc which": {open: "ANY"},

@@ -85,3 +85,19 @@ func TestProgramsBehindOneRunnerAreCountedApart(t *testing.T) {
 		t.Errorf("got %q, want a rule for each of %q", got, calls)
 	}
 }
+
+func TestRoutineWorkGetsAWildcard(t *testing.T) {
+	for want, calls := range map[string][]string{
+		"Bash(uv sync *)":                    {"uv sync --all-extras"},
+		"Bash(poetry install *)":             {"poetry install --with dev"},
+		"Bash(pnpm biome check *)":           {"pnpm biome check src"},
+		"Bash(npx playwright test *)":        {"npx playwright test a.spec.ts"},
+		"Bash(mvn clean test -*)":            {"mvn clean test -Dtest=A"},
+		"Bash(mvn dependency:tree -*)":       {"mvn dependency:tree -Dincludes=a"},
+		"Bash(cargo run --bin a -- check *)": {"cargo run --bin a -- check x.toml", "cargo run --bin a -- check y.toml"},
+	} {
+		if got := suggestedFor(t, nil, calls...); !slices.Equal(got, []string{want}) {
+			t.Errorf("%q earn %q, want %s", calls, got, want)
+		}
+	}
+}

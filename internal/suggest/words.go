@@ -12,8 +12,8 @@ import (
 
 var (
 	// harmlessVerbs name work that reads, checks or builds. "version" is absent, since many tools raise the version with it.
-	harmlessVerbs = strings.Fields("analyse analyze assemble bench build check checks clippy compile count cover coverage describe diff doc doctor " +
-		"e2e explain fmt format help info inspect lint list log logs ls package search show spec stats status test tests tsc typecheck types " +
+	harmlessVerbs = strings.Fields("analyse analyze assemble bench build check checks clippy compile count cover coverage dependencies describe diff doc doctor " +
+		"e2e explain fmt format help info inspect lint list log logs ls package search show spec stats status test tests tree tsc typecheck types " +
 		"validate verify vet view")
 	// destructiveVerbs name work that cannot be taken back. A call that holds one gets no rule at all.
 	destructiveVerbs = strings.Fields("del delete deploy destroy drop dropdb erase flush flushall flushdb force hard kill killall mkfs nuke pkill " +
