@@ -3,6 +3,7 @@ package suggest
 import (
 	"cmp"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,6 +61,9 @@ const (
 	wideAndExact detail = true
 )
 
+// sourcesScript matches a line that first sets up its shell, as for a virtual environment.
+var sourcesScript = regexp.MustCompile(`(^|&& |; )(source|\.) `)
+
 // needs returns what keeps a call from running under a set of rules, given its verdict there.
 func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict, d detail) (needs []need) {
 	if v.Allowed == rule.Yes {
@@ -71,7 +75,11 @@ func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict, d detail) (need
 		}
 	}
 	if tool, _ := rule.LookupTool(c.Tool); len(needs) == 0 && tool.Subject == rule.CommandSubject {
-		return []need{{c.String(), options{obstacle: s.obstacleIn(v)}}}
+		obstacle := s.obstacleIn(v)
+		if v.Reason == rule.NeedsExactRule && sourcesScript.MatchString(c.Input) {
+			obstacle.Instead = "set the script's variables under settings.env, or have the agent name the program by its path, as in .venv/bin/pytest"
+		}
+		return []need{{c.String(), options{obstacle: obstacle}}}
 	}
 	if len(needs) == 0 {
 		return []need{{c.String(), s.forPart(set, c, rule.Part{Call: c.Call, Verdict: v}, d)}}

@@ -108,8 +108,8 @@ func (p program) innerCommand(words []string) (int, bool) {
 			continue
 		}
 		// After "pnpm" or "yarn", a word that fleet does not know may be one of their own subcommands.
-		_, known := lookUp(words[end])
-		return end, known || start != "ANY" || p.open == ""
+		inner, _ := lookUp(words[end])
+		return end, inner != program{} || start != "ANY" || p.open == ""
 	}
 	return 0, false
 }

@@ -101,3 +101,18 @@ func TestRoutineWorkGetsAWildcard(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceFitsTheCall(t *testing.T) {
+	for line, want := range map[string]string{
+		"source .venv/bin/activate && pytest": ".venv/bin/pytest",
+		"pnpm install 'a b'":                  "no wildcard for pnpm install ",
+		"uv run alembic revision -m 'a b'":    "no wildcard for alembic revision ",
+	} {
+		s, call := newSuggester(), suggest.Call{Call: rule.Call{Tool: "Bash", Input: line}, Project: "/role"}
+		s.Add(call, suggest.Use{Count: 1})
+		report, err := s.Report(t.Context())
+		if got := report.Advice(call); err != nil || !strings.Contains(got.Why+got.Instead, want) {
+			t.Errorf("%s: got %+v, %v, want %q", line, got, err, want)
+		}
+	}
+}
