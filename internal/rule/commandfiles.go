@@ -98,6 +98,8 @@ func (s *Set) judgeUse(use usedFile) Verdict {
 		return refused(NeedsPerson, "it cannot tell where "+name+" leads")
 	case use.access != reads && strings.ContainsAny(name, "*?["):
 		return refused(NeedsPerson, "it writes to a pattern of files")
+	case use.program == "cd" && !s.InWorkingDirectory(use.path) && s.judgeReach(use, use.path).Reason == ByAllow:
+		return undecidable("a Read allow may not hold for a cd")
 	case use.stayed == "":
 		return s.judgeReach(use, use.path)
 	case use.access != reads:
@@ -141,9 +143,13 @@ func (s *Set) judgeReach(use usedFile, file string) Verdict {
 
 // judgeMoves applies the checks of a line as a whole: those on cd, and on options that hide a path.
 func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
-	moves := 0
+	var moves, stays int
 	for _, use := range files {
-		if use.program == "cd" && use.path != dir {
+		switch {
+		case use.program != "cd":
+		case use.path == dir:
+			stays++
+		default:
 			moves++
 		}
 	}
@@ -157,13 +163,17 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 	switch {
 	case slices.ContainsFunc(line.commands, hasOptions):
 		return refused(NeedsPerson, "it gives cp or mv an option")
+	case moves > 1 && line.piped:
+		return undecidable("a build may count the cd commands on each side of a pipe apart")
 	case moves > 1:
 		return refused(NeedsPerson, "it changes folder more than once")
 	case moves == 1 && line.runs("git"):
 		return refused(NeedsPerson, "it runs git after a cd")
-	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.access == redirectsTo || use.access == changes && use.stayed == "" }):
-		return undecidable("it writes after a cd")
-	case line.piped && line.runs("cd") && slices.ContainsFunc(files, s.dependsOnFolder) && !movesToProject(files, dir):
+	case stays > 0 && (moves+stays > 1 || (line.piped || line.runs("git")) && !movesToProject(line, dir)):
+		return undecidable("a build may count a cd to where it is already")
+	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.isRedirection() || use.access == changes && use.stayed == "" }):
+		return undecidable("it writes or redirects after a cd")
+	case line.piped && line.runs("cd") && slices.ContainsFunc(files, s.dependsOnFolder) && !movesToProject(line, dir):
 		return undecidable("the older build loses track of cd in a pipe")
 	case line.piped && moves == 1 && slices.ContainsFunc(files, leavesFromStart):
 		return undecidable("in a pipe, a build may also count a path from the folder before the cd")
@@ -189,6 +199,6 @@ func (s *Set) dependsOnFolder(use usedFile) bool {
 }
 
 // movesToProject reports whether a line starts with a cd that spells out where it is already, which a build drops.
-func movesToProject(files []usedFile, dir string) bool {
-	return files[0].program == "cd" && files[0].word.value == dir
+func movesToProject(line *script, dir string) bool {
+	return line.commands[0].text == "cd "+dir
 }

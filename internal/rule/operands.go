@@ -75,7 +75,7 @@ type usedFile struct {
 
 // usedFiles returns the paths that a line names, following its cd commands from dir.
 func usedFiles(line *script, at Place, start string) (files []usedFile) {
-	dir, sure := start, true
+	dir, sure, buildsDiffer := start, true, false
 	for i, c := range line.commands {
 		uses := operandsOf(c)
 		for _, r := range c.redirects {
@@ -84,19 +84,25 @@ func usedFiles(line *script, at Place, start string) (files []usedFile) {
 		for _, use := range uses {
 			name := use.name()
 			use.path = at.abs(dir, name)
-			if !sure && !path.IsAbs(name) {
-				use.stayed = at.abs(start, name)
+			if !sure && !path.IsAbs(name) && !within("~", name) {
+				use.stayed, use.unsure = at.abs(start, name), use.unsure || buildsDiffer
 			}
+			// The older build loses track of cd in a pipe.
+			use.unsure = use.unsure || sure && dir != start && line.piped && use.access != reads && !path.IsAbs(name)
 			files = append(files, use)
 		}
 		if len(uses) > 0 && uses[0].program == "cd" && at.abs(dir, uses[0].name()) != dir {
 			// The shell may look a bare name up in CDPATH.
 			target := uses[0].name()
-			dir, sure = at.abs(dir, target), sure && i == 0 && !line.branches && (path.IsAbs(target) || strings.HasPrefix(target, "./"))
+			plain := i == 0 && (path.IsAbs(target) || strings.HasPrefix(target, "./"))
+			// Only one build minds a command that would also run if the cd failed.
+			dir, sure, buildsDiffer = at.abs(dir, target), plain && !line.branches, plain && line.branches
 		}
 	}
 	return files
 }
+
+func (use usedFile) isRedirection() bool { return use.program == "" }
 
 // name returns the path that a build checks for a word.
 func (use usedFile) name() string {
@@ -175,6 +181,9 @@ func (use fileUse) operands(args []word) (operands []word, sure bool) {
 			optionsEnded = true
 		case optionsEnded || !strings.HasPrefix(arg, "-"):
 			operands = append(operands, args[i])
+		case arg == "-":
+			// A build may take the standard input for a file.
+			operands, sure = append(operands, args[i]), false
 		case use.script && arg == "-e" && use.valued != jqValued:
 			needsScript = false
 			i++

@@ -169,6 +169,8 @@ func (s *script) addStatement(statement *syntax.Stmt) {
 		c = s.simpleCommand(node)
 	case *syntax.DeclClause:
 		c = s.declaration(node)
+		// The parser does not hand over the variables that are set before it.
+		s.unparsed = s.unparsed || statement.Pos() != node.Variant.Pos()
 	case nil:
 		s.doubt("it has a redirection without a command")
 	default:
@@ -241,9 +243,9 @@ func (s *script) addTimed(clause *syntax.TimeClause) {
 	case c.variables > 0:
 		s.unparsed = true
 		s.doubt("it sets a variable after time")
-	case c.start != clause.Stmt.Pos().Offset() || len(c.words) == 0:
+	case c.start != clause.Stmt.Pos().Offset() || len(c.words) == 0 || slices.Contains(shellWords, c.words[0].value):
 		s.unparsed = true
-		s.doubt("it times a compound command")
+		s.doubt("it times something other than a program")
 	default:
 		keyword := s.source[clause.Pos().Offset():c.start]
 		c.text, c.redirected, c.start = keyword+c.text, keyword+c.redirected, clause.Pos().Offset()
@@ -341,6 +343,9 @@ func (s *script) redirection(r *syntax.Redirect) []redirect {
 		return nil
 	}
 	target := s.word(r.Word)
+	if (r.Op == syntax.RdrAll || r.Op == syntax.AppAll) && strings.ContainsAny(s.source, ";|\n") {
+		s.doubt("one build cannot split a line that has &>")
+	}
 	switch {
 	case r.Op == syntax.WordHdoc:
 		s.elaborate = true

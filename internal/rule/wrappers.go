@@ -149,18 +149,25 @@ var unmodeledArguments = map[string]func() *regexp.Regexp{
 	"set":    lazyRegexp(`(^| )[-+]\w*[^-+euxo ]\w*( |$)`),
 	"test":   lazyRegexp(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
 	"[":      lazyRegexp(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
-	"xargs":  lazyRegexp(`(^| )(awk|find|jq|eval|exec|source|watch)( |$)`),
+	"xargs":  lazyRegexp(`(^| )(awk|find|jq|sed|eval|exec|source|watch)( |$)`),
 }
 
 // unmodeledPrograms change the shell's own state, or read code from their arguments.
 var unmodeledPrograms = strings.Fields(`autoload bind compgen complete disown emulate enable fc gawk getopts hash jobs mapfile mawk nawk popd pushd read
 	readarray shopt strace unalias unset wait zmodload`)
 
+// shellWords mean something else, or nothing, behind a variable or a wrapper.
+var shellWords = []string{"[", "[[", "cd", "declare", "export", "local", "time"}
+
 // checkProgram notes what a command's program keeps a wildcard from allowing.
 func (s *script) checkProgram(c command) {
 	words := c.run()
 	program, arguments := words[0].value, strings.Join(valuesOf(words[1:]), " ")
 	s.elaborate = s.elaborate || len(words) < len(c.words)
+	if slices.ContainsFunc(c.layers(Deny)[1:], func(inner []word) bool { return slices.Contains(shellWords, inner[0].value) }) {
+		s.unparsed = true
+		s.doubt("one of the shell's own words stands behind a variable or a wrapper")
+	}
 	if program == "read" {
 		for _, name := range words[1:] {
 			s.literal[name.value] = false
@@ -176,6 +183,8 @@ func (s *script) checkProgram(c command) {
 	case unmodeledArguments[program] != nil && unmodeledArguments[program]().MatchString(arguments), slices.Contains(unmodeledPrograms, program),
 		slices.Contains(otherWrappers, program), program != path.Base(program) && (exactOnly[path.Base(program)] != nil || isWrapper(program)):
 		s.doubt("Claude Code inspects the arguments of " + program)
+	case program == "xargs" && strings.ContainsAny(s.source, ">\n"):
+		s.doubt("one build does not look past xargs in a line with a redirection or a line break")
 	case wraps && wrappers[program].forAllows && !strings.HasPrefix(arguments, "-v "):
 		s.doubt(program + " has arguments that fleet does not know")
 	case program == "env" || program == "sudo":
