@@ -77,6 +77,9 @@ func checkConfinement(rc *roleChecker) {
 		checkUnconfined(rc)
 		return
 	}
+	if (confine.Launch{Dir: rc.dir, Home: rc.user.Home}).OpensHome() {
+		rc.report(cause(SandboxLoose, rc.role.Pos, "the role's folder holds its user's home, so commands can read and write the whole home").hint(confine.OpensHomeHint))
+	}
 	for i, item := range rc.role.Confine.Items {
 		if item.Key.Opens() && item.Key != policy.ConfineDomains && isEverything(item.Value) {
 			rc.report(cause(SandboxLoose, rc.role.Origins.ConfineItems[i].Pos, "confine.%s opens the whole file system or the whole home", item).hint("name the folders that the role needs"))

@@ -7,6 +7,7 @@ import (
 )
 
 func shimCommand(a *app) *cobra.Command {
+	var failOnRefusal bool
 	cmd := &cobra.Command{
 		Use:   "shim ROLE",
 		Short: "Print a script that stands in for claude under any launcher",
@@ -16,18 +17,19 @@ that would widen the role.`,
 		Example:           "  fleet shim coder > claude-coder && chmod +x claude-coder",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRole,
-		RunE:              func(_ *cobra.Command, args []string) error { return runShim(a, args[0]) },
+		RunE:              func(_ *cobra.Command, args []string) error { return runShim(a, args[0], failOnRefusal) },
 	}
 	addClaudeFlag(cmd)
+	cmd.Flags().BoolVar(&failOnRefusal, "fail-on-refusal", false, "have the script exit 3 if Claude Code exits 0 and a call was refused")
 	return cmd
 }
 
-func runShim(a *app, glob string) error {
+func runShim(a *app, glob string, failOnRefusal bool) error {
 	f, role, err := a.openOne(glob)
 	if err != nil {
 		return err
 	}
-	script, err := fleet.Shim(f, role)
+	script, err := fleet.Shim(f, role, failOnRefusal)
 	a.printf("%s", styled(script))
 	return err
 }

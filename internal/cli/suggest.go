@@ -104,6 +104,9 @@ func printSuggestions(a *app, role fleet.SuggestedRole) {
 		text := sprintf("%-*s", width, manifest.Scalar(s.Rule.String()))
 		a.printf("    - %s  # %s, such as %s\n", a.paint(text, color.FgGreen), diag.Count(s.Calls, "call"), s.Example)
 	}
+	if role.NeedsConfine {
+		a.printf("  With these it can run code that it wrote, which no deny binds. Give it confine: true.\n")
+	}
 	printUnsolved(a, role.Unsolved)
 	switch {
 	case !role.UnusedKnown:

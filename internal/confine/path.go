@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"fleet/internal/realpath"
 )
 
 // Home stands for the home of whoever starts Claude Code. A synced file names it
@@ -47,6 +49,12 @@ type Launch struct {
 	// Readable holds more paths to show, such as the repository that a linked worktree belongs to.
 	Readable []string
 }
+
+// OpensHome reports whether the launch folder, which commands can always read and write, is the home or holds it.
+func (l Launch) OpensHome() bool { return l.Home != "" && Holds(l.Dir, realpath.Of(l.Home)) }
+
+// OpensHomeHint is the way out where [Launch.OpensHome] holds.
+const OpensHomeHint = "start the role in a folder of its own, such as a clone"
 
 // Path returns where a path of the manifest leads in this launch.
 func (l Launch) Path(path string) string {

@@ -32,6 +32,8 @@ type recordedCalls struct {
 	reader   transcript.Reader
 	sessions map[string][]transcript.Session
 	warnings diag.List
+	// empty holds those of Transcripts that are known to hold none.
+	empty []string
 }
 
 func newRecordedCalls(f *Fleet, o CallOptions) *recordedCalls {
@@ -52,8 +54,13 @@ func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(
 	elsewhere := r.fleet.State().Sessions(role.Name)
 	r.reader.Visit, r.reader.Files = tally.AddEntry, 0
 	for _, path := range r.Transcripts {
+		before := r.reader.Files
 		if err := r.reader.ReadPath(ctx, path); err != nil {
 			return tally.Period, err
+		}
+		if r.reader.Files == before && !slices.Contains(r.empty, path) {
+			r.empty = append(r.empty, path)
+			r.warnings.Add(diag.Pos{File: path}, "it holds no transcript").Hintf("Claude Code keeps a project's transcripts in a folder under ~/.claude/projects")
 		}
 	}
 	for _, session := range r.sessionsOf(ctx, role, elsewhere) {

@@ -19,8 +19,10 @@ type CanResult struct {
 	// anything, or through another spelling of the command.
 	Indirect []Able `json:"indirect"`
 	// Unknown holds the roles for which the model cannot tell.
-	Unknown  []string  `json:"unknown"`
-	Warnings diag.List `json:"-"`
+	Unknown []string `json:"unknown"`
+	// OutOfSync holds the roles of this host whose files may allow more than the manifest does.
+	OutOfSync []string  `json:"out_of_sync,omitempty"`
+	Warnings  diag.List `json:"-"`
 }
 
 // Able is a role, the allow that lets it make a call, and the call. The allow is "" if the call needs none.
@@ -33,13 +35,21 @@ type Able struct {
 // Can asks the model about the roles of every host that match globs. It goes by the manifest, and needs no build.
 func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanResult, error) {
 	if flaw := asked.Flaw(rule.Deny, rule.Place{}); flaw.Kind != "" && flaw.Kind != rule.UnknownTool || asked.CarvesOut() {
-		return nil, diag.Errorf("%q %s", asked, cmp.Or(flaw.Why, "matches nothing by itself")).Hintf("write a rule such as %s", cmp.Or(flaw.Fix.String(), "Bash(git push *)"))
+		example := "Bash(git push *)"
+		if flaw.Fix.HasParenthesis() {
+			example = flaw.Fix.String()
+		}
+		return nil, diag.Errorf("%q %s", asked, cmp.Or(flaw.Why, "matches nothing by itself")).Hintf("write a rule such as %s", example)
 	}
 	if err := f.Manifest.RequireMatches(globs, manifest.Names(f.Manifest.Roles)); err != nil {
 		return nil, err
 	}
 	query := rule.NewQuery(asked)
-	result := &CanResult{[]Able{}, []Able{}, []string{}, differFromManifest(ctx, f, globs)}
+	result := &CanResult{Roles: []Able{}, Indirect: []Able{}, Unknown: []string{}}
+	result.OutOfSync, result.Warnings = differFromManifest(ctx, f, globs)
+	if words, wildcard := asked.Words(); len(words) > 0 && !wildcard {
+		result.Warnings.Add(diag.Pos{}, "%s matches that command only with no more arguments", asked).Hintf("to take those in, ask for %s", rule.ForPrefix(words...))
+	}
 	for _, role := range f.Manifest.Roles {
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
 			continue
@@ -58,17 +68,19 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 }
 
 // differFromManifest names the roles of this host whose files may allow more than the manifest, or allow nothing for now.
-func differFromManifest(ctx context.Context, f *Fleet, globs []string) (warnings diag.List) {
+func differFromManifest(ctx context.Context, f *Fleet, globs []string) (outOfSync []string, warnings diag.List) {
 	p, err := currentPlan(ctx, f)
 	if err != nil {
-		return diag.List{diag.Errorf("cannot tell whether the roles' files are as the manifest says: %w", err)}
+		return nil, diag.List{diag.Errorf("cannot tell whether the roles' files are as the manifest says: %w", err)}
 	}
 	asked := func(names []string) []string {
 		return slices.DeleteFunc(names, func(name string) bool { return !manifest.Matches(globs, name) })
 	}
-	changed := p.Names(func(r *plan.Role) bool { return r.Action == plan.Update || r.Action == plan.Create && r.Before != nil || r.Failed() })
-	if names := asked(append(changed, namesOf(p.Removed)...)); len(names) > 0 {
-		warnings.Add(diag.Pos{}, "this goes by the manifest, and the files of %s may allow more", diag.Names(names)).Hintf("read fleet diff")
+	changed := p.Names(func(r *plan.Role) bool {
+		return r.Action == plan.Update || r.Action == plan.Create && r.Before != nil || r.Failed()
+	})
+	if outOfSync = asked(append(changed, namesOf(p.Removed)...)); len(outOfSync) > 0 {
+		warnings.Add(diag.Pos{}, "this goes by the manifest, and the files of %s may allow more", diag.Names(outOfSync)).Hintf("read fleet diff")
 	}
-	return append(warnings, stopWarnings(asked(p.Names(func(r *plan.Role) bool { return r.Stopped })))...)
+	return outOfSync, append(warnings, stopWarnings(asked(p.Names(func(r *plan.Role) bool { return r.Stopped })))...)
 }

@@ -166,7 +166,11 @@ func (l *Launch) confine(site *confine.Site) error {
 	if confine.HasWildcard(l.Dir) {
 		return diag.Errorf("the sandbox would take %s for a pattern, so %s was not started", l.Dir, l.Role.Name).Hintf("use a path with no *, ? or brackets")
 	}
-	l.Sandbox = jsonedit.Encode(confine.Build(l.Policy, *site, claude.SandboxLaunch(l.Dir, l.User)))
+	launch := claude.SandboxLaunch(l.Dir, l.User)
+	if launch.OpensHome() {
+		return diag.Errorf("in %s the commands of %s could read and write the whole home, so it was not started", l.Dir, l.Role.Name).Hintf(confine.OpensHomeHint)
+	}
+	l.Sandbox = jsonedit.Encode(confine.Build(l.Policy, *site, launch))
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Shim returns a script that stands in for claude. It names everything in full, so
 // that neither the launcher's folder nor its variables choose the manifest or the build.
-func Shim(f *Fleet, role *policy.Role) (string, error) {
+func Shim(f *Fleet, role *policy.Role, failOnRefusal bool) (string, error) {
 	build, err := claude.Find(f.Options.Claude)
 	if err != nil {
 		return "", err
@@ -28,6 +28,9 @@ func Shim(f *Fleet, role *policy.Role) (string, error) {
 	}
 	script := "#!/bin/sh\n# Stands in for claude: runs the role " + role.Name + " in the current folder. fleet shim wrote it.\n" +
 		"exec " + hookcmd.Quote(self) + " run " + hookcmd.Quote(role.Name) + " --dir . --drop-overrides"
+	if failOnRefusal {
+		script += " --fail-on-refusal"
+	}
 	for _, option := range [][2]string{
 		{"manifest", f.Manifest.Path()}, {"claude", build}, {"hook", f.Options.Hook}, {"state-dir", f.Options.StateDir}, {"managed-dir", f.Options.ManagedDir},
 	} {

@@ -24,11 +24,5 @@ func Show(ctx context.Context, f *Fleet, role *policy.Role) (ShowResult, error) 
 	if err != nil {
 		return ShowResult{}, err
 	}
-	result := ShowResult{Outside: slices.Concat(report.Findings, report.Accepted), Finished: report.Finished()}
-	if stopped, err := f.State().Stopped(); err != nil {
-		result.Warnings.Add(diag.Pos{}, "%w", err)
-	} else if stopped[role.Name] {
-		result.Warnings = stopWarnings([]string{role.Name})
-	}
-	return result, nil
+	return ShowResult{slices.Concat(report.Findings, report.Accepted), report.Finished(), f.stopWarningsFor([]*policy.Role{role})}, nil
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -93,4 +94,13 @@ func stopWarnings(stopped []string) diag.List {
 		return nil
 	}
 	return diag.List{diag.Errorf("stopped, and so refused every call for now: %s", diag.Names(stopped)).Hintf("fleet resume gives these rules back")}
+}
+
+// stopWarningsFor is [stopWarnings] for those of roles that the state marks as stopped.
+func (f *Fleet) stopWarningsFor(roles []*policy.Role) diag.List {
+	stopped, err := f.State().Stopped()
+	if err != nil {
+		return diag.List{diag.Errorf("%w", err)}
+	}
+	return stopWarnings(slices.DeleteFunc(manifest.Names(roles), func(name string) bool { return !stopped[name] }))
 }

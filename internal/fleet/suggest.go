@@ -18,6 +18,9 @@ import (
 type SuggestResult struct {
 	Roles    []SuggestedRole `json:"roles"`
 	Warnings diag.List       `json:"-"`
+
+	// fromOthers means that each role was also given calls that are not its own.
+	fromOthers bool
 }
 
 // SuggestedRole is what one role's calls say about its rules.
@@ -27,6 +30,8 @@ type SuggestedRole struct {
 	Period suggest.Period `json:"period"`
 	// UnusedKnown is false if there were no transcripts. The log shows no call that was allowed.
 	UnusedKnown bool `json:"unused_known"`
+	// NeedsConfine means that with the rules added the role could run code that it wrote, outside any sandbox.
+	NeedsConfine bool `json:"needs_confine,omitempty"`
 }
 
 // Suggest finds the rules that each selected role's recorded calls need, and the allows that none used.
@@ -46,15 +51,28 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 		if !known {
 			report.Unused = []rule.Rule{}
 		}
-		result.Roles = append(result.Roles, SuggestedRole{role.Name, report, period, known})
+		result.Roles = append(result.Roles, SuggestedRole{role.Name, report, period, known, wouldNeedConfining(role, report)})
 	}
 	result.Warnings = calls.Warnings()
+	result.fromOthers = len(o.Transcripts) > 0
 	return result, nil
+}
+
+// wouldNeedConfining reports whether the suggested rules would earn a role the finding unconfined.
+func wouldNeedConfining(role *policy.Role, report *suggest.Report) bool {
+	allows := slices.Clone(role.Allow)
+	for _, s := range report.Add {
+		allows = append(allows, s.Rule)
+	}
+	return len(report.Add) > 0 && !role.Sandboxed() && slices.ContainsFunc(allows, rule.Rule.Writes) && slices.ContainsFunc(allows, rule.Rule.RunsProjectCode)
 }
 
 // WriteSuggestions adds the suggested rules to the files that hold their roles, and
 // returns the names of those files. It never syncs.
 func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err error) {
+	if result.fromOthers && len(f.globs) == 0 && len(f.Roles) > 1 {
+		return nil, diag.Errorf("those transcripts would widen every role, so nothing was written").Hintf("name the role that they are for")
+	}
 	byFile, all := map[string]map[string][]importer.Allow{}, map[string][]importer.Allow{}
 	for i, role := range result.Roles {
 		file := f.Roles[i].Pos.File

@@ -46,7 +46,7 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 	if err != nil {
 		return nil, err
 	}
-	result := &VerifyResult{}
+	result := &VerifyResult{Warnings: f.stopWarningsFor(f.Roles)}
 	var records []state.Verification
 	for _, p := range all {
 		role := VerifiedRole{Name: p.role.Name, Status: p.result.Status(), Report: p.result}

@@ -174,7 +174,7 @@ func (res *resolver) guard(pos diag.Pos, key, why string) {
 	}
 	if res.inTeam && res.ceiling.Bounded && !slices.ContainsFunc(res.ceiling.TeamsMaySet, opens) {
 		res.problems.Add(pos, "under require.allow_within an included file cannot set %s, since %s", key, why).
-			Hintf("remove it, or ask for %s under require.teams_may_set in %s", key, res.ceiling.file)
+			Hintf("remove it, or ask for %s under require.teams_may_set in %s, which opens it to every team", key, res.ceiling.file)
 	}
 }
 

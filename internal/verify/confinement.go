@@ -31,6 +31,9 @@ func checkSandbox(l *loaded) (checks []Check) {
 	if !l.layers.In(claude.ProjectScope).SandboxOn() {
 		checks = append(checks, failed(name, "the settings file does not turn the sandbox on").hint("run fleet sync"))
 	}
+	if l.role.Confine != nil && claude.SandboxLaunch(l.dir, l.user).OpensHome() {
+		checks = append(checks, failed(name, "commands can read and write the whole home, since the launch folder holds it").hint(confine.OpensHomeHint))
+	}
 	for _, s := range l.files().SandboxOpenings() {
 		checks = append(checks, failed(name, "%s in %s loosens the sandbox", s.Key, s.Layer.Path).hint("remove it from that file"))
 	}
@@ -84,6 +87,11 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		return []Check{failed("sandbox", "no command runs in it: %s", cmp.Or(inside, fmt.Sprint(err))).hint("%s", hint)}, nil, nil
 	}
 	checks, notes = compareTries(boundaries, control, inside)
+	for _, path := range t.role.Confine.List(policy.ConfineHide) {
+		if isMissing(claude.SandboxLaunch(t.dir, t.user).Path(path)) {
+			notes = append(notes, "confine.hide names "+path+", which does not exist here; check its spelling")
+		}
+	}
 	return checks, notes, nil
 }
 

@@ -185,6 +185,18 @@ func TestARoleWhoseSandboxCannotStartDoesNotStart(t *testing.T) {
 	})
 }
 
+func TestAConfinedRoleDoesNotStartInTheHome(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newConfinedSite(t, build, coder+"confine: {hide: [~/valut]}")
+		for _, dir := range []string{s.home, s.top} {
+			s.wantText(s.fleet(2, "run", "docs", "--dir", dir, "--json").stderr, "the whole home", "a folder of its own")
+		}
+		s.wantText(s.fleet(1, "verify", "--dir", s.home).stdout, "the whole home")
+		s.wantText(s.fleet(0, "verify").stdout, "confine.hide names ~/valut, which does not exist")
+	})
+}
+
 func TestVerifyProvesConfinementAndNamesWhatLoosensIt(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {

@@ -168,6 +168,13 @@ func TestOnlyTheRunThatWasRefusedFails(t *testing.T) {
 			})
 		}
 		runs.Wait()
+
+		shim := s.command()
+		shim.Path = s.put("claude-docs", s.fleet(0, "shim", "docs", "--fail-on-refusal").stdout)
+		shim.Args, shim.Dir = []string{shim.Path, "-p", "Work."}, s.dir
+		if run := s.play(shim, probe.Bash("mkdir a")); run.code != 3 {
+			t.Errorf("through the shim: exit %d, want 3\n%s", run.code, run.stderr)
+		}
 	})
 }
 
