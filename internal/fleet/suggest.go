@@ -73,20 +73,7 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 	if result.fromOthers && len(f.globs) == 0 && len(f.Roles) > 1 {
 		return nil, diag.Errorf("those transcripts would widen every role, so nothing was written").Hintf("name the role that they are for")
 	}
-	byFile, all := map[string]map[string][]importer.Allow{}, map[string][]importer.Allow{}
-	for i, role := range result.Roles {
-		file := f.Roles[i].Pos.File
-		for _, s := range role.Add {
-			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(s.Calls, "call"), role.Period)
-			all[role.Name] = append(all[role.Name], importer.Allow{Rule: s.Rule, Why: why})
-		}
-		if len(role.Add) > 0 {
-			if byFile[file] == nil {
-				byFile[file] = map[string][]importer.Allow{}
-			}
-			byFile[file][role.Name] = all[role.Name]
-		}
-	}
+	byFile, all := newAllows(f, result)
 	edited := map[string][]byte{}
 	for file, allows := range byFile {
 		if mistakes := f.Manifest.Broken[file]; mistakes != nil {
@@ -110,6 +97,25 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 		}
 	}
 	return written, err
+}
+
+// newAllows returns the suggested rules of each role by its name: grouped by the role's file, and all together.
+func newAllows(f *Fleet, result *SuggestResult) (byFile map[string]map[string][]importer.Allow, all map[string][]importer.Allow) {
+	byFile, all = map[string]map[string][]importer.Allow{}, map[string][]importer.Allow{}
+	for i, role := range result.Roles {
+		file := f.Roles[i].Pos.File
+		for _, s := range role.Add {
+			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(s.Calls, "call"), role.Period)
+			all[role.Name] = append(all[role.Name], importer.Allow{Rule: s.Rule, Why: why})
+		}
+		if len(role.Add) > 0 {
+			if byFile[file] == nil {
+				byFile[file] = map[string][]importer.Allow{}
+			}
+			byFile[file][role.Name] = all[role.Name]
+		}
+	}
+	return byFile, all
 }
 
 // Replay judges each role's recorded calls under the policies before and after a plan.

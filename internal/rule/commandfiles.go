@@ -143,16 +143,7 @@ func (s *Set) judgeReach(use usedFile, file string) Verdict {
 
 // judgeMoves applies the checks of a line as a whole: those on cd, and on options that hide a path.
 func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
-	var moves, stays int
-	for _, use := range files {
-		switch {
-		case use.program != "cd":
-		case use.path == dir:
-			stays++
-		default:
-			moves++
-		}
-	}
+	moves, stays := countMoves(files, dir)
 	hasOptions := func(c command) bool {
 		words := valuesOf(c.run())
 		return len(words) > 0 && (words[0] == "cp" || words[0] == "mv") && slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") })
@@ -185,6 +176,20 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		return undecidable("fleet cannot tell where cd goes")
 	}
 	return needsNoRule()
+}
+
+// countMoves counts the cd commands that lead away from dir, and those that lead to it.
+func countMoves(files []usedFile, dir string) (moves, stays int) {
+	for _, use := range files {
+		switch {
+		case use.program != "cd":
+		case use.path == dir:
+			stays++
+		default:
+			moves++
+		}
+	}
+	return moves, stays
 }
 
 var repositoryPart = lazyRegexp(`(?i)(^|/)(head|hooks|objects|refs)(/|$)`)

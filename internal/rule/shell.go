@@ -82,6 +82,9 @@ func parseScript(line string) *script {
 	if len(s.commands) == 0 {
 		s.doubt("it runs no command")
 	}
+	if len(s.commands) > 1 && strings.Contains(s.source, "&>") {
+		s.doubt("the newer build cannot split a line that has &>")
+	}
 	return s
 }
 
@@ -343,9 +346,6 @@ func (s *script) redirection(r *syntax.Redirect) []redirect {
 		return nil
 	}
 	target := s.word(r.Word)
-	if (r.Op == syntax.RdrAll || r.Op == syntax.AppAll) && strings.ContainsAny(s.source, ";|\n") {
-		s.doubt("one build cannot split a line that has &>")
-	}
 	switch {
 	case r.Op == syntax.WordHdoc:
 		s.elaborate = true

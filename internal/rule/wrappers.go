@@ -149,7 +149,7 @@ var unmodeledArguments = map[string]func() *regexp.Regexp{
 	"set":    lazyRegexp(`(^| )[-+]\w*[^-+euxo ]\w*( |$)`),
 	"test":   lazyRegexp(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
 	"[":      lazyRegexp(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
-	"xargs":  lazyRegexp(`(^| )(awk|find|jq|sed|eval|exec|source|watch)( |$)`),
+	"xargs":  lazyRegexp(`(^| )(eval|exec|source|watch)( |$)`),
 }
 
 // unmodeledPrograms change the shell's own state, or read code from their arguments.
@@ -159,12 +159,18 @@ var unmodeledPrograms = strings.Fields(`autoload bind compgen complete disown em
 // shellWords mean something else, or nothing, behind a variable or a wrapper.
 var shellWords = []string{"[", "[[", "cd", "declare", "export", "local", "time"}
 
+func (c command) wrapsShellWord() bool {
+	return slices.ContainsFunc(c.layers(Deny)[1:], func(inner []word) bool { return slices.Contains(shellWords, inner[0].value) })
+}
+
+func usesFiles(program word) bool { return fileUses[program.value].access != noAccess }
+
 // checkProgram notes what a command's program keeps a wildcard from allowing.
 func (s *script) checkProgram(c command) {
 	words := c.run()
 	program, arguments := words[0].value, strings.Join(valuesOf(words[1:]), " ")
 	s.elaborate = s.elaborate || len(words) < len(c.words)
-	if slices.ContainsFunc(c.layers(Deny)[1:], func(inner []word) bool { return slices.Contains(shellWords, inner[0].value) }) {
+	if c.wrapsShellWord() {
 		s.unparsed = true
 		s.doubt("one of the shell's own words stands behind a variable or a wrapper")
 	}
@@ -183,12 +189,12 @@ func (s *script) checkProgram(c command) {
 	case unmodeledArguments[program] != nil && unmodeledArguments[program]().MatchString(arguments), slices.Contains(unmodeledPrograms, program),
 		slices.Contains(otherWrappers, program), program != path.Base(program) && (exactOnly[path.Base(program)] != nil || isWrapper(program)):
 		s.doubt("Claude Code inspects the arguments of " + program)
-	case program == "xargs" && strings.ContainsAny(s.source, ">\n"):
-		s.doubt("one build does not look past xargs in a line with a redirection or a line break")
+	case program == "xargs" && slices.ContainsFunc(words, usesFiles):
+		s.doubt("a build cannot check the files that xargs hands to a program")
 	case wraps && wrappers[program].forAllows && !strings.HasPrefix(arguments, "-v "):
 		s.doubt(program + " has arguments that fleet does not know")
 	case program == "env" || program == "sudo":
-		if inner := c.innermost(Deny); isWrapper(inner[0].value) && len(inner) > 1 || exactOnly[inner[0].value] != nil || fileUses[inner[0].value].access != noAccess {
+		if inner := c.innermost(Deny); isWrapper(inner[0].value) && len(inner) > 1 || exactOnly[inner[0].value] != nil || usesFiles(inner[0]) {
 			s.doubt("Claude Code may check the command behind " + program)
 		}
 	}
