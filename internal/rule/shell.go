@@ -297,6 +297,10 @@ func (s *script) simpleCommand(call *syntax.CallExpr) command {
 		}
 		c.words = append(c.words, w)
 	}
+	if c.wrapsShellWord() {
+		s.unparsed = true
+		s.doubt("one of the shell's own words stands behind a variable or a wrapper")
+	}
 	s.checkProgram(c)
 	return c
 }

@@ -157,7 +157,7 @@ var unmodeledPrograms = strings.Fields(`autoload bind compgen complete disown em
 	readarray shopt strace unalias unset wait zmodload`)
 
 // shellWords mean something else, or nothing, behind a variable or a wrapper.
-var shellWords = []string{"[", "[[", "cd", "declare", "export", "local", "time"}
+var shellWords = []string{":", "[", "[[", "cd", "declare", "export", "local", "time"}
 
 func (c command) wrapsShellWord() bool {
 	return slices.ContainsFunc(c.layers(Deny)[1:], func(inner []word) bool { return slices.Contains(shellWords, inner[0].value) })
@@ -170,10 +170,6 @@ func (s *script) checkProgram(c command) {
 	words := c.run()
 	program, arguments := words[0].value, strings.Join(valuesOf(words[1:]), " ")
 	s.elaborate = s.elaborate || len(words) < len(c.words)
-	if c.wrapsShellWord() {
-		s.unparsed = true
-		s.doubt("one of the shell's own words stands behind a variable or a wrapper")
-	}
 	if program == "read" {
 		for _, name := range words[1:] {
 			s.literal[name.value] = false
