@@ -70,6 +70,8 @@ func (s *Set) judgeDamage(use usedFile) Verdict {
 		return undecidable("a build may take the removal of " + use.word.value + " for a dangerous one")
 	case removes && (within(use.path, s.at.project()) || within(use.path, s.at.home()) || path.Dir(use.path) == "/"):
 		return refused(NeedsPerson, "it removes the project, the home or a top folder")
+	case removes && (use.word.value == "." || slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(use.path, dir) })):
+		return undecidable("a build may refuse the removal of a folder that it works in")
 	}
 	if target := s.at.resolve(use.path); target != use.path && !s.InWorkingDirectory(target) {
 		return undecidable("a symlink leads the write out of the role's folders")
@@ -134,6 +136,9 @@ func (s *Set) judgeReach(use usedFile, file string) Verdict {
 		if !slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(dir, spelling) }) {
 			v = v.worse(rules.match(spelling).asAllow(refused(Unlisted, "")))
 		}
+	}
+	if v.Allowed == No && use.program == "sed" && s.allow()[editField].match(file).answer != No {
+		return undecidable("a build may take this sed for a write, which an Edit allow covers")
 	}
 	if v.Reason == ByAllow && (use.word.glob || strings.HasPrefix(use.word.source, "~") || use.word.computed || s.at.resolve(file) != file) {
 		return undecidable("an allow may not hold through a glob, a ~ or a symlink")
