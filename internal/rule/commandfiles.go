@@ -20,14 +20,7 @@ func (s *Set) checkFiles(line *script, dir string) fileChecks {
 	files := usedFiles(line, s.at, dir)
 	checks := fileChecks{all: s.judgeMoves(line, files, dir), firm: needsNoRule()}
 	for _, use := range files {
-		firm := s.matchUse(Deny, use).asDeny().worse(s.judgeDamage(use))
-		v := firm.worse(s.judgeUse(use))
-		if use.unsure && v.Allowed != Yes {
-			v = undecidable("a build may take " + use.word.value + " for a path")
-		}
-		if use.unsure && firm.Allowed != Yes {
-			firm = v
-		}
+		v, firm := s.checkFile(line, use)
 		checks.all, checks.firm = checks.all.worse(v), checks.firm.worse(firm)
 		if v.Reason != NeedsNoRule {
 			tool := "Write"
@@ -38,6 +31,38 @@ func (s *Set) checkFiles(line *script, dir string) fileChecks {
 		}
 	}
 	return checks
+}
+
+// checkFile returns the verdict of every check on one file, and that of the firm ones.
+func (s *Set) checkFile(line *script, use usedFile) (all, firm Verdict) {
+	if line.piped && use.writesAfterCd() {
+		all = undecidable("in a pipe, a build may lose track of the cd before a write")
+		return all, all
+	}
+	denied := s.matchUse(Deny, use)
+	if use.beforeCd != "" {
+		earlier := use
+		earlier.path = use.beforeCd
+		deniedEarlier := s.matchUse(Deny, earlier)
+		if line.piped {
+			// The older build loses track of cd in a pipe, so only a deny of both paths is sure.
+			denied = denied.atMost(deniedEarlier.answer.or(Unknown))
+		}
+		denied = denied.or(deniedEarlier.atMost(Unknown))
+	}
+	firm = denied.asDeny().worse(s.judgeDamage(use))
+	all = firm.worse(s.judgeUse(use))
+	if use.unsure && all.Allowed != Yes {
+		all = undecidable("a build may take " + use.word.value + " for a path")
+	}
+	switch {
+	case firm.Allowed == Yes:
+	case use.unsure:
+		firm = all
+	case use.access == redirectsTo && (line.piped || line.runs("cd")):
+		firm = undecidable("where every command is allowed, a build may not check a redirection beside a pipe or a cd")
+	}
+	return all, firm
 }
 
 // matchUse finds a path rule for a file that a command names. A bare Read or Edit is none.
@@ -70,14 +95,14 @@ func (s *Set) judgeDamage(use usedFile) Verdict {
 		return undecidable("a build may take the removal of " + use.word.value + " for a dangerous one")
 	case removes && (within(use.path, s.at.project()) || within(use.path, s.at.home()) || path.Dir(use.path) == "/"):
 		return refused(NeedsPerson, "it removes the project, the home or a top folder")
-	case removes && (use.word.value == "." || slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(use.path, dir) })):
+	case removes && (within(use.path, use.dir) || slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(use.path, dir) })):
 		return undecidable("a build may refuse the removal of a folder that it works in")
 	}
 	if target := s.at.resolve(use.path); target != use.path && !s.InWorkingDirectory(target) {
 		return undecidable("a symlink leads the write out of the role's folders")
 	}
 	v := s.judgeProtected(use.path)
-	if v.Allowed == No && (use.program == "cp" || use.program == "mv" || use.stayed != "" || use.word.glob || ProtectedName(use.word.value) == "") {
+	if v.Allowed == No && (use.program == "cp" || use.program == "mv" || use.beforeCd != "" || use.word.glob || ProtectedName(use.word.value) == "") {
 		return undecidable(v.Detail)
 	}
 	return v
@@ -165,7 +190,7 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		return refused(NeedsPerson, "it changes folder more than once")
 	case moves == 1 && line.runs("git"):
 		return refused(NeedsPerson, "it runs git after a cd")
-	case stays > 0 && (moves+stays > 1 || (line.piped || line.runs("git")) && !movesToProject(line, dir)):
+	case stays > 0 && (moves+stays > 1 || !movesToProject(line, dir) && !staysHarmlessly(line)):
 		return undecidable("a build may count a cd to where it is already")
 	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.isRedirection() || use.access == changes && use.stayed == "" }):
 		return undecidable("it writes or redirects after a cd")
@@ -211,4 +236,9 @@ func (s *Set) dependsOnFolder(use usedFile) bool {
 // movesToProject reports whether a line starts with a cd that spells out where it is already, which a build drops.
 func movesToProject(line *script, dir string) bool {
 	return line.commands[0].text == "cd "+dir
+}
+
+// staysHarmlessly reports whether a cd to where the line is already, however it is spelled, changes nothing for a build.
+func staysHarmlessly(line *script) bool {
+	return strings.HasPrefix(line.source, "cd ") && !line.branches && !line.piped && !line.runs("git")
 }

@@ -39,6 +39,8 @@ func TestAVerdictNamesItsReasonAndItsRule(t *testing.T) {
 		"Bash(CI=1 export A=1)":                                  {rule.Undecidable, ""},
 		"Bash(cd /PROJECT && git commit -m x | head)":            {rule.ByAllow, "Bash(git commit *)"},
 		"Bash(cd /PROJECT/src && rm -r .)":                       {rule.Undecidable, ""},
+		"Bash(cd src && go test ./... | sed -i 1d s.key)":        {rule.Undecidable, ""},
+		"Bash(cd .; ls)":                                         {rule.Undecidable, ""},
 		"Bash(cat /etc/passwd)":                                  {rule.Unlisted, ""},
 		"Bash(go test $(go list ./...))":                         {rule.NeedsExactRule, ""},
 		"Bash(cd src && git commit -m x)":                        {rule.NeedsPerson, ""},

@@ -71,6 +71,10 @@ type usedFile struct {
 	stayed string
 	// unsure is set if a build may not take the word for a path.
 	unsure bool
+	// dir is the folder that the command runs in.
+	dir string
+	// beforeCd is where a relative path leads from the folder before a cd, or "" if there was none. A build may check that too.
+	beforeCd string
 }
 
 // usedFiles returns the paths that a line names, following its cd commands from dir.
@@ -82,13 +86,10 @@ func usedFiles(line *script, at Place, start string) (files []usedFile) {
 			uses = append(uses, usedFile{access: r.access, word: r.target})
 		}
 		for _, use := range uses {
-			name := use.name()
-			use.path = at.abs(dir, name)
-			if !sure && !path.IsAbs(name) && !within("~", name) {
-				use.stayed, use.unsure = at.abs(start, name), use.unsure || buildsDiffer
+			use = use.located(at, start, dir)
+			if use.beforeCd != "" && !sure {
+				use.stayed, use.unsure = use.beforeCd, use.unsure || buildsDiffer
 			}
-			// The older build loses track of cd in a pipe.
-			use.unsure = use.unsure || sure && dir != start && line.piped && use.access != reads && !path.IsAbs(name)
 			files = append(files, use)
 		}
 		if len(uses) > 0 && uses[0].program == "cd" && at.abs(dir, uses[0].name()) != dir {
@@ -102,7 +103,19 @@ func usedFiles(line *script, at Place, start string) (files []usedFile) {
 	return files
 }
 
+// located returns use with its paths, in a line that has moved from start to dir.
+func (use usedFile) located(at Place, start, dir string) usedFile {
+	name := use.name()
+	use.path, use.dir = at.abs(dir, name), dir
+	if dir != start && !path.IsAbs(name) && !within("~", name) {
+		use.beforeCd = at.abs(start, name)
+	}
+	return use
+}
+
 func (use usedFile) isRedirection() bool { return use.program == "" }
+
+func (use usedFile) writesAfterCd() bool { return use.beforeCd != "" && use.access != reads }
 
 // name returns the path that a build checks for a word.
 func (use usedFile) name() string {
