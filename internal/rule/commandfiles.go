@@ -59,8 +59,8 @@ func (s *Set) checkFile(line *script, use usedFile) (all, firm Verdict) {
 	case firm.Allowed == Yes:
 	case use.unsure:
 		firm = all
-	case use.access == redirectsTo && (line.piped || line.runs("cd")):
-		firm = undecidable("where every command is allowed, a build may not check a redirection beside a pipe or a cd")
+	case use.access == redirectsTo && (line.piped || line.runs("cd")), firm.Reason == NeedsPerson && line.runs("cd"):
+		firm = undecidable("where every command is allowed, a build may not check a write beside a pipe or a cd")
 	}
 	return all, firm
 }
