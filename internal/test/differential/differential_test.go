@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	rounds = flag.Int("rounds", 2, "how many pairs of policies to try; each takes about 300 verdicts from each build")
+	rounds = flag.Int("rounds", 6, "how many pairs of policies to try; each takes about 300 verdicts from each build")
 	seed   = flag.Uint64("seed", 1, "the seed of the first round")
 )
 
