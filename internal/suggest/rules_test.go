@@ -116,3 +116,10 @@ func TestAdviceFitsTheCall(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPlainPushGetsARuleAndThatAnExactOne(t *testing.T) {
+	got := suggestedFor(t, nil, "git push", "git push -u origin HEAD", "git push origin main", "git push --force", "git push origin +HEAD")
+	if want := []string{"Bash(git push -u origin HEAD)", "Bash(git push)"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

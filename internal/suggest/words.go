@@ -41,6 +41,8 @@ var (
 		`(terraform|tofu|kubectl|oc|helm)( \S+)* (apply|install|patch|replace|restart|rm|scale|upgrade)( |$)|` +
 		`(npm|pnpm|yarn|poetry|uv) version .|\S+ db:(schema|structure):load|\S+( \S+)* (db|flyway):clean|` +
 		`(docker|podman|docker-compose)( \S+)* (rmi?|down( \S+)* (-v|--volumes))( |$)|(aws|gsutil|gcloud)( \S+)* r[mb] )`)
+	// plainPush only adds commits to the current branch's remote, which is how most coding agents hand in their work.
+	plainPush = regexp.MustCompile(`^git push(( -u)? origin HEAD)?$`)
 	// secretForms print credentials without a secret word to show it.
 	secretForms = regexp.MustCompile(`^(env|printenv|set|export -p)$|^(kubectl|oc) .*config view.* --(raw|flatten)| --(with-decryption|show-token)( |$)|` +
 		`^(terraform|tofu)( \S+)* (output|state pull)( |$)`)
@@ -101,6 +103,9 @@ func isHarmlessScript(file string) bool {
 
 // isDestructive reports whether a command says that it deletes, overwrites or publishes.
 func isDestructive(words []string) bool {
+	if plainPush.MatchString(commandText(words)) {
+		return false
+	}
 	if mentions(path.Base(words[0]), destructiveVerbs, destructiveSubcommands) || subcommandMentions(words, destructiveSubcommands) ||
 		destructiveForms.MatchString(commandText(words)) {
 		return true
