@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/hashicorp/go-multierror"
@@ -30,6 +31,10 @@ type SyncOptions struct {
 	Force bool
 }
 
+// largeFleet is the number of roles from which a sync collects garbage sooner. It holds every
+// role's plan at once, and the default would double that.
+const largeFleet = 5000
+
 // Sync writes the settings file of each selected role.
 func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 	result := WriteResult{Source: f.Manifest.Source, Warnings: f.HostWarnings()}
@@ -49,6 +54,9 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 		return syncAfresh(ctx, f, o)
 	}
 
+	if len(f.Roles) >= largeFleet {
+		defer debug.SetGCPercent(debug.SetGCPercent(75))
+	}
 	s := planner(f, w.record)
 	s.Force, s.NoWiden, s.RefuseRivals = o.Force, o.NoWiden, true
 	p, err := s.Plan(ctx)
