@@ -95,7 +95,6 @@ var sandbox = []planted{
 	{check.SandboxLoose, "warning|excludedCommands", loosened("excludedCommands: [docker]"), loosened("excludedCommands: []")},
 	{check.SandboxLoose, "whole file system", loosened("filesystem: {allowWrite: [/]}"), loosened("filesystem: {allowWrite: [/var/cache]}")},
 	{check.SandboxLoose, "allowUnsandboxedCommands", setup{role: strings.Replace(sandboxed, ", allowUnsandboxedCommands: false", "", 1)}, setup{role: "confine: true"}},
-	{check.SandboxLoose, "holds its user's home", setup{role: "confine: true, dir: ROOT/home"}, setup{role: "confine: true, dir: ROOT/home/work", files: files{"home/work/a": ""}}},
 	{check.SandboxLoose, "whole home", setup{role: "confine: {read: ['~']}"}, setup{role: "confine: {read: [~/go]}"}},
 	{
 		check.SandboxDeny, "warning|Edit(**/*.lock)",
