@@ -55,11 +55,11 @@ func (s States) candidates(c Change, before, after *rule.Set) []rule.Call {
 	return append(allowedAmong(after, r), outside)
 }
 
-// allowedAmong returns calls that r names, with those first that an allow names too.
+// allowedAmong returns calls that r names: its own plain examples, and then those that an allow names too.
 func allowedAmong(set *rule.Set, r rule.Rule) []rule.Call {
-	var calls []rule.Call
+	calls := slices.Clip(r.Examples(set.Place()))
 	for _, overlap := range set.Overlapping(rule.Allow, r.Uncarved()) {
 		calls = append(calls, overlap.Example)
 	}
-	return append(calls, r.Examples(set.Place())...)
+	return calls
 }

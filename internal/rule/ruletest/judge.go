@@ -2,10 +2,12 @@ package ruletest
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"fleet/internal/probe"
@@ -58,10 +60,15 @@ func (s Site) Judge(tb testing.TB, build probetest.Build, policy Policy, calls .
 	return results
 }
 
-// CanJudge reports whether [Site.Judge] takes a call. It takes no file tool's path outside the site.
+// CanJudge reports whether [Site.Judge] takes a call. It takes no file tool's path outside
+// the site, nor one below a file, on which the tool fails whatever the rules say.
 func (s Site) CanJudge(call rule.Call) bool {
 	tool, _ := rule.LookupTool(call.Tool)
-	return tool.Subject != rule.PathSubject || strings.HasPrefix(realpath.Of(s.Place.Abs(call)), s.Root+"/")
+	if tool.Subject != rule.PathSubject {
+		return true
+	}
+	_, err := os.Lstat(s.Place.Abs(call))
+	return !errors.Is(err, syscall.ENOTDIR) && strings.HasPrefix(realpath.Of(s.Place.Abs(call)), s.Root+"/")
 }
 
 func (s Site) start(tb testing.TB, build probetest.Build, policy Policy, calls []rule.Call) *probe.Session {
@@ -92,7 +99,7 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.Call, wri
 			call.Input = s.Place.Abs(call)
 			target := realpath.Of(call.Input)
 			if !s.CanJudge(call) {
-				tb.Fatalf("%s would really run, and lies outside the site %s", call, s.Root)
+				tb.Fatalf("%s would really run, and lies below a file or outside the site %s", call, s.Root)
 			}
 			if slices.ContainsFunc(written, func(other string) bool { return strings.HasPrefix(target, other) || strings.HasPrefix(other, target) }) {
 				break
