@@ -94,8 +94,8 @@ func (s *Set) matchCommand(list List, c Call) match {
 	found := s.matchCommandRules(list, line)
 	for _, use := range usedFiles(line, s.at, s.at.dirOf(c)) {
 		m := s.matchUse(list, use)
-		if (use.unsure || use.writesAfterCd() && line.piped) && m.answer == Yes {
-			m.answer = Unknown
+		if use.unsure || use.writesAfterCd() && line.piped {
+			m = m.atMost(Unknown)
 		}
 		found = found.or(m)
 	}

@@ -91,7 +91,7 @@ func (s *Set) judgeDamage(use usedFile) Verdict {
 	switch {
 	case use.access == reads:
 		return needsNoRule()
-	case removes && (use.word.computed || use.word.glob || use.stayed != "" && strings.HasPrefix(use.word.value, ".")):
+	case removes && (use.word.computed || use.word.glob || use.cdMayFail && strings.HasPrefix(use.word.value, ".")):
 		return undecidable("a build may take the removal of " + use.word.value + " for a dangerous one")
 	case removes && (within(use.path, s.at.project()) || within(use.path, s.at.home()) || path.Dir(use.path) == "/"):
 		return refused(NeedsPerson, "it removes the project, the home or a top folder")
@@ -127,14 +127,14 @@ func (s *Set) judgeUse(use usedFile) Verdict {
 		return refused(NeedsPerson, "it writes to a pattern of files")
 	case use.program == "cd" && !s.InWorkingDirectory(use.path) && s.judgeReach(use, use.path).Reason == ByAllow:
 		return undecidable("a Read allow may not hold for a cd")
-	case use.stayed == "":
+	case !use.cdMayFail:
 		return s.judgeReach(use, use.path)
 	case use.access != reads:
 		return refused(NeedsPerson, "it writes after a cd")
 	case s.deniesReads() && use.program != "cd":
 		return refused(NeedsPerson, "it reads a relative path after a cd, in a role that denies some paths")
 	}
-	v := s.judgeReach(use, use.path).worse(s.judgeReach(use, use.stayed))
+	v := s.judgeReach(use, use.path).worse(s.judgeReach(use, use.beforeCd))
 	if v.Reason == ByAllow {
 		return undecidable("a Read allow may not hold for a relative path after a cd")
 	}
@@ -192,7 +192,7 @@ func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
 		return refused(NeedsPerson, "it runs git after a cd")
 	case stays > 0 && (moves+stays > 1 || !movesToProject(line, dir) && !staysHarmlessly(line)):
 		return undecidable("a build may count a cd to where it is already")
-	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.isRedirection() || use.access == changes && use.stayed == "" }):
+	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.isRedirection() || use.access == changes && !use.cdMayFail }):
 		return undecidable("it writes or redirects after a cd")
 	case line.piped && line.runs("cd") && slices.ContainsFunc(files, s.dependsOnFolder) && !movesToProject(line, dir):
 		return undecidable("the older build loses track of cd in a pipe")

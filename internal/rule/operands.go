@@ -67,8 +67,8 @@ type usedFile struct {
 	word    word
 	// path is absolute. For a glob that is read it is the folder before the first wildcard.
 	path string
-	// stayed is the path if an earlier cd did not go where it seems to, or "" if there is no such doubt.
-	stayed string
+	// cdMayFail is set if an earlier cd may not have gone where it seems to, so that the path may be beforeCd.
+	cdMayFail bool
 	// unsure is set if a build may not take the word for a path.
 	unsure bool
 	// dir is the folder that the command runs in.
@@ -88,7 +88,7 @@ func usedFiles(line *script, at Place, start string) (files []usedFile) {
 		for _, use := range uses {
 			use = use.located(at, start, dir)
 			if use.beforeCd != "" && !sure {
-				use.stayed, use.unsure = use.beforeCd, use.unsure || buildsDiffer
+				use.cdMayFail, use.unsure = true, use.unsure || buildsDiffer
 			}
 			files = append(files, use)
 		}

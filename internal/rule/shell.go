@@ -60,14 +60,14 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 func parseScript(line string) *script {
 	s := &script{source: strings.TrimSpace(line), literal: map[string]bool{}}
 	if len(s.source) > longestLine {
-		s.unparsed, s.unsure = true, "the command line is very long"
+		s.giveUp("the command line is very long")
 		return s
 	}
 	parser, _ := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
 	file, err := parser.Parse(strings.NewReader(s.source), "")
 	if err != nil {
-		s.unparsed, s.unsure = true, "the command line does not parse"
+		s.giveUp("the command line does not parse")
 		return s
 	}
 	s.checkSource()
@@ -90,6 +90,12 @@ func parseScript(line string) *script {
 
 func (s *script) hide(why string)  { s.opaque = cmp.Or(s.opaque, why) }
 func (s *script) doubt(why string) { s.unsure = cmp.Or(s.unsure, why) }
+
+// giveUp is [script.doubt] for a line in which a build may find other commands.
+func (s *script) giveUp(why string) {
+	s.unparsed = true
+	s.doubt(why)
+}
 
 // runs reports whether any command of the line runs a program.
 func (s *script) runs(program string) bool {
@@ -234,8 +240,7 @@ func (s *script) addCompound(node syntax.Command) {
 // addTimed takes time for the first word of a command, as a build does, though the shell has it as a keyword.
 func (s *script) addTimed(clause *syntax.TimeClause) {
 	if clause.PosixFormat || clause.Stmt == nil {
-		s.unparsed = true
-		s.doubt("it gives time an option")
+		s.giveUp("it gives time an option")
 	}
 	first := len(s.commands)
 	s.addNested(clause)
@@ -244,11 +249,9 @@ func (s *script) addTimed(clause *syntax.TimeClause) {
 	}
 	switch c := &s.commands[first]; {
 	case c.variables > 0:
-		s.unparsed = true
-		s.doubt("it sets a variable after time")
+		s.giveUp("it sets a variable after time")
 	case c.start != clause.Stmt.Pos().Offset() || len(c.words) == 0 || slices.Contains(shellWords, c.words[0].value):
-		s.unparsed = true
-		s.doubt("it times something other than a program")
+		s.giveUp("it times something other than a program")
 	default:
 		keyword := s.source[clause.Pos().Offset():c.start]
 		c.text, c.redirected, c.start = keyword+c.text, keyword+c.redirected, clause.Pos().Offset()
@@ -298,8 +301,7 @@ func (s *script) simpleCommand(call *syntax.CallExpr) command {
 		c.words = append(c.words, w)
 	}
 	if c.wrapsShellWord() {
-		s.unparsed = true
-		s.doubt("one of the shell's own words stands behind a variable or a wrapper")
+		s.giveUp("one of the shell's own words stands behind a variable or a wrapper")
 	}
 	s.checkProgram(c)
 	return c

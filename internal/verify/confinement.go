@@ -87,8 +87,9 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		return []Check{failed("sandbox", "no command runs in it: %s", cmp.Or(inside, fmt.Sprint(err))).hint("%s", hint)}, nil, nil
 	}
 	checks, notes = compareTries(boundaries, control, inside)
+	inRealFolder := claude.SandboxLaunch(t.dir, t.user)
 	for _, path := range t.role.Confine.List(policy.ConfineHide) {
-		if isMissing(claude.SandboxLaunch(t.dir, t.user).Path(path)) {
+		if isMissing(inRealFolder.Path(path)) {
 			notes = append(notes, "confine.hide names "+path+", which does not exist here; check its spelling")
 		}
 	}
