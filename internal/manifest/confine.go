@@ -27,6 +27,8 @@ var (
 	}()
 	validHost     = regexp.MustCompile(`^((\*\.[A-Za-z0-9_-]+\.)?[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*|\[[0-9A-Fa-f:.]+\])(:[1-9][0-9]{0,4})?$`)
 	validVariable = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// validVariableGlob is a variable's name in which * stands for any text.
+	validVariableGlob = regexp.MustCompile(`^[A-Za-z_*][A-Za-z0-9_*]*$`)
 )
 
 // confineLayer is the confine key of one layer, or of several merged.
@@ -84,6 +86,12 @@ func (r *reader) confineValue(n *yaml.Node, key policy.ConfineKey) string {
 			return value
 		}
 		r.problem(n, "%q is not the name of a variable", value).Hintf("name each variable in full, as in GH_TOKEN")
+	case key == policy.ConfineEnv:
+		if validVariableGlob.MatchString(value) {
+			return value
+		}
+		r.problem(n, "%q is not the name of a variable", value).
+			Hintf("write a name such as SHOP_URL, or a pattern such as 'SHOP_*'; a value goes under settings.env")
 	case confine.HasWildcard(value):
 		r.problem(n, "confine.%s takes paths, and %q is a pattern", key, value).
 			Hintf("name the folder, which covers all that is in it; to hide files by pattern, deny Read(PATTERN)")

@@ -16,10 +16,12 @@ const (
 	ConfineHide    ConfineKey = "hide"
 	ConfineDomains ConfineKey = "domains"
 	ConfineHideEnv ConfineKey = "hide_env"
+	// ConfineEnv names the caller's variables that commands keep. A * in a name stands for any text.
+	ConfineEnv ConfineKey = "env"
 )
 
 // ConfineKeys holds every list, in the order in which they are shown.
-var ConfineKeys = []ConfineKey{ConfineWrite, ConfineRead, ConfineHide, ConfineDomains, ConfineHideEnv}
+var ConfineKeys = []ConfineKey{ConfineWrite, ConfineRead, ConfineHide, ConfineDomains, ConfineEnv, ConfineHideEnv}
 
 // Opens reports whether an item of the list lets commands do more.
 func (k ConfineKey) Opens() bool { return k != ConfineHide && k != ConfineHideEnv }
