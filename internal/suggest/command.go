@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/credential"
 	"fleet/internal/rule"
 )
 
@@ -53,8 +54,8 @@ func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options 
 	exact, writable := rule.ForCommand(part.Call.Input)
 	_, known := lookUp(words[0])
 	switch {
-	case holdsCredential(part.Call.Input):
-		return options{obstacle: credential}
+	case credential.In(part.Call.Input):
+		return options{obstacle: holdsSecret}
 	case inlineCode.MatchString(strings.Join(words, " ")), inlineCode.MatchString(strings.Join(inner, " ")),
 		slices.Contains([]string{"xargs", "claude"}, path.Base(inner[0])):
 		return none("it runs code that it is handed, so a rule for it could allow anything", "put the code in a script, and allow that")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/credential"
 	"fleet/internal/rule"
 )
 
@@ -19,7 +20,7 @@ type Obstacle struct {
 const byHand = "add a rule by hand if the role is meant to do this"
 
 var (
-	credential  = Obstacle{"a rule for it would hold a credential", "pass the credential through the environment or a file, and replace the one that was recorded"}
+	holdsSecret = Obstacle{"a rule for it would hold a credential", "pass the credential through the environment or a file, and replace the one that was recorded"}
 	secretCall  = Obstacle{"it may print or change a credential", byHand}
 	privateFile = Obstacle{"it names a file that may hold credentials", byHand}
 )
@@ -154,8 +155,8 @@ func (s *Suggester) objection(r rule.Rule) Obstacle {
 	switch {
 	case asked:
 		return o
-	case holdsCredential(r.String()):
-		o = credential
+	case credential.In(r.String()):
+		o = holdsSecret
 	case slices.Contains(s.role.Allow, r):
 		o = Obstacle{"the role has a rule for it, which is not enough", "ask a build with fleet explain"}
 	case s.role.Retired:

@@ -11,7 +11,7 @@ import (
 // layers lists the product's packages from the bottom up. A package may import those
 // of earlier lines, and no other. docs/architecture.md shows the same order.
 var layers = []string{
-	"diag parallel probe/scripted rule/glob sharing",
+	"credential diag parallel probe/scripted rule/glob sharing",
 	"realpath",
 	"git jsonedit rule unixuser",
 	"hook policy probe safefile",

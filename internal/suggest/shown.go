@@ -1,0 +1,19 @@
+package suggest
+
+import (
+	"fleet/internal/credential"
+	"fleet/internal/rule"
+)
+
+// longestShown is how many bytes of a call are shown. What follows is mostly a file's text or a message.
+const longestShown = 1000
+
+// shown returns a call as it may be printed.
+func shown(c rule.Call) rule.Call {
+	input, cut := credential.MaskPrefix(c.Input, longestShown)
+	if cut {
+		input += "…"
+	}
+	c.Input = input
+	return c
+}
