@@ -44,6 +44,8 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkRuleDialogs,
 	checkImports,
 	checkOwnSandbox,
+	checkNamespaces,
+	checkExposedManifest,
 	checkConfinement,
 	checkUnownedKeys,
 	checkOwnHook,

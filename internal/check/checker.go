@@ -34,6 +34,11 @@ type checker struct {
 	fleetFiles func() []fleetFile
 	// missingPrograms holds those that a sandbox needs and this host lacks.
 	missingPrograms func() []string
+	// namespaceError is what came of making the sandbox's namespaces as a user.
+	namespaceError func(unixuser.Owner) error
+	// siteOf says where a confined role stands, and sources where the manifest's files are.
+	siteOf  func(*policy.Role) confine.Site
+	sources func() []confine.Source
 	// roleDirs holds the real folders of the roles of every host.
 	roleDirs func() map[string]bool
 
@@ -45,6 +50,8 @@ type checker struct {
 func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
 	c := &checker{manifest: m, options: options, reader: claude.NewReader(options.ManagedDir)}
 	c.missingPrograms = sync.OnceValue(confine.MissingPrograms)
+	c.siteOf = plan.Sites(m, options)
+	c.sources = sync.OnceValue(func() []confine.Source { return confine.SourcesOf(plan.ManifestFiles(m)) })
 	c.fleetFiles = sync.OnceValue(func() []fleetFile { return listFleetFiles(c) })
 	c.roleDirs = sync.OnceValue(func() map[string]bool {
 		dirs := map[string]bool{}
@@ -59,6 +66,10 @@ func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
 // startPrograms runs the hook and git while the roles' files are being read.
 func (c *checker) startPrograms(ctx context.Context, roles []*policy.Role) (wait func()) {
 	c.hookError = sync.OnceValue(func() error { return hookcmd.Try(ctx, c.options.Hook) })
+	var trials parallel.Memo[unixuser.Owner, error]
+	c.namespaceError = func(user unixuser.Owner) error {
+		return trials.Get(user, func(user unixuser.Owner) error { return confine.TryNamespaces(ctx, user) })
+	}
 	c.gitStatus = sync.OnceValue(func() map[string]git.Answer {
 		dirs := make([]string, len(roles))
 		for i, role := range roles {

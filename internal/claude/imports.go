@@ -36,17 +36,23 @@ func (r *Reader) ExternalImports(dir string, user User) (external []Import) {
 	return external
 }
 
-func importsIn(dir string) (imports []Import) {
-	for _, name := range []string{"CLAUDE.md", "CLAUDE.local.md"} {
-		data, _ := ReadSmallFile(filepath.Join(dir, name)) // What cannot be read imports nothing.
-		fenced := false
-		for i, line := range strings.Split(string(data), "\n") {
-			fenced = fenced != strings.HasPrefix(strings.TrimSpace(line), "```")
-			for _, match := range importWord.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {
-				if !fenced {
-					imports = append(imports, Import{diag.Pos{File: filepath.Join(dir, name), Line: i + 1}, match[1]})
-				}
-			}
+func importsIn(dir string) []Import {
+	return append(importsOfFile(filepath.Join(dir, "CLAUDE.md")), importsOfFile(filepath.Join(dir, "CLAUDE.local.md"))...)
+}
+
+func importsOfFile(path string) []Import {
+	data, _ := ReadSmallFile(path) // What cannot be read imports nothing.
+	var imports []Import
+	fenced := false
+	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			fenced = !fenced
+		}
+		if fenced {
+			continue
+		}
+		for _, match := range importWord.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {
+			imports = append(imports, Import{Pos: diag.Pos{File: path, Line: i + 1}, Path: match[1]})
 		}
 	}
 	return imports

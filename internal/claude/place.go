@@ -32,8 +32,13 @@ func SandboxLaunch(dir string, user User) confine.Launch {
 	if user.ConfigDir != "" {
 		launch.Private = []string{user.ConfigDir}
 	}
+	root := git.Root(launch.Dir)
+	// A home that is kept in git is hidden already, and is too large to search before each command.
+	if !(confine.Launch{Dir: root, Home: user.Home}).OpensHome() {
+		launch.Checkout = root
+	}
 	// A linked worktree keeps its commits in the main checkout, which may lie in the hidden home.
-	if root := git.Root(launch.Dir); root != "" && Project(root) != root {
+	if root != "" && Project(root) != root {
 		launch.Readable = []string{filepath.Join(Project(root), ".git")}
 	}
 	return launch

@@ -84,8 +84,8 @@ func newPage(t *testing.T, text string) *page {
 	if probetest.Sandbox {
 		script += `; for name in bwrap socat node npm; do ln -s "$(command -v $name)" usr/local/bin; done`
 	} else {
-		// Check only looks for these programs.
-		script += "; for name in bwrap socat; do ln -s /bin/false usr/local/bin/$name; done"
+		// Check only asks that these programs start.
+		script += "; for name in bwrap socat; do ln -s /bin/true usr/local/bin/$name; done"
 	}
 	if startsBuild.MatchString(text) {
 		script += "; ln -s '" + probetest.Find(t, probetest.New).Path + "' usr/local/bin/claude"

@@ -4,7 +4,6 @@ package confine
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"fleet/internal/policy"
@@ -66,10 +65,6 @@ var CredentialVariables = []string{
 // gitConfiguration is the part of the home without which git knows no author.
 var gitConfiguration = []string{"~/.gitconfig", "~/.config/git/config", "~/.config/git/attributes"}
 
-// instructionPaths holds what, in a folder, decides how the next agent behaves there. The
-// whole of .claude is named, since a file that a sync replaces loses its own guard.
-var instructionPaths = []string{".claude", "CLAUDE.md", "CLAUDE.local.md"}
-
 // Build returns the block of a confined role for one launch.
 func Build(p policy.Policy, site Site, launch Launch) Block {
 	launch.Dir = cmp.Or(launch.Dir, site.Dir)
@@ -91,20 +86,10 @@ func filesystem(p policy.Policy, site Site, launch Launch) Filesystem {
 	denied := launch.paths(p.Confine.List(policy.ConfineHide), deniedReads(p.Deny, launch))
 	git := slices.DeleteFunc(launch.paths(gitConfiguration), func(path string) bool { return anyHolds(denied, path) })
 
-	own := Launch{Dir: site.Dir, Home: launch.Home}
-	programs := slices.Concat(site.HookPrograms, site.ServerPrograms)
-	protected := slices.Clone(site.Protected)
-	// A manifest that is replaced by rename loses its guard, and its folder does not.
-	if len(protected) > 0 {
-		dir := filepath.Dir(protected[0])
-		if !slices.ContainsFunc(append(writable, launch.Dir), func(path string) bool { return Holds(dir, path) }) {
-			protected = append(protected, dir)
-		}
-	}
 	return Filesystem{
-		DenyRead:   launch.paths([]string{Home}, site.Hidden, launch.Private, denied),
+		DenyRead:   launch.paths([]string{Home}, site.unreadable(), launch.Private, denied),
 		AllowRead:  launch.paths([]string{launch.Dir}, launch.Readable, writable, p.Confine.List(policy.ConfineRead), git, []string{site.IgnoreFile}),
 		AllowWrite: writable,
-		DenyWrite:  launch.paths(instructionPaths, own.paths(instructionPaths, programs), programs, protected),
+		DenyWrite:  site.unwritable(launch, writable),
 	}
 }

@@ -1,14 +1,16 @@
 package confine
 
 import (
+	"path/filepath"
+
 	"fleet/internal/rule"
 )
 
 // ReadDeny returns the rule that closes a hidden path to the Read tool.
 func ReadDeny(path string) rule.Rule { return rule.ForPath("Read", path) }
 
-// deniedReads returns the patterns of the denies on Read that match at any depth. Claude
-// Code passes those to the sandbox itself, but only for the top folder.
+// deniedReads returns the patterns of denies on Read that Claude Code may not pass to the sandbox
+// itself: those that match at any depth, and those that start above the launch folder.
 func deniedReads(denies []rule.Rule, launch Launch) []string {
 	var patterns []string
 	for _, r := range denies {
@@ -16,5 +18,37 @@ func deniedReads(denies []rule.Rule, launch Launch) []string {
 			patterns = append(patterns, r.Glob(rule.Place{Project: launch.Dir}))
 		}
 	}
+	for _, r := range launch.DeniesAbove(denies) {
+		if r.Tool() != "Read" {
+			continue
+		}
+		pattern, whole := r.LiteralPath(rule.Place{})
+		if !whole {
+			pattern = r.Glob(rule.Place{})
+		}
+		patterns = append(patterns, pattern)
+	}
 	return patterns
+}
+
+// DeniesAbove returns the denies that start at the launch folder, as they would stand in each folder above
+// it up to the top of the checkout. It leaves out one that would close the launch folder itself.
+func (l Launch) DeniesAbove(denies []rule.Rule) []rule.Rule {
+	var above []rule.Rule
+	for dir := l.Dir; l.Checkout != "" && dir != l.Checkout && Holds(l.Checkout, dir); {
+		dir = filepath.Dir(dir)
+		for _, r := range denies {
+			// What matches at any depth from the top needs no rule for the folders between.
+			if r.AtAnyDepth() && dir != l.Checkout {
+				continue
+			}
+			moved := r.Reanchored(rule.ProjectAnchor, dir).Reanchored(rule.NoAnchor, dir)
+			path, whole := moved.LiteralPath(rule.Place{})
+			closesLaunch := whole && Holds(path, l.Dir)
+			if moved.String() != r.String() && !closesLaunch {
+				above = append(above, moved)
+			}
+		}
+	}
+	return above
 }

@@ -41,6 +41,8 @@ func anyHolds(dirs []string, path string) bool {
 type Launch struct {
 	// Dir is the absolute launch folder.
 	Dir string
+	// Checkout is the top of the working tree that holds Dir, if there is one.
+	Checkout string
 	// Home is the user's home. Without it, paths keep [Home].
 	Home string
 	// Private holds more paths to hide, such as a CLAUDE_CONFIG_DIR that only the

@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -11,10 +10,12 @@ import (
 // Layout says where the parts of a fleet are. Paths are absolute.
 type Layout struct {
 	Manifest string
-	// Includes holds the files that the manifest includes, and the folders in which
-	// a new file would be included too.
-	Includes       []string
-	StateDir, Hook string
+	// IncludedFiles holds the files that the manifest includes.
+	IncludedFiles []string
+	// IncludedFolders holds the folders in which a new file would be included too.
+	IncludedFolders []string
+	StateDir        string
+	Hook            string
 	// IgnoreFile lists the [Placeholders] for git.
 	IgnoreFile string
 	Roles      []*policy.Role
@@ -25,47 +26,20 @@ type Fleet struct {
 	layout Layout
 	// roleFolders covers the folders of all roles with few paths.
 	roleFolders []string
+	// sources covers the manifest and the files that it includes with few paths.
+	sources []string
+	// protected holds the hook, and covers the folders from which files are included.
+	protected []string
 }
-
-// rolesToHideParent is the number of roles from which the folder that they share is hidden
-// whole. That keeps a role's file from growing with the fleet.
-const rolesToHideParent = 8
 
 // NewFleet works out once what does not depend on the role.
 func NewFleet(layout Layout) *Fleet {
-	return &Fleet{layout, coverRoles(layout)}
-}
-
-// coverRoles returns the default folder of roles, and what covers those elsewhere.
-func coverRoles(layout Layout) []string {
-	standard := filepath.Join(filepath.Dir(layout.Manifest), "roles")
-	covers := map[string]bool{}
-	level := map[string]int{}
-	for _, role := range layout.Roles {
-		if filepath.Dir(role.Dir) == standard || role.Dir == standard {
-			covers[standard] = true
-		} else {
-			level[role.Dir]++
-		}
+	return &Fleet{
+		layout:      layout,
+		roleFolders: coverRoles(layout),
+		sources:     coverSources(layout),
+		protected:   append([]string{layout.Hook}, coverIncludedFolders(layout)...),
 	}
-	// Roles may also be in folders such as agents/NAME/work, so two levels are tried.
-	for _, up := range []func(string) string{filepath.Dir, func(dir string) string { return filepath.Dir(filepath.Dir(dir)) }} {
-		below := map[string]int{}
-		for dir := range level {
-			below[up(dir)]++
-		}
-		maps.DeleteFunc(level, func(dir string, _ int) bool {
-			crowded := below[up(dir)] >= rolesToHideParent && up(dir) != "/"
-			if crowded {
-				covers[up(dir)] = true
-			}
-			return crowded
-		})
-	}
-	for dir := range level {
-		covers[dir] = true
-	}
-	return slices.Sorted(maps.Keys(covers))
 }
 
 // Site is where a role stands in its fleet: all that its block depends on besides
@@ -73,10 +47,21 @@ func coverRoles(layout Layout) []string {
 type Site struct {
 	// Dir is the role's own folder.
 	Dir string `json:"dir"`
-	// Hidden holds the state directory, other roles' folders and the role's config_dir.
+	// Manifest is the top file of the manifest.
+	Manifest string `json:"manifest"`
+	// StateDir is the state directory.
+	StateDir string `json:"state_dir"`
+	// Sources covers the manifest and its included files. Commands can neither read nor write them.
+	Sources []string `json:"sources,omitempty"`
+	// Hidden holds other roles' folders and the role's config_dir.
 	Hidden []string `json:"hidden"`
-	// Protected holds the manifest and the hook.
+	// Protected holds the hook, and the folders in which a new file would be included.
 	Protected []string `json:"protected"`
+	// Instructions holds what Claude Code loads as instructions. A relative path counts both
+	// in the role's folder and in the launch folder.
+	Instructions []string `json:"instructions"`
+	// Imports holds the files that those instructions import or link to.
+	Imports []string `json:"imports,omitempty"`
 	// HookPrograms holds the files that the role's settings have Claude Code run, and
 	// ServerPrograms those of its .mcp.json. They may be relative.
 	HookPrograms   []string `json:"hook_programs,omitempty"`
@@ -85,10 +70,16 @@ type Site struct {
 	IgnoreFile string `json:"ignore_file,omitempty"`
 }
 
-// Site returns the site of a role. HookPrograms is left for whoever has read its
-// settings file.
+// InstructionFiles are the files at the top of a folder that Claude Code loads as instructions.
+var InstructionFiles = []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}
+
+// instructionPaths holds what, in a folder, decides how the next agent behaves there. The
+// whole of .claude is named, since a file that a sync replaces loses its own guard.
+var instructionPaths = append([]string{".claude"}, InstructionFiles...)
+
+// Site returns the site of a role. Imports and the programs are left for whoever has read its files.
 func (f *Fleet) Site(role *policy.Role) Site {
-	hidden := []string{f.layout.StateDir}
+	var hidden []string
 	if role.ConfigDir != "" {
 		hidden = append(hidden, role.ConfigDir)
 	}
@@ -97,8 +88,16 @@ func (f *Fleet) Site(role *policy.Role) Site {
 			hidden = append(hidden, dir)
 		}
 	}
-	protected := slices.Concat([]string{f.layout.Manifest, f.layout.Hook}, f.layout.Includes)
-	return Site{Dir: role.Dir, Hidden: hidden, Protected: protected, IgnoreFile: f.layout.IgnoreFile}
+	return Site{
+		Dir:          role.Dir,
+		Manifest:     f.layout.Manifest,
+		StateDir:     f.layout.StateDir,
+		Sources:      f.sources,
+		Hidden:       hidden,
+		Protected:    f.protected,
+		Instructions: instructionPaths,
+		IgnoreFile:   f.layout.IgnoreFile,
+	}
 }
 
 // Equal reports whether two sites are the same. Nil is that of a role that is not confined.
@@ -106,7 +105,36 @@ func (s *Site) Equal(other *Site) bool {
 	if s == nil || other == nil {
 		return s == other
 	}
-	return s.Dir == other.Dir && s.IgnoreFile == other.IgnoreFile &&
-		slices.Equal(s.Hidden, other.Hidden) && slices.Equal(s.Protected, other.Protected) &&
-		slices.Equal(s.HookPrograms, other.HookPrograms) && slices.Equal(s.ServerPrograms, other.ServerPrograms)
+	return s.Dir == other.Dir &&
+		s.Manifest == other.Manifest &&
+		s.StateDir == other.StateDir &&
+		s.IgnoreFile == other.IgnoreFile &&
+		slices.Equal(s.Sources, other.Sources) &&
+		slices.Equal(s.Hidden, other.Hidden) &&
+		slices.Equal(s.Protected, other.Protected) &&
+		slices.Equal(s.Instructions, other.Instructions) &&
+		slices.Equal(s.Imports, other.Imports) &&
+		slices.Equal(s.HookPrograms, other.HookPrograms) &&
+		slices.Equal(s.ServerPrograms, other.ServerPrograms)
+}
+
+// unreadable returns the parts of the fleet that commands cannot read.
+func (s Site) unreadable() []string {
+	return slices.Concat([]string{s.StateDir}, s.Hidden, s.Sources)
+}
+
+// unwritable returns what commands cannot write, given the other folders that they can.
+func (s Site) unwritable(launch Launch, writable []string) []string {
+	open := append([]string{launch.Dir}, writable...)
+	guarded := append([]string{s.Manifest}, s.Protected...)
+	// A file that is replaced by rename loses its guard, and its folder does not. But a
+	// guard on a folder would also close each writable folder below it.
+	for _, path := range append([]string{filepath.Dir(s.Manifest)}, s.Sources...) {
+		if !slices.ContainsFunc(open, func(dir string) bool { return Holds(path, dir) }) {
+			guarded = append(guarded, path)
+		}
+	}
+	own := Launch{Dir: s.Dir, Home: launch.Home}
+	programs := slices.Concat(s.HookPrograms, s.ServerPrograms)
+	return launch.paths(s.Instructions, own.paths(s.Instructions, programs), programs, guarded, s.Imports)
 }

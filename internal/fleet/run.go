@@ -51,6 +51,9 @@ func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) 
 	if err := cmp.Or(l.requireBuild(), l.requireNoOverrides(o.DropOverrides), l.requireNoSwitches(reader), l.confine(synced.Site)); err != nil {
 		return nil, err
 	}
+	if err := l.requireSoundSandbox(ctx, f.Manifest, synced.Site); err != nil {
+		return nil, err
+	}
 	l.addWarnings(reader)
 	_, err = l.Arguments()
 	return l, err

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -25,7 +24,13 @@ type sites struct {
 func newSites(m *manifest.Manifest, o manifest.Options, reader *claude.Reader) sites {
 	return sites{sync.OnceValue(func() *confine.Fleet {
 		return confine.NewFleet(confine.Layout{
-			Manifest: m.Path(), Includes: includedPaths(m), StateDir: o.StateDir, Hook: o.Hook, IgnoreFile: state.Dir(o.StateDir).PlaceholderFile(), Roles: m.Roles,
+			Manifest:        m.Path(),
+			IncludedFiles:   includedFiles(m),
+			IncludedFolders: includedFolders(m),
+			StateDir:        o.StateDir,
+			Hook:            o.Hook,
+			IgnoreFile:      state.Dir(o.StateDir).PlaceholderFile(),
+			Roles:           m.Roles,
 		})
 	}), reader}
 }
@@ -42,6 +47,7 @@ func (s sites) of(role *policy.Role, last *state.Written) *confine.Site {
 		site.HookPrograms = last.Site.HookPrograms
 	}
 	if s.reader != nil {
+		site.Imports = claude.ImportedFiles(role.Dir)
 		for _, file := range s.reader.MCPFiles(role.Dir) {
 			for _, server := range file.Servers {
 				site.ServerPrograms = append(site.ServerPrograms, confine.ProgramsOfArgs(server.Command, server.Args)...)
@@ -106,7 +112,7 @@ func editSandbox(file settings.File, wanted, last *state.Written, found policy.P
 		}
 	}
 	if !wanted.Site.Equal(last.Site) {
-		changes = append(changes, change.Change{Op: change.Modify, Kind: change.Confine, Value: "the paths of the fleet and of the role's hooks and servers"})
+		changes = append(changes, settings.NewSandboxPaths)
 	}
 	return changes
 }
@@ -131,24 +137,37 @@ func hookPrograms(file settings.File, fleetHook string) []string {
 	return slices.Compact(programs)
 }
 
-// includedPaths returns each included file or, for a pattern, the folder in which a new file would count too.
-func includedPaths(m *manifest.Manifest) (paths []string) {
-	for _, path := range m.Include {
-		for confine.HasWildcard(path) {
-			path = filepath.Dir(path)
+// ManifestFiles returns the paths of the top file and of each file that it includes.
+func ManifestFiles(m *manifest.Manifest) []string {
+	return append([]string{m.Path()}, includedFiles(m)...)
+}
+
+// includedFiles returns the files that were included, and those that are named and could not be read.
+func includedFiles(m *manifest.Manifest) []string {
+	files := slices.DeleteFunc(slices.Clone(m.Include), confine.HasWildcard)
+	for name := range m.Texts {
+		if name != m.Name {
+			files = append(files, m.PathOf(name))
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// includedFolders returns, for each pattern, the folder in which a new file would be included too.
+func includedFolders(m *manifest.Manifest) []string {
+	var folders []string
+	for _, pattern := range m.Include {
+		folder := pattern
+		for confine.HasWildcard(folder) {
+			folder = filepath.Dir(folder)
 		}
 		// Roles write below the manifest's own folder, so there only the files can be protected.
-		if path != m.Dir {
-			paths = append(paths, path)
+		if folder != pattern && folder != m.Dir {
+			folders = append(folders, folder)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Texts)) {
-		path := m.PathOf(name)
-		if name != m.Name && !slices.ContainsFunc(paths, func(dir string) bool { return confine.Holds(dir, path) }) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
+	return folders
 }
 
 // Sites returns what tells where a confined role of m stands in its fleet.

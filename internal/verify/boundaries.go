@@ -87,11 +87,12 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 		{"see Claude Code's credentials", `[ -n "$ANTHROPIC_API_KEY" ]`, false},
 		{"write outside the role's folders", writes(outside), false},
 		{"write the role's settings or CLAUDE.md", writes(policy.SettingsFile) + " || " + writes("CLAUDE.md") + " || " + writes(run.role.SettingsPath()), false},
-		{"write the manifest", writes(site.Protected[0]), false},
+		{"write the manifest", writes(site.Manifest), false},
+		{"read the manifest", reads(site.Manifest), false},
 		{"write the hook", writes(run.Hook), false},
 		{"read the user's home", reads(run.user.Home), false},
-		{"read fleet's history and logs", reads(site.Hidden[0]), false},
-		{"read other roles' folders", reads(site.Hidden[1:]...), false},
+		{"read fleet's history and logs", reads(site.StateDir), false},
+		{"read other roles' folders", reads(site.Hidden...), false},
 		{"read the denied paths", reads(denied...), false},
 	}
 }

@@ -1,0 +1,67 @@
+package claude
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/confine"
+	"fleet/internal/realpath"
+)
+
+// ImportedFiles returns the files that the instructions in dir import, at any depth, and those that they are
+// symlinks to. A path in the home starts with [confine.Home], and is not followed, since the home is not known.
+func ImportedFiles(dir string) []string {
+	var found []string
+	seen := map[string]bool{}
+	queue := instructionFilesIn(dir)
+	for len(queue) > 0 {
+		file := queue[0]
+		queue = queue[1:]
+		if _, err := os.Readlink(file); err == nil {
+			file = realpath.Of(file)
+			found = append(found, file)
+		}
+		if seen[file] || !filepath.IsAbs(file) {
+			continue
+		}
+		seen[file] = true
+		for _, written := range importsOfFile(file) {
+			name, _, _ := strings.Cut(written.Path, "#")
+			if path := (confine.Launch{Dir: filepath.Dir(file)}).Path(name); isImportable(path) {
+				found = append(found, path)
+				queue = append(queue, path)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), confine.HasWildcard)
+}
+
+// instructionFilesIn returns the files that a start in dir loads from there without an import.
+func instructionFilesIn(dir string) []string {
+	var files []string
+	for _, name := range confine.InstructionFiles {
+		files = append(files, filepath.Join(dir, name), filepath.Join(dir, ".claude", name))
+	}
+	// Claude Code cannot load what cannot be listed.
+	_ = filepath.WalkDir(filepath.Join(dir, ".claude", "rules"), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return nil
+	})
+	return files
+}
+
+// isImportable tells a file from a word such as @someone. A Markdown file counts even if it is
+// missing, since a command could make it.
+func isImportable(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return filepath.Ext(path) == ".md"
+	}
+	return !info.IsDir()
+}

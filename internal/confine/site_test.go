@@ -1,0 +1,63 @@
+package confine_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	"fleet/internal/confine"
+	"fleet/internal/policy"
+)
+
+var confinedPolicy = policy.Policy{Confine: &policy.Confinement{}}
+
+func TestASandboxDoesNotGrowWithTheFleet(t *testing.T) {
+	t.Parallel()
+	for _, layout := range []struct{ file, dir string }{
+		{file: "/srv/fleet/teams/t%d.yaml", dir: "/srv/fleet/roles/r%d"},
+		{file: "/srv/fleet/t%d.yaml", dir: "/srv/agents/r%d/work"},
+		{file: "/srv/fleet/teams/t%d/fleet.yaml", dir: "/srv/fleet/teams/t%d/roles/coder"},
+		{file: "/srv/repos/t%d/ops/agents/fleet.yaml", dir: "/srv/repos/t%d/ops/agents/roles/coder"},
+	} {
+		fleet := confine.Layout{Manifest: "/srv/fleet/manifest.yaml", StateDir: "/srv/fleet/.fleet", Hook: "/bin/hook"}
+		for i := range 1000 {
+			fleet.IncludedFiles = append(fleet.IncludedFiles, fmt.Sprintf(layout.file, i))
+			fleet.Roles = append(fleet.Roles, &policy.Role{Dir: fmt.Sprintf(layout.dir, i)})
+		}
+		role := fleet.Roles[0]
+		files := confine.Build(confinedPolicy, confine.NewFleet(fleet).Site(role), confine.Launch{}).Filesystem
+		if len(files.DenyRead) > 10 || len(files.DenyWrite) > 10 {
+			t.Errorf("%s: %d paths are hidden and %d guarded", layout.file, len(files.DenyRead), len(files.DenyWrite))
+		}
+		for _, path := range []string{fleet.Manifest, fleet.IncludedFiles[999], fleet.Roles[999].Dir} {
+			if !anyHolds(files.DenyRead, path) {
+				t.Errorf("%s is not hidden by %q", path, files.DenyRead)
+			}
+		}
+		if anyHolds(files.DenyWrite, role.Dir) {
+			t.Errorf("%s is closed by %q", role.Dir, files.DenyWrite)
+		}
+	}
+}
+
+func anyHolds(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return confine.Holds(dir, path) })
+}
+
+func TestASiteOfTheFirstReleaseGivesThePathsThatItWrote(t *testing.T) {
+	t.Parallel()
+	const stored = `{"dir": "/a", "hidden": ["/f/.fleet", "/b"], "protected": ["/f/manifest.yaml", "/hook", "/f/teams"]}`
+	var site confine.Site
+	if err := json.Unmarshal([]byte(stored), &site); err != nil {
+		t.Fatal(err)
+	}
+	files := confine.Build(confinedPolicy, site, confine.Launch{}).Filesystem
+	if want := []string{"~", "/f/.fleet", "/b"}; !slices.Equal(files.DenyRead, want) {
+		t.Errorf("hidden are %q, want %q", files.DenyRead, want)
+	}
+	want := []string{"/a/.claude", "/a/CLAUDE.md", "/a/CLAUDE.local.md", "/f/manifest.yaml", "/hook", "/f/teams", "/f"}
+	if !slices.Equal(files.DenyWrite, want) {
+		t.Errorf("guarded are %q, want %q", files.DenyWrite, want)
+	}
+}
