@@ -47,8 +47,11 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	}
 	run.prepareLogs()
 	run.preparePlaceholders()
+	// Once a renamed role's file is written, no later command knows the name that its runs are kept under.
+	renamed := slices.DeleteFunc(slices.Clone(writes), func(r *plan.Role) bool { return r.FormerName() == "" })
+	_ = run.revokeRuns(renamed) // The call below tries again, and reports what fails.
 	// This comes last, so that a run which starts meanwhile either is seen here or sees its new file.
-	defer func() { err = multierror.Append(err, run.revokeRuns(), run.markStops()).ErrorOrNil() }()
+	defer func() { err = multierror.Append(err, run.revokeRuns(run.Plan.Roles), run.markStops()).ErrorOrNil() }()
 	if len(writes) == 0 {
 		return 0, run.Store.SaveRecord(run.Record)
 	}
@@ -156,8 +159,7 @@ func (run Run) prepareLogs() {
 
 // revokeRuns ends the runs that hold what their roles have lost. It looks at roles that did not
 // change too, in case an earlier command was killed before it got this far.
-func (run Run) revokeRuns() error {
-	roles := run.Plan.Roles
+func (run Run) revokeRuns(roles []*plan.Role) error {
 	ended, errs := make([]int, len(roles)), make([]error, len(roles))
 	parallel.Each(context.Background(), len(roles), runtime.GOMAXPROCS(0), nil, func(i int) {
 		if r := roles[i]; r.After != nil && !r.Failed() {

@@ -19,8 +19,9 @@ import (
 
 const syncHint = "read fleet diff, then run fleet sync"
 
-// checkInSync finds a settings file that a sync would change.
+// checkInSync finds a settings file that a sync would change, and the runs that it would end.
 func checkInSync(rc *roleChecker) {
+	checkLiveRuns(rc)
 	pos, own := inFile(rc.role.SettingsPath()), ownFile(rc)
 	var state string
 	switch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fleet/internal/diag"
 	"fleet/internal/fleet"
 )
 
@@ -17,9 +18,9 @@ func statusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [ROLE...]",
 		Short: "Show how each role stands",
-		Long: `Show a line for each role: whether it is in sync or stopped, the agents that
-fleet run started, its last refusal, the builds on which it passed fleet verify,
-and what its commands can reach. ROLE may be a glob.
+		Long: `Show a line for each role: whether it is in sync, stopped or retired, the agents
+that fleet run started, its last refusal, the builds on which its present policy
+passed fleet verify, and what its file lets commands reach. ROLE may be a glob.
 Exits 1 if a role is out of sync or stopped.`,
 		Example: `  fleet status
   fleet status coder --json`,
@@ -58,6 +59,12 @@ func printStatus(a *app, status *fleet.StatusResult) error {
 		state, last, reach := "in sync", "-", "no"
 		if !r.InSync {
 			state = "OUT OF SYNC"
+		}
+		if r.OutdatedRuns > 0 {
+			state += " (" + diag.Count(r.OutdatedRuns, "outdated run") + ")"
+		}
+		if r.Retired {
+			state = "retired, " + state
 		}
 		if r.Stopped {
 			state = "STOPPED, " + state

@@ -30,7 +30,7 @@ func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
 	if _, err := exec.LookPath(f.Options.Hook); err != nil {
 		warnings.Add(diag.Pos{}, "the hook %s is missing or not executable, so sync will refuse", f.Options.Hook).Hintf(hookcmd.InstallHint)
 	}
-	p.Warnings = slices.Concat(warnings, f.HostWarnings(), p.Warnings)
+	p.Warnings = slices.Concat(warnings, f.HostWarnings(), p.Warnings, f.renamedStopWarnings(p))
 	return p, nil
 }
 

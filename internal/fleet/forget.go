@@ -20,7 +20,7 @@ type ForgetOptions struct {
 // Forget drops the roles that match globs, and that have left the manifest, from the state.
 func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (WriteResult, error) {
 	result := WriteResult{Source: f.Manifest.Source}
-	w, err := openWriter(ctx, f.config, f.State(), o.WriteOptions)
+	w, f, err := openWriterAndReopen(ctx, f, o.WriteOptions)
 	if err != nil {
 		return result, err
 	}
@@ -31,12 +31,40 @@ func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (Wri
 	}
 	header := state.Header{Command: "forget", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
 	err = w.apply(ctx, plan.Forget(removed, w.record, o.Unlock), header, "unlocked", &result)
-	for _, r := range removed {
-		if err == nil && w.record.Get(r.Dir) == nil && !slices.Contains(manifest.Names(f.Manifest.Roles), r.Role) {
-			err = w.store.SetStopped(r.Role, false)
+	if err != nil {
+		return result, err
+	}
+	warnings, err := forgetStops(w, f, removed, o.Unlock)
+	result.Warnings = append(result.Warnings, warnings...)
+	return result, err
+}
+
+// forgetStops takes the marks of forgotten roles out of the state, and says what that does to each stop.
+func forgetStops(w *writer, f *Fleet, forgotten []plan.RemovedRole, unlocked bool) (warnings diag.List, err error) {
+	stopped, err := w.store.Stopped()
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range forgotten {
+		if !stopped[r.Role] {
+			continue
+		}
+		if unlocked {
+			warnings.Add(diag.Pos{}, "role %s was stopped, and unlocking it ends the stop in %s", r.Role, r.Dir).
+				Hintf("fleet rollback brings back the lock and the stop")
+		}
+		if slices.Contains(manifest.Names(f.Manifest.Roles), r.Role) {
+			continue
+		}
+		if !unlocked {
+			warnings.Add(diag.Pos{}, "role %s stays stopped in %s, but this ends the stop of its name", r.Role, r.Dir).
+				Hintf("if you list the role again with another folder, run fleet stop %s", r.Role)
+		}
+		if err := w.store.SetStopped(r.Role, false); err != nil {
+			return warnings, err
 		}
 	}
-	return result, err
+	return warnings, nil
 }
 
 // RemovedNames returns the names of the roles that Forget would take.

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"time"
@@ -11,7 +12,9 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
+	"fleet/internal/policy"
 	"fleet/internal/runs"
+	"fleet/internal/state"
 )
 
 // StatusResult is how each selected role stands. Programs rely on every JSON field.
@@ -27,11 +30,16 @@ type RoleStatus struct {
 	Name    string `json:"name"`
 	InSync  bool   `json:"in_sync"`
 	Stopped bool   `json:"stopped"`
+	// Retired means that the manifest retires the role.
+	Retired bool `json:"retired"`
 	// Confined means that the role's file holds its sandbox, and Reach says what that leaves open.
 	Confined bool           `json:"confined"`
 	Reach    *confine.Reach `json:"reach,omitempty"`
 	// Agents holds those that fleet run started.
 	Agents []runs.Agent `json:"agents"`
+	// OutdatedRuns counts the live runs that hold something which the role has lost.
+	// A role that has any is not in sync.
+	OutdatedRuns int `json:"outdated_runs"`
 	// LastRefusal is nil if the log has none.
 	LastRefusal *time.Time `json:"last_refusal"`
 	// Verified holds the builds on which the role has passed fleet verify.
@@ -52,17 +60,9 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 	result := &StatusResult{Roles: make([]RoleStatus, len(p.Roles)), Warnings: slices.Concat(f.HostWarnings(), p.Warnings)}
 	verified, unlisted := f.State().Verified(), make([]bool, len(p.Roles))
 	parallel.Each(ctx, len(p.Roles), runtime.GOMAXPROCS(0), nil, func(i int) {
-		r, confinement := p.Roles[i], f.Roles[i].Confine
-		agents, err := runs.Of(f.State(), r.Role).Agents()
-		unlisted[i] = err != nil
-		status := RoleStatus{
-			Name: r.Role, InSync: r.Action == plan.None, Stopped: r.Stopped, Agents: agents,
-			LastRefusal: denylog.LastRefusal(f.State(), r.Role), Verified: append([]string{}, verified.Builds(r.Dir)...),
-		}
-		if status.InSync && confinement != nil {
-			status.Confined, status.Reach = true, confine.ReachOf(f.Roles[i].Policy)
-		}
+		status, err := roleStatus(f.State(), f.Roles[i], p.Roles[i], verified)
 		result.Roles[i] = status
+		unlisted[i] = err != nil
 	})
 	var unknown []string
 	for i, r := range p.Roles {
@@ -82,4 +82,29 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 		}
 	}
 	return result, context.Cause(ctx)
+}
+
+// roleStatus says how one role stands. An error means that it may have more runs than the status lists.
+func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified state.Verified) (RoleStatus, error) {
+	folder := runs.Of(dir, role.Name)
+	agents, listErr := folder.Agents()
+	outdated, countErr := folder.CountOutdated(role.Policy)
+	reach := planned.ReachOnDisk(role)
+	status := RoleStatus{
+		Name:         role.Name,
+		InSync:       planned.Action == plan.None && outdated == 0,
+		Stopped:      planned.Stopped,
+		Retired:      role.Retired,
+		Confined:     reach != nil,
+		Reach:        reach,
+		Agents:       agents,
+		OutdatedRuns: outdated,
+		LastRefusal:  denylog.LastRefusal(dir, role.Name),
+		Verified:     []string{},
+	}
+	// A file that is out of sync does not hold the policy that passed.
+	if planned.Action == plan.None {
+		status.Verified = append(status.Verified, verified.Builds(role.Dir)...)
+	}
+	return status, errors.Join(listErr, countErr)
 }

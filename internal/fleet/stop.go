@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/go-multierror"
@@ -86,6 +87,29 @@ func matchingTargets(c Config, record *state.Record, globs []string) (matching [
 		}
 	}
 	return matching, names
+}
+
+// renamedStopWarnings says that a plan may end a stop. A role that gets a new name and with
+// it a new folder cannot be told from a new role, so it starts without the stop.
+func (f *Fleet) renamedStopWarnings(p *plan.Plan) diag.List {
+	added := p.Names(func(r *plan.Role) bool { return r.Writes() && r.Before == nil && !r.Stopped })
+	if len(added) == 0 {
+		return nil
+	}
+	stopped, _ := f.State().Stopped() // The plan would have failed if the marks could not be read.
+	for _, role := range f.Manifest.OnHost(f.Options.Host) {
+		delete(stopped, role.Name)
+	}
+	for _, r := range p.Roles {
+		delete(stopped, r.FormerName())
+	}
+	var warnings diag.List
+	for _, name := range slices.Sorted(maps.Keys(stopped)) {
+		const message = "role %s is stopped and has left the manifest; if it was renamed to %s, this sync ends its stop"
+		warnings.Add(diag.Pos{}, message, name, diag.Names(added)).
+			Hintf("run fleet stop with the new name, which also works before the sync")
+	}
+	return warnings
 }
 
 // stopWarnings tells a reader of the manifest's rules that some roles cannot use them now.

@@ -37,23 +37,33 @@ const largeFleet = 5000
 
 // Sync writes the settings file of each selected role.
 func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
-	result := WriteResult{Source: f.Manifest.Source, Warnings: f.HostWarnings()}
+	result := WriteResult{Source: f.Manifest.Source}
 	if !o.NoWiden {
 		if err := tryHook(ctx, f.Options.Hook, o.Force, &result.Warnings); err != nil {
 			return result, err
 		}
 	}
-	w, err := openWriter(ctx, f.config, f.State(), o.WriteOptions)
+	w, current, err := openWriterAndReopen(ctx, f, o.WriteOptions)
 	if err != nil {
 		return result, multierror.Append(err, notDone("synced", manifest.Names(f.Roles)))
 	}
 	defer w.close()
-	if w.waited && (len(f.Manifest.Broken) > 0 || f.Manifest.Outdated()) {
-		// The sync that held the mutex may have had the newer text, and this one would undo it.
-		w.close()
-		return syncAfresh(ctx, f, o)
+	warnings, mistakes := current.problemsSince(f)
+	result.Warnings = slices.Concat(warnings, current.HostWarnings(), result.Warnings)
+	if !o.NoWiden && current.Options.Hook != f.Options.Hook {
+		if err := tryHook(ctx, current.Options.Hook, o.Force, &result.Warnings); err != nil {
+			return result, err
+		}
 	}
+	result, err = syncUnderMutex(ctx, w, current, o, result)
+	if mistakes != nil {
+		err = multierror.Append(mistakes, err)
+	}
+	return result, err
+}
 
+// syncUnderMutex plans and applies a sync, and adds the outcome to result.
+func syncUnderMutex(ctx context.Context, w *writer, f *Fleet, o SyncOptions, result WriteResult) (WriteResult, error) {
 	if len(f.Roles) >= largeFleet {
 		defer debug.SetGCPercent(debug.SetGCPercent(75))
 	}
@@ -74,6 +84,7 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 		}
 	}
 	p.Warnings = append(p.Warnings, trackedFileWarnings(ctx, p, f.Manifest.Source)...)
+	p.Warnings = append(p.Warnings, f.renamedStopWarnings(p)...)
 
 	header := state.Header{Command: "sync", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
 	if p.Writes() {
@@ -82,17 +93,6 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 	err = w.apply(ctx, p, header, "synced", &result)
 	result.Warnings = append(result.Warnings, publishHeld(w, f.Manifest)...)
 	result.Warnings = append(result.Warnings, accessWarnings(p, f.Options.Hook)...)
-	return result, err
-}
-
-// syncAfresh reads the manifest again, and syncs from the new text.
-func syncAfresh(ctx context.Context, outdated *Fleet, o SyncOptions) (WriteResult, error) {
-	f, err := Open(outdated.config, outdated.globs)
-	if err != nil {
-		return WriteResult{}, err
-	}
-	result, err := Sync(ctx, f, o)
-	result.Warnings = slices.Concat(f.Manifest.Warnings, result.Warnings)
 	return result, err
 }
 

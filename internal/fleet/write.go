@@ -42,15 +42,12 @@ type writer struct {
 	record  *state.Record
 	config  Config
 	message string
-	// waited means that another fleet ran first.
-	waited bool
 }
 
 // openWriter takes the mutex, and tidies up after a command that was killed.
 func openWriter(ctx context.Context, c Config, dir state.Dir, o WriteOptions) (*writer, error) {
 	w := &writer{config: c, message: o.Message}
 	store, err := dir.Acquire(ctx, state.Wait{Limit: o.MutexTimeout, Notify: func(holder string) {
-		w.waited = true
 		if c.Waiting != nil {
 			c.Waiting(holder)
 		}

@@ -15,7 +15,7 @@ var unlockChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: "t
 
 // Rollback plans to put back the bytes from before entry. It needs no manifest.
 // Without force it leaves a file that was edited since, or that it would unlock.
-// It neither stops a role nor resumes one.
+// It resumes no role, and brings back a stop only if the entry ended it by unlocking the role.
 func Rollback(entry *state.Entry, record *state.Record, stopped map[string]bool, force bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
 	for _, f := range entry.Files {
@@ -34,7 +34,8 @@ func (r *Role) restore(id int, f state.File, force bool) error {
 	if err != nil {
 		return diag.Errorf("role %s cannot be rolled back: %w", r.Role, err)
 	}
-	r.Stopped = r.Stopped || reparse(now.Content).Stopped()
+	regainsStop := f.After == nil && !locked(now.Content, f.Before) && reparse(f.OldContent()).Stopped()
+	r.Stopped = r.Stopped || regainsStop || reparse(now.Content).Stopped()
 	old, errOld := withStop(f.OldContent(), r.Stopped)
 	toggled, errNow := withStop(now.Content, !reparse(now.Content).Stopped())
 	if err := errors.Join(errOld, errNow); err != nil {
@@ -54,6 +55,9 @@ func (r *Role) restore(id int, f state.File, force bool) error {
 	}
 	r.Owner = now.DirOwner
 	r.describe(now.Content, old, unlocking)
+	if regainsStop {
+		r.Changes = append(r.Changes, stopChange)
+	}
 	r.setContent(now.Content, old)
 	return nil
 }

@@ -60,6 +60,9 @@ type Folder struct{ logs string }
 // Of returns the runs of a role.
 func Of(dir state.Dir, role string) Folder { return Folder{filepath.Join(dir.Logs(), role)} }
 
+// Path returns the folder that holds a file for each run.
+func (f Folder) Path() string { return filepath.Join(f.logs, folderName) }
+
 func (f Folder) place(name string) safefile.Place {
 	return safefile.Place{Dir: f.logs, Name: folderName + "/" + name}
 }
@@ -67,7 +70,7 @@ func (f Folder) place(name string) safefile.Place {
 // Register records this process as the run called id, and returns the path of its file.
 // It also removes the files of runs that have ended.
 func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err error) {
-	if err := os.MkdirAll(filepath.Join(f.logs, folderName), 0o700); err != nil {
+	if err := os.MkdirAll(f.Path(), 0o700); err != nil {
 		return "", err
 	}
 	earlier, _ := f.all() // Those that cannot be listed only stay longer.
@@ -84,7 +87,7 @@ func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err
 // all returns each run by the name of its file. One that cannot be read is nil. It fails if
 // there may be runs that it cannot list.
 func (f Folder) all() (map[string]*Run, error) {
-	path := filepath.Join(f.logs, folderName)
+	path := f.Path()
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return map[string]*Run{}, nil
 	}
@@ -126,12 +129,32 @@ func (f Folder) Agents() ([]Agent, error) {
 	return agents, err
 }
 
+// needsRevoking reports whether the run in the file called name is not revoked yet, and
+// either cannot be read or holds something which the policy no longer gives.
+func needsRevoking(name string, run *Run, now policy.Policy) bool {
+	if filepath.Ext(name) != liveSuffix {
+		return false
+	}
+	return run == nil || change.Withdraws(run.Pinned, now)
+}
+
+// CountOutdated returns how many live runs [Folder.Revoke] would end.
+func (f Folder) CountOutdated(now policy.Policy) (count int, err error) {
+	all, err := f.all()
+	for name, run := range all {
+		if run != nil && run.alive() && needsRevoking(name, run, now) {
+			count++
+		}
+	}
+	return count, err
+}
+
 // Revoke ends each run that holds something which the policy no longer gives, and each
 // that cannot be read. It returns how many of those are alive.
 func (f Folder) Revoke(now policy.Policy) (ended int, err error) {
 	all, err := f.all()
 	for name, run := range all {
-		if filepath.Ext(name) != liveSuffix || run != nil && !change.Withdraws(run.Pinned, now) {
+		if !needsRevoking(name, run, now) {
 			continue
 		}
 		// A run that starts meanwhile removes the files of those that have ended.

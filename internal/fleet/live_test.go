@@ -1,0 +1,89 @@
+package fleet_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"fleet/internal/check"
+	"fleet/internal/fleet"
+	"fleet/internal/runs"
+)
+
+// openRoles saves a manifest with these roles in dir, and opens it.
+func openRoles(t *testing.T, dir, roles string) *fleet.Fleet {
+	t.Helper()
+	t.Setenv("HOME", filepath.Join(dir, "home"))
+	path := filepath.Join(dir, "manifest.yaml")
+	text := "options: {managed_dir: managed, hook: ./no-hook}\nroles: " + roles
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f, err := fleet.Open(fleet.Config{Manifest: path, Flags: pflag.NewFlagSet("fleet", pflag.ContinueOnError)}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func syncWithoutHook(t *testing.T, f *fleet.Fleet) {
+	t.Helper()
+	if _, err := fleet.Sync(t.Context(), f, fleet.SyncOptions{Force: true}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestASlowSyncDoesNotUndoANewerOne(t *testing.T) {
+	dir := t.TempDir()
+	older := openRoles(t, dir, "[{name: r}]")
+	syncWithoutHook(t, openRoles(t, dir, "[{name: r, deny: [WebSearch]}]"))
+	syncWithoutHook(t, older)
+	data, err := os.ReadFile(older.Roles[0].SettingsPath())
+	if err != nil || !strings.Contains(string(data), `"WebSearch"`) {
+		t.Errorf("the deny is gone: %s, %v", data, err)
+	}
+}
+
+func TestASlowForgetDoesNotUnlockARoleThatCameBack(t *testing.T) {
+	dir := t.TempDir()
+	older := openRoles(t, dir, "[]")
+	syncWithoutHook(t, openRoles(t, dir, "[{name: r}]"))
+	_, err := fleet.Forget(t.Context(), older, []string{"r"}, fleet.ForgetOptions{Unlock: true})
+	if err == nil || !strings.Contains(err.Error(), "still in the manifest") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARunThatKeepsALostAllowFailsStatusAndCheckUntilASync(t *testing.T) {
+	dir := t.TempDir()
+	wider := openRoles(t, dir, "[{name: r, allow: [WebSearch]}]").Roles[0]
+	f := openRoles(t, dir, "[{name: r}]")
+	syncWithoutHook(t, f)
+	// This is what a sync leaves if it is killed before it revokes runs.
+	if _, err := runs.Of(f.State(), "r").Register("one", wider.Dir, wider.Policy); err != nil {
+		t.Fatal(err)
+	}
+	for _, wantFine := range []bool{false, true} {
+		f = openRoles(t, dir, "[{name: r}]")
+		status, err := fleet.Status(t.Context(), f)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if status.Fine() != wantFine {
+			t.Errorf("status is fine: %v, want %v", status.Fine(), wantFine)
+		}
+		report, err := fleet.Check(t.Context(), f)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found := slices.ContainsFunc(report.Findings, func(f check.Finding) bool { return f.Code == check.OutOfSync })
+		if found == wantFine {
+			t.Errorf("check finds out-of-sync: %v, want %v", found, !wantFine)
+		}
+		syncWithoutHook(t, f)
+	}
+}
