@@ -207,10 +207,14 @@ func (use fileUse) operands(args []word) (operands []word, sure bool) {
 			operands = append(operands, word{value: arg[strings.Index(arg, "=")+1:]})
 		}
 	}
-	if needsScript && sure && len(operands) > 0 {
-		operands = operands[1:]
+	if !needsScript || !sure || len(operands) == 0 {
+		return operands, sure
 	}
-	return operands, sure
+	// The shell may expand an unquoted pattern into several words, which would then be files.
+	if operands[0].glob {
+		return operands, false
+	}
+	return operands[1:], true
 }
 
 // findOperands returns the folders that find searches, and the files that it compares with.

@@ -184,7 +184,10 @@ func (r reader) accepts(name string, args []word) Answer {
 
 var (
 	printedLines = lazyRegexp(`^(\d+(,\d+)?p;?)+$`)
-	substitution = lazyRegexp(`^s/[^/;{}\\\n!~#]*/[^/;{}\\\n!~#]*/g?$`)
+	// substitution lists the characters that were measured to be harmless on either side of one.
+	substitution = lazyRegexp(`^s(/[\w \t"%&()*+,.:<=>?@\[\]^|$-]*){2}/g?$`)
+	// resemblesSedCommand matches text that a build may take for sed's y, w or e command.
+	resemblesSedCommand = lazyRegexp(`y.*[wWeE]|[wWeE].*y|\s[wWeE]`)
 	readsEnv     = lazyRegexp(`\benv\b|\$ENV|\$__`)
 )
 
@@ -193,7 +196,8 @@ func (r reader) acceptsOperands(name string, operands, args []string, options An
 	switch {
 	case name == "sed" && len(operands) > 0:
 		prints := slices.Contains(args, "-n") && printedLines().MatchString(operands[0])
-		return answerOf(prints || len(operands) == 1 && !slices.Contains(args, "-n") && substitution().MatchString(operands[0])).or(Unknown)
+		substitutes := len(operands) == 1 && !slices.Contains(args, "-n") && isPlainSubstitution(operands[0])
+		return answerOf(prints || substitutes).or(Unknown)
 	case name == "sed", name == "jq" && readsEnv().MatchString(text):
 		return Unknown
 	case r.operands == nil || r.operands().MatchString(text):
@@ -202,6 +206,11 @@ func (r reader) acceptsOperands(name string, operands, args []string, options An
 		return answerOf(strings.HasPrefix(name, "git ")).or(Unknown)
 	}
 	return answerOf(!r.strict || options != Yes || len(args) > len(operands) && name != "uniq").and(Unknown)
+}
+
+// isPlainSubstitution reports whether a sed script is one s command, in a form that needs no rule.
+func isPlainSubstitution(script string) bool {
+	return substitution().MatchString(script) && !resemblesSedCommand().MatchString(script)
 }
 
 // split returns the operands among args, and whether the options are all harmless.
