@@ -41,7 +41,13 @@ func TestScripts(t *testing.T) {
 			return os.MkdirAll(env.Getenv("HOME"), 0o755)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "snapshot": snapshot, "untouched": untouched, "replace": replace, "capture": capture, "unescape": unescape,
+			"capture":   capture,
+			"exits":     exits,
+			"replace":   replace,
+			"restore":   restore,
+			"snapshot":  snapshot,
+			"unescape":  unescape,
+			"untouched": untouched,
 		},
 	})
 }
