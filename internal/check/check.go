@@ -76,7 +76,7 @@ func (f Fleet) Check(ctx context.Context) (*Report, error) {
 	}
 	c := newChecker(f.Manifest, f.Options)
 	c.interrupted = ctx.Err
-	wait := c.startPrograms(ctx, f.Roles)
+	wait := c.startPrograms(ctx, f.Roles, f.Plan)
 	results := make([]roleResult, len(f.Roles))
 	parallel.Each(ctx, len(f.Roles), runtime.GOMAXPROCS(0), f.Progress, func(i int) {
 		rc := c.forRole(f.Roles[i])

@@ -64,8 +64,13 @@ func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
 }
 
 // startPrograms runs the hook and git while the roles' files are being read.
-func (c *checker) startPrograms(ctx context.Context, roles []*policy.Role) (wait func()) {
-	c.hookError = sync.OnceValue(func() error { return hookcmd.Try(ctx, c.options.Hook) })
+func (c *checker) startPrograms(ctx context.Context, roles []*policy.Role, planned *plan.Plan) (wait func()) {
+	c.hookError = sync.OnceValue(func() error {
+		if planned.HookAwaitsApproval {
+			return nil
+		}
+		return hookcmd.Try(ctx, c.options.Hook)
+	})
 	var trials parallel.Memo[unixuser.Owner, error]
 	c.namespaceError = func(user unixuser.Owner) error {
 		return trials.Get(user, func(user unixuser.Owner) error { return confine.TryNamespaces(ctx, user) })

@@ -65,7 +65,7 @@ var deadRules = []planted{
 	{
 		check.AllowDenied, "warning|because Bash(git push *) is denied",
 		setup{role: "allow: [Bash(git push origin x)]", defaults: "deny: [Bash(git push *)]"},
-		setup{role: "allow: [Bash(git push *)]", defaults: "deny: [Bash(git push origin main)]"},
+		setup{role: "allow: [Bash(git push *)]", defaults: "deny: [Bash(git push origin main *)]"},
 	},
 	{
 		check.AllowDenied, "WebFetch(domain:*.example.com)",
@@ -106,6 +106,13 @@ var wideRules = []planted{
 		check.DenyGap, "warning|Bash(gh pr merge 12)",
 		setup{forbid: "Bash(gh pr merge)", role: "allow: [Bash(gh pr *)]"},
 		setup{forbid: "Bash(gh pr merge *)", role: "allow: [Bash(gh pr *)]"},
+	},
+	{check.DenyGap, "warning|needs no rule|write Bash(git *)", denying("Bash(git)"), denying("Bash(git *)")},
+	{check.DenyGap, "warning|write Bash(cat *)", denying("Bash(cat)"), denying("Bash(reboot)")},
+	{
+		check.DenyGap, "warning|under the allow Bash(git *)|write Bash(git push *)",
+		setup{role: "allow: [Bash(git *)], deny: [Bash(git push)], accept: {runs-anything: a test}"},
+		setup{role: "allow: [Bash(git push origin main)], deny: [Bash(git push)]"},
 	},
 	{
 		check.DenyGap, "goes round the deny Bash(git push *)",

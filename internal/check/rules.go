@@ -23,9 +23,7 @@ func checkDenies(rc *roleChecker) {
 			continue
 		}
 		checkWorktreeGap(rc, r, origin.Pos)
-		if origin.Layer == policy.ForbidLayer {
-			checkExactForbid(rc, r, origin.Pos)
-		}
+		checkExactDeny(rc, r, origin)
 	}
 }
 
@@ -98,17 +96,23 @@ func checkEvasion(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	}
 }
 
-// checkExactForbid finds a forbidden command that runs as soon as it has an argument.
-func checkExactForbid(rc *roleChecker, r rule.Rule, pos diag.Pos) {
-	words, wildcard := r.Words()
-	if wildcard || len(words) == 0 {
+// checkExactDeny finds a denied command that runs as soon as it has an argument.
+func checkExactDeny(rc *roleChecker, r rule.Rule, origin *policy.Origin) {
+	call, missed := rc.rules.MissedWithArguments(r)
+	if !missed {
 		return
 	}
-	call := rule.Call{Tool: "Bash", Input: strings.Join(words, " ") + " 12"}
-	if v := rc.rules.Judge(call); v.Reason == rule.ByAllow {
-		rc.report(cause(DenyGap, pos, "forbid %s matches that command alone, so %s runs under the allow %s", r, call, v.Rule).
-			hint("write %s", rule.ForPrefix(words...)))
+	list := "deny"
+	if origin.Layer == policy.ForbidLayer {
+		list = "forbid"
 	}
+	how := "and needs no rule"
+	if verdict := rc.rules.Judge(call); verdict.Reason == rule.ByAllow {
+		how = "under the allow " + verdict.Rule.String()
+	}
+	words, _ := r.Words()
+	gap := cause(DenyGap, origin.Pos, "%s %s matches that command alone, so %s runs %s", list, r, call, how)
+	rc.report(gap.hint("write %s", rule.ForPrefix(words...)))
 }
 
 // checkProtected finds an allow for files that Claude Code lets no unattended agent write.

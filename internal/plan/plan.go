@@ -39,6 +39,9 @@ type Plan struct {
 	// Removed holds the roles that were synced once and are no longer in the manifest.
 	Removed  []RemovedRole
 	Warnings diag.List
+	// HookAwaitsApproval means that options.hook names another program than the roles have, so
+	// that nothing may run it before a sync has let it through.
+	HookAwaitsApproval bool
 
 	// betweenManifests means that the plan comes from [Between].
 	betweenManifests bool

@@ -55,6 +55,7 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 		return nil, err
 	}
 	swap := s.hookSwap()
+	p.HookAwaitsApproval = swap.instead(nil) != ""
 	p.Removed = RemovedRoles(s.Record, s.Manifest, s.Options.Host)
 	s.formerDirs, s.rivals = map[string]string{}, &rivals{}
 	for _, removed := range p.Removed {
