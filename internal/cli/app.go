@@ -27,7 +27,9 @@ type app struct {
 // config returns what the global flags say about where the fleet is.
 func (a *app) config() fleet.Config {
 	path, _ := a.flags.GetString("manifest")
+	staged, _ := a.flags.GetString("staged") // Only diff has this flag.
 	return fleet.Config{
+		Staged:    staged,
 		Manifest:  cmp.Or(path, os.Getenv("FLEET_MANIFEST")),
 		Flags:     a.flags,
 		Progress:  a.progress,

@@ -31,6 +31,7 @@ more is marked WIDENS. ROLE may be a glob.`,
 		RunE:              func(cmd *cobra.Command, args []string) error { return runDiff(cmd.Context(), a, args, flags) },
 	}
 	cmd.Flags().StringVar(&flags.base, "base", "", "compare with a git revision or an older manifest, `REV`, for all hosts, and read no role")
+	cmd.Flags().String("staged", "", "read the manifest's other files from `DIR`, where a rollout has put the new ones")
 	cmd.Flags().BoolVar(&flags.patch, "patch", false, "print a unified diff of the files, values under env included")
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything would change")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "show what sync --force would do")

@@ -23,6 +23,8 @@ type Config struct {
 	// Manifest is the path that the operator named. If it is empty, the nearest
 	// manifest from the current folder upward is used.
 	Manifest string
+	// Staged is a folder whose files are read in place of those beside the manifest. It may be empty.
+	Staged string
 	// Flags override the manifest's options of the same names.
 	Flags *pflag.FlagSet
 	// Progress returns what to call as a step, such as "reading", gets done. It may be nil.
@@ -73,6 +75,11 @@ func Open(c Config, globs []string) (*Fleet, error) {
 	src, err := c.source()
 	if err != nil {
 		return nil, err
+	}
+	if c.Staged != "" {
+		if src.Files, err = src.StagedIn(c.Staged); err != nil {
+			return nil, err
+		}
 	}
 	f := &Fleet{config: c, globs: globs}
 	src.Owners = func(file manifest.Options) map[manifest.Claim]string {

@@ -170,7 +170,7 @@ func TestRolloutStopsAtAFailure(t *testing.T) {
 func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
 	t.Parallel()
 	c := newControl(t)
-	const two, docs = "--limit=build-*", "--extra-vars=fleet_roles=docs"
+	const two, docs = "--limit=build-*", "--extra-vars=fleet_roles=do*,docs"
 	probetest.Put(t, c.dir+"/manifest.yaml", "include: [teams/*.yaml]\n")
 	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs}]\n")
 	probetest.Put(t, c.dir+"/teams/b.yaml", "roles: [{name: b, alow: []}]\n")
@@ -178,6 +178,13 @@ func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
 	for _, host := range []string{"build-1", "build-2"} {
 		remove(t, c.fleetDir(host)+"/teams/b.yaml")
 	}
+
+	// The preview must read the team files that are about to be installed.
+	remove(t, c.dir+"/teams/b.yaml")
+	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs, allow: [Bash(make html)]}]\n")
+	wantText(t, c.play(t, "build-1 1/0", "sync.yml", "--check", "--limit=build-1"), "Bash(make html)")
+
+	wantText(t, c.play(t, "build-1 0/1", "stop.yml", "--limit=build-1", "--extra-vars=fleet_roles=docs b"), "ignored: b")
 
 	// Ansible takes a host for unreachable when ssh exits 255.
 	ssh := probetest.Put(t, c.dir+"/ssh", "#!/bin/sh\nexit 255\n")

@@ -1,5 +1,8 @@
 # The host's fleet reads the logs. Fetching the files themselves would follow a
 # symlink, or hang on a FIFO, that a role's user had left in its log folder.
+- name: Check the variables
+  ansible.builtin.import_tasks: variables.yml
+
 - name: Make the folder for the logs, which can hold secrets
   ansible.builtin.command:
     argv: [mkdir, -p, -m, "0700", --, "{{ fleet_logs_path }}"]

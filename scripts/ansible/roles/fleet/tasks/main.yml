@@ -1,3 +1,6 @@
+- name: Check the variables
+  ansible.builtin.import_tasks: variables.yml
+
 - name: Check the folders' names
   ansible.builtin.assert:
     that: [fleet_dir is abs, fleet_bin_dir is abs, "'$' not in fleet_dir ~ fleet_bin_dir"]

@@ -1,8 +1,11 @@
 # Every host is tried, whatever becomes of the others.
+- name: Check the variables
+  ansible.builtin.import_tasks: variables.yml
+
 - name: Check that roles are named
   ansible.builtin.assert:
-    that: fleet_roles | length > 0 or fleet_command == 'status'
-    fail_msg: name the roles with -e fleet_roles=NAME
+    that: fleet_role_list | length > 0 or fleet_command == 'status'
+    fail_msg: name the roles with -e fleet_roles=NAME,NAME
     quiet: true
   run_once: true
 
@@ -11,7 +14,7 @@
     cmd: >-
       {{ (fleet_bin_dir ~ '/fleet') | quote }} {{ fleet_command }} --manifest {{ (fleet_dir ~ '/manifest.yaml') | quote }}
       --host {{ fleet_host | quote }} {{ '--message ' ~ fleet_message | quote if fleet_message and fleet_command != 'status' else '' }}
-      -- {{ fleet_roles.split() | map('quote') | join(' ') }}
+      -- {{ fleet_role_list | map('quote') | join(' ') }}
   register: fleet_result
   ignore_unreachable: true
   check_mode: "{{ ansible_check_mode and fleet_command != 'status' }}"

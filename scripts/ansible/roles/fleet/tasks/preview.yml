@@ -16,6 +16,7 @@
       - diff
       - --json={{ item.json }}
       - --manifest={{ fleet_staged.manifest }}
+      - --staged={{ fleet_staged.folder }}
       - --host={{ fleet_host }}
       - --hook={{ fleet_hook }}
     chdir: "{{ fleet_staged.manifest | dirname }}"

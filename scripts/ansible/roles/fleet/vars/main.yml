@@ -22,3 +22,5 @@ fleet_expand_vars: "{{ false if ansible_version.full is version('2.16', '>=') el
 
 fleet_has_include: "{{ fleet_manifest_text is search('(?m)^\\W?include\\W? *:') }}"
 fleet_include_path: "{{ fleet_manifest_path | dirname }}/{{ fleet_include_dir }}"
+
+fleet_role_list: "{{ fleet_roles.replace(',', ' ').split() if fleet_roles is string else fleet_roles }}"
