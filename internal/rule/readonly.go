@@ -188,7 +188,7 @@ var (
 	substitution = lazyRegexp(`^s(/[\w \t"%&()*+,.:<=>?@\[\]^|$-]*){2}/g?$`)
 	// resemblesSedCommand matches text that a build may take for sed's y, w or e command.
 	resemblesSedCommand = lazyRegexp(`y.*[wWeE]|[wWeE].*y|\s[wWeE]`)
-	readsEnv     = lazyRegexp(`\benv\b|\$ENV|\$__`)
+	readsEnv            = lazyRegexp(`\benv\b|\$ENV|\$__`)
 )
 
 func (r reader) acceptsOperands(name string, operands, args []string, options Answer) Answer {
