@@ -2,10 +2,9 @@ package change
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
-	"strconv"
 
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 )
 
@@ -23,7 +22,7 @@ func (s States) confineItems() items[policy.ConfineItem] {
 	}
 	same := func(a, b policy.ConfineItem) bool { return a == b }
 	// An opening in a new sandbox is nothing that commands lacked before.
-	wasOpen := s.OnDisk.Confine == nil && !isOn(s.approved().Settings, policy.SandboxEnabled)
+	wasOpen := s.OnDisk.Confine == nil && !policy.Policy{Settings: s.approved().Settings}.Sandboxed()
 	return items[policy.ConfineItem]{
 		kind: Confine, wanted: itemsOf(s.Wanted), onDisk: itemsOf(s.OnDisk), approved: itemsOf(s.OnDisk),
 		sameKey: same, equal: same,
@@ -40,15 +39,24 @@ func (s States) confineItems() items[policy.ConfineItem] {
 	}
 }
 
+// RemovedSandboxKey is the change that takes a key which a confined role cannot have out of its file.
+func RemovedSandboxKey(name string) Change {
+	return Change{Op: Remove, Kind: Confine, Value: name, Effect: Narrows}
+}
+
 func (s States) confineChanges() []Change {
 	const value = "commands run in the sandbox"
-	switch was, wanted := s.OnDisk.Confine != nil, s.Wanted.Confine != nil; {
-	case was && !wanted:
+	was := s.OnDisk.Confine != nil
+	wanted := s.Wanted.Confine != nil
+	if was && !wanted {
 		return []Change{{Op: Remove, Kind: Confine, Value: value, Effect: Widens}}
-	case wanted && !was:
-		return append([]Change{{Op: Add, Kind: Confine, Value: value, Effect: Narrows}}, s.confineItems().changes()...)
 	}
-	return s.confineItems().changes()
+	var changes []Change
+	if wanted && !was {
+		changes = append(changes, Change{Op: Add, Kind: Confine, Value: value, Effect: Narrows})
+	}
+	changes = append(changes, s.confineItems().changes()...)
+	return changes
 }
 
 // withSandboxHeld completes held, which is the wanted policy less its other gains.
@@ -75,39 +83,51 @@ func (s States) withSandboxHeld(held policy.Policy) policy.Policy {
 }
 
 func setByConfine(s policy.Setting) bool {
-	_, shared := policy.SetByConfine(s)
+	_, shared := confine.Owns(s)
 	return shared
 }
 
 // sandboxEffect is settingEffect for a key under settings.sandbox.
 func (s States) sandboxEffect(before, after *policy.Setting) Effect {
 	setting := *cmp.Or(after, before)
-	key, known := policy.LookupSandboxKey(setting.Key())
-	turnsOn := after != nil && key.Name == policy.SandboxEnabled && !key.Loosens(after.Value)
-	switch {
-	case setting.IsEmptyMap():
+	key := confine.KeyAt(setting.Path)
+	switch key.Direction {
+	case confine.Harmless:
 		return Neutral
-	case !known:
-		return Widens
-	case after == nil && !key.List && s.Wanted.Confine != nil && setByConfine(setting):
-		return Neutral // confine gives the key its tight value.
-	case turnsOn && string(valueOf(s.Wanted.Settings, policy.SandboxAutoAllow)) != "false":
-		return Widens // Inside such a sandbox, a command runs with no rule.
-	case !key.List:
-		return switchEffect(strconv.FormatBool(!key.Opens), before, after)
-	case key.Opens:
+	case confine.Group:
+		if setting.IsEmptyMap() {
+			return Neutral
+		}
+	case confine.Switch:
+		return s.sandboxSwitchEffect(key, before, after)
+	case confine.OpeningList:
 		return subsetEffect(after, before)
+	case confine.ClosingList:
+		if after == nil || !key.Opens(after.Value) {
+			return subsetEffect(cmp.Or(before, s.unownedValue(setting)), after)
+		}
+	case confine.Replacement, confine.Unknown:
 	}
-	return subsetEffect(before, after)
+	return Widens
 }
 
-func valueOf(settings []policy.Setting, key string) json.RawMessage {
-	if i := slices.IndexFunc(settings, func(s policy.Setting) bool { return s.Key() == key }); i >= 0 {
-		return settings[i].Value
+// unownedValue returns what the file holds for the key of a setting that fleet has not written before, or nil.
+func (s States) unownedValue(setting policy.Setting) *policy.Setting {
+	sameKey := func(other policy.Setting) bool { return slices.Equal(other.Path, setting.Path) }
+	i := slices.IndexFunc(s.OnDisk.Settings, sameKey)
+	if i < 0 || slices.ContainsFunc(s.approved().Settings, sameKey) {
+		return nil
 	}
-	return nil
+	return &s.OnDisk.Settings[i]
 }
 
-func isOn(settings []policy.Setting, key string) bool {
-	return string(valueOf(settings, key)) == "true"
+func (s States) sandboxSwitchEffect(key confine.Key, before, after *policy.Setting) Effect {
+	if after == nil && key.Written && s.Wanted.Confine != nil {
+		return Neutral // confine gives the key its tight value.
+	}
+	// Turning the sandbox on, or ceasing to turn it off, can let a command run with no rule.
+	if key.Name == confine.KeyEnabled && confine.AllowsCommands(s.Wanted) {
+		return Widens
+	}
+	return switchEffect(key.Tight, before, after)
 }

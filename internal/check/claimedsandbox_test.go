@@ -43,6 +43,14 @@ func TestBuildsAgreeOnTheSandbox(t *testing.T) {
 			setup: inSandbox(confined, files{local: `{"sandbox": {"enabled": false}}`}),
 			codes: codes(check.OutsideSandbox), steps: []step{outside},
 		},
+		"opened by another name for allowWrite": {
+			setup: inSandbox(confined, files{local: `{"sandbox": {"filesystem": {"allow": ["ROOT/fleet"]}}}`}),
+			codes: codes(check.OutsideSandbox), steps: []step{outside.on(probetest.New)},
+		},
+		"left over in the role's own file": {
+			setup: inSandbox(confined, files{own: `{"sandbox": {"excludedCommands": ["./s"]}}`}),
+			codes: codes(check.OutsideSandbox), steps: []step{outside},
+		},
 		"way out": {
 			setup: inSandbox(confined, files{local: `{"sandbox": {"allowUnsandboxedCommands": true}}`}),
 			codes: codes(check.OutsideSandbox), steps: []step{inside, leaving(outside)},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -14,16 +15,38 @@ import (
 
 // checkSandbox finds what keeps the sandbox of a role from holding, whether confine or settings gives it one.
 func checkSandbox(rc *roleChecker) {
-	if _, l := rc.layers.Effective("sandbox", "enabled"); rc.layers.SandboxAllows() && !rc.denies(rule.ForTool("Bash")) {
-		rc.report(cause(SandboxAllows, placeOf(rc.role, l, "sandbox", "enabled"), "turns the sandbox on, in which a command can run with no allow rule").
+	if rc.layers.SandboxAllows() && !rc.denies(rule.ForTool("Bash")) {
+		_, layer := rc.layers.Effective("sandbox", "enabled")
+		pos := placeOf(rc.role, layer, "sandbox", "enabled")
+		rc.report(cause(SandboxAllows, pos, "turns the sandbox on, in which a command can run with no allow rule").
 			hint("set sandbox.autoAllowBashIfSandboxed to false under settings in the manifest, and in any local file"))
 	}
 	if !rc.role.Sandboxed() {
 		return
 	}
-	for _, s := range rc.layers.SandboxOpenings() {
-		rc.report(cause(OutsideSandbox, s.Pos, "%s loosens the manifest's sandbox, so commands can do more or run outside the sandbox", s.Key).hint("remove %s from this file", s.Key))
+	for _, opening := range rc.layers.SandboxOpenings(rc.role.Policy) {
+		effect := "loosens the manifest's sandbox, so commands can do more or run outside the sandbox"
+		if opening.SandboxKey.Direction == confine.Unknown {
+			effect = unknownSandboxKey
+		}
+		found := cause(OutsideSandbox, opening.Pos, "%s %s", opening.Key, effect)
+		switch {
+		case opening.Layer.Scope != claude.ProjectScope:
+			rc.report(found.hint("remove %s from this file", opening.Key))
+		case opening.SandboxKey.Forbidden && rc.role.Confine != nil:
+			rc.report(found.hint("run fleet sync, which takes it out"))
+		default:
+			rc.report(found.hint("remove %s from this file, or move it under settings in the manifest", opening.Key))
+		}
 	}
+}
+
+const unknownSandboxKey = "is not a key that fleet knows, so it counts as opening the sandbox"
+
+// neededSwitches are the switches that leave the sandbox open unless they are set.
+var neededSwitches = []struct{ key, effect string }{
+	{confine.KeyUnsandboxed, "an agent can ask to run a command outside it"},
+	{confine.KeyMustStart, "commands run unconfined wherever it cannot start"},
 }
 
 // checkOwnSandbox finds a sandbox that cannot start, and settings of the manifest that leave it open.
@@ -31,40 +54,53 @@ func checkOwnSandbox(rc *roleChecker) {
 	if !rc.role.Sandboxed() {
 		return
 	}
-	pos, tight := rc.role.Pos, map[string]bool{}
-	for i, s := range rc.role.Settings {
-		key, known := policy.LookupSandboxKey(s.Key())
-		tight[s.Key()] = known && !key.List && !key.Loosens(s.Value)
-		if s.Key() == policy.SandboxEnabled {
-			pos = rc.role.Origins.Settings[i].Pos
+	pos := rc.role.Pos
+	tight := map[string]bool{}
+	for i, setting := range rc.role.Settings {
+		if setting.Path[0] != "sandbox" {
+			continue
 		}
-		if what := openingIn(s, key); what != "" {
-			rc.report(cause(SandboxLoose, rc.role.Origins.Settings[i].Pos, "%s %s", s.Key(), what).hint("remove it, or accept %s", SandboxLoose))
+		key := confine.KeyAt(setting.Path)
+		origin := rc.role.Origins.Settings[i].Pos
+		if key.Name == confine.KeyEnabled {
+			pos = origin
+		}
+		if !key.Opens(setting.Value) {
+			tight[key.Name] = true
+		} else if what := describeOpening(setting, key); what != "" {
+			rc.report(cause(SandboxLoose, origin, "%s %s", setting.Key(), what).
+				hint("remove it, or accept %s", SandboxLoose))
 		}
 	}
 	if missing := rc.missingPrograms(); len(missing) > 0 {
 		rc.report(cause(SandboxMissing, pos, "this host lacks %s, so the sandbox cannot start", diag.Names(missing)).hint(confine.InstallHint))
 	}
-	for key, effect := range map[string]string{policy.SandboxUnsandboxed: "an agent can ask to run a command outside it", policy.SandboxMustStart: "commands run unconfined wherever it cannot start"} {
-		if rc.role.Confine == nil && !tight[key] {
-			rc.report(cause(SandboxLoose, pos, "the sandbox does not tighten %s, so %s", key, effect).hint("write confine: true in place of these settings"))
+	for _, needed := range neededSwitches {
+		if rc.role.Confine == nil && !tight[needed.key] {
+			rc.report(cause(SandboxLoose, pos, "the sandbox does not tighten %s, so %s", needed.key, needed.effect).
+				hint("write confine: true in place of these settings"))
 		}
 	}
 }
 
-// openingIn says how a setting leaves the sandbox, or returns "".
-func openingIn(s policy.Setting, key policy.SandboxKey) string {
+// describeOpening says how a setting opens the sandbox. It returns "" for the ordinary way to name
+// a path or a host, and for a switch that has a finding of its own.
+func describeOpening(setting policy.Setting, key confine.Key) string {
 	var items []string
-	_ = json.Unmarshal(s.Value, &items) // A switch has none.
+	_ = json.Unmarshal(setting.Value, &items) // Only a list of strings has any.
 	switch {
-	case key.Name == "sandbox.excludedCommands" && len(items) > 0:
+	case key.Direction == confine.Unknown:
+		return unknownSandboxKey
+	case key.Name == confine.KeyExcludedCommands:
 		return "lets those commands run outside the sandbox"
-	case key.Name == "sandbox.filesystem.allowWrite" && slices.ContainsFunc(items, isEverything):
+	case key.List == policy.ConfineWrite && slices.ContainsFunc(items, isEverything):
 		return "lets commands write the whole file system or the whole home"
-	case key.Opens && !key.List && key.Loosens(s.Value) && key.Name != policy.SandboxAutoAllow && key.Name != policy.SandboxUnsandboxed:
-		return "weakens the sandbox"
+	case key.Written && key.Direction != confine.ClosingList:
+		return ""
+	case key.Direction == confine.OpeningList && key.List != "":
+		return "opens the sandbox to what belongs under confine." + string(key.List)
 	}
-	return ""
+	return "weakens the sandbox"
 }
 
 func isEverything(path string) bool {

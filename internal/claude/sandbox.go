@@ -1,9 +1,10 @@
 package claude
 
 import (
-	"bytes"
 	"slices"
 
+	"fleet/internal/confine"
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
 
@@ -13,23 +14,70 @@ func (ls Layers) SandboxOn() bool {
 	return IsTrue(on)
 }
 
-// SandboxOpenings returns the keys by which other files loosen the sandbox of the role's
-// own file. Every layer adds to a list, and of a switch the strongest layer decides.
-func (ls Layers) SandboxOpenings() (found []Switch) {
-	own := ls.Of(ProjectScope)
-	for _, key := range policy.SandboxKeys {
-		path := key.Path()
-		if n, l := ls.Effective(path...); !key.List && l != nil && l.Scope != ProjectScope && key.Loosens(n.JSON()) && !bytes.Equal(n.JSON(), own.Get(path...).JSON()) {
-			found = append(found, l.switchAt(path...))
-		}
-		for _, l := range ls.In(UserScope, LocalScope, ManagedScope) {
-			foreign := func(item string) bool { return !slices.Contains(own.Texts(path...), item) }
-			if key.List && key.Opens && slices.ContainsFunc(l.Texts(path...), foreign) {
-				found = append(found, l.switchAt(path...))
+// SandboxOpening is a key that loosens a role's sandbox, and that the manifest does not ask for.
+type SandboxOpening struct {
+	Switch
+	SandboxKey confine.Key
+}
+
+// SandboxOpenings returns the keys by which any file loosens the sandbox that a policy asks
+// for. A key counts unless it is known to be harmless.
+func (ls Layers) SandboxOpenings(p policy.Policy) []SandboxOpening {
+	var found []SandboxOpening
+	for _, layer := range ls.In(UserScope, ProjectScope, LocalScope, ManagedScope) {
+		for _, value := range confine.Values(layer.Root()) {
+			if value.Opens() && ls.addsOpening(layer, value, p) {
+				found = append(found, SandboxOpening{Switch: layer.switchAt(value.Path...), SandboxKey: value.Key})
 			}
 		}
 	}
 	return found
+}
+
+// addsOpening reports whether a value is in force and goes beyond what the policy gives that key.
+// Of a switch the strongest layer decides. Every layer adds to a list, and may add to any other key.
+func (ls Layers) addsOpening(layer *Layer, value confine.Value, p policy.Policy) bool {
+	if _, strongest := ls.Effective(value.Path...); value.Key.Direction == confine.Switch && strongest != layer {
+		return false
+	}
+	wanted := sandboxSettings(p).Get(value.Path...)
+	byConfine := p.Confine != nil && value.Key.Written
+	if layer.Scope == ProjectScope {
+		// A sync replaces the keys that the manifest decides, so a hand edit to one is reported as drift.
+		return !byConfine && !wanted.Exists()
+	}
+	if byConfine {
+		wanted = ls.Of(ProjectScope).Get(value.Path...)
+	}
+	return !includes(wanted, value.Node)
+}
+
+// sandboxSettings returns a document with the keys that a policy has under settings.sandbox.
+func sandboxSettings(p policy.Policy) Settings {
+	settings, _ := ParseSettings("", nil) // Blank data always parses.
+	for _, setting := range p.Settings {
+		if setting.Path[0] == "sandbox" {
+			settings.Root().Set(setting.Path, setting.Value)
+		}
+	}
+	return settings
+}
+
+// includes reports whether whole is the same value as part, or a list with all of its entries.
+func includes(whole, part jsonedit.Node) bool {
+	if whole.Kind() != jsonedit.Array || part.Kind() != jsonedit.Array {
+		return whole.Exists() && policy.SameJSON(whole.JSON(), part.JSON())
+	}
+	var entries [][]byte
+	for _, entry := range whole.Items() {
+		entries = append(entries, entry.JSON())
+	}
+	for _, entry := range part.Items() {
+		if !slices.ContainsFunc(entries, func(other []byte) bool { return policy.SameJSON(other, entry.JSON()) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // SandboxAllows reports whether a sandbox may let commands run without a rule. Builds

@@ -27,14 +27,22 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 		width = columnWidth(width, able.Name)
 	}
 	for _, able := range result.Roles {
-		a.printf("%-*s  by %s, as in %s\n", width, able.Name, cmp.Or(able.Rule.String(), "no rule"), able.Example)
+		a.printf("%-*s  by %s, as in %s\n", width, able.Name, grantOf(able), able.Example)
 	}
 	for _, able := range result.Indirect {
-		a.printf("%-*s  indirectly, through %s\n", width, able.Name, able.Rule)
+		a.printf("%-*s  indirectly, through %s\n", width, able.Name, grantOf(able))
 	}
 	for _, name := range result.Unknown {
 		a.printf("%-*s  fleet cannot tell; ask fleet explain\n", width, name)
 	}
 	a.printf("%d can, %d indirectly, %d unknown.\n", len(result.Roles), len(result.Indirect), len(result.Unknown))
 	return nil
+}
+
+// grantOf names what lets a role make a call.
+func grantOf(able fleet.Able) string {
+	if able.Sandbox {
+		return "the sandbox's autoAllowBashIfSandboxed"
+	}
+	return cmp.Or(able.Rule.String(), "no rule")
 }

@@ -27,19 +27,13 @@ func Settings(p policy.Policy, site *Site) []policy.Setting {
 	if p.Confine == nil || site == nil {
 		return nil
 	}
-	b := Build(p, *site, Launch{})
-	settings := []policy.Setting{
-		setting(b.Enabled, "sandbox", "enabled"),
-		setting(b.FailIfUnavailable, "sandbox", "failIfUnavailable"),
-		setting(b.AllowUnsandboxedCommands, "sandbox", "allowUnsandboxedCommands"),
-		setting(b.AutoAllowBashIfSandboxed, "sandbox", "autoAllowBashIfSandboxed"),
-		setting(b.Filesystem.DenyRead, "sandbox", "filesystem", "denyRead"),
-		setting(b.Filesystem.AllowRead, "sandbox", "filesystem", "allowRead"),
-		setting(b.Filesystem.AllowWrite, "sandbox", "filesystem", "allowWrite"),
-		setting(b.Filesystem.DenyWrite, "sandbox", "filesystem", "denyWrite"),
-		setting(b.Network.StrictAllowlist, "sandbox", "network", "strictAllowlist"),
-		setting(b.Network.AllowedDomains, "sandbox", "network", "allowedDomains"),
-		setting(b.Credentials.EnvVars, "sandbox", "credentials", "envVars"),
+	block, _ := jsonedit.Parse("", jsonedit.Encode(Build(p, *site, Launch{}))) // Encoded JSON always parses.
+	var settings []policy.Setting
+	for _, key := range Keys {
+		if key.Written {
+			path := key.Path()
+			settings = append(settings, policy.Setting{Path: path, Value: block.Root().Get(path[1:]...).JSON()})
+		}
 	}
 	env := site.GitEnv()
 	for _, name := range slices.Sorted(maps.Keys(env)) {

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
+	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
 
@@ -30,6 +32,8 @@ type Able struct {
 	Name    string    `json:"name"`
 	Rule    rule.Rule `json:"rule"`
 	Example rule.Call `json:"example,omitzero"`
+	// Sandbox means that the role's sandbox runs the command, with no allow.
+	Sandbox bool `json:"sandbox,omitempty"`
 }
 
 // Can asks the model about the roles of every host that match globs. It goes by the manifest, and needs no build.
@@ -54,10 +58,14 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
 			continue
 		}
-		found := query.Ask(role.Allow, role.Deny, role.Directories, func() rule.Place { return claude.PlaceOf(role) })
+		found, bySandbox := askRole(query, role)
 		switch {
+		case found.Answer == rule.Yes && bySandbox:
+			result.Roles = append(result.Roles, Able{Name: role.Name, Example: found.Example, Sandbox: true})
 		case found.Answer == rule.Yes:
-			result.Roles = append(result.Roles, Able{role.Name, found.By, found.Example})
+			result.Roles = append(result.Roles, Able{Name: role.Name, Rule: found.By, Example: found.Example})
+		case !found.Indirect.IsZero() && bySandbox:
+			result.Indirect = append(result.Indirect, Able{Name: role.Name, Sandbox: true})
 		case !found.Indirect.IsZero():
 			result.Indirect = append(result.Indirect, Able{Name: role.Name, Rule: found.Indirect})
 		case found.Answer == rule.Unknown:
@@ -65,6 +73,18 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		}
 	}
 	return result, context.Cause(ctx)
+}
+
+// askRole puts a query to a role's rules and, if they do not allow the call, to its sandbox too.
+func askRole(query *rule.Query, role *policy.Role) (found rule.Ability, bySandbox bool) {
+	place := func() rule.Place { return claude.PlaceOf(role) }
+	found = query.Ask(role.Allow, role.Deny, role.Directories, place)
+	if found.Answer == rule.Yes || !confine.AllowsCommands(role.Policy) {
+		return found, false
+	}
+	// To the model, such a sandbox is an allow for every command.
+	allows := append([]rule.Rule{rule.ForTool("Bash")}, role.Allow...)
+	return query.Ask(allows, role.Deny, role.Directories, place), true
 }
 
 // differFromManifest names the roles of this host whose files may allow more than the manifest, or allow nothing for now.

@@ -77,6 +77,7 @@ func (im Import) Run() (*Result, error) {
 			failures = multierror.Append(failures, err)
 			continue
 		}
+		role.takeSandbox(im.Source, &res.Warnings)
 		role.Name = taken.claim(nameFor(dir))
 		listed[realpath.Of(dir)], res.Roles = role.Name, append(res.Roles, role)
 	}

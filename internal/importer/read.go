@@ -13,12 +13,14 @@ import (
 	"fleet/internal/settings"
 )
 
-// Role is a folder's rules, on their way into the manifest. No other key is
+// Role is a folder's rules and sandbox, on their way into the manifest. No other key is
 // copied, since a settings file can hold tokens.
 type Role struct {
 	Name, Dir   string
 	Allow, Deny []rule.Rule
 	Directories []string
+	// Confine is nil unless the role's files turn the sandbox on.
+	Confine *policy.Confinement
 	// Use holds the profiles that some of its rules have moved to.
 	Use []string
 	// Skipped holds what becomes a comment.
@@ -26,6 +28,8 @@ type Role struct {
 
 	// relative means that the operator gave the folder as a relative path.
 	relative bool
+	// layers holds the files that are imported.
+	layers claude.Layers
 }
 
 func (r *Role) read(local bool, warnings *diag.List) error {
@@ -41,6 +45,7 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 			Hintf("add an allow rule for whatever the role did by mode or by asking")
 	}
 	r.take(file, true, warnings)
+	r.layers = claude.Layers{{Scope: claude.ProjectScope, Settings: file.Settings}}
 
 	switch file, _, err = open(r.Dir, claude.LocalFile); {
 	case err != nil && local:
@@ -49,6 +54,7 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 		warnings.Add(diag.Pos{}, "%w", err).Hintf("its rules cannot be listed; mend it or remove it")
 	case local:
 		r.take(file, false, warnings)
+		r.layers = append(r.layers, &claude.Layer{Scope: claude.LocalScope, Settings: file.Settings})
 	default:
 		listLocal(filepath.Join(r.Dir, claude.LocalFile), file, warnings)
 	}

@@ -27,6 +27,7 @@ func (r *Role) lines(src manifest.Source) []string {
 		body = append(body, "# "+diag.Safe(skipped))
 	}
 	body = appendList(appendList(appendList(body, "allow", rule.Texts(r.Allow)), "deny", rule.Texts(r.Deny)), "directories", r.Directories)
+	body = append(body, confineLines(r.Confine)...)
 	return append([]string{"- name: " + manifest.Scalar(r.Name)}, indent("  ", body)...)
 }
 

@@ -172,18 +172,25 @@ func (r *reader) refuseContradictions(role *policy.Role) {
 
 func (r *reader) refuseSharedSandboxKeys(role *policy.Role) {
 	for i, setting := range role.Settings {
-		list, shared := policy.SetByConfine(setting)
-		if !shared {
+		key, owned := confine.Owns(setting)
+		if !owned {
+			continue
+		}
+		if key.Forbidden {
+			r.problems.Add(role.Origins.Settings[i].Pos,
+				"settings cannot set %s in role %s, since confine (%s) keeps every command in the sandbox",
+				setting.Key(), role.Name, role.Origins.Confine.Pos).
+				Hintf("remove it, and name the paths and hosts that those commands need under confine")
 			continue
 		}
 		problem := r.problems.Add(role.Origins.Settings[i].Pos, "settings cannot set %s in role %s, since confine (%s) sets it", setting.Key(), role.Name, role.Origins.Confine.Pos)
 		switch {
 		case setting.Path[0] == "env":
 			problem.Hintf("put git's settings in the repository's configuration, or in ~/.gitconfig")
-		case list == "":
+		case key.List == "":
 			problem.Hintf("remove it, or write confine: false and set up the sandbox yourself")
 		default:
-			problem.Hintf("write these under confine.%s", list)
+			problem.Hintf("write these under confine.%s", key.List)
 		}
 	}
 }

@@ -65,29 +65,6 @@ func sandboxOf(w *state.Written) policy.Policy {
 	return policy.Policy{Settings: confine.Settings(w.Policy, w.Site)}
 }
 
-// confinementOnDisk returns that of the last sync. For a sandbox of which fleet has no record,
-// it returns the part of what is wanted that the file has already, so that the rest is a gain.
-func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Policy) *policy.Confinement {
-	recorded := last.Confine != nil || slices.ContainsFunc(last.Settings, func(s policy.Setting) bool { return s.Key() == policy.SandboxEnabled })
-	if recorded || wanted.Policy.Confine == nil || wanted.Site == nil || !claude.IsTrue(file.Get("sandbox", "enabled")) {
-		return last.Confine
-	}
-	launch := confine.Launch{Dir: wanted.Site.Dir}
-	missing := func(item policy.ConfineItem) bool {
-		switch item.Key {
-		case policy.ConfineDomains:
-			return !slices.Contains(file.Texts("sandbox", "network", "allowedDomains"), item.Value)
-		case policy.ConfineWrite:
-			return !slices.Contains(file.Texts("sandbox", "filesystem", "allowWrite"), launch.Path(item.Value))
-		case policy.ConfineRead:
-			return !slices.Contains(file.Texts("sandbox", "filesystem", "allowRead"), launch.Path(item.Value))
-		default:
-		}
-		return true
-	}
-	return &policy.Confinement{Items: slices.DeleteFunc(slices.Clone(wanted.Policy.Confine.Items), missing)}
-}
-
 // editSandbox gives file the keys that confine makes, and takes out those that it made
 // before. It returns the changes that the policy's own do not explain: hand edits,
 // and what follows from the rest of the fleet. The file must hold the wanted policy.

@@ -67,6 +67,7 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written,
 	e.changes = slices.Concat(e.changes, file.Lock(wanted.Hook, lastHook), e.states.Changes())
 	file.Set(wanted.Policy, lastPolicy)
 	e.changes = append(e.changes, editSandbox(file, wanted, last, sandbox)...)
+	e.changes = append(e.changes, removeForbiddenKeys(file, wanted.Policy)...)
 	if problem := file.Dropped(); problem != nil && isOthersChoice(problem, old) {
 		e.doubt = problem.Err
 	} else if problem != nil {

@@ -32,6 +32,9 @@ func (p Policy) Equal(other Policy) bool {
 		p.Confine.Equal(other.Confine)
 }
 
+// SandboxEnabled is the settings key that turns the sandbox on. Package confine knows the others.
+const SandboxEnabled = "sandbox.enabled"
+
 // Sandboxed reports whether the policy turns the sandbox on, by confine or under settings.
 func (p Policy) Sandboxed() bool {
 	return p.Confine != nil || slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Key() == SandboxEnabled && string(s.Value) == "true" })

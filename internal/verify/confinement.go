@@ -34,7 +34,7 @@ func checkSandbox(l *loaded) (checks []Check) {
 	if l.role.Confine != nil && claude.SandboxLaunch(l.dir, l.user).OpensHome() {
 		checks = append(checks, failed(name, "commands can read and write the whole home, since the launch folder holds it").hint(confine.OpensHomeHint))
 	}
-	for _, s := range l.files().SandboxOpenings() {
+	for _, s := range l.files().SandboxOpenings(l.role.Policy) {
 		checks = append(checks, failed(name, "%s in %s loosens the sandbox", s.Key, s.Layer.Path).hint("remove it from that file"))
 	}
 	return checks

@@ -210,5 +210,8 @@ func TestVerifyProvesConfinementAndNamesWhatLoosensIt(t *testing.T) {
 			s.wantText(s.fleet(1, "verify").stdout, c.key, file, "remove it")
 			s.must(os.Remove(path))
 		}
+		const own = "fleet/roles/docs/.claude/settings.json"
+		s.put(own, strings.Replace(s.read(own), `"sandbox": {`, `"sandbox": {"excludedCommands": ["npm *"],`, 1))
+		s.wantText(s.fleet(1, "verify").stdout, "sandbox.excludedCommands")
 	})
 }

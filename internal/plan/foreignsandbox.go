@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"slices"
+
+	"fleet/internal/change"
+	"fleet/internal/claude"
+	"fleet/internal/confine"
+	"fleet/internal/policy"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+// confinementOnDisk returns that of the last sync. For a sandbox of which fleet has no record,
+// it returns the part of what is wanted that the file has already, so that the rest is a gain.
+func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Policy) *policy.Confinement {
+	recorded := last.Confine != nil || hasSetting(last, confine.KeyEnabled)
+	if recorded || wanted.Policy.Confine == nil || wanted.Site == nil || !claude.IsTrue(file.Get("sandbox", "enabled")) {
+		return last.Confine
+	}
+	entries := confine.Entries(file.Root())
+	launch := confine.Launch{Dir: wanted.Site.Dir}
+	found := &policy.Confinement{}
+	for _, item := range wanted.Policy.Confine.Items {
+		if slices.ContainsFunc(entries, func(entry confine.Entry) bool { return entry.Grants(item, launch) }) {
+			found.Items = append(found.Items, item)
+		}
+	}
+	return found
+}
+
+func hasSetting(p policy.Policy, key string) bool {
+	return slices.ContainsFunc(p.Settings, func(s policy.Setting) bool { return s.Key() == key })
+}
+
+// removeForbiddenKeys takes the keys that a confined role cannot have out of its file.
+func removeForbiddenKeys(file settings.File, wanted policy.Policy) []change.Change {
+	if wanted.Confine == nil {
+		return nil
+	}
+	var changes []change.Change
+	for _, key := range confine.Keys {
+		if key.Forbidden && file.Get(key.Path()...).Len() > 0 {
+			file.Root().Delete(key.Path()...)
+			changes = append(changes, change.RemovedSandboxKey(key.Name))
+		}
+	}
+	return changes
+}
