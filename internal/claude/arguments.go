@@ -2,121 +2,205 @@ package claude
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fleet/internal/diag"
+	"fleet/internal/rule"
 )
 
-// arity is how many values a flag takes.
-type arity int
-
-const (
-	noValue arity = iota
-	oneValue
-	manyValues
-)
-
-// overridingFlags would replace the role's policy, add to it, or remove its hook.
-var overridingFlags = map[string]arity{
-	"--settings": oneValue, "--setting-sources": oneValue, "--managed-settings": oneValue, "--permission-mode": oneValue,
-	"--dangerously-skip-permissions": noValue, "--allow-dangerously-skip-permissions": noValue,
-	"--allowedTools": manyValues, "--allowed-tools": manyValues, "--add-dir": manyValues,
-	"--bare": noValue, "--safe-mode": noValue, "--restricted": noValue,
-	// The first has the role's file passed over. An agent can bring a mode that
-	// allows, and a plugin a hook that does, out of sight of fleet check.
-	"--project-config-root": oneValue, "--agents": oneValue, "--plugin-dir": oneValue, "--plugin-dir-no-mcp": oneValue, "--plugin-url": oneValue,
+// Option is a flag with its values, or an argument that is no flag.
+type Option struct {
+	// Name is the flag's long name, or "" for an argument that is no flag.
+	Name   string
+	Values []string
+	// words are the arguments that pass the option on.
+	words []string
 }
-
-// ownValues are those that fleet passes itself, so a launcher may repeat them.
-var ownValues = map[string]string{"--permission-mode": "dontAsk", "--setting-sources": "project"}
-
-// textFlags always take the next argument as their value, whatever it looks like.
-var textFlags = []string{"--append-system-prompt", "--system-prompt"}
-
-var (
-	// printFlag matches -p also in a run of short flags, where -c alone takes no value.
-	// A launcher that speaks stream-json need not pass it.
-	printFlag = regexp.MustCompile(`^(--print$|-c*p|--input-format$)`)
-	// plainSwitch matches the flags after which a "--" is sure to end the flags. After
-	// any other it may be a value.
-	plainSwitch = regexp.MustCompile(`^(-[cp]+|--print|--continue|--verbose)$`)
-)
 
 // Arguments are the operator's or a launcher's arguments for a build, sorted out.
 type Arguments struct {
-	// Kept are those to pass on.
+	// Kept are the arguments to pass on.
 	Kept []string
-	// Overrides names the flags that were left out, since they could widen the role.
+	// Options are the same arguments, flag by flag.
+	Options []Option
+	// Removed are the options that are not passed on.
+	Removed []Option
+	// Overrides names the removed flags that could have widened the role.
 	Overrides []string
+	// Denies are the rules that keep up what a removed option denied.
+	Denies []rule.Rule
 	// Headless means that the launch shows no dialogs.
 	Headless bool
 }
 
-// SortArguments takes out what would override a role's policy.
-func SortArguments(args []string) (sorted Arguments) {
-	valueMayFollow := false
-	for i := 0; i < len(args); i++ {
-		name, value, joined := strings.Cut(args[i], "=")
-		takes, overrides := overridingFlags[name]
+// SortArguments takes out what would override a role's policy, and fails on a flag that fleet does
+// not know. The operator lets the flags in passed through.
+func SortArguments(args, passed []string) (Arguments, error) {
+	if err := CheckPassedFlags(passed); err != nil {
+		return Arguments{}, err
+	}
+	options, err := parseOptions(args)
+	if err != nil {
+		return Arguments{}, err
+	}
+	var sorted Arguments
+	for _, option := range options {
+		effect := knownFlags[option.Name].effect
 		switch {
-		case args[i] == "--" && !valueMayFollow:
-			sorted.Kept = append(sorted.Kept, args[i:]...)
-			return sorted
-		case overrides:
-			values := valuesAfter(args[i+1:], takes, joined)
-			if own, ok := ownValues[name]; !ok || own != value+strings.Join(values, "") {
-				sorted.Overrides = append(sorted.Overrides, name)
-			}
-			i += len(values)
-			// After a flag that may take a value, a text flag may be that value, and its text a flag.
-		case slices.Contains(textFlags, args[i]) && i+1 < len(args) && (!valueMayFollow || !strings.HasPrefix(args[i+1], "-")):
-			sorted.Kept, valueMayFollow = append(sorted.Kept, args[i], args[i+1]), false
-			i++
+		case option.Name == "", effect == harmless, slices.Contains(passed, option.Name):
+			sorted.Kept = append(sorted.Kept, option.words...)
+			sorted.Options = append(sorted.Options, option)
+		case effect == unknownEffect:
+			return Arguments{}, diag.Errorf("fleet does not know the flag %s, which could widen the role", option.Name).
+				Hintf("if it is safe, give fleet run or fleet shim --pass-flag=%s", option.Name)
 		default:
-			sorted.Kept, sorted.Headless = append(sorted.Kept, args[i]), sorted.Headless || printFlag.MatchString(name)
-			valueMayFollow = strings.HasPrefix(name, "-") && !joined && !plainSwitch.MatchString(name)
+			sorted.remove(option)
 		}
 	}
-	return sorted
+	// With an override gone from between them, a flag and a "--" may have become neighbours.
+	if _, err := parseOptions(sorted.Kept); err != nil {
+		return Arguments{}, err
+	}
+	// A launcher that speaks stream-json need not pass --print.
+	sorted.Headless = sorted.Has("--print") || sorted.Has("--input-format")
+	return sorted, nil
 }
 
-// valuesAfter returns the first of rest that belong to the flag before them.
-func valuesAfter(rest []string, takes arity, joined bool) []string {
-	if joined || takes == noValue || len(rest) == 0 {
-		return nil
+// CheckPassedFlags fails unless the operator may let each of the flags through.
+func CheckPassedFlags(passed []string) error {
+	for _, name := range passed {
+		if !strings.HasPrefix(name, "--") || name == "--" || strings.Contains(name, "=") {
+			return diag.Errorf("--pass-flag takes the long name of a flag, not %q", name).
+				Hintf("write it as in --pass-flag=--mcp-config")
+		}
+		if knownFlags[name].effect == replacesPolicy {
+			return diag.Errorf("%s would override a role's policy, so --pass-flag cannot let it through", name).
+				Hintf("put what the role needs in the manifest, and run fleet sync")
+		}
 	}
-	n := 1
-	for takes == manyValues && n < len(rest) && !strings.HasPrefix(rest[n], "-") {
-		n++
-	}
-	return rest[:n]
+	return nil
 }
 
-// takeAppendedPrompt returns args without the flags that add to the system prompt, and
-// the text that they add. A build takes only one of them.
+// CanPass reports whether the operator may let an override through.
+func CanPass(name string) bool { return knownFlags[name].effect == reachesOutside }
+
+func (a *Arguments) remove(option Option) {
+	a.Removed = append(a.Removed, option)
+	if accepted, ok := acceptedValues[option.Name]; ok && slices.Equal(option.Values, []string{accepted}) {
+		return
+	}
+	if !slices.Contains(a.Overrides, option.Name) {
+		a.Overrides = append(a.Overrides, option.Name)
+	}
+}
+
+// Has reports whether the flag with this long name is passed on.
+func (a Arguments) Has(name string) bool {
+	return slices.ContainsFunc(a.Options, func(option Option) bool { return option.Name == name })
+}
+
+// parseOptions divides arguments as a build does.
+func parseOptions(args []string) ([]Option, error) {
+	var options []Option
+	for len(args) > 0 {
+		switch {
+		case args[0] == "--":
+			return append(options, Option{words: args}), nil
+		case !looksLikeFlag(args[0]):
+			options = append(options, Option{words: args[:1]})
+			args = args[1:]
+		default:
+			option, rest, err := parseFlag(splitShortFlags(args))
+			if err != nil {
+				return nil, err
+			}
+			options = append(options, option)
+			args = rest
+		}
+	}
+	return options, nil
+}
+
+func looksLikeFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+
+// splitShortFlags rewrites a first argument that holds more than one short flag, such as -cp, or a
+// short flag and its value, such as -rID.
+func splitShortFlags(args []string) []string {
+	first := args[0]
+	long, isShort := shortFlags[first[1]]
+	if _, isKnown := knownFlags[first]; isKnown || !isShort || len(first) == 2 {
+		return args
+	}
+	if knownFlags[long].takes == noValue {
+		return append([]string{first[:2], "-" + first[2:]}, args[1:]...)
+	}
+	return append([]string{long + "=" + first[2:]}, args[1:]...)
+}
+
+// parseFlag takes a flag and its values from the start of args.
+func parseFlag(args []string) (option Option, rest []string, err error) {
+	name, value, joined := strings.Cut(args[0], "=")
+	if len(name) == 2 && !joined && shortFlags[name[1]] != "" {
+		name = shortFlags[name[1]]
+	}
+	rest = args[1:]
+	if joined {
+		return Option{Name: name, Values: []string{value}, words: args[:1]}, rest, nil
+	}
+	known, isKnown := knownFlags[name]
+	if !isKnown {
+		// If the flag took the "--" for its value, the build would read what follows as flags.
+		if len(rest) > 0 && rest[0] == "--" {
+			return Option{}, nil, diag.Errorf("fleet does not know whether %s takes the -- after it as its value", name).
+				Hintf("put another flag between them")
+		}
+		known.takes = optionalValue
+	}
+	count := known.takes.countValues(rest)
+	option = Option{Name: name, Values: rest[:count], words: args[:1+count]}
+	if count > 0 && looksLikeFlag(rest[0]) {
+		// Joined to its flag, a value cannot be read as a flag, whatever comes before it.
+		option.words = nil
+		for _, value := range option.Values {
+			option.words = append(option.words, name+"="+value)
+		}
+	}
+	return option, rest[count:], nil
+}
+
+// countValues returns how many of the arguments after a flag belong to it.
+func (takes arity) countValues(rest []string) int {
+	if takes == noValue || len(rest) == 0 || (takes == optionalValue && looksLikeFlag(rest[0])) {
+		return 0
+	}
+	count := 1
+	for takes == manyValues && count < len(rest) && !looksLikeFlag(rest[count]) {
+		count++
+	}
+	return count
+}
+
+// takeAppendedPrompt returns the arguments without the flags that add to the system prompt, and
+// the text that those add. A build takes only one of them.
 func takeAppendedPrompt(args []string) (rest []string, text string, err error) {
-	for i := 0; i < len(args); i++ {
-		name, value, joined := strings.Cut(args[i], "=")
-		if args[i] == "--" {
-			// With a flag gone from before it, the "--" may have become a value, and what follows it flags.
-			return SortArguments(append(rest, args[i:]...)).Kept, text, nil
-		}
-		if name != "--append-system-prompt" && name != "--append-system-prompt-file" || !joined && i+1 == len(args) {
-			rest = append(rest, args[i])
-			continue
-		}
-		if !joined {
-			i++
-			value = args[i]
-		}
-		if name == "--append-system-prompt-file" {
-			data, err := os.ReadFile(value)
+	options, err := parseOptions(args)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, option := range options {
+		switch {
+		case option.Name == "--append-system-prompt" && len(option.Values) == 1:
+			text += "\n\n" + option.Values[0]
+		case option.Name == "--append-system-prompt-file" && len(option.Values) == 1:
+			data, err := os.ReadFile(option.Values[0])
 			if err != nil {
 				return nil, "", err
 			}
-			value = string(data)
+			text += "\n\n" + string(data)
+		default:
+			rest = append(rest, option.words...)
 		}
-		text += "\n\n" + value
 	}
 	return rest, text, nil
 }

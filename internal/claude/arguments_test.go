@@ -6,25 +6,44 @@ import (
 	"testing"
 )
 
-func TestATextFlagHidesNoOverride(t *testing.T) {
+func TestArgumentsAreDividedAsABuildDividesThem(t *testing.T) {
 	t.Parallel()
-	for line, want := range map[string][]string{
-		"--append-system-prompt --bare":              nil,
-		"--model x --system-prompt --bare":           nil,
-		"--debug --system-prompt -text":              nil,
-		"--name --append-system-prompt --bare":       {"--bare"},
-		"--name --system-prompt --model -- --bare x": {"--bare"},
+	for _, row := range []struct{ line, passed, kept, overrides string }{
+		{line: "--append-system-prompt --bare", kept: "--append-system-prompt=--bare"},
+		{line: "--debug --system-prompt -text", kept: "--debug --system-prompt=-text"},
+		{line: "--name --system-prompt --bare", kept: "--name=--system-prompt", overrides: "--bare"},
+		{line: "--model -- --bare x", kept: "--model=-- x", overrides: "--bare"},
+		{line: "--resume -- --bare", kept: "--resume -- --bare"},
+		{line: "-cpn --bare -rID", kept: "-c -p --name=--bare --resume=ID"},
+		{line: "--mcp-config a.json b.json -p go", kept: "-p go", overrides: "--mcp-config"},
+		{line: "--mcp-config a.json -p", passed: "--mcp-config", kept: "--mcp-config a.json -p"},
+		{line: "--new --name --bare", passed: "--new", kept: "--new --name=--bare"},
+		{line: "--permission-mode=dontAsk --initialize-fields disallowedTools"},
+		{line: "--initialize-fields=disallowedTools,additionalDirectories", overrides: "--initialize-fields"},
+		{line: "--managed-settings-in-initialize", overrides: "--managed-settings-in-initialize"},
 	} {
-		if got := SortArguments(strings.Fields(line)).Overrides; !slices.Equal(got, want) {
-			t.Errorf("%s: the overrides are %q, want %q", line, got, want)
+		sorted, err := SortArguments(strings.Fields(row.line), strings.Fields(row.passed))
+		kept := strings.Join(sorted.Kept, " ")
+		if err != nil || kept != row.kept || !slices.Equal(sorted.Overrides, strings.Fields(row.overrides)) {
+			t.Errorf("%s: kept %q, with the overrides %q and the error %v", row.line, kept, sorted.Overrides, err)
 		}
 	}
 }
 
-func TestTakingThePromptUncoversNoOverride(t *testing.T) {
+func TestAFlagThatFleetDoesNotKnowIsRefused(t *testing.T) {
 	t.Parallel()
-	kept := SortArguments(strings.Fields("--name --append-system-prompt=x -- --bare")).Kept
-	if rest, _, err := takeAppendedPrompt(kept); err != nil || slices.Contains(rest, "--bare") {
-		t.Errorf("the arguments are %q, and the error is %v", rest, err)
+	for _, row := range []struct{ line, passed, says string }{
+		{line: "-p --new", says: "does not know the flag --new"},
+		{line: "--new=1", passed: "--other", says: "does not know the flag --new"},
+		{line: "-pX", says: "does not know the flag -X"},
+		{line: "--new -- --bare", passed: "--new", says: "takes the -- after it"},
+		{line: "--new --bare -- --bare", passed: "--new", says: "takes the -- after it"},
+		{line: "--bare", passed: "--bare", says: "cannot let it through"},
+		{line: "-p", passed: "new", says: "long name"},
+	} {
+		_, err := SortArguments(strings.Fields(row.line), strings.Fields(row.passed))
+		if err == nil || !strings.Contains(err.Error(), row.says) {
+			t.Errorf("%s: got %v, want %q", row.line, err, row.says)
+		}
 	}
 }

@@ -9,11 +9,18 @@ import (
 	"fleet/internal/policy"
 )
 
+const (
+	// restrictedVar takes away the tools that run code, and has the role's file passed over.
+	restrictedVar = "CLAUDE_CODE_RESTRICTED"
+	// scrubVar hides credentials from commands, and ends the mode dontAsk.
+	scrubVar = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
+)
+
 // The variables that turn part of the lock off.
 var (
 	hookSwitches = []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"}
-	ruleSwitches = []string{"CLAUDE_CODE_RESTRICTED"}
-	modeSwitches = []string{"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"}
+	ruleSwitches = []string{restrictedVar}
+	modeSwitches = []string{scrubVar}
 	// LockSwitches holds them all.
 	LockSwitches = slices.Concat(hookSwitches, ruleSwitches, modeSwitches)
 )

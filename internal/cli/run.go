@@ -20,7 +20,7 @@ type runJSON struct {
 
 type runFlags struct {
 	fleet.RunOptions
-	failOnRefusal, json bool
+	failOnRefusal bool
 }
 
 func runCommand(a *app) *cobra.Command {
@@ -50,10 +50,16 @@ With --dir the role starts in any folder, and nothing in that folder's .claude,
 	}
 	addClaudeFlag(cmd)
 	addDirFlag(cmd, &flags.Dir)
+	addPassFlag(cmd, &flags.PassFlags)
 	cmd.Flags().BoolVar(&flags.DropOverrides, "drop-overrides", false, "leave out, with a warning, the arguments that would override the policy")
 	cmd.Flags().BoolVar(&flags.failOnRefusal, "fail-on-refusal", false, "exit 3 if Claude Code exits 0 and a call of this run was refused")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print the launch as JSON, and do not make it")
+	cmd.Flags().BoolVar(&flags.DryRun, "json", false, "print the launch as JSON, and do not make it")
 	return cmd
+}
+
+func addPassFlag(cmd *cobra.Command, names *[]string) {
+	cmd.Flags().StringSliceVar(names, "pass-flag", nil,
+		"let this `flag` through to Claude Code: --mcp-config, say, or one that fleet does not know")
 }
 
 func runRole(ctx context.Context, a *app, glob string, flags runFlags) error {
@@ -61,8 +67,9 @@ func runRole(ctx context.Context, a *app, glob string, flags runFlags) error {
 	if err != nil {
 		return err
 	}
+	flags.Warn = func(problem *diag.Problem) { a.warn(problem) }
 	launch, err := fleet.PrepareRun(ctx, f, role, flags.RunOptions)
-	if err == nil && !flags.json {
+	if err == nil && !flags.DryRun {
 		err = launch.Register()
 	}
 	if err != nil {
@@ -71,13 +78,13 @@ func runRole(ctx context.Context, a *app, glob string, flags runFlags) error {
 	a.warn(launch.Warnings...)
 	a.meter.clear()
 	switch {
-	case flags.json:
+	case flags.DryRun:
 		command, err := launch.Command()
 		return cmp.Or(err, a.printJSON(runJSON{launch.Dir, command, launch.User.ConfigDir}))
-	case !flags.failOnRefusal:
+	case !flags.failOnRefusal && !launch.Relays():
 		return launch.Exec(ctx)
 	}
-	code, refused, err := launch.Wait(ctx)
+	code, refused, err := launch.Wait(ctx, flags.failOnRefusal)
 	if refused > 0 {
 		a.notef("This run was refused %s; fleet log %s lists them.", diag.Count(refused, "call"), role.Name)
 		code = exitRefused

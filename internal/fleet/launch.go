@@ -35,12 +35,14 @@ type Launch struct {
 	settings []byte
 	// id is set once the run is registered.
 	id string
+	// relay is set if a launcher's input has to be filtered.
+	relay *claude.Relay
 }
 
 // Command returns the program and its arguments.
 func (l *Launch) Command() ([]string, error) {
 	args, err := l.Arguments()
-	return append([]string{l.Program}, args...), err
+	return slices.Concat([]string{l.Program}, l.DenyFlags(), args), err
 }
 
 // Register makes this process a run that status lists, and that a sync can end.
@@ -90,14 +92,20 @@ func (l *Launch) startError(err error) error {
 }
 
 // Wait runs Claude Code as a child, and passes signals on to it. It returns the child's exit
-// code as a shell would, and how many of the run's calls were refused.
-func (l *Launch) Wait(ctx context.Context) (code, refused int, err error) {
+// code as a shell would, and, if count is set, how many of the run's calls were refused.
+func (l *Launch) Wait(ctx context.Context, count bool) (code, refused int, err error) {
 	command, err := l.Command()
 	if err := errors.Join(err, context.Cause(ctx)); err != nil {
 		return 0, 0, err
 	}
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), l.Program, command[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = l.Dir, l.environment(), os.Stdin, os.Stdout, os.Stderr
+	cmd.Dir = l.Dir
+	cmd.Env = l.environment()
+	finish, err := l.connect(cmd)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer finish()
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
 	defer signal.Stop(signals)
@@ -115,7 +123,7 @@ func (l *Launch) Wait(ctx context.Context) (code, refused int, err error) {
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal()), 0, nil
 	}
-	if !cmd.ProcessState.Success() {
+	if !cmd.ProcessState.Success() || !count {
 		return cmd.ProcessState.ExitCode(), 0, nil
 	}
 	refused, err = l.countRefusals(context.WithoutCancel(ctx), started)

@@ -27,12 +27,22 @@ type RunOptions struct {
 	Dir string
 	// DropOverrides leaves out, with a warning, the arguments that would be refused.
 	DropOverrides bool
+	// PassFlags names the flags that the operator lets through, though fleet would refuse them.
+	PassFlags []string
+	// DryRun means that the launch will not be made, so the input is left unread.
+	DryRun bool
+	// Warn reports what is left out of a launcher's input while the run goes on.
+	Warn func(*diag.Problem)
 }
 
 // PrepareRun works out how to start Claude Code in role. It refuses a role that is
 // stopped, or whose file allows more than the manifest does.
 func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) (*Launch, error) {
-	l := &Launch{Launch: claude.Launch{Role: role, Args: claude.SortArguments(o.Args)}, state: f.State(), commit: f.config.commit}
+	args, err := claude.SortArguments(o.Args, o.PassFlags)
+	if err != nil {
+		return nil, err
+	}
+	l := &Launch{Launch: claude.Launch{Role: role, Args: args}, state: f.State(), commit: f.config.commit}
 	synced, err := l.requireSynced(ctx, f)
 	if err != nil {
 		return nil, err
@@ -48,7 +58,7 @@ func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) 
 		return nil, err
 	}
 	reader := claude.NewReader(f.Options.ManagedDir)
-	if err := cmp.Or(l.requireBuild(), l.requireNoOverrides(o.DropOverrides), l.requireNoSwitches(reader), l.confine(synced.Site)); err != nil {
+	if err := cmp.Or(l.requireBuild(), l.admitLauncher(ctx, o), l.requireNoSwitches(reader), l.confine(synced.Site)); err != nil {
 		return nil, err
 	}
 	if err := l.requireSoundSandbox(ctx, f.Manifest, synced.Site); err != nil {
@@ -130,22 +140,6 @@ func (l *Launch) requireBuild() error {
 	}
 	if claude.Older(l.Version, oldest) {
 		return diag.Errorf("Claude Code %s %s, so %s was not started", l.Version, lacks, l.Role.Name).Hintf("install Claude Code %s or later", claude.OldestTested)
-	}
-	return nil
-}
-
-func (l *Launch) requireNoOverrides(drop bool) error {
-	switch overrides := l.Args.Overrides; {
-	case len(overrides) == 0:
-	case !drop:
-		return diag.Errorf("%s would override the policy of role %s", overrides[0], l.Role.Name).
-			Hintf("put what the role needs in the manifest, and run fleet sync; --drop-overrides leaves such arguments out")
-	default:
-		l.Warnings.Add(diag.Pos{}, "left out %s, which would override the policy of role %s", diag.Names(overrides), l.Role.Name)
-	}
-	// A wrapper that prints a line spoils the hook's answer.
-	if os.Getenv(claude.ShellPrefixVar) != "" {
-		l.Warnings.Add(diag.Pos{}, "left out the variable %s, which could keep fleet's hook from answering", claude.ShellPrefixVar)
 	}
 	return nil
 }

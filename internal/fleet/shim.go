@@ -11,9 +11,19 @@ import (
 	"fleet/internal/policy"
 )
 
+// ShimOptions are the options of fleet run that a shim can fix.
+type ShimOptions struct {
+	FailOnRefusal bool
+	// PassFlags are as in [RunOptions].
+	PassFlags []string
+}
+
 // Shim returns a script that stands in for claude. It names everything in full, so
 // that neither the launcher's folder nor its variables choose the manifest or the build.
-func Shim(f *Fleet, role *policy.Role, failOnRefusal bool) (string, error) {
+func Shim(f *Fleet, role *policy.Role, o ShimOptions) (string, error) {
+	if err := claude.CheckPassedFlags(o.PassFlags); err != nil {
+		return "", err
+	}
 	build, err := claude.Find(f.Options.Claude)
 	if err != nil {
 		return "", err
@@ -28,8 +38,11 @@ func Shim(f *Fleet, role *policy.Role, failOnRefusal bool) (string, error) {
 	}
 	script := "#!/bin/sh\n# Stands in for claude: runs the role " + role.Name + " in the current folder. fleet shim wrote it.\n" +
 		"exec " + hookcmd.Quote(self) + " run " + hookcmd.Quote(role.Name) + " --dir . --drop-overrides"
-	if failOnRefusal {
+	if o.FailOnRefusal {
 		script += " --fail-on-refusal"
+	}
+	for _, name := range o.PassFlags {
+		script += " --pass-flag=" + hookcmd.Quote(name)
 	}
 	for _, option := range [][2]string{
 		{"manifest", f.Manifest.Path()}, {"claude", build}, {"hook", f.Options.Hook}, {"state-dir", f.Options.StateDir}, {"managed-dir", f.Options.ManagedDir},

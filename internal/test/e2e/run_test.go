@@ -86,11 +86,8 @@ func TestRunSendsNoPromptWhenHeadless(t *testing.T) {
 		if got.Prompted || got.Result != message || !s.exists(s.home+"/docs-config/projects") || s.exists(s.home+"/.claude.json") {
 			t.Errorf("got %+v, or the role's config_dir was not used", got)
 		}
-		// With the flag overridden, as good as absent, only the setting is left.
-		got = probetest.Try(t, s.run("--permission-prompts", "host"), asker, probe.Bash("mkdir a"))
-		if got.Prompted != (build.Version == probetest.Old) || got.Result != message {
-			t.Errorf("without the flag: %+v", got)
-		}
+		refusal := s.fleet(2, "run", "docs", "--", "--permission-prompts", "host")
+		s.wantText(refusal.stderr, "--permission-prompts would override")
 	})
 }
 
