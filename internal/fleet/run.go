@@ -164,6 +164,7 @@ func (l *Launch) confine(site *confine.Site) error {
 		return diag.Errorf("the sandbox would take %s for a pattern, so %s was not started", l.Dir, l.Role.Name).Hintf("use a path with no *, ? or brackets")
 	}
 	launch := claude.SandboxLaunch(l.Dir, l.User)
+	launch.Private = append(launch.Private, claude.ManifestHistory(site.Manifest, l.Dir)...)
 	if launch.OpensHome() {
 		return diag.Errorf("in %s the commands of %s could read and write the whole home, so it was not started", l.Dir, l.Role.Name).Hintf(confine.OpensHomeHint)
 	}

@@ -101,3 +101,34 @@ func TestAConfinedRoleDoesNotStartWithoutUserNamespaces(t *testing.T) {
 	s.wantText(s.fleet(2, "run", "docs", "--json").stderr, "no user namespaces", "user.max_user_namespaces")
 	s.wantText(s.fleet(1, "check").stdout, "sandbox-missing", "user.max_user_namespaces")
 }
+
+func TestCommandsDoNotReadTheManifestFromGit(t *testing.T) {
+	t.Parallel()
+	s := newConfinedSite(t, probetest.Find(t, probetest.New), scriptRunner+"# dummy-secret")
+	probetest.Shell(t, s.top+"/fleet", "git init -q && git add manifest.yaml")
+	const script = "git -C ../.. show :manifest.yaml"
+	if printed := s.runScript(s.run(), s.dir, script); strings.Contains(printed, "dummy-secret") {
+		t.Errorf("the script read the manifest:\n%s", printed)
+	}
+
+	s.edit("confine: true", "confine: {read: [../../.git]}")
+	s.fleet(0, "sync")
+	s.wantText(s.runScript(s.run(), s.dir, script), "dummy-secret")
+}
+
+func TestARoleWorksBelowAFolderThatIsHiddenForItsManyTeams(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, scriptRunner)
+		for i := range 8 {
+			s.put(fmt.Sprintf("fleet/team%d.yaml", i), "roles: [] # dummy-secret\n")
+		}
+		s.put("fleet/manifest.yaml", "include: ['team*.yaml'] # dummy-secret\n"+s.read("fleet/manifest.yaml"))
+		s.wrap = probetest.AsOrdinaryUser()
+		s.fleet(0, "sync")
+		printed := s.runScript(s.run(), s.dir, "echo kept >made; cat ../../manifest.yaml ../../team3.yaml")
+		if strings.Contains(printed, "dummy-secret") || !s.exists(s.dir+"/made") {
+			t.Errorf("the script printed:\n%s", printed)
+		}
+	})
+}
