@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"time"
 
@@ -30,14 +31,20 @@ type recordedCalls struct {
 	CallOptions
 	fleet    *Fleet
 	reader   transcript.Reader
-	sessions map[string][]transcript.Session
+	sessions map[string][]startedSession
 	warnings diag.List
 	// empty holds those of Transcripts that are known to hold none.
 	empty []string
 }
 
+// startedSession is a session and the folder that it was launched in, which is "" if its transcript does not say.
+type startedSession struct {
+	transcript.Session
+	dir string
+}
+
 func newRecordedCalls(f *Fleet, o CallOptions) *recordedCalls {
-	return &recordedCalls{CallOptions: o, fleet: f, sessions: map[string][]transcript.Session{}}
+	return &recordedCalls{CallOptions: o, fleet: f, sessions: map[string][]startedSession{}}
 }
 
 // Warnings returns what could not be read.
@@ -83,27 +90,41 @@ func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(
 func (r *recordedCalls) sessionsOf(ctx context.Context, role *policy.Role, elsewhere map[string]string) (own []transcript.Session) {
 	user, err := claude.UserOf(role)
 	if _, listed := r.sessions[user.Dir()]; err == nil && !listed {
-		r.sessions[user.Dir()], err = transcript.Sessions(user.Dir())
+		r.sessions[user.Dir()], err = r.listSessions(ctx, user.Dir())
 	}
 	if err != nil {
 		r.warnings.Add(diag.Pos{}, "the transcripts of role %s were not read: %w", role.Name, err).Hintf("run fleet as the role's user, or as root")
 	}
 	dir := realpath.Of(role.Dir)
 	for _, session := range r.sessions[user.Dir()] {
-		if elsewhere[session.ID] != "" {
-			own = append(own, session)
-		} else if session.MayHaveStartedIn(dir) {
-			if start, _ := session.Start(ctx); start == dir || start == "" {
-				own = append(own, session)
-			}
+		filedHere := session.dir == "" && session.MayHaveStartedIn(dir)
+		if elsewhere[session.ID] != "" || session.dir == dir || filedHere {
+			own = append(own, session.Session)
 		}
 	}
 	return own
 }
 
+// listSessions reads the start of each of a user's transcripts. The folder that holds one does not say whose it is,
+// since Claude Code files a session that enters a worktree under that worktree.
+func (r *recordedCalls) listSessions(ctx context.Context, configDir string) ([]startedSession, error) {
+	sessions, err := transcript.Sessions(configDir)
+	started := make([]startedSession, len(sessions))
+	for i, session := range sessions {
+		started[i] = startedSession{Session: session, dir: r.reader.Start(ctx, session)}
+	}
+	return started, err
+}
+
+// worktreeRoot matches the start of a path in a worktree that Claude Code made.
+var worktreeRoot = regexp.MustCompile(`^.*/\.claude/worktrees/[^/]+`)
+
 // projectOf returns the folder from which the paths of a logged call count.
 func projectOf(role *policy.Role, record hook.Record, elsewhere map[string]string) string {
 	dir := realpath.Of(role.Dir)
+	if worktree := worktreeRoot.FindString(record.Cwd); worktree != "" && !confine.Holds(worktree, dir) {
+		return worktree
+	}
 	if record.Cwd == "" || confine.Holds(dir, record.Cwd) {
 		return cmp.Or(elsewhere[record.Session], dir)
 	}

@@ -23,6 +23,16 @@ func ProtectedName(file string) string {
 	return ""
 }
 
+// withoutOwnWorktree takes .claude/worktrees out of a path in the project, if the project is a worktree that
+// Claude Code made. It does not protect such a worktree from the session that works in it.
+func (at Place) withoutOwnWorktree(file string) string {
+	const worktrees = "/.claude/worktrees/"
+	if !strings.Contains(at.Project, worktrees) || !strings.HasPrefix(file, at.Project+"/") {
+		return file
+	}
+	return strings.Replace(file, worktrees, "/", 1)
+}
+
 // matchPath finds a rule for an absolute path. A deny holds if it matches the path or
 // where that leads, and an allow only if both are matched.
 func (s *Set) matchPath(list List, f field, file string) match {
@@ -74,7 +84,7 @@ func (s *Set) judgeFileTool(c Call) Verdict {
 
 func (s *Set) judgeProtected(file string) Verdict {
 	for _, spelling := range s.at.spellings(file) {
-		if name := ProtectedName(spelling); name != "" {
+		if name := ProtectedName(s.at.withoutOwnWorktree(spelling)); name != "" {
 			return refused(NeedsPerson, "Claude Code protects "+name)
 		}
 	}

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -66,23 +67,24 @@ func (s Session) MayHaveStartedIn(dir string) bool {
 	return filepath.Base(s.Folder) == string(name)
 }
 
-// Start returns the folder and the permission mode that the session started
-// with. Each is "" where the transcript does not say, or cannot be read.
-func (s Session) Start(ctx context.Context) (dir, mode string) {
+// Start returns the folder that the session was launched in, even if it then moved to a worktree.
+// It returns "" if the transcript does not say, or cannot be read.
+func (r *Reader) Start(ctx context.Context, s Session) (dir string) {
 	// A failure is reported when the session is read.
 	_ = withFile(s.path(), func(from io.Reader) error {
-		var lines lineReader
-		lines.reset(from)
+		r.lines.reset(from)
 		for {
-			line, err := lines.next(ctx)
+			line, err := r.lines.next(ctx)
 			if err != nil {
 				return err
 			}
-			if f, _ := parseLine(line); f.mode != "" && f.kind == "user" || f.kind == "assistant" {
-				dir, mode = strings.Clone(f.dir), strings.Clone(f.mode)
+			f, _ := parseLine(line)
+			isPrompt := f.kind == "user" && f.mode != ""
+			if f.origin != "" || isPrompt || f.kind == "assistant" {
+				dir = strings.Clone(cmp.Or(f.origin, f.dir))
 				return nil
 			}
 		}
 	})
-	return dir, mode
+	return dir
 }

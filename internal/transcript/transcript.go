@@ -6,11 +6,11 @@
 package transcript
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +25,8 @@ const (
 	MaxLine = 16 << 20
 	// maxPending is how many calls may wait for their results. A turn holds about 100 at most.
 	maxPending = 256
+	// maxPathDepth is how many folders deep a call's path may go. Judging a path takes memory in the square of that.
+	maxPathDepth = 1000
 )
 
 // Entry is one call.
@@ -37,7 +39,8 @@ type Entry struct {
 	Input string
 	// Dir is the folder that the call was made in.
 	Dir string
-	// Start is the folder that the session started in, or "" if no prompt has said so.
+	// Start is the folder from which rules count their paths: the session's worktree if the call was made in one,
+	// and otherwise the folder that the session started in. It is "" if the transcript has not said so.
 	Start string
 	// Refused is whether the transcript says that the call was refused.
 	Refused bool
@@ -51,12 +54,19 @@ type Reader struct {
 	Files int
 
 	// starts holds each session's first folder, which its subagents' files do not repeat.
-	starts  map[string]string
-	pending []Entry
-	lines   lineReader
+	starts map[string]string
+	// worktrees holds the worktrees that sessions have entered.
+	worktrees map[worktree]bool
+	pending   []Entry
+	lines     lineReader
 
 	skippedLines, skippedFiles int
 	firstSkip                  *diag.Problem
+}
+
+// worktree is a folder that a session moved to, by --worktree or EnterWorktree.
+type worktree struct {
+	session, dir string
 }
 
 // Warning sums up all that was skipped, or is nil.
@@ -84,6 +94,7 @@ func (r *Reader) skipLine(pos diag.Pos, why error) {
 var (
 	errLongLine = errors.New("the line is over the limit of 16 MiB")
 	errDamaged  = errors.New("the line is cut short, or is not JSON")
+	errDeepPath = errors.New("the line has a path that is over the limit of 1,000 folders deep")
 	errUnknown  = errors.New("the line is of a kind that fleet does not know")
 )
 
@@ -114,23 +125,27 @@ func (r *Reader) Read(ctx context.Context, name string, from io.Reader) error {
 var kindsWithoutCalls = []string{
 	"agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
 	"api-request-shape", "atis-latch", "attachment", "call-started", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
-	"mode", "permission-mode", "pr-link", "progress", "queue-operation", "summary", "system", "tag", "tools-used", "worktree-state",
+	"mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated", "summary", "system", "tag", "tools-used",
 }
 
 // fields are the members of a line that fleet reads. They point into the line.
 type fields struct {
 	kind, session, dir, time, mode, denial string
 	message                                gjson.Result
+	// worktree is the worktree that the session is in, and origin is the folder that it came from.
+	worktree, origin string
 }
 
 func parseLine(line []byte) (f fields, err error) {
 	if !bytes.HasPrefix(line, []byte("{")) || !bytes.HasSuffix(line, []byte("}")) {
 		return f, errDamaged
 	}
+	records := 0
 	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "type":
 			f.kind = value.Str
+			records++
 		case "sessionId":
 			f.session = value.Str
 		case "cwd":
@@ -143,9 +158,19 @@ func parseLine(line []byte) (f fields, err error) {
 			f.denial = value.Str
 		case "message":
 			f.message = value
+		case "worktreeSession":
+			f.worktree = value.Get("worktreePath").Str
+			f.origin = value.Get("originalCwd").Str
 		}
 		return true
 	})
+	// The fields of records that share a line would be taken for those of one.
+	if records > 1 {
+		return fields{}, errDamaged
+	}
+	if slices.ContainsFunc([]string{f.dir, f.worktree, f.origin}, isTooDeep) {
+		return fields{}, errDeepPath
+	}
 	return f, nil
 }
 
@@ -158,19 +183,46 @@ func (r *Reader) readLine(line []byte) error {
 		return r.readCalls(f)
 	case f.kind == "user":
 		r.readUserLine(f)
+	case f.kind == "worktree-state":
+		r.readWorktreeLine(f)
 	case !slices.Contains(kindsWithoutCalls, f.kind):
 		return errUnknown
 	}
 	return nil
 }
 
+// noteStart records the folder that a session started in, unless that is known.
+func (r *Reader) noteStart(session, dir string) {
+	if r.starts == nil {
+		r.starts = map[string]string{}
+	}
+	if r.starts[session] == "" {
+		r.starts[strings.Clone(session)] = strings.Clone(dir)
+	}
+}
+
+func (r *Reader) readWorktreeLine(f fields) {
+	r.noteStart(f.session, f.origin)
+	if r.worktrees == nil {
+		r.worktrees = map[worktree]bool{}
+	}
+	r.worktrees[worktree{strings.Clone(f.session), strings.Clone(f.worktree)}] = true
+}
+
+// startOf returns [Entry.Start] for the calls of a line.
+func (r *Reader) startOf(f fields) string {
+	for dir := f.dir; len(r.worktrees) > 0 && len(dir) > 1; dir = filepath.Dir(dir) {
+		if r.worktrees[worktree{f.session, dir}] {
+			return dir
+		}
+	}
+	return r.starts[f.session]
+}
+
 func (r *Reader) readUserLine(f fields) {
 	// Only a prompt has a mode. A result's folder is the one that its call left.
-	if f.mode != "" && r.starts[f.session] == "" {
-		if r.starts == nil {
-			r.starts = map[string]string{}
-		}
-		r.starts[strings.Clone(f.session)] = strings.Clone(f.dir)
+	if f.mode != "" {
+		r.noteStart(f.session, f.dir)
 	}
 	if f.denial == "" {
 		return
@@ -202,17 +254,39 @@ func (r *Reader) readCalls(f fields) (err error) {
 			err = errUnknown
 			return true
 		}
+		if hasDeepPath(input) {
+			err = errDeepPath
+			return true
+		}
 		if len(r.pending) == maxPending {
 			r.flush()
 		}
 		// The copies let go of the line, which can be megabytes long.
 		r.pending = append(r.pending, Entry{
 			ID: strings.Clone(block.Get("id").Str), Session: strings.Clone(f.session), At: at,
-			Tool: strings.Clone(tool), Input: withoutBodies(input), Dir: strings.Clone(f.dir), Start: r.starts[f.session],
+			Tool: strings.Clone(tool), Input: withoutBodies(input), Dir: strings.Clone(f.dir),
+			Start: strings.Clone(r.startOf(f)),
 		})
 		return true
 	})
 	return err
+}
+
+func isTooDeep(path string) bool { return strings.Count(path, "/") > maxPathDepth }
+
+// hasDeepPath reports whether a call's arguments name a path that is too deep to judge.
+func hasDeepPath(input gjson.Result) (deep bool) {
+	input.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "file_path", "notebook_path", "path", "pattern":
+			deep = isTooDeep(value.Str)
+		case "command":
+			// A long here-document can hold that many slashes, but not on one line.
+			deep = slices.ContainsFunc(strings.Split(value.Str, "\n"), isTooDeep)
+		}
+		return !deep
+	})
+	return deep
 }
 
 // withoutBodies leaves out the arguments that hold a file or prose, which no rule looks at.
@@ -234,41 +308,4 @@ func (r *Reader) flush() {
 		r.Visit(e)
 	}
 	r.pending = slices.Delete(r.pending, 0, len(r.pending))
-}
-
-// lineReader differs from a bufio.Scanner in that it goes on after a line that is too long.
-type lineReader struct {
-	from *bufio.Reader
-	long []byte
-}
-
-func (l *lineReader) reset(from io.Reader) {
-	if l.from == nil {
-		l.from = bufio.NewReaderSize(nil, 256<<10)
-	}
-	l.from.Reset(from)
-}
-
-// next returns the next line, which is good until the one after is asked for. It may be empty.
-func (l *lineReader) next(ctx context.Context) ([]byte, error) {
-	line, err := l.from.ReadSlice('\n')
-	if errors.Is(err, bufio.ErrBufferFull) {
-		l.long = append(l.long[:0], line...)
-		for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
-			line, err = l.from.ReadSlice('\n')
-			if len(l.long) <= MaxLine {
-				l.long = append(l.long, line...)
-			}
-		}
-		line = l.long
-	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case len(line) > MaxLine:
-		return nil, errLongLine
-	case len(line) > 0 && errors.Is(err, io.EOF):
-		err = nil
-	}
-	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))), err
 }

@@ -81,6 +81,36 @@ func TestBadLinesCostOneWarningAndNoOtherCall(t *testing.T) {
 	}
 }
 
+func TestEveryLineEndGivesTheSameCallsAndLineNumbers(t *testing.T) {
+	clean := prompt + call("1", "ls") + "damaged\n" + call("2", "ls")
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		r := read(t, strings.ReplaceAll(clean, "\n", end))
+		if r.ids() != "1 2" || r.Warning() == nil || r.Warning().Pos.Line != 3 {
+			t.Errorf("with %q: got %q, %v", end, r.ids(), r.Warning())
+		}
+	}
+}
+
+func TestTwoRecordsOnOneLineCostAWarning(t *testing.T) {
+	if r := read(t, strings.TrimSpace(prompt)+call("1", "ls")); r.Warning() == nil {
+		t.Errorf("got %q and no warning", r.ids())
+	}
+}
+
+func TestAPathPastTheLimitOfDepthCostsOnlyItsCall(t *testing.T) {
+	deep := strings.Repeat("/a", 20_000)
+	for _, line := range []string{
+		call("deep", "cat "+deep),
+		strings.Replace(call("deep", deep), `"command"`, `"file_path"`, 1),
+		strings.Replace(call("deep", "ls"), "/work/sub", deep, 1),
+	} {
+		r := read(t, line+call("script", strings.Repeat("// A comment.\n", 2000)))
+		if r.ids() != "script" || r.Warning() == nil || !strings.Contains(r.Warning().Error(), "1,000 folders") {
+			t.Errorf("got %q, %v", r.ids(), r.Warning())
+		}
+	}
+}
+
 func TestPlantedFilesAreNamedAndNotRead(t *testing.T) {
 	top := probetest.Dir(t)
 	folder := top + "/config/projects/-work"
