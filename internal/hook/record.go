@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+
+	"fleet/internal/credential"
 )
 
 // Reason says why a call was refused.
@@ -75,9 +77,12 @@ const (
 	timeLayout = "2006-01-02T15:04:05.000000000Z"
 )
 
-// line encodes r, cutting its fields shorter until the line fits.
+// line encodes r with its credentials masked, cutting its fields shorter until the line fits.
 func (r Record) line(now time.Time) []byte {
 	r.Time = now.UTC().Format(timeLayout)
+	masked, cut := credential.MaskPrefix(r.Input, maxField)
+	r.Input = masked
+	r.Truncated = r.Truncated || cut
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)

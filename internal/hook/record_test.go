@@ -47,6 +47,27 @@ func TestAFilesBodyIsNeverLogged(t *testing.T) {
 	}
 }
 
+func TestCredentialsAreMaskedBeforeTheyAreLogged(t *testing.T) {
+	const refusal = "Permission to use Bash has been denied because Claude Code is running in don't ask mode."
+	for _, command := range []string{
+		"curl -H 'Authorization: Bearer dummy' a.test",
+		"git clone https://me:dummy@a.test/r",
+		"echo " + strings.Repeat("x", 2025) + " https://me:dummydummy@a.test/r",
+	} {
+		input := fmt.Sprintf(`{"command":%q}`, command)
+		for event, message := range map[hook.Event]string{
+			hook.PermissionRequest: `{"tool_name":"Bash","tool_input":` + input + `}`,
+			hook.PostToolBatch:     batchOf(t, "Bash", input, refusal),
+			hook.Elicitation:       fmt.Sprintf(`{"message":%q}`, command),
+		} {
+			_, lines := logged(t, event, message)
+			if len(lines) != 1 || strings.Contains(lines[0].Input, "dum") || !strings.Contains(lines[0].Input, "***") {
+				t.Errorf("%s: got %+v", event, lines)
+			}
+		}
+	}
+}
+
 func TestLongFieldsAreCutUntilTheLineFits(t *testing.T) {
 	long := `"` + strings.Repeat(`\u0001é`, 5000) + `"`
 	_, lines := logged(t, hook.PermissionRequest, fmt.Sprintf(`{"cwd":%s,"tool_name":%[1]s,"tool_input":{"command":%[1]s}}`, long))
