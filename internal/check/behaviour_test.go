@@ -14,7 +14,7 @@ import (
 
 func TestAnOrdinaryRoleGivesNoFinding(t *testing.T) {
 	t.Parallel()
-	role := rules([]string{"Bash(go test *)"}, []string{"Edit(/src/**)", "Read(./.env)", "Bash(npm publish:*)", "mcp__*"})
+	role := rules([]string{"Bash(go test ./...)", "Bash(git commit *)"}, []string{"Edit(/src/**)", "Read(./.env)", "Bash(npm publish:*)", "mcp__*"})
 	for _, git := range []bool{false, true} {
 		if found, exit := (setup{role: role, git: git}).build(t).check(); len(found) > 0 || exit != 0 {
 			t.Errorf("in git: %v; exits %d with %+v", git, exit, found)

@@ -37,6 +37,7 @@ var outsideFamilies = []family{
 // families is all that a check does to each role. Their order does not matter.
 var families = slices.Concat(outsideFamilies, []family{
 	checkAllows,
+	checkRiskyOptions,
 	checkDenies,
 	checkExpectations,
 	checkTrust,

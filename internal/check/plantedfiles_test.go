@@ -12,7 +12,7 @@ const (
 	allowsDocs = `{"permissions": {"allow": ["Read(/docs/**)"]}}`
 	tight      = "enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false"
 	sandboxed  = "settings: {sandbox: {" + tight + ", autoAllowBashIfSandboxed: false}}"
-	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)]"
+	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)], accept: {runs-anything: a test}"
 )
 
 var otherSettings = []planted{
@@ -183,7 +183,7 @@ var agentsAndSkills = []planted{
 	{
 		check.SkillTools, "error|SKILL.md:2|allows Bash(kubectl apply *);",
 		setup{role: "allow: [Skill(deploy), Bash(go test *)]", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
-		setup{role: "allow: [Skill, Bash(go test *)], deny: [Bash(kubectl *)]", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
+		setup{role: "allow: [Skill, Bash(go test *)], deny: [Bash(kubectl *)], accept: {runs-anything: a test}", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
 	},
 	{check.PromptTools, "warning|/ops:deploy", with("config/commands/ops/deploy.md", deployer), with("config/commands/ops/deploy.md", "allowed-tools: Bash\n")},
 	{check.PromptTools, "sub/.claude", with(roleDir+"sub/.claude/skills/d/SKILL.md", deployer), with(dotClaude+"skills/d/notes/SKILL.md", deployer)},

@@ -65,7 +65,7 @@ var deadRules = []planted{
 	{
 		check.AllowDenied, "warning|because Bash(git push *) is denied",
 		setup{role: "allow: [Bash(git push origin x)]", defaults: "deny: [Bash(git push *)]"},
-		setup{role: "allow: [Bash(git push *)]", defaults: "deny: [Bash(git push origin main *)]"},
+		setup{role: "allow: [Bash(git push *)], accept: {runs-anything: a test}", defaults: "deny: [Bash(git push origin main *)]"},
 	},
 	{
 		check.AllowDenied, "WebFetch(domain:*.example.com)",
@@ -79,7 +79,7 @@ var deadRules = []planted{
 	{check.PathIgnored, "error|write Bash(mkdir *)", denying("Monitor(mkdir *)"), denying("Monitor")},
 	{
 		check.ExpectFails, "error|Bash(git push) should be refused|Bash(git push *)",
-		setup{role: "allow: [Bash(git push *)], expect: {deny: [Bash(git push)]}"},
+		setup{role: "allow: [Bash(git push *)], expect: {deny: [Bash(git push)]}, accept: {runs-anything: a test}"},
 		setup{role: "allow: [Bash(git log *)], expect: {deny: [Bash(git push)], allow: [Bash(git log -1 | head)]}"},
 	},
 	{check.ExpectFails, "warning|should run", setup{role: "expect: {allow: [Bash(make)]}"}, setup{role: "expect: {deny: [Bash(make)]}"}},
@@ -116,13 +116,30 @@ var wideRules = []planted{
 	},
 	{
 		check.DenyGap, "goes round the deny Bash(git push *)",
-		setup{forbid: "Bash(git push *)", role: "allow: [Bash(git -C . push *)]"},
+		setup{forbid: "Bash(git push *)", role: "allow: [Bash(git -C . push *)], accept: {runs-anything: a test}"},
 		setup{forbid: "Bash(git push *)", role: "allow: [Bash(git -C . log *)]"},
 	},
 	{check.RunsAnything, "warning|any command", allowing("Bash"), denying("Bash")},
 	{check.RunsAnything, "through python", allowing("Bash(python3 *)"), allowing("Bash(python3 -m pytest *)")},
 	{check.RunsAnything, "through pwsh", allowing("Bash(pwsh *)"), allowing("PowerShell(pwsh *)", "Bash(eval *)", "Bash(watch:*)")},
-	{check.RunsAnything, "through git -c", allowing("Bash(git:*)"), setup{role: "allow: [Bash(git *)], deny: [Bash(git -c *)]"}},
+	{check.RunsAnything, "through git -c", allowing("Bash(git:*)"), allowing("Bash(git log *)")},
+	{
+		check.RunsAnything, "run another program|git fetch --upload-pack|deny Bash(git fetch *--upl*)",
+		allowing("Bash(git fetch *)"),
+		setup{role: "allow: [Bash(git fetch *)], deny: [Bash(git fetch *--upl*)]"},
+	},
+	{
+		check.RunsAnything, "git fetch --upl=",
+		setup{role: "allow: [Bash(git fetch *)], deny: [Bash(git fetch *--upload-pack*)]"},
+		allowing("Bash(git fetch origin)"),
+	},
+	{check.RunsAnything, "publish or deploy", allowing("Bash(mvn test -*)"), allowing("Bash(mvn test -q)")},
+	{check.RunsAnything, "docker build --push", allowing("Bash(docker build *)"), allowing("Bash(docker build .)")},
+	{
+		check.RunsAnything, "go test -exec",
+		setup{role: "allow: [Bash(go test *)], deny: [Bash(rm *)]"},
+		allowing("Bash(go test *)"),
+	},
 	{check.EditsFleet, "reaches another role's files, the hook, the manifest, the state directory", allowing("Write"), allowing("Edit(**)", "Edit(/**)", "Read")},
 	{
 		check.EditsFleet, "reaches the manifest;", allowing("Edit(/ROOT/fleet/*.yaml)"),

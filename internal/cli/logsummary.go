@@ -87,6 +87,9 @@ func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {
 		for _, r := range c.Rules {
 			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(r.String()), color.FgGreen))
 		}
+		for _, deny := range c.Denies {
+			a.printf("%*s  and deny:  - %s\n", width, "", a.paint(manifest.Scalar(deny.String()), color.FgRed))
+		}
 		if c.Note != "" && c.Reason == hook.Unlisted {
 			a.printf("%*s  no rule:   %s\n", width, "", c.Note)
 		}

@@ -104,6 +104,12 @@ func printSuggestions(a *app, role fleet.SuggestedRole) {
 		text := sprintf("%-*s", width, manifest.Scalar(s.Rule.String()))
 		a.printf("    - %s  # %s, such as %s\n", a.paint(text, color.FgGreen), diag.Count(s.Calls, "call"), s.Example)
 	}
+	if denies := role.Denies(); len(denies) > 0 {
+		a.printf("  And to deny, since those wildcards take in options that run another program or publish:\n")
+		for _, deny := range denies {
+			a.printf("    - %s\n", a.paint(manifest.Scalar(deny.String()), color.FgRed))
+		}
+	}
 	if role.NeedsConfine {
 		a.printf("  With these it can run code that it wrote, which no deny binds. Give it confine: true.\n")
 	}

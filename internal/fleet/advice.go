@@ -17,10 +17,12 @@ import (
 // Advice is what to do about a refused call that the role should be able to make.
 // Programs rely on every field.
 type Advice struct {
-	// Rule is the first of Rules, or "" if none is offered.
+	// Rule is the first of Rules. It is "" if none is offered, or if denies must come with it.
 	Rule rule.Rule `json:"rule"`
 	// Rules holds the allows that the call needs. A compound command may need several.
 	Rules []rule.Rule `json:"rules,omitempty"`
+	// Denies must be added with Rules. They refuse the options that run another program or publish.
+	Denies []rule.Rule `json:"denies,omitempty"`
 	// Note says why there is no rule.
 	Note string `json:"note"`
 }
@@ -98,6 +100,8 @@ func (ad Adviser) Advise(ctx context.Context, name string, tallies []*denylog.Ta
 		switch found := report.Advice(call); {
 		case tallies[i].Reason == hook.DenyRule:
 			advice[i].Note = "a deny rule refused it, and no allow rule outranks one"
+		case len(found.Denies) > 0:
+			advice[i] = Advice{Rules: found.Rules, Denies: found.Denies}
 		case len(found.Rules) > 0:
 			advice[i] = Advice{Rule: found.Rules[0], Rules: found.Rules}
 		case found.Why != "":

@@ -11,7 +11,6 @@ import (
 	"fleet/internal/importer"
 	"fleet/internal/manifest"
 	"fleet/internal/realpath"
-	"fleet/internal/safefile"
 )
 
 // ImportOptions say what to import, and where to.
@@ -34,6 +33,11 @@ type ImportResult struct {
 // Import adds a role to the manifest for each folder, and creates the manifest if
 // there is none.
 func Import(c Config, dirs []string, o ImportOptions) (ImportResult, error) {
+	lock, err := lockManifestOf(c)
+	if err != nil {
+		return ImportResult{}, err
+	}
+	defer lock.Close()
 	im, err := newImport(c, dirs)
 	if err != nil {
 		return ImportResult{}, err
@@ -98,10 +102,4 @@ func newImport(c Config, dirs []string) (importer.Import, error) {
 		im.Dirs = append(im.Dirs, filepath.Clean(dir))
 	}
 	return im, nil
-}
-
-// writeManifest replaces the text old, which is nil for no file.
-func writeManifest(path string, old, text []byte) error {
-	place := safefile.Place{Dir: filepath.Dir(path), Name: filepath.Base(path), Follow: true}
-	return place.Swap(safefile.Content{Exists: old != nil, Data: old}, safefile.Content{Exists: true, Data: text}, safefile.Fresh{Mode: 0o644})
 }

@@ -22,6 +22,11 @@ func Init(c Config) (written []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	lock, err := lockManifest(src)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
 	if _, err := os.Lstat(src.Path()); err == nil {
 		return nil, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").Hintf("edit it, or add roles with fleet import DIR")
 	}

@@ -73,13 +73,35 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 	if result.fromOthers && len(f.globs) == 0 && len(f.Roles) > 1 {
 		return nil, diag.Errorf("those transcripts would widen every role, so nothing was written").Hintf("name the role that they are for")
 	}
-	byFile, all := newAllows(f, result)
+	lock, err := lockManifest(f.Manifest.Source)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	// Another command may have edited the manifest while the calls were read.
+	current, err := Open(f.config, f.globs)
+	if err != nil {
+		return nil, err
+	}
+	all, err := newRules(f, current, result)
+	if err != nil {
+		return nil, err
+	}
+	return addRules(current, all)
+}
+
+// addRules writes additions, which are keyed by the role's name, and returns the names of the files that changed.
+func addRules(f *Fleet, all map[string][]importer.Addition) (written []string, err error) {
 	edited := map[string][]byte{}
-	for file, allows := range byFile {
+	for _, role := range f.Roles {
+		file := role.Pos.File
+		if len(all[role.Name]) == 0 || edited[file] != nil {
+			continue
+		}
 		if mistakes := f.Manifest.Broken[file]; mistakes != nil {
 			return nil, diag.At(diag.Pos{File: file}, "it has a mistake, so nothing was written").Hintf("mend it first")
 		}
-		if edited[file], err = importer.AddAllows(f.Manifest.SourceOf(file), f.Manifest.Texts[file], allows); err != nil {
+		if edited[file], err = importer.AddRules(f.Manifest.SourceOf(file), f.Manifest.Texts[file], all); err != nil {
 			return nil, err
 		}
 	}
@@ -99,23 +121,40 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 	return written, err
 }
 
-// newAllows returns the suggested rules of each role by its name: grouped by the role's file, and all together.
-func newAllows(f *Fleet, result *SuggestResult) (byFile map[string]map[string][]importer.Allow, all map[string][]importer.Allow) {
-	byFile, all = map[string]map[string][]importer.Allow{}, map[string][]importer.Allow{}
-	for i, role := range result.Roles {
-		file := f.Roles[i].Pos.File
-		for _, s := range role.Add {
-			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(s.Calls, "call"), role.Period)
-			all[role.Name] = append(all[role.Name], importer.Allow{Rule: s.Rule, Why: why})
+// newRules returns, by the role's name, the rules that were suggested for the fleet as it was and that it still lacks.
+func newRules(was, current *Fleet, result *SuggestResult) (map[string][]importer.Addition, error) {
+	all := map[string][]importer.Addition{}
+	roles := current.rolesByName()
+	for i, suggested := range result.Roles {
+		if len(suggested.Add) == 0 {
+			continue
 		}
-		if len(role.Add) > 0 {
-			if byFile[file] == nil {
-				byFile[file] = map[string][]importer.Allow{}
-			}
-			byFile[file][role.Name] = all[role.Name]
+		role := roles[suggested.Name]
+		if role == nil || !deniesAsSuggested(was.Roles[i], role, suggested.Denies()) {
+			return nil, diag.Errorf("role %s changed while its calls were read, so nothing was written", suggested.Name).
+				Hintf("run fleet suggest again")
 		}
+		var additions []importer.Addition
+		for _, s := range suggested.Add {
+			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(s.Calls, "call"), suggested.Period)
+			additions = append(additions, importer.Addition{List: rule.Allow, Rule: s.Rule, Why: why})
+		}
+		for _, deny := range suggested.Denies() {
+			const why = "This option runs another program or publishes. Run the command without it."
+			additions = append(additions, importer.Addition{List: rule.Deny, Rule: deny, Why: why})
+		}
+		all[role.Name] = slices.DeleteFunc(additions, func(a importer.Addition) bool {
+			return slices.Contains(role.List(a.List), a.Rule)
+		})
 	}
-	return byFile, all
+	return all, nil
+}
+
+// deniesAsSuggested reports whether a role's denies are still those that the suggestions were made for,
+// apart from the suggested ones, which another fleet suggest may have added.
+func deniesAsSuggested(was, current *policy.Role, suggested []rule.Rule) bool {
+	others := slices.DeleteFunc(slices.Clone(current.Deny), func(r rule.Rule) bool { return slices.Contains(suggested, r) })
+	return slices.Equal(was.Deny, others)
 }
 
 // Replay judges each role's recorded calls under the policies before and after a plan.

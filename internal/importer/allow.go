@@ -15,16 +15,30 @@ import (
 	"fleet/internal/rule"
 )
 
-// Allow is a rule to add to a role, with its reason.
-type Allow struct {
+// Addition is a rule to add to one of a role's lists, with its reason.
+type Addition struct {
+	List rule.List
 	Rule rule.Rule
 	Why  string
 }
 
-// AddAllows returns the text of one file of a manifest, with rules at the end of
-// the allow lists of the roles named. It only inserts, except that it replaces
+// AddRules returns the text of one file of a manifest, with rules at the end of
+// the lists of the roles named. It only inserts, except that it replaces
 // a null. An anchor can carry the edit further, so [OnlyGained] must check the result.
-func AddAllows(src manifest.Source, text []byte, byRole map[string][]Allow) ([]byte, error) {
+func AddRules(src manifest.Source, text []byte, byRole map[string][]Addition) ([]byte, error) {
+	text, err := addToList(src, text, rule.Allow, byRole)
+	if err != nil {
+		return nil, err
+	}
+	return addToList(src, text, rule.Deny, byRole)
+}
+
+// inList returns the additions to one list.
+func inList(additions []Addition, list rule.List) []Addition {
+	return slices.DeleteFunc(slices.Clone(additions), func(a Addition) bool { return a.List != list })
+}
+
+func addToList(src manifest.Source, text []byte, list rule.List, byRole map[string][]Addition) ([]byte, error) {
 	doc, err := parseDocument(src, string(text))
 	if err != nil {
 		return nil, err
@@ -34,8 +48,8 @@ func AddAllows(src manifest.Source, text []byte, byRole map[string][]Allow) ([]b
 	for _, role := range dealias(roles).Content {
 		role = dealias(role)
 		_, name := member(role, "name")
-		if allows := byRole[dealias(name).Value]; len(allows) > 0 {
-			edit, err := doc.allowIn(role, allows)
+		if additions := inList(byRole[dealias(name).Value], list); len(additions) > 0 {
+			edit, err := doc.insertRules(role, list.String(), additions)
 			if err != nil {
 				return nil, err
 			}
@@ -58,22 +72,37 @@ func AddAllows(src manifest.Source, text []byte, byRole map[string][]Allow) ([]b
 	return out, nil
 }
 
-const byHand = "give the role an allow list of its own, one rule below another, and share rules through a profile; or add the rules by hand"
+const byHand = "give the role allow and deny lists of its own, one rule below another, and share rules through a profile; or add the rules by hand"
 
 // OnlyGained fails unless the roles after an edit are those before it, with
 // exactly the given rules added.
-func OnlyGained(before, after []*policy.Role, byRole map[string][]Allow) error {
+func OnlyGained(before, after []*policy.Role, byRole map[string][]Addition) error {
 	for i, old := range before {
 		want := old.Policy
 		want.Allow = slices.Clone(want.Allow)
-		for _, allow := range byRole[old.Name] {
+		for _, allow := range inList(byRole[old.Name], rule.Allow) {
 			want.Allow = append(want.Allow, allow.Rule)
 		}
-		if len(after) != len(before) || after[i].Name != old.Name || !after[i].Equal(want) {
+		denies := inList(byRole[old.Name], rule.Deny)
+		if len(after) != len(before) || after[i].Name != old.Name || !equalWithDenies(want, denies, after[i].Policy) {
 			return diag.At(old.Pos, "role %s shares its rules through a YAML anchor and would not end up as meant, so nothing was written", old.Name).Hintf(byHand)
 		}
 	}
 	return nil
+}
+
+// equalWithDenies reports whether got is want with some denies added. They need not stand last, since the
+// manifest's forbidden rules follow a role's own.
+func equalWithDenies(want policy.Policy, denies []Addition, got policy.Policy) bool {
+	got.Deny = slices.Clone(got.Deny)
+	for _, deny := range denies {
+		at := slices.Index(got.Deny, deny.Rule)
+		if at < 0 {
+			return false
+		}
+		got.Deny = slices.Delete(got.Deny, at, at+1)
+	}
+	return got.Equal(want)
 }
 
 // splice puts text at an offset, in the place of some bytes.
@@ -82,38 +111,39 @@ type splice struct {
 	text         string
 }
 
-func (d *document) allowIn(role *yaml.Node, allows []Allow) ([]splice, error) {
+func (d *document) insertRules(role *yaml.Node, name string, additions []Addition) ([]splice, error) {
 	margin := strings.Repeat(" ", role.Content[0].Column-1)
-	key, list := member(role, "allow")
+	key, list := member(role, name)
 	switch {
 	case key == nil && inLines(role):
-		return d.linesAfter(role, margin, append([]string{"allow:"}, indent("  ", blockItems(allows))...)), nil
+		return d.linesAfter(role, margin, append([]string{name + ":"}, indent("  ", blockItems(additions))...)), nil
 	case key == nil:
-		return d.inBrackets(role, margin, []string{"allow: [" + strings.Join(flowItems(allows), ","+d.newline()+margin+"  ") + "]"}), nil
+		return d.inBrackets(role, margin, []string{name + ": [" + strings.Join(flowItems(additions), ","+d.newline()+margin+"  ") + "]"}), nil
 	case list.Kind == yaml.AliasNode:
-		return nil, diag.At(d.src.PosOf(list), "this allow list is an alias, and adding to it would change its anchor too, so nothing was written").Hintf(byHand)
+		return nil, diag.At(d.src.PosOf(list),
+			"this %s list is an alias, and adding to it would change its anchor too, so nothing was written", name).Hintf(byHand)
 	case inLines(list):
-		return d.linesAfter(list, d.indentAfter(key.Line), blockItems(allows)), nil
+		return d.linesAfter(list, d.indentAfter(key.Line), blockItems(additions)), nil
 	case list.Kind == yaml.SequenceNode:
-		return d.inBrackets(list, margin+"  ", flowItems(allows)), nil
+		return d.inBrackets(list, margin+"  ", flowItems(additions)), nil
 	case list.Value == "" && inLines(role):
-		return d.linesAt(key.Line, indent(margin+"  ", blockItems(allows))), nil
+		return d.linesAt(key.Line, indent(margin+"  ", blockItems(additions))), nil
 	}
-	text := "[" + strings.Join(flowItems(allows), ","+d.newline()+margin+"  ") + "]"
+	text := "[" + strings.Join(flowItems(additions), ","+d.newline()+margin+"  ") + "]"
 	return []splice{{at: d.offset(list), replaces: len(list.Value), text: text}}, nil
 }
 
-func blockItems(allows []Allow) (items []string) {
-	for _, allow := range allows {
-		items = append(items, "- rule: "+manifest.Scalar(allow.Rule.String()), "  why: "+manifest.Scalar(allow.Why))
+func blockItems(additions []Addition) (items []string) {
+	for _, added := range additions {
+		items = append(items, "- rule: "+manifest.Scalar(added.Rule.String()), "  why: "+manifest.Scalar(added.Why))
 	}
 	return items
 }
 
 // flowItems quotes all text, since commas and brackets end a plain scalar there.
-func flowItems(allows []Allow) (items []string) {
-	for _, allow := range allows {
-		items = append(items, fmt.Sprintf("{rule: %s, why: %s}", strconv.Quote(allow.Rule.String()), strconv.Quote(allow.Why)))
+func flowItems(additions []Addition) (items []string) {
+	for _, added := range additions {
+		items = append(items, fmt.Sprintf("{rule: %s, why: %s}", strconv.Quote(added.Rule.String()), strconv.Quote(added.Why)))
 	}
 	return items
 }

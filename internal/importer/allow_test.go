@@ -9,9 +9,9 @@ import (
 	"fleet/internal/rule"
 )
 
-var newAllows = map[string][]importer.Allow{"a": {
-	{Rule: rule.Parse("Bash(go test *)"), Why: "Needed by 2 calls."},
-	{Rule: rule.Parse(`Bash(echo "a: b", [c] #d 'é')`), Why: "Holds: \"quotes\", $(this)\nand a line break."},
+var newAllows = map[string][]importer.Addition{"a": {
+	{List: rule.Allow, Rule: rule.Parse("Bash(go test *)"), Why: "Needed by 2 calls."},
+	{List: rule.Allow, Rule: rule.Parse(`Bash(echo "a: b", [c] #d 'é')`), Why: "Holds: \"quotes\", $(this)\nand a line break."},
 }}
 
 // addAllows edits text as suggest --write does, with the proof.
@@ -22,7 +22,7 @@ func addAllows(t *testing.T, text string) (string, error) {
 	if err != nil {
 		t.Fatalf("%q: %v", text, err)
 	}
-	edited, err := importer.AddAllows(src, []byte(text), newAllows)
+	edited, err := importer.AddRules(src, []byte(text), newAllows)
 	if err != nil {
 		return "", err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/credential"
 	"fleet/internal/rule"
 )
 
@@ -28,14 +27,19 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d deta
 	case runsForeignCode(set, words, dir), runsForeignCode(set, inner, dir):
 		return none("it runs code from outside the role's folder", "keep the script or the program in the role's folder")
 	}
+	p, hasPrefix := prefixOf(part.Words)
+	var denies []rule.Rule
+	if hasPrefix {
+		denies, hasPrefix = s.closingDenies(set, p.rule())
+	}
+	if answer, _ := rule.NewSet(nil, denies, nil, set.Place()).Matches(rule.Deny, part.Call); answer != rule.No {
+		return options{obstacle: riskyOption}
+	}
 	if d == wideAndExact {
 		o = s.exactCommand(part, words, inner)
 	}
-	if p, ok := prefixOf(part.Words); ok && part.Reason != rule.NeedsExactRule && !s.opensDeny(p) && staysInside(set, p.words[1:], dir) {
-		o.wide, o.needsEvidence = p.rule(), p.guessed
-		o.spoils = p.guessed && slices.ContainsFunc(part.Words[len(p.words):], func(word string) bool {
-			return !strings.ContainsAny(word, "./ ") && mentions(word, destructiveVerbs, destructiveSubcommands, changingVerbs)
-		})
+	if hasPrefix && part.Reason != rule.NeedsExactRule && !s.opensDeny(p) && staysInside(set, p.words[1:], dir) {
+		o.wide = p.rule()
 	}
 	return o
 }
@@ -54,7 +58,7 @@ func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options 
 	exact, writable := rule.ForCommand(part.Call.Input)
 	_, known := lookUp(words[0])
 	switch {
-	case credential.In(part.Call.Input):
+	case holdsCredential(part.Call.Input):
 		return options{obstacle: holdsSecret}
 	case inlineCode.MatchString(strings.Join(words, " ")), inlineCode.MatchString(strings.Join(inner, " ")),
 		slices.Contains([]string{"xargs", "claude"}, path.Base(inner[0])):
@@ -146,10 +150,6 @@ func isOption(word string) bool { return strings.HasPrefix(word, "-") }
 // still win, but not against the same options in another order.
 func (s *Suggester) opensDeny(p prefix) bool {
 	core := p.core
-	if p.partial {
-		// Another goal may follow an option, so "mvn test -q deploy" would go round a deny of "mvn deploy".
-		core = core[:1]
-	}
 	return slices.ContainsFunc(s.commandDenies, func(deny commandDeny) bool {
 		return len(deny.words) >= len(core) && path.Base(deny.words[0]) == path.Base(core[0]) && slices.Equal(deny.words[1:len(core)], core[1:])
 	})

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/credential"
 	"fleet/internal/rule"
 )
 
@@ -31,8 +30,6 @@ type options struct {
 	wide rule.Rule
 	// needsEvidence means that wide is offered only if two different calls ask for it.
 	needsEvidence bool
-	// spoils means that this call shows wide to have a harmful use.
-	spoils bool
 
 	// exact allows this call alone.
 	exact rule.Rule
@@ -146,6 +143,10 @@ func (s *Suggester) obstacleIn(v rule.Verdict) Obstacle {
 }
 
 func (s *Suggester) deniedBy(deny rule.Rule) Obstacle {
+	if !slices.Contains(s.role.Deny, deny) {
+		// The deny is one that comes with a suggested wildcard.
+		return riskyOption
+	}
 	return Obstacle{"the role denies " + deny.String(), cmp.Or(s.role.Why(deny), "give the deny a why, so that the agent hears what to do instead")}
 }
 
@@ -155,7 +156,7 @@ func (s *Suggester) objection(r rule.Rule) Obstacle {
 	switch {
 	case asked:
 		return o
-	case credential.In(r.String()):
+	case holdsCredential(strings.ReplaceAll(r.String(), `\*`, "*")):
 		o = holdsSecret
 	case slices.Contains(s.role.Allow, r):
 		o = Obstacle{"the role has a rule for it, which is not enough", "ask a build with fleet explain"}

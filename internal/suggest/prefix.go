@@ -14,18 +14,9 @@ type prefix struct {
 	words []string
 	// core is the program that does the work and its subcommand, without runners and options.
 	core []string
-	// partial is whether the last word may go on, as the - does in "mvn test -*".
-	partial bool
-	// guessed is whether it rests on the meaning of a word, and not on knowledge of the program.
-	guessed bool
 }
 
-func (p prefix) rule() rule.Rule {
-	if p.partial {
-		return rule.ForStart(p.words...)
-	}
-	return rule.ForPrefix(p.words...)
-}
+func (p prefix) rule() rule.Rule { return rule.ForPrefix(p.words...) }
 
 // after returns p for a command that stands behind other words.
 func (p prefix) after(words []string) prefix {
@@ -71,30 +62,15 @@ func programPrefix(words []string, runners int) (prefix, bool) {
 	}
 	p, known := lookUp(words[0])
 	if !known {
-		return guessPrefix(words)
+		return prefix{}, false
 	}
 	for start := range strings.SplitSeq(p.open, ", ") {
 		if end, core, ok := p.match(start, words); ok {
 			return prefix{words: words[:end], core: core}, true
 		}
 	}
-	if p.goals {
-		return p.goalPrefix(words)
-	}
 	if end, ok := p.innerCommand(words); ok {
 		inner, ok := programPrefix(words[end:], runners-1)
-		return inner.after(words[:end]), ok
-	}
-	if end, _, ok := p.match(p.ownProgram, words); ok {
-		// The project's program is as unknown as any other, and has no name on this command line.
-		own, ok := guessPrefix(append([]string{"main"}, words[end:]...))
-		if !ok {
-			return prefix{}, false
-		}
-		return prefix{words: slices.Concat(words[:end], own.words[1:]), core: []string{path.Base(words[0]), "run"}, guessed: true}, true
-	}
-	if end := p.pastOptions(words, 1); p.scripts && end < len(words) {
-		inner, ok := guessPrefix(words[end:])
 		return inner.after(words[:end]), ok
 	}
 	return prefix{}, false
@@ -164,51 +140,4 @@ func (p program) pastOptions(words []string, i int) int {
 		}
 	}
 	return i
-}
-
-// goalPrefix keeps the goals of a command such as "mvn -q test -Dtest=A", and opens only its options.
-func (p program) goalPrefix(words []string) (prefix, bool) {
-	core := []string{path.Base(words[0])}
-	for i := 1; i < len(words); i++ {
-		if len(core) == 1 {
-			if i = p.pastOptions(words, i); i == len(words) {
-				break
-			}
-		}
-		switch word := words[i]; {
-		case word == "clean" && len(core) == 1:
-			// Before another goal, clean only removes what that goal builds again.
-		case isHarmlessTask(word):
-			core = append(core, word)
-		case len(core) > 1 && strings.HasPrefix(word, "-"):
-			return prefix{words: append(words[:i:i], "-"), core: core, partial: true}, true
-		case len(core) > 1 && assignment.MatchString(word):
-			return prefix{words: append(words[:i:i], assignment.FindString(word)), core: core, partial: true}, true
-		case len(core) > 1 || !strings.HasPrefix(word, "-") || len(word) < 3 || !strings.ContainsRune("jDP", rune(word[1])):
-			// Only an option with its value attached, such as -j8, is known not to take the next word.
-			return prefix{}, false
-		}
-	}
-	return prefix{}, false
-}
-
-// guessPrefix finds a harmless verb among the first words of a program that fleet does not know.
-func guessPrefix(words []string) (prefix, bool) {
-	const deepest = 3 // As in "gcloud compute instances list".
-	name := words[0]
-	if strings.HasPrefix(name, "-") || rule.Launches(words) {
-		return prefix{}, false
-	}
-	if strings.ContainsAny(name, "./") && isHarmlessScript(name) {
-		return prefix{words: words[:1], core: words[:1], guessed: true}, true
-	}
-	for i, word := range words[:min(len(words), deepest+1)] {
-		if i > 0 && !subcommand.MatchString(word) || isRisky(path.Base(word)) {
-			break
-		}
-		if verb := wordBreak.FindString(word); i > 0 && slices.Contains(harmlessVerbs, verb) {
-			return prefix{words: words[:i+1], core: words[:i+1], guessed: true}, true
-		}
-	}
-	return prefix{}, false
 }

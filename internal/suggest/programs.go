@@ -6,7 +6,9 @@ import "strings"
 // earns no wildcard, so a gap in this table costs a narrower rule and never a wider one.
 type program struct {
 	// open lists the starts that may be followed by anything, with commas between them.
-	// No form that is meant to destroy or publish begins with one. A start may hold:
+	// No form that is meant to destroy or publish begins with one. If a start has an option that runs another
+	// program or publishes, package rule must list that option, so that the wildcard is closed or withheld.
+	// A start may hold:
 	//
 	//	ANY   nothing: the program's name is enough
 	//	TASK  the name of a harmless task, such as test:unit
@@ -15,29 +17,27 @@ type program struct {
 	open string
 	// runs lists the starts that are followed by another command, which is judged by itself.
 	runs string
-	// ownProgram is the start that is followed by the arguments of the project's own program.
-	ownProgram string
-	// options are those that may stand before a subcommand or among goals. One that ends in
+	// options are those that may stand before a subcommand. One that ends in
 	// = takes a value. After any other, fleet could mistake a value for the subcommand.
 	options string
-	// goals is whether each plain word is a task to run, so that "make test *" would take in "make test deploy".
-	goals bool
+	// exactOnly is whether the program has subcommands or goals, none of which earns a wildcard.
+	exactOnly bool
 	// scripts is whether the first plain word is a file to run.
 	scripts bool
 }
 
 const (
-	nodeTasks   = "run TASK, run-script TASK, TASK, ls, why, view, info, outdated"
+	nodeTasks   = "run TASK, run-script TASK, TASK, ls, why"
 	pipQueries  = "list, show, freeze, check, index versions"
-	dockerViews = "ps, images, logs, version, info, build, stats, top, port, history, image ls, container ls, network ls, volume ls, " +
-		"compose ps, compose logs, compose build, compose ls"
+	dockerViews = "ps, images, logs, version, info, stats, top, port, history, image ls, container ls, network ls, volume ls, " +
+		"compose ps, compose logs, compose ls"
 )
 
 // programs is keyed by the program's names, with spaces between them.
 var programs = byName(map[string]program{
 	"git": {
 		open: "add, blame, cat-file, check-ignore, checkout -b, cherry, cherry-pick, commit, config --get, config --list, count-objects, describe, " +
-			"diff, diff-tree, fetch, for-each-ref, grep, log, ls-files, ls-remote, ls-tree, merge, merge-base, merge-tree, name-rev, range-diff, " +
+			"diff, diff-tree, fetch, for-each-ref, log, ls-files, ls-remote, ls-tree, merge, merge-base, merge-tree, name-rev, range-diff, " +
 			"reflog show, remote get-url, remote show, rev-list, rev-parse, revert, shortlog, show, show-ref, stash apply, stash list, stash pop, " +
 			"stash push, stash show, status, submodule status, switch -c, worktree list",
 		options: "-C= --no-pager --no-optional-locks",
@@ -48,7 +48,7 @@ var programs = byName(map[string]program{
 			"workflow list, workflow view",
 		options: "-R= --repo=",
 	},
-	"glab": {open: "ci list, ci status, ci trace, ci view, issue list, issue view, mr create, mr diff, mr list, mr view"},
+	"glab": {open: "ci list, ci status, ci trace, ci view, issue list, issue view, mr diff, mr list, mr view"},
 	"hg":   {open: "add, annotate, commit, diff, log, status"},
 	"jj":   {open: "diff, log, show, st, status", options: "--no-pager"},
 
@@ -59,63 +59,56 @@ var programs = byName(map[string]program{
 	},
 	"golangci-lint": {open: "fmt, help, linters, run, version"},
 	"cargo": {
-		open:       "audit, bench, build, check, clippy, deny check, doc, expand, fmt, llvm-cov, metadata, nextest list, nextest run, search, test, tree",
-		ownProgram: "run --",
-		options:    "+stable +nightly +beta -q --quiet --locked --offline --release --bin= -p= --package=",
+		open:    "audit, bench, build, check, clippy, deny check, doc, expand, fmt, llvm-cov, metadata, nextest list, nextest run, search, test, tree",
+		options: "+stable +nightly +beta -q --quiet --locked --offline --release --bin= -p= --package=",
 	},
 
-	"npm":        {open: nodeTasks + ", ci", runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
+	"npm":        {open: nodeTasks, runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
 	"pnpm":       {open: nodeTasks, runs: "exec, dlx, ANY", options: "--filter= -F= -C= --dir= -r --recursive -w -s --silent"},
 	"yarn":       {open: nodeTasks + ", workspace NAME TASK, workspace NAME run TASK", runs: "exec, dlx, ANY", options: "--cwd= -s --silent"},
 	"bun":        {open: "run TASK, TASK, pm ls", runs: "x, run", options: "--cwd= --filter= --bun --silent"},
-	"deno":       {open: "bench, check, doc, fmt, info, lint, task TASK, test"},
+	"deno":       {open: "check, doc, fmt, info, lint, task TASK"},
 	"npx bunx":   {runs: "ANY", options: "-y --yes --no --no-install --bun"},
 	"biome":      {open: "check, ci, format, lint"},
 	"playwright": {open: "test"},
-	"turbo nx":   {goals: true, options: "run --filter="},
+	"turbo nx":   {exactOnly: true},
 
 	"python pypy": {runs: "-m", scripts: true, options: "-u -B -I -W= -X="},
 	"uv": {
-		open: "build, lock, sync, tree, pip list, pip show, pip freeze, pip check", runs: "run, tool run",
+		runs:    "run, tool run",
 		options: "--directory= --project= --package= --with= --extra= --group= --python= -p= --all-extras --dev --frozen --locked --no-sync -q --quiet",
 	},
 	"uvx":                       {runs: "ANY"},
 	"poetry":                    {open: "build, check, install, lock, show", runs: "run"},
-	"pdm pipenv rye":            {open: "build, check, show", runs: "run"},
+	"pdm pipenv rye":            {runs: "run"},
 	"pip":                       {open: pipQueries},
 	"ruff":                      {open: "check, format, rule"},
 	"coverage":                  {open: "html, json, report, xml", runs: "run -m"},
 	"pre-commit prek":           {open: "run"},
-	"node tsx ts-node":          {open: "--check, --test", scripts: true},
-	"ruby":                      {open: "-c", scripts: true, options: "-I= -Itest -Ilib -w"},
-	"php":                       {open: "-l", scripts: true},
+	"node tsx ts-node":          {scripts: true},
+	"ruby":                      {scripts: true, options: "-I= -Itest -Ilib -w"},
+	"php":                       {scripts: true},
 	"perl lua Rscript":          {scripts: true},
-	"sh bash dash zsh ksh fish": {open: "-n", scripts: true, options: "-e -x"},
+	"sh bash dash zsh ksh fish": {scripts: true, options: "-e -x"},
 
 	"bundle":   {open: "check, info, install, list, outdated, show", runs: "exec"},
-	"rails":    {open: "routes, test, test:system", goals: true},
+	"rails":    {open: "routes, test, test:system"},
 	"gem":      {open: "contents, info, list, search, which"},
 	"composer": {open: "outdated, show, run TASK, run-script TASK, TASK"},
 	"mix":      {open: "credo, deps.get, dialyzer, TASK"},
-	"dotnet":   {open: "build, format, restore, test", ownProgram: "run --", options: "--project="},
-	"swift":    {open: "build, test"},
-	"zig":      {open: "fmt, test, build test"},
-	"cmake":    {open: "-B, -S"},
-	"meson":    {open: "compile, test"},
+	"dotnet":   {open: "format"},
+	"zig":      {open: "fmt"},
 
-	"dart flutter":   {open: "analyze, build, format, pub get, test"},
-	"cabal stack":    {open: "build, test"},
-	"bazel bazelisk": {open: "build, cquery, query, test"},
-	"mise":           {open: "run TASK, ls, tasks ls", runs: "exec --, x --"},
+	"dart flutter": {open: "analyze, format, pub get, test"},
+	"mise":         {open: "ls, tasks ls", runs: "exec --, x --"},
 
-	"make gmake ninja": {goals: true, options: "-C= -f= -j -j= -k -s -B --no-print-directory"},
-	"just task rake":   {goals: true},
-	"mvn mvnw mvnd":    {goals: true, options: "-q --quiet -B --batch-mode -o -ntp -am -e -U -pl= -f= -P= -T="},
-	"gradle gradlew":   {goals: true, options: "-q --quiet --no-daemon --offline --console= -p="},
-	"sbt ant lein":     {goals: true},
+	// Any goal may follow an option, so even "mvn test -*" would take in "mvn test -q deploy".
+	"make gmake ninja just task rake mvn mvnw mvnd gradle gradlew sbt ant lein": {exactOnly: true},
+	// These have too many options that name a compiler, a wrapper or a runtime for denies to close them.
+	"bazel bazelisk cabal cmake meson podman stack swift ty": {exactOnly: true},
 
-	"docker podman":  {open: dockerViews, options: "-f= --file= -p= --profile="},
-	"docker-compose": {open: "build, logs, ps", options: "-f= --file= -p= --profile="},
+	"docker":         {open: dockerViews, options: "-f= --file= -p= --profile="},
+	"docker-compose": {open: "logs, ps", options: "-f= --file= -p= --profile="},
 	"kubectl oc": {
 		open:    "api-resources, describe KINDS, diff, events, explain, get KINDS, kustomize, logs, rollout history, rollout status, top, version, wait",
 		options: "-n= --namespace= --context=",
@@ -128,15 +121,17 @@ var programs = byName(map[string]program{
 	"command": {open: "-v"},
 
 	// These test, check, format or compile, whatever they are given.
-	"pytest unittest py_compile mypy pyright ty flake8 pylint black isort bandit " +
-		"jest vitest mocha ava tsc vue-tsc svelte-check eslint oxlint prettier stylelint markdownlint markdownlint-cli2 " +
-		"gofmt gofumpt goimports staticcheck govulncheck rustc rustfmt brakeman cucumber rspec rubocop standardrb phpunit pest phpstan " +
-		"cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck ctest javac javap ktlint swiftlint " +
+	"pytest unittest py_compile mypy flake8 pylint black isort bandit " +
+		"jest vitest tsc vue-tsc svelte-check eslint oxlint prettier stylelint markdownlint markdownlint-cli2 " +
+		"gofmt gofumpt goimports staticcheck govulncheck rustfmt brakeman rspec rubocop standardrb phpunit pest phpstan " +
+		"clang-format ktlint swiftlint " +
 		"shellcheck shfmt yamllint actionlint hadolint tflint ansible-lint": {open: "ANY"},
 	// These change nothing that exists. Claude Code checks the paths of those that read or make files.
 	"basename cat cut df diff dirname du echo file grep head jq ls mkdir printf ps rg sleep stat tail touch tr tree wc which": {open: "ANY"},
 
-	// What follows these is a file, a host or a database, even if it is called "test" or "build".
+	// These have no subcommands, and take options that run a program or send data.
+	"ava cc c++ gcc g++ clang clang++ clang-tidy cppcheck ctest cucumber javac javap mocha pyright rustc": {},
+	// What follows these is a file, a host or a database.
 	"awk chown cp curl dd find gawk install ln mongo mongosh mv mysql nc open psql redis-cli rm rmdir rsync scp sed sqlite tar tee " +
 		"unzip wget xargs zip": {},
 })

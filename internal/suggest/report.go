@@ -30,6 +30,8 @@ type Suggestion struct {
 	// Calls counts the refused calls that need the rule, and that run once every suggestion is added.
 	Calls   int       `json:"calls"`
 	Example rule.Call `json:"example"`
+	// Denies must be added with the rule. They refuse its options that run another program or publish.
+	Denies []rule.Rule `json:"denies,omitempty"`
 
 	wide bool
 	// exampleParts is how many new rules the example needs.
@@ -46,11 +48,22 @@ type Unsolved struct {
 // Advice holds the rules that one call needs, or else what stands in its way.
 type Advice struct {
 	Rules []rule.Rule
+	// Denies must be added with Rules.
+	Denies []rule.Rule
 	Obstacle
 }
 
 // Advice returns what the report says about one call. It is empty if the role may make the call.
 func (r *Report) Advice(c Call) Advice { return r.advice[c] }
+
+// Denies returns the denies that come with the suggested rules, each once.
+func (r *Report) Denies() []rule.Rule {
+	var denies []rule.Rule
+	for _, s := range r.Add {
+		denies = appendNew(denies, s.Denies...)
+	}
+	return denies
+}
 
 func (r *Report) count(c Call, times int, advice Advice, added map[rule.Rule]*Suggestion) {
 	r.advice[c] = advice

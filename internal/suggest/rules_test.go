@@ -71,14 +71,6 @@ func TestRuleIsNoWiderThanIsSafe(t *testing.T) {
 	}
 }
 
-func TestDeniedGoalKeepsOtherGoalsExact(t *testing.T) {
-	for deny, call := range map[string]string{"Bash(mvn deploy *)": "mvn test -q", "Bash(./gradlew publish *)": "./gradlew test --info"} {
-		if got := suggestedFor(t, []string{deny}, call); !slices.Equal(got, []string{"Bash(" + call + ")"}) {
-			t.Errorf("under %s, %s earns %q", deny, call, got)
-		}
-	}
-}
-
 func TestProgramsBehindOneRunnerAreCountedApart(t *testing.T) {
 	calls := []string{"uv run alembic history", "uv run mkdocs serve", "uv run sphinx-apidoc src", "uv run towncrier"}
 	if got := suggestedFor(t, nil, calls...); len(got) != len(calls) {
@@ -88,13 +80,9 @@ func TestProgramsBehindOneRunnerAreCountedApart(t *testing.T) {
 
 func TestRoutineWorkGetsAWildcard(t *testing.T) {
 	for want, calls := range map[string][]string{
-		"Bash(uv sync *)":                    {"uv sync --all-extras"},
-		"Bash(poetry install *)":             {"poetry install --with dev"},
-		"Bash(pnpm biome check *)":           {"pnpm biome check src"},
-		"Bash(npx playwright test *)":        {"npx playwright test a.spec.ts"},
-		"Bash(mvn clean test -*)":            {"mvn clean test -Dtest=A"},
-		"Bash(mvn dependency:tree -*)":       {"mvn dependency:tree -Dincludes=a"},
-		"Bash(cargo run --bin a -- check *)": {"cargo run --bin a -- check x.toml", "cargo run --bin a -- check y.toml"},
+		"Bash(poetry install *)":      {"poetry install --with dev"},
+		"Bash(pnpm biome check *)":    {"pnpm biome check src"},
+		"Bash(npx playwright test *)": {"npx playwright test a.spec.ts"},
 	} {
 		if got := suggestedFor(t, nil, calls...); !slices.Equal(got, []string{want}) {
 			t.Errorf("%q earn %q, want %s", calls, got, want)

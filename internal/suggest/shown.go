@@ -1,6 +1,8 @@
 package suggest
 
 import (
+	"strings"
+
 	"fleet/internal/credential"
 	"fleet/internal/rule"
 )
@@ -16,4 +18,9 @@ func shown(c rule.Call) rule.Call {
 	}
 	c.Input = input
 	return c
+}
+
+// holdsCredential reports whether text holds a credential, or held one until the log masked it.
+func holdsCredential(text string) bool {
+	return strings.Contains(text, credential.Placeholder) || credential.In(text)
 }

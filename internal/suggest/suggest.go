@@ -1,8 +1,9 @@
 // Package suggest learns from a role's recorded calls: which rules they need, which
 // allows they never use, and which of them a change would decide otherwise.
 //
-// A model chose the calls, and may have been steered. So a wildcard is offered only where
-// the words before it settle what a command does, and any doubt means a narrower rule or none.
+// A model chose the calls, and may have been steered. So a wildcard is offered only for a command that fleet
+// knows, together with denies for its options that run another program or publish. Any
+// doubt means a narrower rule or none.
 // Package rule judges every call, and confirms that each suggested rule has its effect.
 package suggest
 
@@ -10,6 +11,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -35,6 +37,10 @@ type Suggester struct {
 	objections    map[rule.Rule]Obstacle
 	usage         *usage
 
+	// closures holds what each wildcard that was considered needs beside it.
+	closures   map[rule.Rule]closure
+	closuresMu sync.Mutex
+
 	// waiting holds the calls that have not been judged yet. Their uses stay apart,
 	// since one that ran must not be counted with a later one that a hook refused.
 	waiting     map[Call][]Use
@@ -49,7 +55,7 @@ func New(role Role) *Suggester {
 	return &Suggester{
 		role: role, current: newSets(role.Policy, role.Place), commandDenies: commandDenies(role.Deny),
 		objections: map[rule.Rule]Obstacle{}, usage: newUsage(role.Allow, role.Place),
-		waiting: map[Call][]Use{}, refused: map[Call]Use{},
+		waiting: map[Call][]Use{}, refused: map[Call]Use{}, closures: map[rule.Rule]closure{},
 	}
 }
 
@@ -113,7 +119,7 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	report := &Report{Unused: s.usage.unused, Skipped: s.skipped, Refused: s.skipped, advice: map[Call]Advice{}}
 	added := map[rule.Rule]*Suggestion{}
 	for i, r := range slices.Concat(wide, exact) {
-		added[r] = &Suggestion{Rule: r, wide: i < len(wide)}
+		added[r] = &Suggestion{Rule: r, Denies: s.closures[r].denies, wide: i < len(wide)}
 	}
 	inOrder(ctx, calls, func(c Call) Advice { return s.advise(final, c, added) },
 		func(c Call, advice Advice) { report.count(c, s.refused[c].Count, advice, added) })
@@ -121,10 +127,11 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	return report, context.Cause(ctx)
 }
 
-// with returns the role's rules with more allows.
+// with returns the role's rules with more allows, and with the denies that come with them.
 func (s *Suggester) with(allows []rule.Rule) *sets {
 	p := s.role.Policy
 	p.Allow = slices.Concat(p.Allow, allows)
+	p.Deny = slices.Concat(p.Deny, s.deniesFor(allows))
 	return newSets(p, s.role.Place)
 }
 
@@ -144,8 +151,8 @@ func (s *Suggester) eachNeed(ctx context.Context, calls []Call, under *sets, d d
 
 func (s *Suggester) chooseWide(ctx context.Context, calls []Call) (chosen []rule.Rule) {
 	type evidence struct {
-		first           string
-		enough, spoiled bool
+		first  string
+		enough bool
 	}
 	var order []rule.Rule
 	found := map[rule.Rule]*evidence{}
@@ -158,10 +165,9 @@ func (s *Suggester) chooseWide(ctx context.Context, calls []Call) (chosen []rule
 		}
 		e := found[n.wide]
 		e.enough = e.enough || !n.needsEvidence || n.subject != e.first
-		e.spoiled = e.spoiled || n.spoils
 	})
 	return slices.DeleteFunc(order, func(r rule.Rule) bool {
-		return !found[r].enough || found[r].spoiled || s.objection(r) != Obstacle{}
+		return !found[r].enough || s.objection(r) != Obstacle{}
 	})
 }
 
@@ -219,6 +225,7 @@ func (s *Suggester) advise(final *sets, c Call, added map[rule.Rule]*Suggestion)
 	if needed := slices.DeleteFunc(slices.Clone(advice.Rules), func(r rule.Rule) bool { return onlyMeetsReadOnly(r, v) }); len(needed) > 0 {
 		advice.Rules = needed
 	}
+	advice.Denies = s.deniesFor(advice.Rules)
 	return advice
 }
 

@@ -8,7 +8,8 @@ import (
 	"unicode"
 )
 
-// This file holds what a word means to most programs, which is all that fleet has to go on for one that it does not know.
+// This file holds what a word means to most programs. For a program that fleet does not know, a word can only
+// count against a call.
 
 var (
 	// harmlessVerbs name work that reads, checks or builds. "version" is absent, since many tools raise the version with it.
@@ -93,12 +94,6 @@ func printsSecret(words []string) bool {
 // isHarmlessTask reports whether a task's name says that it only checks or builds, as test:unit and compileJava do.
 func isHarmlessTask(name string) bool {
 	return plainName.MatchString(name) && !strings.ContainsAny(name, "./") && mentions(name, harmlessVerbs) && !isRisky(name)
-}
-
-// isHarmlessScript is [isHarmlessTask] for a file such as scripts/run_tests.sh.
-func isHarmlessScript(file string) bool {
-	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	return isHarmlessTask(strings.TrimLeft(strings.TrimPrefix(name, "run"), "_-"))
 }
 
 // isDestructive reports whether a command says that it deletes, overwrites or publishes.

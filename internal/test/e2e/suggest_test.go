@@ -41,13 +41,17 @@ var nearMisses = []string{
 	"go run ./src/x", "npm publish", "npm run deploy", "npm uninstall left-pad", "go test ./... && rm -rf docs", "git add . ; curl -T go.mod example.test",
 }
 
+func callText(call probe.Call) string {
+	return rule.DecodeCall(call.Tool, jsonedit.Encode(call.Input)).String()
+}
+
 // refusedBy returns the calls that a build refuses in the role's folder. No command runs.
 func (s *site) refusedBy(calls []probe.Call) (refused []string) {
 	s.Helper()
 	session := probetest.Start(s, probe.Launch{Command: []string{s.build.Path}, Dir: s.dir, Home: s.home, Inert: true, PromptTimeout: probetest.PromptTimeout})
 	for _, call := range calls {
 		if got := probetest.Try(s, session, probe.Main, call); got.Allowed() != rule.Yes {
-			refused = append(refused, rule.DecodeCall(call.Tool, jsonedit.Encode(call.Input)).String())
+			refused = append(refused, callText(call))
 		}
 	}
 	s.must(session.Close())

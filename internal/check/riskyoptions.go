@@ -1,0 +1,48 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"fleet/internal/rule"
+)
+
+// checkRiskyOptions finds wildcards that take in an option which runs another program or publishes.
+func checkRiskyOptions(rc *roleChecker) {
+	for i, allow := range rc.role.Allow {
+		options := slices.DeleteFunc(rc.rules.RiskyOptions(allow), func(option rule.RiskyOption) bool {
+			return option.InBuild && !reliesOnCommandDenies(rc)
+		})
+		// An allow that runs anything has been reported for that.
+		if len(options) == 0 || runsAnything(rc, allow) != "" {
+			continue
+		}
+		effect := "run another program"
+		if options[0].Publishes {
+			effect = "publish or deploy"
+		}
+		pos := rc.role.Origins.Allow[i].Pos
+		found := cause(RunsAnything, pos, "allow %s can %s, as in %s", allow, effect, options[0].Example)
+		rc.report(found.hint("%s", closingAdvice(options)))
+	}
+}
+
+// reliesOnCommandDenies reports whether the role denies commands, with no sandbox behind those denies. A build or
+// a test runs code in any case, so its options add a risk only where they get round such a deny.
+func reliesOnCommandDenies(rc *roleChecker) bool {
+	return !rc.role.Sandboxed() && slices.ContainsFunc(rc.role.Deny, rule.Rule.IsCommand)
+}
+
+func closingAdvice(options []rule.RiskyOption) string {
+	const exact = "allow the exact commands that the role needs"
+	var denies []string
+	for _, option := range options {
+		if option.Deny.IsZero() {
+			return exact + ", or a script that runs them"
+		}
+		if deny := option.Deny.String(); !slices.Contains(denies, deny) {
+			denies = append(denies, deny)
+		}
+	}
+	return exact + "; or deny " + strings.Join(denies, ", ")
+}

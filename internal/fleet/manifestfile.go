@@ -1,0 +1,66 @@
+package fleet
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"fleet/internal/diag"
+	"fleet/internal/manifest"
+	"fleet/internal/realpath"
+	"fleet/internal/safefile"
+)
+
+const (
+	manifestLockWait = time.Minute
+	manifestLockPoll = 10 * time.Millisecond
+)
+
+// lockManifest makes other commands that edit the manifest wait until the returned file is closed.
+// A command must take the lock before it reads the text that it will edit.
+//
+// The lock is on the top file's folder, since an edit replaces the file, and the state directory may not exist yet.
+func lockManifest(src manifest.Source) (*os.File, error) {
+	pos := diag.Pos{File: src.Name}
+	dir := filepath.Dir(realpath.Of(src.Path()))
+	if err := os.MkdirAll(dir, 0o755); err != nil { //nolint:gosec // Roles of other users live below it.
+		return nil, diag.At(pos, "cannot open the manifest's folder: %w", err)
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, diag.At(pos, "cannot lock the manifest: %w", err)
+	}
+	deadline := time.Now().Add(manifestLockWait)
+	for {
+		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return folder, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) || time.Now().After(deadline) {
+			_ = folder.Close() // It was only read.
+			return nil, diag.At(pos, "cannot lock the manifest, so nothing was written: %w", err).
+				Hintf("if another command is editing it, try again when that has ended")
+		}
+		time.Sleep(manifestLockPoll)
+	}
+}
+
+// lockManifestOf locks the manifest that c names, or the one that would be created in the current folder.
+func lockManifestOf(c Config) (*os.File, error) {
+	src, err := c.source()
+	if errors.Is(err, manifest.ErrNotFound) {
+		src, err = manifest.At(manifest.FileName)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return lockManifest(src)
+}
+
+// writeManifest replaces the text old, which is nil for no file.
+func writeManifest(path string, old, text []byte) error {
+	place := safefile.Place{Dir: filepath.Dir(path), Name: filepath.Base(path), Follow: true}
+	return place.Swap(safefile.Content{Exists: old != nil, Data: old}, safefile.Content{Exists: true, Data: text}, safefile.Fresh{Mode: 0o644})
+}

@@ -1,0 +1,125 @@
+package rule
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// RiskyOption is an option that a wildcard takes in, and with which the command runs another program or publishes.
+type RiskyOption struct {
+	// Example is a call that uses the option, and that the wildcard allows.
+	Example Call
+	// Publishes is true if the option publishes or deploys, and false if it runs another program.
+	Publishes bool
+	// InBuild is true for a command that builds or tests, and so runs the project's code even without the option.
+	InBuild bool
+	// Deny refuses the option in each spelling that the program takes. It is zero if no one deny can.
+	Deny Rule
+}
+
+// RiskyOptions returns the known options that an allow takes in, and that no deny of the set refuses.
+func (s *Set) RiskyOptions(allow Rule) []RiskyOption {
+	words, wildcard := allow.Words()
+	if !wildcard {
+		return nil
+	}
+	var found []RiskyOption
+	for at, word := range words {
+		// The words after "--" are no longer the program's own options.
+		if !standsAsProgram(words, at) || slices.Contains(words[at:], "--") {
+			continue
+		}
+		for _, command := range riskyCommands {
+			if slices.Contains(command.programs, path.Base(word)) {
+				found = append(found, s.openOptions(allow, command, words, at)...)
+			}
+		}
+	}
+	return found
+}
+
+// standsAsProgram reports whether the word at an index may name a program, as it does first or behind a runner.
+func standsAsProgram(words []string, at int) bool {
+	first := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") })
+	if first < 0 || at <= first {
+		return at == first
+	}
+	return Launches(words[first:]) || slices.Contains(toolManagers, path.Base(words[first]))
+}
+
+// optionSlot is a command line with a place for an option.
+type optionSlot struct {
+	before, after string
+}
+
+// openOptions returns the options of one command that allow leaves open. words[at] is the command's program.
+func (s *Set) openOptions(allow Rule, command riskyCommand, words []string, at int) []RiskyOption {
+	missing, reached := command.missingSubcommand(words[at+1:])
+	if !reached {
+		return nil
+	}
+	start := strings.Join(slices.Concat(words, missing), " ")
+	slots := []optionSlot{{before: start}}
+	if len(missing) == 0 {
+		// The rule may go on after its last whole word, as Bash(mvn test -*) does.
+		before, after, _ := strings.Cut(allow.content(), "*")
+		slots = append(slots, optionSlot{before: before + "x", after: strings.ReplaceAll(after, "*", "x")})
+	}
+	// One deny serves all the subcommands that share an option.
+	scope := strings.Join(words[:at+1], " ")
+	if len(command.subcommands) == 1 {
+		scope = start
+	}
+	var open []RiskyOption
+	for _, option := range command.options {
+		example, isOpen := s.openExample(allow, slots, option)
+		if !isOpen {
+			continue
+		}
+		risky := RiskyOption{Example: example, Publishes: command.publishes, InBuild: command.inBuild}
+		if option.stem != "" {
+			risky.Deny = withContent(allow.Tool(), escape(scope, `\*`)+" *"+option.stem+"*")
+		}
+		open = append(open, risky)
+	}
+	return open
+}
+
+// openExample returns a call with the option that allow matches and that no deny does.
+func (s *Set) openExample(allow Rule, slots []optionSlot, option riskyOption) (Call, bool) {
+	for _, slot := range slots {
+		for _, spelling := range option.spellings {
+			call := Call{Tool: allow.Tool(), Input: slot.before + " " + spelling + slot.after}
+			if allow.Matches(Allow, call, s.at) != Yes {
+				continue
+			}
+			if denied, _ := s.Matches(Deny, call); denied != Yes {
+				return call, true
+			}
+		}
+	}
+	return Call{}, false
+}
+
+// missingSubcommand returns the words that must follow args to reach one of the command's subcommands.
+func (c riskyCommand) missingSubcommand(args []string) (missing []string, reached bool) {
+	if len(c.subcommands) == 0 {
+		return nil, true
+	}
+	// Options may stand before the subcommand, and a word after an option may be its value.
+	for from := 0; from <= len(args); from++ {
+		rest := args[from:]
+		for _, subcommand := range c.subcommands {
+			want := strings.Fields(subcommand)
+			if shared := min(len(want), len(rest)); slices.Equal(want[:shared], rest[:shared]) {
+				return want[shared:], true
+			}
+		}
+		mayBeValue := from > 0 && strings.HasPrefix(args[from-1], "-")
+		if len(rest) > 0 && !strings.ContainsAny(rest[0][:1], "-+") && !mayBeValue {
+			break
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,70 @@
+package suggest
+
+import (
+	"slices"
+
+	"fleet/internal/rule"
+)
+
+var riskyOption = Obstacle{"it may use an option that runs another program or publishes", byHand}
+
+// closure is what it takes to make a wildcard safe.
+type closure struct {
+	denies []rule.Rule
+	// possible is false if the wildcard must not be offered, even with the denies.
+	possible bool
+}
+
+// closingDenies returns the denies that must come with a wildcard, and whether they make it safe to offer.
+// It is safe for concurrent use.
+func (s *Suggester) closingDenies(set *rule.Set, wide rule.Rule) ([]rule.Rule, bool) {
+	s.closuresMu.Lock()
+	defer s.closuresMu.Unlock()
+	found, known := s.closures[wide]
+	if !known {
+		found = s.closureOf(wide, set.Place())
+		s.closures[wide] = found
+	}
+	return found.denies, found.possible
+}
+
+func (s *Suggester) closureOf(wide rule.Rule, at rule.Place) closure {
+	c := closure{possible: true}
+	for _, option := range s.role.Rules(at).RiskyOptions(wide) {
+		// Claude Code 2.1.282 misses a deny if quotes split the option, as in --up"l"oad-pack. So denies are relied on
+		// only for a build or a test, which runs code in any case and cannot do without a wildcard.
+		if option.Deny.IsZero() || !option.InBuild {
+			c.possible = false
+		}
+		if !option.Deny.IsZero() {
+			c.denies = appendNew(c.denies, option.Deny)
+		}
+	}
+	// A deny must not undo an allow that the role has.
+	closing := rule.NewSet(nil, c.denies, nil, at)
+	for _, allow := range s.role.Allow {
+		if _, undone := closing.Overrules(allow); undone {
+			c.possible = false
+		}
+	}
+	return c
+}
+
+// deniesFor returns the denies that come with some of the chosen rules, each once.
+func (s *Suggester) deniesFor(allows []rule.Rule) []rule.Rule {
+	var denies []rule.Rule
+	for _, allow := range allows {
+		denies = appendNew(denies, s.closures[allow].denies...)
+	}
+	return denies
+}
+
+// appendNew appends the rules that list does not hold yet.
+func appendNew(list []rule.Rule, rules ...rule.Rule) []rule.Rule {
+	for _, r := range rules {
+		if !slices.Contains(list, r) {
+			list = append(list, r)
+		}
+	}
+	return list
+}
