@@ -46,7 +46,7 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 		}
 	}
 	run.prepareLogs()
-	run.preparePlaceholders()
+	run.prepareGitFiles(ctx)
 	// Once a renamed role's file is written, no later command knows the name that its runs are kept under.
 	renamed := slices.DeleteFunc(slices.Clone(writes), func(r *plan.Role) bool { return r.FormerName() == "" })
 	_ = run.revokeRuns(renamed) // The call below tries again, and reports what fails.
@@ -125,18 +125,6 @@ func failAll(writes []*plan.Role, done map[string]bool) (some bool) {
 		}
 	}
 	return some
-}
-
-// preparePlaceholders makes the file that confined roles name to git. Without it they are
-// still confined, so a failure is only a warning.
-func (run Run) preparePlaceholders() {
-	if !slices.ContainsFunc(run.Plan.Roles, func(r *plan.Role) bool { return r.After != nil && r.After.Site != nil }) {
-		return
-	}
-	if err := run.Store.PreparePlaceholders(); err != nil {
-		run.Plan.Warnings.Add(diag.Pos{File: run.Store.PlaceholderFile()}, "git add -A will fail in confined roles: %w", err).
-			Hintf("move aside what stands in the file's place, and sync again")
-	}
 }
 
 // prepareLogs comes before any file names a log. A role with no log is still locked,

@@ -117,7 +117,8 @@ func checkConfinement(rc *roleChecker) {
 		rc.report(cause(SandboxLoose, rc.role.Pos, "the role's folder holds its user's home, so commands can read and write the whole home").hint(confine.OpensHomeHint))
 	}
 	for i, item := range rc.role.Confine.Items {
-		if item.Key.Opens() && item.Key != policy.ConfineDomains && isEverything(item.Value) {
+		opensPath := item.Key == policy.ConfineRead || item.Key == policy.ConfineWrite
+		if opensPath && isEverything(item.Value) {
 			rc.report(cause(SandboxLoose, rc.role.Origins.ConfineItems[i].Pos, "confine.%s opens the whole file system or the whole home", item).hint("name the folders that the role needs"))
 		}
 	}

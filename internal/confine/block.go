@@ -50,20 +50,8 @@ type EnvVar struct {
 	Mode string `json:"mode"`
 }
 
-// CredentialVariables are those by which Claude Code signs in, to Anthropic or to a
-// cloud provider, and the one that holds the secret of an MCP client.
-var CredentialVariables = []string{
-	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_IDENTITY_TOKEN",
-	"ANTHROPIC_ENVIRONMENT_KEY", "ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN",
-	"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "CLAUDE_CODE_SESSION_ACCESS_TOKEN",
-	"CLAUDE_CODE_SESSION_IDENTITY_TOKEN", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
-	"CLAUDE_TRUSTED_DEVICE_TOKEN", "MCP_CLIENT_SECRET",
-	"AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN",
-	"AZURE_CLIENT_SECRET",
-}
-
-// gitConfiguration is the part of the home without which git knows no author.
-var gitConfiguration = []string{"~/.gitconfig", "~/.config/git/config", "~/.config/git/attributes"}
+// gitAttributes is the one file of the home that git reads in place. [GitFiles] stands in for the others.
+const gitAttributes = "~/.config/git/attributes"
 
 // Build returns the block of a confined role for one launch.
 func Build(p policy.Policy, site Site, launch Launch) Block {
@@ -73,10 +61,9 @@ func Build(p policy.Policy, site Site, launch Launch) Block {
 		Filesystem: filesystem(p, site, launch),
 		Network:    Network{StrictAllowlist: true, AllowedDomains: append([]string{}, p.Confine.List(policy.ConfineDomains)...)},
 	}
-	for _, name := range slices.Concat(CredentialVariables, p.Confine.List(policy.ConfineHideEnv)) {
-		if variable := (EnvVar{name, "deny"}); !slices.Contains(block.Credentials.EnvVars, variable) {
-			block.Credentials.EnvVars = append(block.Credentials.EnvVars, variable)
-		}
+	block.Credentials.Hide(alwaysHidden(p))
+	if !site.predatesGitFiles() {
+		block.Credentials.Hide(wellKnownHidden(p))
 	}
 	return block
 }
@@ -84,11 +71,18 @@ func Build(p policy.Policy, site Site, launch Launch) Block {
 func filesystem(p policy.Policy, site Site, launch Launch) Filesystem {
 	writable := launch.paths(p.Directories, p.Confine.List(policy.ConfineWrite))
 	denied := launch.paths(p.Confine.List(policy.ConfineHide), deniedReads(p.Deny, launch))
-	git := slices.DeleteFunc(launch.paths(gitConfiguration), func(path string) bool { return anyHolds(denied, path) })
+	gitFiles := []string{gitAttributes, site.GitConfigFile, site.IgnoreFile}
+	if site.predatesGitFiles() {
+		gitFiles = []string{"~/.gitconfig", "~/.config/git/config", gitAttributes, site.IgnoreFile}
+	}
+	gitFiles = slices.DeleteFunc(launch.paths(gitFiles), func(path string) bool {
+		return anyHolds(denied, path) && path != site.GitConfigFile && path != site.IgnoreFile
+	})
+	readable := p.Confine.List(policy.ConfineRead)
 
 	return Filesystem{
 		DenyRead:   launch.paths([]string{Home}, site.unreadable(), launch.Private, denied),
-		AllowRead:  launch.paths([]string{launch.Dir}, launch.Readable, writable, p.Confine.List(policy.ConfineRead), git, []string{site.IgnoreFile}),
+		AllowRead:  launch.paths([]string{launch.Dir}, launch.Readable, writable, readable, gitFiles),
 		AllowWrite: writable,
 		DenyWrite:  site.unwritable(launch, writable),
 	}

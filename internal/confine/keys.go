@@ -193,7 +193,8 @@ func valuesAt(path []string, node jsonedit.Node) []Value {
 // so that a confined role cannot have the setting. It returns that key.
 func Owns(setting policy.Setting) (Key, bool) {
 	if setting.Path[0] == "env" {
-		_, owned := Site{}.GitEnv()[setting.Path[len(setting.Path)-1]]
+		gitEnv, _ := Site{}.GitEnv(policy.Policy{}, nil)
+		_, owned := gitEnv[setting.Path[len(setting.Path)-1]]
 		return Key{Name: setting.Key()}, owned
 	}
 	if setting.Path[0] != "sandbox" {

@@ -14,6 +14,8 @@ type Reach struct {
 	// Read holds what is shown of the home and of other hidden folders.
 	Read    []string `json:"read"`
 	Domains []string `json:"domains"`
+	// Env holds the names and patterns of the caller's variables that commands get besides [KeptVariables].
+	Env []string `json:"env"`
 }
 
 // ReachOf returns the reach of a policy, or nil if it is not confined.
@@ -22,7 +24,12 @@ func ReachOf(p policy.Policy) *Reach {
 		return nil
 	}
 	list := func(key policy.ConfineKey) []string { return append([]string{}, p.Confine.List(key)...) }
-	return &Reach{append(list(policy.ConfineWrite), p.Directories...), list(policy.ConfineRead), list(policy.ConfineDomains)}
+	return &Reach{
+		Write:   append(list(policy.ConfineWrite), p.Directories...),
+		Read:    list(policy.ConfineRead),
+		Domains: list(policy.ConfineDomains),
+		Env:     list(policy.ConfineEnv),
+	}
 }
 
 // String says in one clause what commands can reach.
@@ -30,6 +37,9 @@ func (r *Reach) String() string {
 	text := "commands write " + strings.Join(append([]string{"the launch folder"}, r.Write...), ", ")
 	if len(r.Read) > 0 {
 		text += "; also read " + strings.Join(r.Read, ", ")
+	}
+	if len(r.Env) > 0 {
+		text += "; inherit " + strings.Join(r.Env, ", ")
 	}
 	return text + "; reach " + cmp.Or(strings.Join(r.Domains, ", "), "no host")
 }

@@ -16,9 +16,9 @@ type Layout struct {
 	IncludedFolders []string
 	StateDir        string
 	Hook            string
-	// IgnoreFile lists the [Placeholders] for git.
-	IgnoreFile string
-	Roles      []*policy.Role
+	// GitFolder holds each role's [GitFiles].
+	GitFolder string
+	Roles     []*policy.Role
 }
 
 // Fleet is what every confined role of one fleet is kept from.
@@ -66,9 +66,14 @@ type Site struct {
 	// ServerPrograms those of its .mcp.json. They may be relative.
 	HookPrograms   []string `json:"hook_programs,omitempty"`
 	ServerPrograms []string `json:"server_programs,omitempty"`
-	// IgnoreFile tells git of the sandbox's placeholders.
-	IgnoreFile string `json:"ignore_file,omitempty"`
+	// GitConfigFile and IgnoreFile hold the role's [GitFiles].
+	GitConfigFile string `json:"git_config_file,omitempty"`
+	IgnoreFile    string `json:"ignore_file,omitempty"`
 }
+
+// predatesGitFiles reports whether the first release recorded the site. Its block showed the user's own git
+// configuration and hid no well-known secrets, and a sync must know that to tell an upgrade from a hand edit.
+func (s Site) predatesGitFiles() bool { return s.GitConfigFile == "" }
 
 // InstructionFiles are the files at the top of a folder that Claude Code loads as instructions.
 var InstructionFiles = []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}
@@ -88,15 +93,17 @@ func (f *Fleet) Site(role *policy.Role) Site {
 			hidden = append(hidden, dir)
 		}
 	}
+	gitConfigFile, ignoreFile := GitFilePaths(f.layout.GitFolder, role.Name)
 	return Site{
-		Dir:          role.Dir,
-		Manifest:     f.layout.Manifest,
-		StateDir:     f.layout.StateDir,
-		Sources:      f.sources,
-		Hidden:       hidden,
-		Protected:    f.protected,
-		Instructions: instructionPaths,
-		IgnoreFile:   f.layout.IgnoreFile,
+		Dir:           role.Dir,
+		Manifest:      f.layout.Manifest,
+		StateDir:      f.layout.StateDir,
+		Sources:       f.sources,
+		Hidden:        hidden,
+		Protected:     f.protected,
+		Instructions:  instructionPaths,
+		GitConfigFile: gitConfigFile,
+		IgnoreFile:    ignoreFile,
 	}
 }
 
@@ -108,6 +115,7 @@ func (s *Site) Equal(other *Site) bool {
 	return s.Dir == other.Dir &&
 		s.Manifest == other.Manifest &&
 		s.StateDir == other.StateDir &&
+		s.GitConfigFile == other.GitConfigFile &&
 		s.IgnoreFile == other.IgnoreFile &&
 		slices.Equal(s.Sources, other.Sources) &&
 		slices.Equal(s.Hidden, other.Hidden) &&

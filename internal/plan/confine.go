@@ -29,7 +29,7 @@ func newSites(m *manifest.Manifest, o manifest.Options, reader *claude.Reader) s
 			IncludedFolders: includedFolders(m),
 			StateDir:        o.StateDir,
 			Hook:            o.Hook,
-			IgnoreFile:      state.Dir(o.StateDir).PlaceholderFile(),
+			GitFolder:       state.Dir(o.StateDir).GitFolder(),
 			Roles:           m.Roles,
 		})
 	}), reader}

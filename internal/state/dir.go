@@ -19,15 +19,14 @@ import (
 const Version = 1
 
 const (
-	ignoreName       = ".gitignore"
-	versionName      = "version"
-	mutexName        = "lock"
-	recordName       = "written.jsonl"
-	heldName         = "held.jsonl"
-	auditName        = "audit"
-	historyName      = "history"
-	placeholdersName = "sandbox.gitignore"
-	logsName         = "log"
+	ignoreName  = ".gitignore"
+	versionName = "version"
+	mutexName   = "lock"
+	recordName  = "written.jsonl"
+	heldName    = "held.jsonl"
+	auditName   = "audit"
+	historyName = "history"
+	logsName    = "log"
 )
 
 // Dir is the absolute path of a state directory, which need not exist. Its
@@ -42,9 +41,6 @@ func DirOfLog(log string) Dir { return Dir(filepath.Dir(filepath.Dir(filepath.Di
 
 // RecordFile returns the file that says what was last written.
 func (d Dir) RecordFile() string { return d.path(recordName) }
-
-// PlaceholderFile returns the file that tells the git of a confined role what to ignore.
-func (d Dir) PlaceholderFile() string { return d.path(placeholdersName) }
 
 // LogFile returns the file that the role's hook appends to.
 func (d Dir) LogFile(role string) string { return filepath.Join(d.Logs(), role, hook.LogName) }

@@ -22,7 +22,7 @@ func (s *Store) initLayout() error {
 	}
 	err = errors.Join(
 		s.require(recordName, 0), s.require(historyName, fs.ModeDir), s.require(logsName, fs.ModeDir),
-		s.sweep(".", ignoreName, versionName, recordName, placeholdersName),
+		s.sweep(".", ignoreName, versionName, recordName),
 	)
 	if err == nil && !current {
 		err = s.start()

@@ -1,0 +1,155 @@
+package confine
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"fleet/internal/credential"
+	"fleet/internal/git"
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+)
+
+// globalConfigVar names the file that git reads in place of the user's own configuration.
+const globalConfigVar = "GIT_CONFIG_GLOBAL"
+
+// Placeholders are the empty files that the sandbox puts in the launch folder while a command runs, in place of those
+// that it guards and that are missing. git add -A would fail on them.
+var Placeholders = slices.Concat([]string{
+	".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc",
+	".vscode", ".zprofile", ".zshrc",
+}, instructionPaths)
+
+// copiedGitSections are the parts of the user's configuration that confined commands get. Those that exist to sign
+// in, such as credential, http, github and sendemail, are not among them.
+var copiedGitSections = []string{
+	"add", "advice", "alias", "am", "apply", "author", "blame", "branch", "checkout", "clean", "color", "column",
+	"commit", "committer", "core", "diff", "feature", "fetch", "filter", "format", "gc", "gpg", "grep", "i18n", "index",
+	"init", "log", "merge", "pack", "pretty", "protocol", "pull", "push", "rebase", "rerere", "safe", "stash", "status",
+	"submodule", "tag", "url", "user", "worktree",
+}
+
+// GitFiles holds the text of the two files that stand in for the user's own git files, which are hidden with the home.
+type GitFiles struct {
+	// Config is the user's configuration without its credentials.
+	Config string
+	// Ignore holds the user's ignores and the sandbox's placeholders.
+	Ignore string
+}
+
+// GitFiles returns the git files for a launch. Git is also told to ignore the hidden files, which it could not add.
+func (s Site) GitFiles(p policy.Policy, launch Launch, user git.UserConfig, hidden []string) GitFiles {
+	var patterns []string
+	for _, path := range slices.Concat(s.placeholderPaths(p, launch), hidden) {
+		if root := git.Root(filepath.Dir(path)); root != "" {
+			patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
+		}
+	}
+	// The placeholders also stand at the top of a worktree that the agent enters, or of a repository that it makes.
+	for _, name := range Placeholders {
+		if !isRealFile(launch.Path(name)) {
+			patterns = append(patterns, git.IgnorePattern(name))
+		}
+	}
+	slices.Sort(patterns)
+	return GitFiles{
+		Config: git.FormatConfig(copiedGitConfig(p, launch, user)),
+		Ignore: user.Ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n",
+	}
+}
+
+// placeholderPaths returns where the sandbox may put a placeholder.
+func (s Site) placeholderPaths(p policy.Policy, launch Launch) []string {
+	paths := slices.DeleteFunc(s.unwritable(launch, nil), func(path string) bool { return !Holds(launch.Dir, path) })
+	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
+		for _, name := range Placeholders {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return slices.DeleteFunc(paths, isRealFile)
+}
+
+// isRealFile reports whether somebody's work stands at the path of a placeholder, so that git must not ignore it.
+// The sandbox puts further placeholders inside .claude, so that folder never counts.
+func isRealFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Size() > 0 && filepath.Base(path) != ".claude"
+}
+
+func copiedGitConfig(p policy.Policy, launch Launch, user git.UserConfig) []git.Setting {
+	if slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, launch, file) }) {
+		return nil
+	}
+	settings := slices.DeleteFunc(slices.Clone(user.Global), func(setting git.Setting) bool {
+		section, _, _ := strings.Cut(setting.Key, ".")
+		return !slices.Contains(copiedGitSections, section) || holdsCredential(setting)
+	})
+	// Hooks and servers run outside the sandbox with the same variables, and these includes give them the whole
+	// configuration. Inside, the files seem not to exist, and git skips them.
+	for _, file := range launch.paths(userGitConfigs) {
+		if slices.Contains(user.Files, file) {
+			settings = append(settings, git.Setting{Key: "include.path", Value: file})
+		}
+	}
+	return settings
+}
+
+// isClosed reports whether the role hides the file on purpose, so that no copy of it may be shown.
+func isClosed(p policy.Policy, launch Launch, file string) bool {
+	place := rule.Place{Project: launch.Dir, Home: launch.Home}
+	return slices.ContainsFunc(p.Deny, func(deny rule.Rule) bool {
+		path, whole := deny.LiteralPath(place)
+		return deny.Tool() == "Read" && !deny.CarvesOut() && whole && path != "" && Holds(path, file)
+	})
+}
+
+// holdsCredential reports whether a setting signs in, or has something that looks like a credential in it.
+func holdsCredential(setting git.Setting) bool {
+	name := setting.Key[strings.LastIndex(setting.Key, ".")+1:]
+	switch {
+	case name == "name", name == "email", name == "signingkey":
+		return false
+	case name == "extraheader", strings.HasPrefix(setting.Key, "credential."), credential.IsName(name):
+		return true
+	case filepath.IsAbs(setting.Value) && !strings.Contains(setting.Value, " "):
+		return credential.In(setting.Key)
+	}
+	return credential.In(setting.Key) || credential.In(setting.Value)
+}
+
+// GitEnv returns the variables that point git at the site's git files, and that pass a launcher's settings on.
+// It also returns how many of those settings it left out for holding a credential.
+func (s Site) GitEnv(p policy.Policy, fromLauncher []git.Setting) (env map[string]string, withheld int) {
+	settings := []git.Setting{{Key: git.ExcludesFileKey, Value: s.IgnoreFile}}
+	for _, setting := range fromLauncher {
+		switch {
+		case strings.EqualFold(setting.Key, git.ExcludesFileKey):
+			// The site's ignore file has its lines.
+		case setting.Value != "" && holdsCredential(setting):
+			withheld++
+		default:
+			settings = append(settings, setting)
+		}
+	}
+	env = map[string]string{"GIT_CONFIG_COUNT": strconv.Itoa(len(settings))}
+	for i, setting := range settings {
+		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)] = setting.Key
+		env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting.Value
+	}
+	if !s.predatesGitFiles() && !p.SetsVariable(globalConfigVar) {
+		env[globalConfigVar] = s.GitConfigFile
+	}
+	return env, withheld
+}
+
+// userGitConfigs are the user's own configuration files, in the order in which git reads them.
+var userGitConfigs = []string{"~/.config/git/config", "~/.gitconfig"}
+
+// GitFilePaths returns where the git files of the given name are kept in a folder.
+func GitFilePaths(folder, name string) (config, ignore string) {
+	stem := filepath.Join(folder, name)
+	return stem + ".gitconfig", stem + ".gitignore"
+}
