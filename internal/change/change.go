@@ -56,6 +56,8 @@ type Change struct {
 	Effect Effect
 	// Drift means that the file was edited since the last sync, and this undoes it.
 	Drift bool
+	// NewLock means that an upgrade of fleet brings this change, which fleet run supplies until the next sync.
+	NewLock bool
 	// Why is the reason that the manifest gives for a rule that is added.
 	Why string
 	// Example is a call that was refused and would be allowed. Only [States.AddExamples] sets it.

@@ -123,7 +123,7 @@ func checkSkill(rc *roleChecker, skill claude.Skill) {
 	reportHooks(rc, skill.Hooks)
 	var gained []string
 	for _, r := range skill.AllowedTools {
-		if rc.gains(r) && grantsSomething(r) && !slices.Contains(gained, r.Redacted()) {
+		if rc.gains(r) && r.GrantsSomething() && !slices.Contains(gained, r.Redacted()) {
 			gained = append(gained, r.Redacted())
 		}
 	}

@@ -20,7 +20,7 @@ type grant struct {
 func grantsOf(l *claude.Layer) []grant {
 	var grants []grant
 	for _, entry := range l.RuleEntries(rule.Allow) {
-		if grantsSomething(entry.Rule) {
+		if entry.Rule.GrantsSomething() {
 			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", entry.Rule.Redacted()).hint("%s", moveHint(l, "allow"))
 			grants = append(grants, grant{Cause: c, rule: entry.Rule})
 		}
@@ -39,14 +39,6 @@ func moveHint(l *claude.Layer, key string) string {
 		hint += "; or give the role a config_dir of its own"
 	}
 	return hint
-}
-
-// grantsSomething is false for an allow that is provably idle.
-func grantsSomething(r rule.Rule) bool {
-	tool, _ := rule.LookupTool(r.Tool())
-	// A misplaced colon can still match a command that has one, or an IPv6 address.
-	mayMatch := slices.Contains([]rule.FlawKind{"", rule.UnknownTool, rule.ColonStar, rule.DomainRule}, r.Flaw(rule.Allow, rule.Place{}).Kind)
-	return mayMatch && !r.CarvesOut() && tool.Unlisted != rule.Yes && tool.Name != "AskUserQuestion"
 }
 
 // checkOutsideGrants finds the allows and directories that other files add to the role.

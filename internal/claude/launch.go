@@ -48,12 +48,14 @@ type launchSettings struct {
 		// Builds that know this key refuse a call where they would have asked.
 		DenyInsteadOfPrompting bool        `json:"denyInsteadOfPrompting"`
 		Allow                  []rule.Rule `json:"allow,omitempty"`
+		Deny                   []rule.Rule `json:"deny,omitempty"`
 		Directories            []string    `json:"additionalDirectories,omitempty"`
 	} `json:"permissions"`
 	Hooks   map[string][]hookGroup `json:"hooks"`
 	Env     map[string]string      `json:"env,omitempty"`
 	Sandbox json.RawMessage        `json:"sandbox,omitempty"`
-	// Messages is set for a file that an earlier release wrote without it.
+	// Memory and Messages are set for a file that an earlier release wrote without them.
+	Memory   json.RawMessage `json:"autoMemoryEnabled,omitempty"`
 	Messages json.RawMessage `json:"crossSessionInbound,omitempty"`
 }
 
@@ -111,12 +113,11 @@ func (l Launch) settings() launchSettings {
 	for event, handler := range l.Handlers {
 		settings.Hooks[event] = append(settings.Hooks[event], hookGroup{[]hookcmd.Handler{handler}})
 	}
-	if slices.ContainsFunc(l.Policy.Settings, policy.RefuseMessages.Equal) {
-		settings.Messages = policy.RefuseMessages.Value
-	}
+	settings.Env = map[string]string{}
 	if l.Elsewhere {
-		settings.Env = map[string]string{noInstructionsVar: "1"}
+		settings.Env[noInstructionsVar] = "1"
 	}
+	l.supplyBuiltIns(&settings)
 	return settings
 }
 

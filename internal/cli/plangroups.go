@@ -42,7 +42,7 @@ func linesOf(r *plan.Role) []line {
 	for _, c := range r.HeldBack {
 		lines = append(lines, line{c, true})
 	}
-	return lines
+	return foldAddedDenies(lines)
 }
 
 // manyMessages reports whether one edit to a template would bury the other changes.

@@ -50,6 +50,7 @@ func printField(a *app, name, value string) {
 
 func printPolicy(a *app, role shownRole) {
 	const widest = 48 // A longer value pushes its own origin out, and nobody else's.
+	role.Deny = foldShownDenies(role.Deny)
 	var valueWidth, layerWidth int
 	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine) {
 		layerWidth = max(layerWidth, len(item.Layer))

@@ -80,6 +80,7 @@ func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safe
 	if err != nil {
 		return err
 	}
+	markNewLock(e.changes, role, old, r.Before)
 	r.doubt = e.doubt
 	if r.doubt == nil {
 		wanted.Fingerprint = settings.Fingerprint(e.next.Data)

@@ -16,7 +16,8 @@ type event struct {
 	Response response `json:"response"`
 
 	// system: init
-	PermissionMode string `json:"permissionMode"`
+	PermissionMode string   `json:"permissionMode"`
+	Tools          []string `json:"tools"`
 
 	// system: permission_denied
 	ToolUseID  string `json:"tool_use_id"`

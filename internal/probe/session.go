@@ -37,6 +37,7 @@ type Session struct {
 	serial   int      // makes ids unique
 	response response // the latest answer to a control request
 	mode     string
+	tools    []string
 	started  bool           // whether the conversation has begun
 	main     *scripted.Turn // the main agent's request, while it awaits its next call
 	attempt  *attempt       // the calls in flight
@@ -132,6 +133,7 @@ func (s *Session) onEvent(e event) error {
 		s.response = e.Response
 	case e.Type == "system" && e.Subtype == "init":
 		s.mode = e.PermissionMode
+		s.tools = e.Tools
 	case e.Type == "result":
 		// The script never ends the main conversation.
 		return fmt.Errorf("ended the conversation early: %s %s", e.Subtype, e.Result)

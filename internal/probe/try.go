@@ -85,6 +85,12 @@ func (s *Session) Mode(ctx context.Context) (string, error) {
 	return s.mode, err
 }
 
+// Tools returns the names of all the tools that the build has for the main agent, the deferred ones too.
+func (s *Session) Tools(ctx context.Context) ([]string, error) {
+	_, err := s.Mode(ctx) // One event holds both.
+	return s.tools, err
+}
+
 // Offers reports whether the main agent may call tool. A build withholds a tool
 // that is denied as a whole.
 func (s *Session) Offers(ctx context.Context, tool string) (bool, error) {

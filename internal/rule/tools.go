@@ -30,6 +30,8 @@ type Tool struct {
 	// Unlisted is whether a call runs when no rule matches it. For commands and
 	// paths it depends on the call, and is No here.
 	Unlisted Answer
+	// Lasting means that a call outlives the run or reaches outside it, so that a role must allow the tool by name.
+	Lasting bool
 	// Parameters are the other input fields, which a deny can name as Tool(name:value).
 	Parameters []string
 }
@@ -58,41 +60,64 @@ var tools = []Tool{
 	},
 
 	{Name: "AskUserQuestion", Unlisted: No},
-	{Name: "CronCreate", Unlisted: Yes},
-	{Name: "EnterWorktree", Unlisted: Yes},
 	{Name: "TaskCreate", Unlisted: Yes},
 	{Name: "TaskGet", Unlisted: Yes},
 	{Name: "TaskList", Unlisted: Yes},
 	{Name: "TaskUpdate", Unlisted: Yes},
 	{Name: "TodoWrite", Unlisted: Yes},
 
-	{Name: "ListAgents", OldNames: []string{"ListPeers"}},
 	{Name: "ListMcpResourcesTool", OldNames: []string{"ListMcpResources"}},
 	{Name: "ReadMcpResourceDirTool", OldNames: []string{"ReadMcpResourceDir"}},
 	{Name: "ReadMcpResourceTool", OldNames: []string{"ReadMcpResource"}},
 	{Name: "SendUserMessage", OldNames: []string{"Brief"}},
 	{Name: "TaskStop", OldNames: []string{"KillShell", "KillBash"}},
 
-	{Name: "Artifact"},
+	// These leave a prompt, a branch or a note behind.
+	{Name: "CronCreate", Unlisted: Yes, Lasting: true},
+	{Name: "EnterWorktree", Unlisted: Yes, Lasting: true},
+	{Name: "CronDelete", Lasting: true},
+	{Name: "ScheduleWakeup", Lasting: true},
+	{Name: "memory_write", Lasting: true},
+	{Name: "propose_skills", Lasting: true},
+
+	// These reach other agents, or people.
+	{Name: "ListAgents", OldNames: []string{"ListPeers"}, Lasting: true},
+	{Name: "FetchInboxMessage", Lasting: true},
+	{Name: "PushNotification", Lasting: true},
+	{Name: "ReadNotifications", Lasting: true},
+	{Name: "SendFeedback", Lasting: true},
+	{Name: "SendFile", Lasting: true},
+	{Name: "SendMessage", Lasting: true},
+	{Name: "SendUserFile", Lasting: true},
+
+	// These act in the account that the build is signed in to.
+	{Name: "AppifactRepl", Lasting: true},
+	{Name: "Artifact", Lasting: true},
+	{Name: "ArtifactComments", Lasting: true},
+	{Name: "ArtifactData", Lasting: true},
+	{Name: "ClaudeDesign", Lasting: true},
+	{Name: "DesignSync", Lasting: true},
+	{Name: "Projects", Lasting: true},
+	{Name: "RemoteTrigger", Lasting: true},
+	{Name: "ShareOnboardingGuide", Lasting: true},
+	{Name: "memory_list", Lasting: true},
+	{Name: "memory_read", Lasting: true},
+
 	{Name: "BashOutput"},
 	{Name: "Cd"},
-	{Name: "CronDelete"},
 	{Name: "CronList"},
+	{Name: "EndConversation"},
 	{Name: "EnterPlanMode"},
 	{Name: "ExitPlanMode"},
 	{Name: "ExitWorktree"},
 	{Name: "LS"},
 	{Name: "LSP"},
 	{Name: "NotebookRead"},
-	{Name: "PushNotification"},
-	{Name: "ReadNotifications"},
 	{Name: "RefreshMcpTools"},
-	{Name: "RemoteTrigger"},
 	{Name: "ReportFindings"},
-	{Name: "ScheduleWakeup"},
-	{Name: "SendMessage"},
-	{Name: "SendUserFile"},
 	{Name: "SlashCommand"},
+	{Name: "StructuredOutput"},
+	{Name: "SubagentHandback"},
 	{Name: "TaskOutput"},
 	{Name: "TeamCreate"},
 	{Name: "TeamDelete"},

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strings"
 	"sync"
 
 	"fleet/internal/claude"
@@ -19,8 +20,15 @@ func Fingerprint(data []byte) string {
 	h := sha256.New()
 	h.Write(lockFormat())
 	h.Write(data)
-	return hex.EncodeToString(h.Sum(nil)[:16])
+	return lockPrefix() + hex.EncodeToString(h.Sum(nil)[:16])
 }
+
+// HasOtherLock reports whether a fingerprint was made by a fleet that locked in another way.
+func HasOtherLock(fingerprint string) bool {
+	return fingerprint != "" && !strings.HasPrefix(fingerprint, lockPrefix())
+}
+
+func lockPrefix() string { return hex.EncodeToString(lockFormat()[:4]) + "-" }
 
 var lockFormat = sync.OnceValue(func() []byte {
 	file := Empty()

@@ -7,7 +7,6 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
-	"fleet/internal/policy"
 )
 
 const guardName = hookcmd.ProgramName + " on " + string(hook.PreToolUse)
@@ -50,6 +49,5 @@ var onFailureRestored = change.Change{
 // SuppliedAtLaunch reports whether c adds a part of the lock that fleet run also
 // passes on the command line, so that a role which awaits c can start.
 func SuppliedAtLaunch(c change.Change) bool {
-	return c == GuardOn || c == onFailureRestored ||
-		c.Op == change.Add && c.Kind == change.Setting && !c.Drift && c.Value == change.DescribeSetting(policy.RefuseMessages)
+	return c == GuardOn || c == onFailureRestored || c.NewLock
 }

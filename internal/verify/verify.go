@@ -56,6 +56,7 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 	if !v.hasOwnFile() {
 		return report, nil
 	}
+	report.Checks = append(report.Checks, checkGrants(v.loaded)...)
 	// The second build gets going while the first judges commands.
 	m, err := v.openMirror()
 	if err != nil {
@@ -69,6 +70,11 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 		}
 		cases = append(cases, checkExpectation(v.loaded, expect, answer))
 	}
+	offered, err := m.Tools(ctx)
+	if err != nil {
+		return report, err
+	}
+	report.Checks = append(report.Checks, checkTools(role, offered)...)
 	lock, err := checkLock(ctx, v.loaded, m)
 	report.Checks = slices.Concat(report.Checks, lock, cases)
 	if err != nil || !role.Sandboxed() {

@@ -119,7 +119,8 @@ func TestRulesFromElsewhereAreListedAndCount(t *testing.T) {
 allow: ['Bash(make)', 'Edit(/@TOP/out/**)']
 expect:
   allow: [Bash(by-user), Bash(by-local), Bash(by-hand), Write(@TOP/out/a), Write(@TOP/config/notes/a)]
-  deny: [Bash(make), Write(@TOP/out/managed)]`)
+  deny: [Bash(make), Write(@TOP/out/managed)]
+accept: {outside-allow: Reviewed., out-of-sync: Reviewed.}`)
 		f.editSettings(`"Bash(make)"`, `"Bash(make)", "Bash(by-hand)"`)
 		f.put("config/settings.json", "\ufeff"+`{"permissions": {"allow": ["Bash(by-user)", "Edit(/notes/**)"]}}`+"\r\n")
 		f.put("role/.claude/settings.local.json", `{"permissions": {"allow": ["Bash(by-local)"]}}`)

@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+	"fleet/internal/safefile"
+	"fleet/internal/settings"
+	"fleet/internal/state"
+)
+
+// markNewLock marks the changes that come from an upgrade of fleet, and neither from the manifest
+// nor from an edit by hand. old is the role's file, and last is the record of the last sync.
+func markNewLock(changes []change.Change, role *policy.Role, old safefile.Content, last *state.Written) {
+	if last == nil {
+		return
+	}
+	upgraded := settings.HasOtherLock(last.Fingerprint)
+	for i, c := range changes {
+		switch {
+		case addsBuiltIn(c, role):
+			changes[i].NewLock = true
+		case upgraded && renewsSandbox(c, old, last):
+			changes[i].NewLock = true
+			changes[i].Drift = false
+		}
+	}
+}
+
+// addsBuiltIn reports whether c gives the role a built-in deny or setting that its last sync did not write.
+func addsBuiltIn(c change.Change, role *policy.Role) bool {
+	if c.Drift || c.Op == change.Remove {
+		return false
+	}
+	if c.Kind == change.Deny {
+		_, origin := role.Find(rule.Deny, rule.Parse(c.Value))
+		return origin.IsBuiltIn()
+	}
+	for i, origin := range role.Origins.Settings {
+		if c.Kind == change.Setting && origin.IsBuiltIn() && c.Value == change.DescribeSetting(role.Settings[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// renewsSandbox reports whether c changes a key of the sandbox that an earlier release may have written
+// otherwise. A value that no release would write is an edit by hand.
+func renewsSandbox(c change.Change, old safefile.Content, last *state.Written) bool {
+	if c.Kind != change.Confine || c.Op != change.Modify {
+		return false
+	}
+	if c.Value == siteChange.Value {
+		return true
+	}
+	for _, wanted := range sandboxOf(last).Settings {
+		if wanted.Key() == c.Value {
+			return isEarlierValue(reparse(old).Get(wanted.Path...).JSON(), wanted)
+		}
+	}
+	return false
+}
+
+// isEarlierValue reports whether found, which is nil for a missing key, grants nothing that wanted does not.
+// The lists of what is hidden may differ, since a launch passes them whole. So may git's variables.
+func isEarlierValue(found []byte, wanted policy.Setting) bool {
+	if found == nil || wanted.Path[0] == "env" {
+		return true
+	}
+	var before, after []json.RawMessage
+	if json.Unmarshal(found, &before) != nil || json.Unmarshal(wanted.Value, &after) != nil {
+		return false
+	}
+	if strings.HasPrefix(wanted.Path[len(wanted.Path)-1], "den") || slices.Contains(wanted.Path, "credentials") {
+		return true
+	}
+	return !slices.ContainsFunc(before, func(item json.RawMessage) bool {
+		return !slices.ContainsFunc(after, func(other json.RawMessage) bool { return policy.SameJSON(item, other) })
+	})
+}
+
+// siteChange is the change to the paths that a sandbox takes from the rest of the fleet.
+var siteChange = change.Change{
+	Op: change.Modify, Kind: change.Confine, Value: "the paths of the fleet and of the role's hooks and servers",
+}

@@ -1,0 +1,47 @@
+package rule
+
+import "slices"
+
+// remoteAgents is the tool that starts agents on other machines, and remoteSubagent is the other way to start one.
+const remoteAgents = "RemoteTrigger"
+
+var remoteSubagent = Parse("Agent(isolation:remote)")
+
+// LastingDenies returns a deny for each tool that outlives a run or reaches outside it,
+// except for those that one of allows names. Most of them would run with no rule.
+func LastingDenies(allows []Rule) []Rule {
+	var denies []Rule
+	for _, name := range lastingTools {
+		if !NamesTool(allows, name) {
+			denies = append(denies, ForTool(name))
+		}
+	}
+	if !NamesTool(allows, remoteAgents) {
+		denies = append(denies, remoteSubagent)
+	}
+	return denies
+}
+
+// IsLastingDeny reports whether r is one of the rules that [LastingDenies] can return.
+func (r Rule) IsLastingDeny() bool {
+	return r == remoteSubagent || slices.Contains(lastingTools, r.text)
+}
+
+// NamesTool reports whether one of rules is for the whole of a tool, by its present name or an old one.
+// A wildcard in the name does not count.
+func NamesTool(rules []Rule, name string) bool {
+	tool := toolNamed(name)
+	return slices.ContainsFunc(rules, func(r Rule) bool {
+		return (r.Tool() == tool.Name || slices.Contains(tool.OldNames, r.Tool())) && r.IsWholeTool()
+	})
+}
+
+var lastingTools = func() (names []string) {
+	for _, tool := range tools {
+		if tool.Lasting {
+			names = append(names, tool.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}()
