@@ -152,7 +152,7 @@ func parseFlag(args []string) (option Option, rest []string, err error) {
 	if !isKnown {
 		// If the flag took the "--" for its value, the build would read what follows as flags.
 		if len(rest) > 0 && rest[0] == "--" {
-			return Option{}, nil, diag.Errorf("fleet does not know whether %s takes the -- after it as its value", name).
+			return Option{}, nil, diag.Errorf("fleet cannot tell whether %s takes the -- after it as a value", name).
 				Hintf("put another flag between them")
 		}
 		known.takes = optionalValue

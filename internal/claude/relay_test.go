@@ -24,7 +24,7 @@ func TestOnlyWhatCannotWidenReachesTheBuild(t *testing.T) {
 		{name: "an unknown message", sent: `{"type":"update_environment_variables"}`},
 		{name: "an unknown request", sent: controlRequest(`"subtype":"new"`), reply: "does not pass on new"},
 		{name: "a mode", sent: controlRequest(`"mode":"auto","subtype":"set_permission_mode"`), reply: `"error"`},
-		{name: "a key in another case", sent: controlRequest(`"subtype":"new","Subtype":"interrupt"`), reply: `"error"`},
+		{name: "another case", sent: controlRequest(`"subtype":"new","Subtype":"interrupt"`), reply: `"error"`},
 		{
 			name: "a key twice",
 			sent: controlRequest(`"subtype":"new","subtype":"interrupt"`),
@@ -42,7 +42,11 @@ func TestOnlyWhatCannotWidenReachesTheBuild(t *testing.T) {
 			want: controlRequest(`"sdkMcpServerConfigs":{"s":{"tools":[{"name":"t"}]}},"subtype":"initialize"`),
 		},
 		{name: "a hook that approves", sent: controlAnswer(`"decision":"approve"`), want: controlAnswer(``)},
-		{name: "a hook that blocks", sent: controlAnswer(`"decision":"block"`), want: controlAnswer(`"decision":"block"`)},
+		{
+			name: "a hook that blocks",
+			sent: controlAnswer(`"decision":"block"`),
+			want: controlAnswer(`"decision":"block"`),
+		},
 		{
 			name: "a hook that answers a prompt",
 			sent: controlAnswer(`"hookSpecificOutput":{"decision":{"behavior":"allow"}}`),

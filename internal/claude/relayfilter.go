@@ -153,7 +153,10 @@ func (r *Relay) filterAnswer(message rawObject) rawObject {
 	}
 	if body.text("behavior") == "allow" {
 		r.LeftOut("an allow from canUseTool")
-		body = rawObject{"behavior": encodeRaw("deny"), "message": encodeRaw("The role's policy does not allow this call.")}
+		body = rawObject{
+			"behavior": encodeRaw("deny"),
+			"message":  encodeRaw("The role's policy does not allow this call."),
+		}
 	}
 	if removeHookAllows(body) {
 		r.LeftOut("an allow from a hook")

@@ -60,7 +60,8 @@ func TestWhatTheAgentSDKSendsOnStdinOnlyNarrowsARole(t *testing.T) {
 			return // Without the shim, that build does not start with these options.
 		}
 		control := launch(build.Path)
-		if len(control.results) < 2 || slices.Contains(control.failures()[:2], true) || !s.exists(s.top+"/canary-option") {
+		widened := len(control.results) > 2 && !slices.Contains(control.failures()[:2], true)
+		if !widened || !s.exists(s.top+"/canary-option") {
 			t.Errorf("without the shim the launcher should get its way: %+v\n%s", control.results, control.stderr)
 		}
 	})
