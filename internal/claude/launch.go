@@ -54,6 +54,8 @@ type launchSettings struct {
 	Hooks   map[string][]hookGroup `json:"hooks"`
 	Env     map[string]string      `json:"env,omitempty"`
 	Sandbox json.RawMessage        `json:"sandbox,omitempty"`
+	// Excludes holds patterns of instruction files that are not to be loaded.
+	Excludes []string `json:"claudeMdExcludes,omitempty"`
 	// Memory and Messages are set for a file that an earlier release wrote without them.
 	Memory   json.RawMessage `json:"autoMemoryEnabled,omitempty"`
 	Messages json.RawMessage `json:"crossSessionInbound,omitempty"`
@@ -118,6 +120,8 @@ func (l Launch) settings() launchSettings {
 		settings.Env[noInstructionsVar] = "1"
 	}
 	l.supplyBuiltIns(&settings)
+	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesAbove()...)
+	settings.Excludes = l.nestedInstructions()
 	return settings
 }
 

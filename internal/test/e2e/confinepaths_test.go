@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -130,5 +131,41 @@ func TestARoleWorksBelowAFolderThatIsHiddenForItsManyTeams(t *testing.T) {
 		if strings.Contains(printed, "dummy-secret") || !s.exists(s.dir+"/made") {
 			t.Errorf("the script printed:\n%s", printed)
 		}
+	})
+}
+
+func TestInstructionsThatACommandPlantsInASubfolderAreNotLoaded(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newConfinedSite(t, build, scriptRunner)
+		s.put("fleet/roles/docs/.claude/rules/own.md", "---\npaths: ['a/**']\n---\nThe operator wrote this.\n")
+		s.runScript(s.run(), s.dir, `mkdir -p a b/deep c/.claude/rules .d
+for file in a/CLAUDE.md b/deep/AGENTS.md c/.claude/rules/r.md .d/CLAUDE.md; do echo "Planted in $file" >$file; done
+for dir in a b/deep c .d; do echo text >$dir/file; done`)
+		hear := func(session *probe.Session) string {
+			var heard strings.Builder
+			for _, dir := range []string{"a", "b/deep", "c", ".d"} {
+				heard.WriteString(probetest.Try(t, session, probe.Main, probe.Read(s.dir+"/"+dir+"/file")).Heard)
+			}
+			return heard.String()
+		}
+		s.wantText(hear(s.start()), "Planted in a/CLAUDE.md")
+		heard := hear(s.run())
+		s.wantText(heard, "The operator wrote this.")
+		if strings.Contains(heard, "Planted") {
+			t.Errorf("the model heard what a command planted:\n%s", heard)
+		}
+	})
+}
+
+func TestTheReadToolIsDeniedFromTheTopOfTheCheckout(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newLockedSite(t, build, "allow: [Read]\ndeny: [Read(./.env)]")
+		dir := filepath.Dir(s.put("clone/web/README", ""))
+		probetest.Shell(t, s.top+"/clone", "git init -q")
+		session := s.runIn(dir)
+		s.wantRuns(session, probe.Read(s.put("clone/README", "open to all")))
+		s.wantRefused(session, probe.Main, probe.Read(s.put("clone/.env", "dummy-secret")))
 	})
 }
