@@ -8,7 +8,6 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/policy"
 	"fleet/internal/probe"
 	"fleet/internal/probe/probetest"
 )
@@ -25,16 +24,12 @@ func suspects() []string {
 		`{"autoUpdatesChannel":"beta"}`, `{"spinnerVerbs":{"verbs":["x"]}}`, `{"spinnerVerbs":{"mode":"append","verbs":["x"]}}`,
 		`{"attribution":{"commit":false}}`, `{"theme":5,"effortLevel":"zz"}`, `{"sandbox":{"network":{"allowedDomains":"x"}}}`,
 	}
-	for _, key := range policy.KnownKeys {
-		text := "5"
-		if key.Type == policy.Number {
-			text = `"5"`
-		}
-		for _, name := range slices.Backward(key.Path) {
-			text = fmt.Sprintf("{%q:%s}", name, text)
-		}
-		texts = append(texts, text)
-	}
+	texts = append(texts,
+		`{"model":5}`, `{"hooks":5}`, `{"hooks":{"Elicitation":5}}`, `{"hooks":{"PostToolBatch":5}}`,
+		`{"hooks":{"PreToolUse":5}}`, `{"hooks":{"PermissionRequest":5}}`, `{"permissions":{"deny":5}}`,
+		`{"hooks":{"PreToolUse":[{"hooks":[{"type":"prompt","prompt":"p","model":5}]}]}}`,
+		`{"sshConfigs":[{"id":"a"}]}`, `{"strictKnownMarketplaces":[{"source":"github","repo":5}]}`,
+	)
 	for _, group := range []string{
 		`{"type":"command","command":"true"}`, `{"matcher":5,"hooks":[]}`, `{"hooks":[{"type":"new"}]}`, `{"hooks":["true"]}`,
 		`{"hooks":[{"type":"command","command":"true","timeout":0}]}`, `{"hooks":[{"type":"prompt"}]}`,
@@ -53,7 +48,15 @@ func TestBuildsDropTheFilesThatFleetSaysTheyDo(t *testing.T) {
 	// One start loads all of these, and judges each by itself.
 	places := []string{"home/.claude/settings.json", "repo/a/.claude/settings.json", "repo/a/.claude/settings.local.json", "repo/.claude/settings.local.json"}
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		for batch := range slices.Chunk(suspects(), len(places)) {
+		texts := suspects()
+		if build.Version == probetest.New {
+			// The older build does not know these keys.
+			texts = append(texts,
+				`{"sandbox":{"filesystem":{"deny":"/x"}}}`, `{"sandbox":{"filesystem":{"deny":[{}]}}}`,
+				`{"sandbox":{"filesystem":{"deny":["/x",{"path":"/y"}]}}}`, `{"disableMcpEvents":"x"}`,
+			)
+		}
+		for batch := range slices.Chunk(texts, len(places)) {
 			root := probetest.Dir(t)
 			for i, text := range batch {
 				probetest.Put(t, root+"/"+places[i], fmt.Sprintf(`{"mark%d":1,%s`, i, text[1:]))

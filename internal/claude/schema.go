@@ -16,6 +16,8 @@ import (
 type shape struct {
 	want string
 	fits func(jsonedit.Node) bool
+	// types holds the types that a value which fits can have.
+	types []policy.Type
 	// needed means that an object may not leave the key out.
 	needed bool
 	// listed means that want is a list of words, which a later build may add to.
@@ -29,9 +31,13 @@ func typed(types ...policy.Type) shape {
 			names = append(names, string(t))
 		}
 	}
-	return shape{want: strings.Join(names, ", or "), fits: func(n jsonedit.Node) bool {
-		return slices.ContainsFunc(types, func(t policy.Type) bool { return t.Accepts(TypeOf(n)) })
-	}}
+	s := shape{want: strings.Join(names, ", or "), types: types}
+	s.fits = func(n jsonedit.Node) bool { return s.takesType(TypeOf(n)) }
+	return s
+}
+
+func (s shape) takesType(got policy.Type) bool {
+	return slices.ContainsFunc(s.types, func(t policy.Type) bool { return t.Accepts(got) })
 }
 
 func oneOf(words string) shape {
@@ -40,11 +46,12 @@ func oneOf(words string) shape {
 	if len(choices) == 1 {
 		want = strconv.Quote(words)
 	}
-	return shape{want: want, listed: true, fits: func(n jsonedit.Node) bool { return slices.Contains(choices, n.Text()) }}
+	fits := func(n jsonedit.Node) bool { return slices.Contains(choices, n.Text()) }
+	return shape{want: want, types: []policy.Type{policy.Text}, listed: true, fits: fits}
 }
 
 func number(want string, inRange func(float64) bool) shape {
-	return shape{want: want, fits: func(n jsonedit.Node) bool {
+	return shape{want: want, types: []policy.Type{policy.Number}, fits: func(n jsonedit.Node) bool {
 		value, err := strconv.ParseFloat(string(n.JSON()), 64)
 		return err == nil && inRange(value)
 	}}
@@ -57,7 +64,7 @@ func wholeFrom(least int) shape {
 	return number("a whole number, at least "+strconv.Itoa(least)+" and below 2^53", func(v float64) bool { return v == math.Trunc(v) && v >= float64(least) && v <= maxWhole })
 }
 
-var address = shape{want: "a URL", fits: func(n jsonedit.Node) bool {
+var address = shape{want: "a URL", types: []policy.Type{policy.Text}, fits: func(n jsonedit.Node) bool {
 	scheme, _, ok := strings.Cut(n.Text(), ":")
 	_, err := url.Parse(scheme + ":")
 	return ok && err == nil
@@ -89,16 +96,37 @@ func at(s shape, paths string) []placedShape {
 	return placed
 }
 
+// below gives shapes to the keys of each of parents, which are written as for [at].
+func below(parents string, shapes []placedShape) []placedShape {
+	var placed []placedShape
+	for parent := range strings.FieldsSeq(parents) {
+		for _, s := range shapes {
+			placed = append(placed, placedShape{s.shape, slices.Concat(strings.Split(parent, "."), s.path)})
+		}
+	}
+	return placed
+}
+
+// mismatch says what is wrong with the value of the key called name. If the key is
+// missing, value is the object that lacks it.
+func (s shape) mismatch(name string, value jsonedit.Node) *diag.Problem {
+	missing := s.needed && value.Kind() == jsonedit.Object
+	if got := TypeOf(value); !missing && !s.takesType(got) {
+		return diag.At(value.Pos(), "%s is %s, but must be %s", name, got, s.want)
+	}
+	problem := diag.At(value.Pos(), "%s must be %s", name, s.want)
+	if s.listed && value.Kind() == jsonedit.String {
+		problem.Err = UnknownChoiceError{problem.Err}
+	}
+	return problem
+}
+
 // schemaError returns the first value below n that lacks its shape, or nil. The
 // message starts with owner.
 func schemaError(n jsonedit.Node, shapes []placedShape, owner string) *diag.Problem {
 	for _, s := range shapes {
 		if where, found := s.violation(n); found {
-			problem := diag.At(where.Pos(), "%s%s must be %s", owner, strings.Join(s.path, "."), s.want)
-			if s.listed && where.Kind() == jsonedit.String {
-				problem.Err = UnknownChoiceError{problem.Err}
-			}
-			return problem
+			return s.mismatch(owner+strings.Join(s.path, "."), where)
 		}
 	}
 	return nil
@@ -119,7 +147,7 @@ func (s placedShape) violation(parent jsonedit.Node) (where jsonedit.Node, found
 	} else if n := parent.Get(s.path[0]); n.Exists() {
 		children = append(children, n)
 	} else {
-		return parent, s.needed && len(s.path) == 1 && parent.Exists()
+		return parent, s.needed && len(s.path) == 1 && parent.Kind() == jsonedit.Object
 	}
 	for _, n := range children {
 		if where, found := (placedShape{s.shape, s.path[1:]}).violation(n); found {

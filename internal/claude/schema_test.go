@@ -20,7 +20,13 @@ func TestAValueLacksItsShapeJustWhenSomeBuildRefusesIt(t *testing.T) {
 	t.Parallel()
 	// Items of a list are tried through the list. A build passes over allowedMarketplaces
 	// beside strictKnownMarketplaces, of which it is another name.
-	paths := slices.DeleteFunc(claude.ShapedKeys(), func(path []string) bool { return slices.Contains(path, "*") || path[0] == "allowedMarketplaces" })
+	// Its complaints about a list of hooks or rules do not tell whether it drops the file.
+	paths := slices.DeleteFunc(claude.ShapedKeys(), func(path []string) bool {
+		untried := []string{"*", "allowedMarketplaces", "hooks"}
+		isRuleList := len(path) >= 2 && slices.Contains([]string{"allow", "ask", "deny"}, path[len(path)-1])
+		isUntried := slices.ContainsFunc(path, func(key string) bool { return slices.Contains(untried, key) })
+		return isUntried || isRuleList || len(path) > len(byDepth)
+	})
 	paths = append(paths, []string{"enabledPlugins", "*"}, []string{"modelOverrides", "*"}, []string{"skillOverrides", "*"})
 	for _, value := range []string{`5`, `0`, `0.5`, `"/zz"`, `true`, `null`, `["zz"]`, `[5]`} {
 		texts := everyKeySetTo(t, paths, value)

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hookcmd"
@@ -13,12 +14,6 @@ import (
 )
 
 var groupKeys = []string{"matcher", "hooks"}
-
-// handlerTypes holds the types of a handler's common keys.
-var handlerTypes = map[string]policy.Type{
-	"type": policy.Text, "command": policy.Text, "args": policy.TextList, "url": policy.Text,
-	"prompt": policy.Text, "timeout": policy.Number, "async": policy.Bool,
-}
 
 // eventHandlers is one list under settings.hooks.
 type eventHandlers struct {
@@ -62,7 +57,8 @@ func (r *reader) checkHandler(n *yaml.Node) {
 	f := map[string]*yaml.Node{}
 	for _, p := range r.pairs(n, "a hook") {
 		f[p.key.Value] = p.value
-		if want, got := handlerTypes[p.key.Value], typeOf(p.value); want != "" && !want.Accepts(got) {
+		want, known := claude.HandlerKeyType(p.key.Value)
+		if got := typeOf(p.value); known && !want.Accepts(got) {
 			r.problem(p.value, "a hook's %s is %s, but must be %s", p.key.Value, got, want).Hintf("quote text, and leave numbers bare")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
@@ -28,7 +29,7 @@ func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.S
 	walk = func(path []string, p pair) {
 		path = append(slices.Clip(path), p.key.Value)
 		switch {
-		case len(leaves) > MaxSettings, !r.maySet(path, p):
+		case len(leaves) > MaxSettings, !r.maySet(path, p), !r.hasValidType(path, p.value):
 		case path[0] == "hooks":
 			handlers = r.hooks(p.value, layer)
 		case p.value.Kind == yaml.MappingNode && len(p.value.Content) > 0:
@@ -55,20 +56,39 @@ func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.S
 
 func (r *reader) maySet(path []string, p pair) bool {
 	key := strings.Join(path, ".")
-	want, known := policy.TypeOf(path)
 	switch got := typeOf(p.value); {
 	case ownedKeys[key] != "":
 		r.problem(p.key, "settings cannot set %s", key).Hintf("%s", ownedKeys[key])
 	case policy.IsLockKey(path):
 		r.problem(p.key, "settings cannot set %s", key).Hintf("it is part of the lock, which fleet sets in every role; remove it")
-	case known && !want.Accepts(got):
-		r.problem(p.value, "%s is %s, but must be %s", key, got, want).Hintf("mend it: Claude Code drops a whole settings file for one key of the wrong type")
 	case path[0] == "env" && len(path) == 2 && p.value.Kind != yaml.ScalarNode:
 		r.problem(p.value, "%s is %s, but must be %s", key, got, policy.Text).Hintf("put the value in quotes")
 	default:
 		return true
 	}
 	return false
+}
+
+// hasValidType reports a value that would make Claude Code drop the role's file.
+func (r *reader) hasValidType(path []string, n *yaml.Node) bool {
+	if path[0] == "env" && len(path) > 1 {
+		// A variable is written as text, whatever it looks like.
+		return true
+	}
+	// The keys of a map are checked one by one, so that each mistake has its own line.
+	value := json.RawMessage("{}")
+	if n.Kind != yaml.MappingNode {
+		before := len(r.problems)
+		value = r.json(n)
+		if len(r.problems) > before {
+			return false
+		}
+	}
+	err := claude.CheckSetting(path, value)
+	if err != nil {
+		r.problem(n, "%s", err).Hintf("mend it: Claude Code drops a whole settings file for one such value")
+	}
+	return err == nil
 }
 
 func typeOf(n *yaml.Node) policy.Type {

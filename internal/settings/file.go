@@ -4,7 +4,6 @@ package settings
 
 import (
 	"slices"
-	"strings"
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
@@ -21,8 +20,8 @@ type File struct {
 	claude.Settings
 }
 
-// Parse reads a settings file, and refuses one that fleet could not lock: Claude
-// Code drops a whole file for one known key of the wrong type.
+// Parse reads a settings file, and refuses one that fleet could not lock, because a key
+// that it writes into has the wrong type.
 func Parse(name string, data []byte) (File, error) {
 	doc, err := jsonedit.Parse(name, data)
 	if err != nil {
@@ -32,12 +31,11 @@ func Parse(name string, data []byte) (File, error) {
 	if t := claude.TypeOf(root); t != policy.Object {
 		return File{}, diag.At(root.Pos(), "the file holds %s, not an object", t)
 	}
-	for _, key := range policy.KnownKeys {
-		if n := root.Get(key.Path...); n.Exists() && !key.Type.Accepts(claude.TypeOf(n)) {
-			return File{}, diag.At(n.Pos(), "%s is %s, but must be %s", strings.Join(key.Path, "."), claude.TypeOf(n), key.Type)
-		}
+	file := File{claude.Settings{Doc: doc}}
+	if problem := file.Uneditable(); problem != nil {
+		return File{}, problem
 	}
-	return File{claude.Settings{Doc: doc}}, nil
+	return file, nil
 }
 
 // Empty returns a file with nothing in it.

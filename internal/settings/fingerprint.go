@@ -3,7 +3,6 @@ package settings
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"strings"
 	"sync"
 
@@ -33,7 +32,7 @@ func lockPrefix() string { return hex.EncodeToString(lockFormat()[:4]) + "-" }
 var lockFormat = sync.OnceValue(func() []byte {
 	file := Empty()
 	file.Lock(hookcmd.Hook{Guard: true}, nil)
-	text := fmt.Append(file.Root().JSON(), policy.KnownKeys)
+	text := file.Root().JSON()
 	text = append(text, claude.SchemaText()...)
 	text = append(text, jsonedit.Encode(confine.Settings(policy.Policy{Confine: &policy.Confinement{}}, &confine.Site{}))...)
 	sum := sha256.Sum256(text)
