@@ -62,5 +62,6 @@ func lockManifestOf(c Config) (*os.File, error) {
 // writeManifest replaces the text old, which is nil for no file.
 func writeManifest(path string, old, text []byte) error {
 	place := safefile.Place{Dir: filepath.Dir(path), Name: filepath.Base(path), Follow: true}
-	return place.Swap(safefile.Content{Exists: old != nil, Data: old}, safefile.Content{Exists: true, Data: text}, safefile.Fresh{Mode: 0o644})
+	before := safefile.Content{Exists: old != nil, Data: old}
+	return place.Swap(before, safefile.Content{Exists: true, Data: text}, safefile.Fresh{Mode: 0o644})
 }

@@ -153,7 +153,9 @@ func newRules(was, current *Fleet, result *SuggestResult) (map[string][]importer
 // deniesAsSuggested reports whether a role's denies are still those that the suggestions were made for,
 // apart from the suggested ones, which another fleet suggest may have added.
 func deniesAsSuggested(was, current *policy.Role, suggested []rule.Rule) bool {
-	others := slices.DeleteFunc(slices.Clone(current.Deny), func(r rule.Rule) bool { return slices.Contains(suggested, r) })
+	others := slices.DeleteFunc(slices.Clone(current.Deny), func(r rule.Rule) bool {
+		return slices.Contains(suggested, r)
+	})
 	return slices.Equal(was.Deny, others)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -72,7 +71,8 @@ func addToList(src manifest.Source, text []byte, list rule.List, byRole map[stri
 	return out, nil
 }
 
-const byHand = "give the role allow and deny lists of its own, one rule below another, and share rules through a profile; or add the rules by hand"
+const byHand = "give the role allow and deny lists of its own, one rule below another, " +
+	"and share rules through a profile; or add the rules by hand"
 
 // OnlyGained fails unless the roles after an edit are those before it, with
 // exactly the given rules added.
@@ -118,10 +118,12 @@ func (d *document) insertRules(role *yaml.Node, name string, additions []Additio
 	case key == nil && inLines(role):
 		return d.linesAfter(role, margin, append([]string{name + ":"}, indent("  ", blockItems(additions))...)), nil
 	case key == nil:
-		return d.inBrackets(role, margin, []string{name + ": [" + strings.Join(flowItems(additions), ","+d.newline()+margin+"  ") + "]"}), nil
+		items := strings.Join(flowItems(additions), ","+d.newline()+margin+"  ")
+		return d.inBrackets(role, margin, []string{name + ": [" + items + "]"}), nil
 	case list.Kind == yaml.AliasNode:
 		return nil, diag.At(d.src.PosOf(list),
-			"this %s list is an alias, and adding to it would change its anchor too, so nothing was written", name).Hintf(byHand)
+			"this %s list is an alias, and adding to it would change its anchor too, so nothing was written", name).
+			Hintf(byHand)
 	case inLines(list):
 		return d.linesAfter(list, d.indentAfter(key.Line), blockItems(additions)), nil
 	case list.Kind == yaml.SequenceNode:
@@ -143,7 +145,7 @@ func blockItems(additions []Addition) (items []string) {
 // flowItems quotes all text, since commas and brackets end a plain scalar there.
 func flowItems(additions []Addition) (items []string) {
 	for _, added := range additions {
-		items = append(items, fmt.Sprintf("{rule: %s, why: %s}", strconv.Quote(added.Rule.String()), strconv.Quote(added.Why)))
+		items = append(items, fmt.Sprintf("{rule: %q, why: %q}", added.Rule.String(), added.Why))
 	}
 	return items
 }

@@ -35,7 +35,8 @@ var uploadPack = withStem("--upl", "--upload-pack=PROGRAM", "--upl=PROGRAM")
 var riskyCommands = []riskyCommand{
 	gitCommand("fetch", uploadPack),
 	gitCommand("pull", uploadPack),
-	gitCommand("ls-remote", withStem("--u", "--upload-pack=PROGRAM", "--u=PROGRAM"), withStem("--exe", "--exec=PROGRAM")),
+	gitCommand("ls-remote", withStem("--u", "--upload-pack=PROGRAM", "--u=PROGRAM"),
+		withStem("--exe", "--exec=PROGRAM")),
 	gitCommand("push", withStem("--rece", "--receive-pack=PROGRAM", "--rece=PROGRAM"),
 		withStem("--e", "--exec=PROGRAM", "--e=PROGRAM")),
 	gitCommand("archive", withStem("--exec", "--remote=. --exec=PROGRAM")),
@@ -124,7 +125,10 @@ var riskyCommands = []riskyCommand{
 	{
 		programs: []string{"pytest"},
 		inBuild:  true,
-		options:  []riskyOption{withStem("--tx", "--tx=popen//python=PROGRAM"), withStem("--pastebin", "--pastebin=all")},
+		options: []riskyOption{
+			withStem("--tx", "--tx=popen//python=PROGRAM"),
+			withStem("--pastebin", "--pastebin=all"),
+		},
 	},
 	{
 		programs: []string{"mypy"},

@@ -35,11 +35,6 @@ func ForPrefix(words ...string) Rule {
 	return withContent("Bash", escape(strings.Join(words, " "), `\*`)+" *")
 }
 
-// ForStart is [ForPrefix] where the last word may go on, as in Bash(mvn test -*).
-func ForStart(words ...string) Rule {
-	return withContent("Bash", escape(strings.Join(words, " "), `\*`)+"*")
-}
-
 // ForCommand returns the rule for one command line alone. There is none for a line with a
 // star in it, which a rule would read as a wildcard.
 func ForCommand(line string) (Rule, bool) {

@@ -29,7 +29,8 @@ type program struct {
 const (
 	nodeTasks   = "run TASK, run-script TASK, TASK, ls, why"
 	pipQueries  = "list, show, freeze, check, index versions"
-	dockerViews = "ps, images, logs, version, info, stats, top, port, history, image ls, container ls, network ls, volume ls, " +
+	dockerViews = "ps, images, logs, version, info, stats, top, port, history, image ls, " +
+		"container ls, network ls, volume ls, " +
 		"compose ps, compose logs, compose ls"
 )
 
@@ -37,7 +38,8 @@ const (
 var programs = byName(map[string]program{
 	"git": {
 		open: "add, blame, cat-file, check-ignore, checkout -b, cherry, cherry-pick, commit, config --get, config --list, count-objects, describe, " +
-			"diff, diff-tree, fetch, for-each-ref, log, ls-files, ls-remote, ls-tree, merge, merge-base, merge-tree, name-rev, range-diff, " +
+			"diff, diff-tree, fetch, for-each-ref, log, ls-files, ls-remote, ls-tree, " +
+			"merge, merge-base, merge-tree, name-rev, range-diff, " +
 			"reflog show, remote get-url, remote show, rev-list, rev-parse, revert, shortlog, show, show-ref, stash apply, stash list, stash pop, " +
 			"stash push, stash show, status, submodule status, switch -c, worktree list",
 		options: "-C= --no-pager --no-optional-locks",
@@ -59,7 +61,8 @@ var programs = byName(map[string]program{
 	},
 	"golangci-lint": {open: "fmt, help, linters, run, version"},
 	"cargo": {
-		open:    "audit, bench, build, check, clippy, deny check, doc, expand, fmt, llvm-cov, metadata, nextest list, nextest run, search, test, tree",
+		open: "audit, bench, build, check, clippy, deny check, doc, expand, fmt, " +
+			"llvm-cov, metadata, nextest list, nextest run, search, test, tree",
 		options: "+stable +nightly +beta -q --quiet --locked --offline --release --bin= -p= --package=",
 	},
 
@@ -123,7 +126,8 @@ var programs = byName(map[string]program{
 	// These test, check, format or compile, whatever they are given.
 	"pytest unittest py_compile mypy flake8 pylint black isort bandit " +
 		"jest vitest tsc vue-tsc svelte-check eslint oxlint prettier stylelint markdownlint markdownlint-cli2 " +
-		"gofmt gofumpt goimports staticcheck govulncheck rustfmt brakeman rspec rubocop standardrb phpunit pest phpstan " +
+		"gofmt gofumpt goimports staticcheck govulncheck rustfmt " +
+		"brakeman rspec rubocop standardrb phpunit pest phpstan " +
 		"clang-format ktlint swiftlint " +
 		"shellcheck shfmt yamllint actionlint hadolint tflint ansible-lint": {open: "ANY"},
 	// These change nothing that exists. Claude Code checks the paths of those that read or make files.

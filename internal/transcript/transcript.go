@@ -125,7 +125,8 @@ func (r *Reader) Read(ctx context.Context, name string, from io.Reader) error {
 var kindsWithoutCalls = []string{
 	"agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
 	"api-request-shape", "atis-latch", "attachment", "call-started", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
-	"mode", "permission-mode", "pr-link", "progress", "queue-operation", "relocated", "summary", "system", "tag", "tools-used",
+	"mode", "permission-mode", "pr-link", "progress", "queue-operation",
+	"relocated", "summary", "system", "tag", "tools-used",
 }
 
 // fields are the members of a line that fleet reads. They point into the line.

@@ -32,7 +32,8 @@ func TestSuggestedRulesLetNoOptionRunAProgramOrPublish(t *testing.T) {
 		work = append(work, bashCalls("go test -run X ./b", "npm test --ignore-scripts")...)
 		risky := bashCalls(
 			"git fetch --upload-pack='rm x #' .", "git fetch . --upl=x", `git fetch --up"l"oad-pack=x .`,
-			`git fetch --u\pload-pack=x .`, "git fetch --u{p,p}l=x .", "mvn test -q deploy", "docker build -t a . --push",
+			`git fetch --u\pload-pack=x .`, "git fetch --u{p,p}l=x .",
+			"mvn test -q deploy", "docker build -t a . --push",
 			"go test -exec 'rm x' ./a", "go test ./a --toolexec=x",
 			"go test -e$'x'ec=x ./a", "go test -e{x,x}ec=x ./a", "go test -e${NONE}xec=x ./a",
 			"npm test --script-shell=x", "npm test -script-shell x",
