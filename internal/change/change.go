@@ -5,6 +5,7 @@ package change
 import (
 	"slices"
 
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
@@ -81,6 +82,8 @@ type States struct {
 	LastWritten *policy.Policy
 	// Place returns the role's own folder. It is nil if that cannot be seen.
 	Place func() rule.Place
+	// SandboxLosses holds what the file's own sandbox block closes, and the wanted confinement does not.
+	SandboxLosses []confine.Entry
 }
 
 // Changes lists what it takes to get from the disk to what is wanted.

@@ -56,7 +56,23 @@ func (s States) confineChanges() []Change {
 		changes = append(changes, Change{Op: Add, Kind: Confine, Value: value, Effect: Narrows})
 	}
 	changes = append(changes, s.confineItems().changes()...)
+	for _, lost := range s.SandboxLosses {
+		changes = append(changes, Change{Op: Remove, Kind: Confine, Value: lost.String(), Effect: Widens})
+	}
 	return changes
+}
+
+// withLossesKept adds to a confined policy what it takes to lose nothing of the file's own sandbox block.
+func (s States) withLossesKept(held policy.Policy) policy.Policy {
+	for _, lost := range s.SandboxLosses {
+		item, listed := lost.Item()
+		if !listed {
+			held.Deny = append(slices.Clone(held.Deny), lost.Deny())
+		} else if !slices.Contains(held.Confine.Items, item) {
+			held.Confine.Items = append(held.Confine.Items, item)
+		}
+	}
+	return held
 }
 
 // withSandboxHeld completes held, which is the wanted policy less its other gains.
@@ -64,6 +80,7 @@ func (s States) withSandboxHeld(held policy.Policy) policy.Policy {
 	held.Confine = s.OnDisk.Confine
 	if s.Wanted.Confine != nil {
 		held.Confine = &policy.Confinement{Items: s.confineItems().withoutGains()}
+		held = s.withLossesKept(held)
 	}
 	// On the way between confine and settings.sandbox both may be left, and they set
 	// the same keys. The one that was there stays.

@@ -63,6 +63,7 @@ func edit(file settings.File, old safefile.Content, wanted, last *state.Written,
 	}
 	e.states.OnDisk = file.Policy(wanted.Policy, lastPolicy)
 	e.states.OnDisk.Confine = confinementOnDisk(file, wanted, lastPolicy)
+	e.states.SandboxLosses = sandboxLosses(file, wanted, e.states)
 	sandbox := file.Policy(sandboxOf(last))
 	e.changes = slices.Concat(e.changes, file.Lock(wanted.Hook, lastHook), e.states.Changes())
 	file.Set(wanted.Policy, lastPolicy)

@@ -29,6 +29,32 @@ func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Po
 	return found
 }
 
+// sandboxLosses returns what the file's own sandbox block closes and confine, which is about
+// to replace that block, would not. The states say what is wanted and what was last written.
+func sandboxLosses(file settings.File, wanted *state.Written, states change.States) []confine.Entry {
+	var last policy.Policy
+	if states.LastWritten != nil {
+		last = *states.LastWritten
+	}
+	if wanted.Policy.Confine == nil || wanted.Site == nil || last.Confine != nil {
+		return nil
+	}
+	// A key that the manifest set has a change of its own.
+	entries := slices.DeleteFunc(confine.Entries(file.Root()), func(entry confine.Entry) bool {
+		return hasSetting(last, entry.Key.Name)
+	})
+	if len(entries) == 0 {
+		return nil
+	}
+	var home string
+	if states.Place != nil {
+		home = states.Place().Home
+	}
+	site := *wanted.Site
+	site.HookPrograms = hookPrograms(file, wanted.Hook.Program)
+	return confine.Lost(entries, wanted.Policy, site, home)
+}
+
 func hasSetting(p policy.Policy, key string) bool {
 	return slices.ContainsFunc(p.Settings, func(s policy.Setting) bool { return s.Key() == key })
 }

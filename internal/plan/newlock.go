@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleet/internal/change"
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/safefile"
@@ -27,6 +28,9 @@ func markNewLock(changes []change.Change, role *policy.Role, old safefile.Conten
 		case upgraded && renewsSandbox(c, old, last):
 			changes[i].NewLock = true
 			changes[i].Drift = false
+		case upgraded && c == change.RemovedSandboxKey(confine.KeyExcludedCommands):
+			// Earlier releases left the key in the file, and a launch ignores it.
+			changes[i].NewLock = true
 		}
 	}
 }
