@@ -121,6 +121,7 @@ func (l Launch) settings() launchSettings {
 	}
 	l.supplyBuiltIns(&settings)
 	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesAbove()...)
+	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesUnfitForFlags()...)
 	settings.Excludes = l.nestedInstructions()
 	return settings
 }

@@ -70,10 +70,10 @@ func TestWhatTheAgentSDKSendsOnStdinOnlyNarrowsARole(t *testing.T) {
 func TestTheDeniesOfARunOutlastADroppedSettingsFile(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newSite(t, build, `deny: [Read(/top), 'Read(/a b, c/**)', Read(*.key), 'Read(!open.key)', Bash(ls *)]`)
+		s := newSite(t, build, `deny: [Read(/top), 'Read(/a (b) c/**)', Read(*.key), 'Read(!open.key)', Bash(ls *)]`)
 		s.fleet(0, "sync")
 		var calls []probe.Call
-		for _, name := range []string{"top", "a b, c/d", "sub/x.key", "open.key", "sub/top"} {
+		for _, name := range []string{"top", "a (b) c/d", "sub/x.key", "open.key", "sub/top"} {
 			calls = append(calls, probe.Read(s.put("clone/"+name, "text")))
 		}
 		calls = append(calls, probe.Bash("ls sub"))
