@@ -27,7 +27,7 @@ func (s States) directories() items[string] {
 
 // holdsDirectory reports whether dir lies in one of the policy's directories.
 func (m model) holdsDirectory(dir string) bool {
-	return !slices.ContainsFunc([]*rule.Set{m.anywhere, m.here()}, func(set *rule.Set) bool {
+	return !slices.ContainsFunc(append(m.anywhere.Samples(), m.here()), func(set *rule.Set) bool {
 		at := set.Place()
 		file := at.Abs(rule.Call{Tool: "Read", Input: dir})
 		// A name in the launch folder may be a symlink in the next checkout.

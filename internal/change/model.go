@@ -13,16 +13,16 @@ import (
 // role's own folder, whose symlinks can be seen.
 type model struct {
 	policy   policy.Policy
-	anywhere *rule.Set
+	anywhere *rule.Anywhere
 	// here is built on first use, since most changes need no look at the disk.
 	here func() *rule.Set
 }
 
 func (s States) model(p policy.Policy) model {
-	m := model{policy: p, anywhere: p.Rules(rule.Place{})}
+	m := model{policy: p, anywhere: rule.NewAnywhere(p.Allow, p.Deny, p.Directories)}
 	m.here = sync.OnceValue(func() *rule.Set {
 		if s.Place == nil {
-			return m.anywhere
+			return m.anywhere.Samples()[0]
 		}
 		return p.Rules(s.Place())
 	})

@@ -99,8 +99,9 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 	var found []Cause
 	for _, removed := range p.Removed {
 		if removed.AboveCeiling && !removed.Gone {
-			found = append(found, cause(OutOfSync, inFile(removed.Place().Path()), "%s left the manifest with more than require permits", removed.Role).
-				hint("list it again with retired: true, and run fleet sync"))
+			const problem = "%s left the manifest with more than require permits, or without a deny of forbid"
+			found = append(found, cause(OutOfSync, inFile(removed.Place().Path()), problem, removed.Role).
+				hint("list it again for this host with retired: true, and run fleet sync"))
 		}
 	}
 	for _, e := range entries {

@@ -77,8 +77,12 @@ func printStatus(a *app, status *fleet.StatusResult) error {
 		}
 		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\n", r.Name, state, len(r.Agents), last, cmp.Or(strings.Join(r.Verified, ", "), "-"), reach))
 	}
-	for _, name := range status.Unlocked {
-		fmt.Fprint(table, sprintf("%s\tOPEN, and not in the manifest\t-\t-\t-\tno\n", name))
+	for _, r := range status.Removed {
+		state := "not in the manifest for this host"
+		if r.Open {
+			state = "OPEN, and " + state
+		}
+		fmt.Fprint(table, sprintf("%s\t%s\t%d\t-\t-\t-\n", r.Name, state, len(r.Agents)))
 	}
 	return table.Flush()
 }

@@ -46,15 +46,43 @@ func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
 		if file == "" || taken[strings.ToLower(t.Role)] || taken[t.Dir] {
 			continue
 		}
-		role := &policy.Role{
-			Name: t.Role, Pos: diag.Pos{File: file}, Dir: t.Dir, FollowSymlinks: t.Follow, Policy: last.Policy, Message: last.Hook.Message,
-			User: last.Origin.User, ConfigDir: last.Origin.ConfigDir, Retired: last.Origin.Retired,
-		}
-		if !last.Hook.Guard {
-			role.Accept = []policy.Acceptance{{Code: policy.AgentMode, Reason: "as at the last sync", Pos: role.Pos}}
-		}
-		m.KeepLastSynced(role, last.Hook.Reasons())
+		m.KeepLastSynced(lastSyncedRole(t, last, file), manifest.OwnEntries(last.Origin.Own), last.Hook.Reasons())
 	}
+}
+
+func lastSyncedRole(t state.Target, last *state.Written, file string) *policy.Role {
+	role := &policy.Role{
+		Name:           t.Role,
+		Pos:            diag.Pos{File: file},
+		Dir:            t.Dir,
+		FollowSymlinks: t.Follow,
+		Policy:         last.Policy,
+		Message:        last.Hook.Message,
+		User:           last.Origin.User,
+		ConfigDir:      last.Origin.ConfigDir,
+		Retired:        last.Origin.Retired,
+	}
+	if !last.Hook.Guard {
+		role.Accept = []policy.Acceptance{{Code: policy.AgentMode, Reason: "as at the last sync", Pos: role.Pos}}
+	}
+	return role
+}
+
+// roleToStart returns the role that a run is held to. An upgrade can make a mistake of a team's file, by
+// guarding more keys. A role that an earlier version synced from such a file still starts with those keys,
+// until a sync takes them away.
+func (f *Fleet) roleToStart(role *policy.Role) *policy.Role {
+	if f.Manifest.Broken[role.Pos.File] == nil || f.record == nil {
+		return role
+	}
+	for _, t := range f.record.Targets() {
+		if last := f.record.Get(t.Dir); t.Dir == role.Dir && last.Origin.Own == "" {
+			synced := lastSyncedRole(t, last, role.Pos.File)
+			f.Manifest.ApplyCeiling(synced, last.Hook.Reasons())
+			return synced
+		}
+	}
+	return role
 }
 
 // publishHeld lets the users of roles whose file has a mistake read their record, so that they can still run them.

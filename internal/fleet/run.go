@@ -38,6 +38,7 @@ type RunOptions struct {
 // PrepareRun works out how to start Claude Code in role. It refuses a role that is
 // stopped, or whose file allows more than the manifest does.
 func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) (*Launch, error) {
+	role = f.roleToStart(role)
 	args, err := claude.SortArguments(o.Args, o.PassFlags)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,16 @@ type StatusResult struct {
 	Warnings diag.List    `json:"-"`
 	// Unlocked names the roles that left the manifest, and have lost their lock or are above the ceiling.
 	Unlocked []string `json:"unlocked,omitempty"`
+	// Removed holds those roles, and each other that left the manifest or the host and still has runs.
+	Removed []RemovedStatus `json:"removed,omitempty"`
+}
+
+// RemovedStatus is how a role stands that was synced once, and is no longer one of this host.
+type RemovedStatus struct {
+	Name string `json:"name"`
+	// Open means that it has lost its lock, or lacks something that forbid or require asks for.
+	Open   bool         `json:"open"`
+	Agents []runs.Agent `json:"agents"`
 }
 
 // RoleStatus is how one role stands.
@@ -73,15 +83,38 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 			unknown = append(unknown, r.Role)
 		}
 	}
+	if len(f.globs) == 0 {
+		unknown = append(unknown, result.addRemoved(f.State(), p.Removed)...)
+	}
 	if len(unknown) > 0 {
 		result.Warnings.Add(diag.Pos{}, "cannot list all the running agents of %s", diag.Names(unknown)).Hintf("run fleet as the role's user or as root, and look at runs in the role's log folder")
 	}
-	for _, removed := range p.Removed {
-		if removed.Open() && len(f.globs) == 0 {
-			result.Unlocked = append(result.Unlocked, removed.Role)
+	return result, context.Cause(ctx)
+}
+
+// addRemoved adds the removed roles that are open or have runs. It returns those whose runs cannot all be listed.
+func (s *StatusResult) addRemoved(dir state.Dir, roles []plan.RemovedRole) (unknown []string) {
+	for _, removed := range roles {
+		status := RemovedStatus{Name: removed.Role, Open: removed.Open(), Agents: []runs.Agent{}}
+		// The runs of a role that only has another folder now are listed with that role.
+		if !slices.ContainsFunc(s.Roles, func(r RoleStatus) bool { return r.Name == removed.Role }) {
+			var err error
+			if status.Agents, err = runs.Of(dir, removed.Role).Agents(); err != nil {
+				unknown = append(unknown, removed.Role)
+			}
+		}
+		// A run under --dir outlives the role's own folder.
+		if removed.AboveCeiling && len(status.Agents) > 0 {
+			status.Open = true
+		}
+		if status.Open {
+			s.Unlocked = append(s.Unlocked, removed.Role)
+		}
+		if status.Open || len(status.Agents) > 0 {
+			s.Removed = append(s.Removed, status)
 		}
 	}
-	return result, context.Cause(ctx)
+	return unknown
 }
 
 // roleStatus says how one role stands. An error means that it may have more runs than the status lists.

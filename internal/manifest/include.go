@@ -13,7 +13,6 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/rule"
 )
 
 // MaxIncluded is the most files that a manifest may include.
@@ -131,26 +130,4 @@ func (t *team) parse(top *resolver, left *budget) {
 	res := *top
 	res.profiles, res.inTeam = t.readProfiles(f["profiles"], top.profiles), true
 	t.profiles, t.roles = res.profiles, res.roles(f["roles"])
-}
-
-// KeepLastSynced adds a role of a broken file as it was last synced, under today's forbid and ceiling.
-// why holds the reasons of its denies.
-func (m *Manifest) KeepLastSynced(role *policy.Role, why map[rule.Rule]string) {
-	m.Require.lower(role)
-	held := &policy.Origin{Layer: "last sync", Pos: role.Pos}
-	each := func(count int) []*policy.Origin { return slices.Repeat([]*policy.Origin{held}, count) }
-	var denies []sourced[rule.Rule]
-	for _, r := range role.Deny {
-		if !holds(m.forbid, r) {
-			denies = append(denies, sourced[rule.Rule]{r, &policy.Origin{Layer: held.Layer, Pos: held.Pos, Why: why[r]}})
-		}
-	}
-	role.Origins = policy.Origins{
-		Allow: each(len(role.Allow)), Directories: each(len(role.Directories)), Settings: each(len(role.Settings)), Handlers: each(len(role.Handlers)),
-	}
-	role.Deny, role.Origins.Deny = unzip(append(denies, m.forbid...))
-	if role.Confine != nil {
-		role.Origins.Confine, role.Origins.ConfineItems = held, each(len(role.Confine.Items))
-	}
-	m.Roles = append(m.Roles, role)
 }

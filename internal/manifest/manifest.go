@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -40,6 +41,8 @@ type Manifest struct {
 	// Include holds the patterns under that key, made absolute.
 	Include []string
 	Require Require
+	// OwnEntries holds what each role of an included file has from that file.
+	OwnEntries map[*policy.Role]OwnEntries
 	// Broken holds the mistakes of each included file that has any. Roles has none of such
 	// a file's roles, unless [Manifest.KeepLastSynced] added them.
 	Broken   map[string]diag.List
@@ -47,6 +50,10 @@ type Manifest struct {
 
 	// forbid ends every role's deny list.
 	forbid []sourced[rule.Rule]
+	// top holds the layers of the top file.
+	top *resolver
+	// withdrawn holds the settings and hooks that each role of a broken file may no longer have.
+	withdrawn map[*policy.Role][]change.Change
 }
 
 // Load reads and parses the manifest.
@@ -86,7 +93,11 @@ func (r *reader) manifest(data []byte) (*Manifest, error) {
 		r.problem(cmp.Or(top["roles"], root), "the manifest lists no roles").Hintf("list at least roles: [{name: NAME}], add some with fleet import DIR, or write roles: []")
 	}
 	res := r.resolver(top)
+	res.readOpenedKeys()
 	m.Roles, m.Profiles, m.Require, m.forbid = res.roles(top["roles"]), res.names, res.ceiling.Require, res.last
+	m.top = res
+	m.withdrawn = map[*policy.Role][]change.Change{}
+	m.OwnEntries = res.ceiling.ownEntries
 	included := r.included(top["include"], m)
 	if err := r.problems.Err(); err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
@@ -16,15 +15,10 @@ import (
 
 var requireKeys = []string{"allow_within", "confine", "settings", "never_accept", "teams_may_set"}
 
-// guardedKeys are what could take an included file past allow_within. Each settings key
-// that is not known to be harmless is one too, as settings.KEY.
-var guardedKeys = []string{
-	"dir", "user", "config_dir", "directories", "follow_symlinks", "except", "carve_outs", "accept",
-	"confine", "confine.write", "confine.read", "confine.domains", "settings",
-}
-
 // Require is the ceiling, which no layer can lift.
 type Require struct {
+	// Guarded means that the top file has require, so that included files may set only the safe keys.
+	Guarded bool
 	// Bounded means that allow_within is set. An empty list then allows nothing.
 	Bounded     bool
 	AllowWithin []rule.Rule
@@ -36,7 +30,7 @@ type Require struct {
 
 	// layer goes over every role's own.
 	layer  *layer
-	within *rule.Set
+	within *rule.Anywhere
 	// answers remembers what was said of each allow, since roles share most of theirs.
 	answers *parallel.Memo[rule.Rule, string]
 }
@@ -60,47 +54,54 @@ func (q Require) Outside(allow rule.Rule) string {
 	})
 }
 
-// Permits reports whether a policy's allows are within the ceiling, and it is confined if it must be.
-func (q Require) Permits(p policy.Policy) bool {
-	outside := func(allow rule.Rule) bool { return q.Outside(allow) != "" }
-	return !slices.ContainsFunc(p.Allow, outside) && (!q.Confine || p.Confine != nil || len(p.Allow) == 0)
+// Permits reports whether a policy that is no longer synced has all that forbid and require ask of a role.
+func (m *Manifest) Permits(p policy.Policy) bool {
+	denies := rule.NewAnywhere(nil, p.Deny, nil)
+	for _, forbidden := range m.forbid {
+		if forbidden.origin.Layer != policy.ForbidLayer {
+			continue
+		}
+		_, denied := denies.Includes(rule.Deny, forbidden.value)
+		if !denied && !slices.Contains(p.Deny, forbidden.value) {
+			return false
+		}
+	}
+	return m.Require.permits(p)
 }
 
-// lower brings a role that was synced under an earlier ceiling under this one.
-func (q Require) lower(role *policy.Role) {
-	role.Allow = slices.DeleteFunc(slices.Clone(role.Allow), func(allow rule.Rule) bool { return q.Outside(allow) != "" })
-	role.Accept = slices.DeleteFunc(role.Accept, q.neverAccepts)
-	if q.Confine {
-		q.confine(role)
+func (q Require) permits(p policy.Policy) bool {
+	if slices.ContainsFunc(p.Allow, func(allow rule.Rule) bool { return q.Outside(allow) != "" }) {
+		return false
 	}
+	for _, required := range q.Settings {
+		if !slices.ContainsFunc(p.Settings, required.Equal) {
+			return false
+		}
+	}
+	if !q.Confine || len(p.Allow) == 0 {
+		return true
+	}
+	return p.Confine != nil && !slices.ContainsFunc(q.layer.confine.items, func(item sourced[policy.ConfineItem]) bool {
+		return !item.value.Key.Opens() && !slices.Contains(p.Confine.Items, item.value)
+	})
+}
+
+// clampToCeiling gives a role that was synced under an earlier ceiling the allows, settings and hooks of this one.
+func (q Require) clampToCeiling(role *policy.Role) {
+	role.Allow = slices.DeleteFunc(role.Allow, func(allow rule.Rule) bool { return q.Outside(allow) != "" })
+	role.Accept = slices.DeleteFunc(role.Accept, q.neverAccepts)
 	q.addHandlers(role)
 	var merged layer
 	for _, s := range slices.Concat(role.Settings, q.Settings) {
 		_, shared := policy.SetByConfine(s)
-		if (!shared || role.Confine == nil) && !slices.ContainsFunc(merged.settings, func(old sourced[policy.Setting]) bool { return old.value.Equal(s) }) {
+		isSet := slices.ContainsFunc(merged.settings, func(old sourced[policy.Setting]) bool {
+			return old.value.Equal(s)
+		})
+		if (!shared || role.Confine == nil) && !isSet {
 			merged.addSetting(sourced[policy.Setting]{value: s})
 		}
 	}
 	role.Settings, _ = unzip(merged.settings)
-}
-
-// confine confines a role, and gives it the entries of require.confine that it lacks.
-func (q Require) confine(role *policy.Role) {
-	var items []policy.ConfineItem
-	if role.Confine != nil {
-		items = slices.Clone(role.Confine.Items)
-	}
-	for _, item := range q.layer.confine.items {
-		if !slices.Contains(items, item.value) && (!role.Retired || !item.value.Key.Opens()) {
-			items = append(items, item.value)
-		}
-	}
-	role.Confine = &policy.Confinement{Items: items}
-	for _, deny := range q.layer.confine.readDenies() {
-		if !slices.Contains(role.Deny, deny.value) {
-			role.Deny = append(slices.Clip(role.Deny), deny.value)
-		}
-	}
 }
 
 // addHandlers puts the hooks of require.settings in the place of the role's own for the same events.
@@ -121,31 +122,56 @@ type ceiling struct {
 	Require
 	// file is the name of the top file.
 	file string
+	// opened holds the entries of teams_may_set as they are written.
+	opened []*yaml.Node
+	// guard watches the role that is being resolved. It is nil if that role may set every key.
+	guard *guard
+	// ownEntries holds what each role of an included file has from that file.
+	ownEntries map[*policy.Role]OwnEntries
 }
 
 func (r *reader) ceiling(n *yaml.Node) *ceiling {
 	f := r.fields(n, "require", requireKeys)
-	c := &ceiling{file: r.Name}
+	c := &ceiling{file: r.Name, ownEntries: map[*policy.Role]OwnEntries{}}
 	c.layer = &layer{confine: r.confine(f["confine"], "require")}
 	c.layer.settings, c.layer.handlers = r.settings(f["settings"], "require")
 	c.AllowWithin, _ = unzip(r.rules(f["allow_within"], "allow_within", "require"))
 	c.Settings, _ = unzip(c.layer.settings)
-	c.Bounded, c.Confine = f["allow_within"] != nil, c.layer.confine.on.value
-	c.within, c.answers = rule.NewSet(c.AllowWithin, nil, nil, rule.Place{}), &parallel.Memo[rule.Rule, string]{}
+	c.Guarded = n != nil
+	c.Bounded = f["allow_within"] != nil
+	c.Confine = c.layer.confine.on.value
+	c.within = rule.NewAnywhere(c.AllowWithin, nil, nil)
+	c.answers = &parallel.Memo[rule.Rule, string]{}
 	if !c.Confine {
 		c.layer.confine = confineLayer{} // To require nothing is not to turn it off.
 	}
 	for _, item := range r.list(f["never_accept"], "never_accept") {
 		c.NeverAccept = append(c.NeverAccept, policy.Acceptance{Code: r.word(item, "a finding's code"), Pos: r.PosOf(item)})
 	}
-	for _, item := range r.list(f["teams_may_set"], "teams_may_set") {
-		key := r.word(item, "a key")
-		if !slices.Contains(guardedKeys, key) && !strings.HasPrefix(key, "settings.") {
-			r.problem(item, "teams_may_set has no key %q", key).Hintf("%s, or write settings.KEY", diag.Choices(key, guardedKeys))
-		}
-		c.TeamsMaySet = append(c.TeamsMaySet, key)
-	}
+	c.opened = r.list(f["teams_may_set"], "teams_may_set")
 	return c
+}
+
+// readOpenedKeys reads teams_may_set, which can name the top file's profiles.
+func (res *resolver) readOpenedKeys() {
+	for _, item := range res.ceiling.opened {
+		res.ceiling.TeamsMaySet = append(res.ceiling.TeamsMaySet, res.openedKey(item, res.names))
+	}
+}
+
+// openedKey reads an entry of teams_may_set.
+func (r *reader) openedKey(n *yaml.Node, profiles []string) string {
+	key := r.word(n, "a key")
+	profile, isProfile := strings.CutPrefix(key, "use.")
+	switch {
+	case isProfile && !slices.Contains(profiles, profile):
+		r.problem(n, "teams_may_set has %s, but this file has no profile %q", key, profile).
+			Hintf("%s", diag.Choices(profile, profiles))
+	case !isProfile && !slices.Contains(guardedKeys(), key) && !strings.HasPrefix(key, "settings."):
+		r.problem(n, "teams_may_set has no key %q", key).
+			Hintf("%s, or write settings.KEY or use.PROFILE", diag.Choices(key, guardedKeys()))
+	}
+	return key
 }
 
 // enforce reports what a role's merged layers have above the ceiling, and gives them what it requires.
@@ -165,85 +191,4 @@ func (res *resolver) enforce(merged *layer) {
 		res.warnings.Add(on.origin.Pos, "confine: false does nothing, since require.confine confines every role").Hintf("remove it")
 	}
 	merged.add(c.layer)
-}
-
-// guard reports a key of an included file, unless the top file has opened it.
-func (res *resolver) guard(pos diag.Pos, key, why string) {
-	opens := func(opened string) bool {
-		return key == opened || strings.HasPrefix(key, opened+".") && strings.HasPrefix(opened, "settings")
-	}
-	if res.inTeam && res.ceiling.Bounded && !slices.ContainsFunc(res.ceiling.TeamsMaySet, opens) {
-		res.problems.Add(pos, "under require.allow_within an included file cannot set %s, since %s", key, why).
-			Hintf("remove it, or ask for %s under require.teams_may_set in %s, which opens it to every team", key, res.ceiling.file)
-	}
-}
-
-// guardLayer reports what one layer of an included file could do to get past the ceiling.
-// below holds the layers under it, merged.
-func (res *resolver) guardLayer(below, l *layer) {
-	if !res.inTeam || !res.ceiling.Bounded || l.pos.File != res.Name {
-		return
-	}
-	for key, why := range map[string]string{
-		"dir":         "a sync could then write to any folder, and the role could read it",
-		"user":        "a sync that runs as root would act for that user",
-		"config_dir":  "the settings there would widen the role",
-		"directories": "the role could read those folders with no rule",
-	} {
-		if n := l.keys[key]; !isNull(n) && (n.Kind != yaml.SequenceNode || len(n.Content) > 0) {
-			res.guard(res.PosOf(n), key, why)
-		}
-	}
-	if l.followSymlinks != nil && *l.followSymlinks {
-		res.guard(res.PosOf(l.keys["follow_symlinks"]), "follow_symlinks", "a sync could then be led to write any file")
-	}
-	for _, a := range l.accept {
-		if a.Code == policy.AgentMode {
-			res.guard(a.Pos, "accept", "to accept "+a.Code+" turns the guard on the mode off")
-		}
-	}
-	res.guardDenies(below, l)
-	res.guardConfine(below, l)
-	res.guardSettings(below, l)
-}
-
-func (res *resolver) guardDenies(below, l *layer) {
-	fromTop := slices.DeleteFunc(slices.Clone(below.deny), func(r sourced[rule.Rule]) bool { return r.origin.Pos.File == res.Name })
-	for _, except := range l.except {
-		if holds(fromTop, except.value) || except.value.CarvesOut() && holds(below.allow, except.value) {
-			res.guard(except.origin.Pos, "except", "it drops a limit that "+res.ceiling.file+" gives")
-		}
-	}
-	for _, deny := range l.deny {
-		if deny.value.CarvesOut() {
-			res.guard(deny.origin.Pos, "carve_outs", `a "!" rule takes paths back out of inherited denies`)
-		}
-	}
-}
-
-func (res *resolver) guardConfine(below, l *layer) {
-	if on := l.confine.on; on.origin != nil && !on.value && (below.confine.on.value || res.ceiling.Confine) {
-		res.guard(on.origin.Pos, "confine", "false would take the sandbox away")
-	}
-	for _, item := range l.confine.items {
-		if item.value.Key.Opens() {
-			res.guard(item.origin.Pos, "confine."+string(item.value.Key), "it opens the sandbox")
-		}
-	}
-}
-
-func (res *resolver) guardSettings(below, l *layer) {
-	if len(l.handlers) > 0 {
-		res.guard(res.PosOf(l.keys["settings"]), "settings.hooks", "a hook runs any program, and can allow any call")
-	}
-	for _, s := range l.settings {
-		after := layer{settings: slices.Clone(below.settings)}
-		after.addSetting(s)
-		var states change.States
-		states.OnDisk.Settings, _ = unzip(below.settings)
-		states.Wanted.Settings, _ = unzip(after.settings)
-		if change.AnyWidens(states.Changes()) {
-			res.guard(s.origin.Pos, "settings."+s.value.Key(), "it could run a program or widen the role")
-		}
-	}
 }

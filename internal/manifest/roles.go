@@ -46,7 +46,11 @@ func (res *resolver) roles(list *yaml.Node) []*policy.Role {
 		}
 		role := &policy.Role{Name: r.name(f["name"], "a role's name"), Pos: r.PosOf(cmp.Or(f["name"], n))}
 		role.Dir = cmp.Or(r.path(f["dir"], "dir"), filepath.Join(r.Dir, "roles", role.Name))
-		res.resolve(role, r.layer(role.Pos, f, "role"))
+		own := r.layer(role.Pos, f, "role")
+		if res.inTeam {
+			res.watch(role, own)
+		}
+		res.resolve(role, own)
 
 		folded := strings.ToLower(role.Name)
 		if other := byName[folded]; other != nil && role.Name != "" {

@@ -33,6 +33,9 @@ func ceilingChanges(base, next *manifest.Manifest) (changes []change.Change) {
 		}
 	}
 	never, always := func(string) bool { return false }, func(string) bool { return true }
+	if old.Guarded && !now.Guarded {
+		note(change.Modify, "teams_may_set: every key, since require is gone", true)
+	}
 	if old.Bounded && !now.Bounded {
 		note(change.Remove, "allow_within", true)
 	} else if slices.ContainsFunc(now.AllowWithin, func(r rule.Rule) bool { return slices.Contains(old.AllowWithin, r) && widensCeiling(old, now, r) }) {

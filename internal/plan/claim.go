@@ -25,6 +25,7 @@ func (s Sync) originOf(role *policy.Role, last *state.Written) state.Origin {
 	default:
 		origin.File, origin.Profiles = m.Short(file), strings.Join(m.ProfilesOf[file], " ")
 		origin.User, origin.ConfigDir, origin.Retired = role.User, role.ConfigDir, role.Retired
+		origin.Own = string(m.OwnEntries[role])
 	}
 	return origin
 }

@@ -19,7 +19,7 @@ type RemovedRole struct {
 	Gone bool
 	// Elsewhere means that the manifest still has it, for other hosts.
 	Elsewhere bool
-	// AboveCeiling means that it was left with more than require now permits.
+	// AboveCeiling means that it was left with more than forbid and require now permit.
 	AboveCeiling bool
 }
 
@@ -52,11 +52,26 @@ func RemovedRoles(record *state.Record, m *manifest.Manifest, host string) []Rem
 			removed = append(removed, RemovedRole{
 				Target: t, Locked: locked(found.Content, record.Get(t.Dir)), Gone: err == nil && found.DirOwner == nil,
 				Elsewhere:    slices.ContainsFunc(m.Roles, func(r *policy.Role) bool { return r.Dir == t.Dir }),
-				AboveCeiling: !m.Require.Permits(record.Get(t.Dir).Policy),
+				AboveCeiling: aboveCeiling(m, found.Content, record.Get(t.Dir).Policy),
 			})
 		}
 	}
 	return removed
+}
+
+// aboveCeiling judges a role by its last sync, which its runs hold, and by the rules that its file holds now.
+func aboveCeiling(m *manifest.Manifest, c safefile.Content, last policy.Policy) bool {
+	if !m.Permits(last) {
+		return true
+	}
+	file, err := settings.Parse("", c.Data)
+	if err != nil || !c.Exists {
+		return false // Such a role is reported for having no lock.
+	}
+	onDisk := file.Policy(last)
+	last.Allow = onDisk.Allow
+	last.Deny = onDisk.Deny
+	return !m.Permits(last)
 }
 
 func locked(c safefile.Content, last *state.Written) bool {

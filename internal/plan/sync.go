@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hookcmd"
@@ -64,6 +65,11 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 	sites := newSites(s.Manifest, s.Options, claude.NewReader(s.Options.ManagedDir))
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
 		p.Roles[i] = s.role(s.Roles[i], swap, sites)
+		if s.holdsBackOnlyWithdrawals(s.Roles[i], p.Roles[i]) {
+			whole := s
+			whole.NoWiden = false
+			p.Roles[i] = whole.role(s.Roles[i], swap, sites)
+		}
 	})
 	if ctx.Err() != nil {
 		return nil, diag.Errorf("interrupted; nothing was changed")
@@ -74,6 +80,12 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 	p.Warnings = slices.Concat(s.Record.Warnings, unknownUsers(s.Roles))
 	p.addCaveats(s.Options.StateDir)
 	return p, nil
+}
+
+// holdsBackOnlyWithdrawals reports whether all that r holds back is the loss of keys that the top file has closed.
+func (s Sync) holdsBackOnlyWithdrawals(role *policy.Role, r *Role) bool {
+	isGain := func(c change.Change) bool { return !s.Manifest.Withdraws(role, c) }
+	return r.HoldsBack() && !slices.ContainsFunc(r.HeldBack, isGain)
 }
 
 // refuseSharedFiles catches two roles that symlinks lead to one file.

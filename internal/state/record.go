@@ -62,6 +62,8 @@ type Origin struct {
 	User      string `json:"user,omitempty"`
 	ConfigDir string `json:"config_dir,omitempty"`
 	Retired   bool   `json:"retired,omitempty"`
+	// Own has a line for each entry that File itself gave the role.
+	Own string `json:"own,omitempty"`
 }
 
 // Holds reports whether w is of the same policy, hook, site and origin as other.

@@ -1,0 +1,267 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"fleet/internal/change"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+)
+
+// safeKeys are the keys of a role that an included file may give any value. Every other key is
+// guarded, so a key that is added to the manifest is closed to teams until it is listed here.
+// The ceiling judges allow, a profile under use is guarded like the role itself, and a "!" rule
+// under deny is guarded as carve_outs.
+var safeKeys = []string{"name", "use", "allow", "deny", "message", "vars", "expect", "hosts"}
+
+// guardReasons completes the message for a key that is guarded whatever its value.
+var guardReasons = map[string]string{
+	"dir":         "a sync could then write to any folder, and the role could read it",
+	"user":        "a sync that runs as root would act for that user",
+	"config_dir":  "the settings there would widen the role",
+	"directories": "the role could read those folders with no rule",
+}
+
+// guardedKeys returns the names that teams_may_set takes, besides settings.KEY and use.PROFILE.
+func guardedKeys() []string {
+	keys := slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return slices.Contains(safeKeys, key) })
+	keys = append(keys, "carve_outs")
+	for _, key := range policy.ConfineKeys {
+		if key.Opens() {
+			keys = append(keys, confineKeyName(key))
+		}
+	}
+	return keys
+}
+
+func confineKeyName(key policy.ConfineKey) string { return "confine." + string(key) }
+
+func settingKeyName(s policy.Setting) string { return "settings." + s.Key() }
+
+// opens reports whether an included file may set a guarded key.
+func (q Require) opens(key string) bool {
+	return !q.Guarded || slices.ContainsFunc(q.TeamsMaySet, func(opened string) bool {
+		return key == opened || (strings.HasPrefix(opened, "settings") && strings.HasPrefix(key, opened+"."))
+	})
+}
+
+// guardedValue is a place where a layer sets a guarded key.
+type guardedValue struct {
+	pos      diag.Pos
+	key, why string
+}
+
+// guard finds the guarded keys in the layers of one role of an included file. It must be shown
+// each layer in order.
+type guard struct {
+	*ceiling
+	stack *stack
+	// trusted holds the layers that the top file gives the role: the defaults, the profiles that
+	// teams_may_set opens, and all that those use.
+	trusted map[*layer]bool
+	// retiredByTop means that a layer of the top file has retired the role.
+	retiredByTop bool
+}
+
+// guard returns the guard for a stack, or nil if its role may set every key.
+func (res *resolver) guard(s *stack) *guard {
+	if !res.inTeam || !res.ceiling.Guarded {
+		return nil
+	}
+	trusted := res.stack()
+	trusted.push(res.defaults, nil)
+	for _, key := range res.ceiling.TeamsMaySet {
+		name, isProfile := strings.CutPrefix(key, "use.")
+		if profile := res.layers[name]; isProfile && s.seen[profile] {
+			trusted.push(profile, nil)
+		}
+	}
+	return &guard{ceiling: res.ceiling, stack: s, trusted: trusted.seen}
+}
+
+// closedValues returns the guarded keys of l that the top file has not opened.
+// below holds the layers under it, merged.
+func (g *guard) closedValues(below, l *layer) []guardedValue {
+	if g == nil {
+		return nil
+	}
+	fromTop := l.pos.File == g.file
+	var found []guardedValue
+	if !fromTop || !g.trusted[l] {
+		for _, key := range slices.Sorted(maps.Keys(l.keys)) {
+			found = append(found, g.valuesUnder(key, below, l)...)
+		}
+	}
+	if fromTop && l.retired != nil {
+		g.retiredByTop = *l.retired
+	}
+	return slices.DeleteFunc(found, func(v guardedValue) bool { return g.opens(v.key) })
+}
+
+// valuesUnder returns what one key of l holds that is not known to be safe.
+func (g *guard) valuesUnder(key string, below, l *layer) []guardedValue {
+	n := l.keys[key]
+	whole := func(why string) []guardedValue {
+		return []guardedValue{{pos: diag.Pos{File: l.pos.File, Line: n.Line, Col: n.Column}, key: key, why: why}}
+	}
+	switch key {
+	case "deny":
+		return carveOuts(l)
+	case "except":
+		return g.droppedLimits(below, l)
+	case "accept":
+		return acceptedModes(l)
+	case "confine":
+		return g.sandboxOpenings(below, l)
+	case "settings":
+		found := wideningSettings(below, l)
+		if len(l.handlers) > 0 {
+			hooks := whole("a hook runs any program, and can allow any call")[0]
+			hooks.key = "settings.hooks"
+			found = append(found, hooks)
+		}
+		return found
+	case "retired":
+		if g.retiredByTop && l.retired != nil && !*l.retired {
+			return whole("false would bring back a role that " + g.file + " retires")
+		}
+		return nil
+	case "follow_symlinks":
+		if l.followSymlinks != nil && *l.followSymlinks {
+			return whole("a sync could then be led to write any file")
+		}
+		return nil
+	}
+	if slices.Contains(safeKeys, key) || isNull(n) || (n.Kind == yaml.SequenceNode && len(n.Content) == 0) {
+		return nil
+	}
+	if why, known := guardReasons[key]; known {
+		return whole(why)
+	}
+	return whole("it could widen the role")
+}
+
+func carveOuts(l *layer) (found []guardedValue) {
+	const why = `a "!" rule takes paths back out of inherited denies`
+	for _, deny := range l.deny {
+		if deny.value.CarvesOut() {
+			found = append(found, guardedValue{pos: deny.origin.Pos, key: "carve_outs", why: why})
+		}
+	}
+	return found
+}
+
+func (g *guard) droppedLimits(below, l *layer) (found []guardedValue) {
+	why := "it drops a limit that " + g.file + " gives"
+	for _, except := range l.except {
+		dropsLimit := except.value.CarvesOut() && holds(below.allow, except.value)
+		for _, deny := range below.deny {
+			if deny.value == except.value && deny.origin.Pos.File == g.file {
+				dropsLimit = true
+			}
+		}
+		if dropsLimit {
+			found = append(found, guardedValue{pos: except.origin.Pos, key: "except", why: why})
+		}
+	}
+	return found
+}
+
+func acceptedModes(l *layer) (found []guardedValue) {
+	for _, a := range l.accept {
+		if a.Code == policy.AgentMode {
+			why := "to accept " + a.Code + " turns the guard on the mode off"
+			found = append(found, guardedValue{pos: a.Pos, key: "accept", why: why})
+		}
+	}
+	return found
+}
+
+func (g *guard) sandboxOpenings(below, l *layer) (found []guardedValue) {
+	on := l.confine.on
+	if on.origin != nil && !on.value && (below.confine.on.value || g.Confine) {
+		const why = "false would take the sandbox away"
+		found = append(found, guardedValue{pos: on.origin.Pos, key: "confine", why: why})
+	}
+	for _, item := range l.confine.items {
+		if item.value.Key.Opens() {
+			key := confineKeyName(item.value.Key)
+			found = append(found, guardedValue{pos: item.origin.Pos, key: key, why: "it opens the sandbox"})
+		}
+	}
+	return found
+}
+
+func wideningSettings(below, l *layer) (found []guardedValue) {
+	const why = "it could run a program or widen the role"
+	for _, s := range l.settings {
+		if change.AnyWidens(settingChanges(below.settings, s.value)) {
+			found = append(found, guardedValue{pos: s.origin.Pos, key: settingKeyName(s.value), why: why})
+		}
+	}
+	return found
+}
+
+// settingChanges returns what it does to lay s over some settings.
+func settingChanges(below []sourced[policy.Setting], s policy.Setting) []change.Change {
+	after := layer{settings: slices.Clone(below)}
+	after.addSetting(sourced[policy.Setting]{value: s})
+	var states change.States
+	states.OnDisk.Settings, _ = unzip(below)
+	states.Wanted.Settings, _ = unzip(after.settings)
+	return states.Changes()
+}
+
+// watch prepares for the layers of a role of an included file, and notes which entries are its own.
+func (res *resolver) watch(role *policy.Role, own *layer) {
+	s := res.stack()
+	s.push(res.defaults, nil)
+	s.push(own, nil)
+	res.ceiling.ownEntries[role] = res.ownEntries(s)
+	res.ceiling.guard = res.guard(s)
+}
+
+// guardLayer reports the guarded values of a layer of the watched role. Those of a profile of the
+// top file are reported where the included file uses that profile.
+func (res *resolver) guardLayer(below, l *layer) {
+	g := res.ceiling.guard
+	top := res.ceiling.file
+	for _, v := range g.closedValues(below, l) {
+		if l.pos.File != top {
+			res.problems.Add(v.pos, "under require an included file cannot set %s, since %s", v.key, v.why).
+				Hintf("remove it, or ask for %s under require.teams_may_set in %s, which opens it to every team",
+					v.key, top)
+			continue
+		}
+		use := g.stack.useLeadingTo(l)
+		res.problem(use, "under require an included file cannot use the profile %s, which sets %s at %s",
+			use.Value, v.key, v.pos).
+			Hintf("remove it, or ask for use.%s under require.teams_may_set in %s, which opens it to every team",
+				use.Value, top)
+	}
+}
+
+// useLeadingTo returns the entry of use by which an included file brings in a layer of the top file.
+func (s *stack) useLeadingTo(target *layer) *yaml.Node {
+	for _, l := range s.layers {
+		if l.pos.File == target.pos.File {
+			continue
+		}
+		for _, use := range l.use {
+			if used := s.profiles.layers[use.Value]; used != nil && s.reaches(used, target) {
+				return use
+			}
+		}
+	}
+	return &yaml.Node{}
+}
+
+func (s *stack) reaches(from, target *layer) bool {
+	below := s.profiles.stack()
+	below.push(from, nil)
+	return below.seen[target]
+}

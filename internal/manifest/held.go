@@ -1,0 +1,351 @@
+package manifest
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/change"
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+)
+
+// OwnEntries names what an included file itself gave a role, as against what the role inherited from
+// the top file. It has a line for each entry, such as "allow Bash(make)". It is kept with each sync,
+// so that the top file can still narrow the role while the included file has a mistake.
+type OwnEntries string
+
+func entry(key, value string) string { return key + " " + strings.ReplaceAll(value, "\n", " ") }
+
+// ownEntries lists what the layers of the included file in s could grant.
+func (res *resolver) ownEntries(s *stack) OwnEntries {
+	// The first line tells a role that sets nothing from one that was synced without this list.
+	lines := []string{"role"}
+	for _, l := range s.layers {
+		if l.pos.File != res.ceiling.file {
+			lines = append(lines, l.entries()...)
+		}
+	}
+	return OwnEntries(strings.Join(lines, "\n"))
+}
+
+func (m *layer) entries() (lines []string) {
+	add := func(key, value string) { lines = append(lines, entry(key, value)) }
+	for _, use := range m.use {
+		add("use", use.Value)
+	}
+	for _, allow := range m.allow {
+		add("allow", allow.value.String())
+	}
+	for _, except := range m.except {
+		add("except", except.value.String())
+	}
+	for _, deny := range m.deny {
+		if deny.value.CarvesOut() {
+			add("carve_outs", deny.value.String())
+		}
+	}
+	for _, dir := range m.directories {
+		add("directories", dir.value)
+	}
+	for _, item := range m.confine.items {
+		add(confineKeyName(item.value.Key), item.value.Value)
+	}
+	for _, s := range m.settings {
+		add(settingKeyName(s.value), "")
+	}
+	for _, e := range m.handlers {
+		add("settings.hooks", e.event)
+	}
+	for _, a := range m.accept {
+		add("accept", a.Code)
+	}
+	if on := m.confine.on; on.origin != nil && !on.value {
+		add("confine", "")
+	}
+	for _, key := range []string{"dir", "user", "config_dir", "follow_symlinks", "retired"} {
+		if !isNull(m.keys[key]) {
+			add(key, "")
+		}
+	}
+	return lines
+}
+
+// heldRole is a role of a file with a mistake, on its way from the last sync to today's top file.
+type heldRole struct {
+	*policy.Role
+	require Require
+	// own holds the lines of the role's OwnEntries. If they are not known, any entry may be its own.
+	own []string
+	// top is what the top file gives the role today.
+	top *layer
+}
+
+// KeepLastSynced adds a role of a broken file as it was last synced, with all that narrows it in
+// today's top file. why holds the reasons of its denies.
+func (m *Manifest) KeepLastSynced(role *policy.Role, own OwnEntries, why map[rule.Rule]string) {
+	h := heldRole{Role: role, require: m.Require}
+	if own != "" {
+		h.own = strings.Split(string(own), "\n")
+	}
+	h.top = m.top.inherited(h.usedProfiles())
+	m.withdrawn[role] = h.closedSettings()
+	m.narrow(h, why)
+	m.Roles = append(m.Roles, role)
+}
+
+// Withdraws reports whether c takes from a role of a broken file a setting or a hook that its team
+// set and may no longer set. That is no gain, although the removal of such a key can be one elsewhere.
+func (m *Manifest) Withdraws(role *policy.Role, c change.Change) bool {
+	removal := change.Change{Op: c.Op, Kind: c.Kind, Value: c.Value}
+	return slices.Contains(m.withdrawn[role], removal)
+}
+
+// ApplyCeiling gives a role as it was last synced only today's forbid and the limits of require.
+// It leaves the role its guarded keys.
+func (m *Manifest) ApplyCeiling(role *policy.Role, why map[rule.Rule]string) {
+	h := heldRole{Role: role, require: m.Require, top: m.Require.layer}
+	h.require.Guarded = false
+	m.narrow(h, why)
+}
+
+func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) {
+	role := h.Role
+	h.narrowIdentity(filepath.Join(m.Dir, "roles", role.Name))
+	h.narrowRules()
+	h.narrowConfinement()
+	h.narrowSettings()
+	h.narrowHandlers()
+	m.Require.clampToCeiling(role)
+
+	held := &policy.Origin{Layer: "last sync", Pos: role.Pos}
+	each := func(count int) []*policy.Origin { return slices.Repeat([]*policy.Origin{held}, count) }
+	var denies []sourced[rule.Rule]
+	for _, r := range role.Deny {
+		if holds(m.forbid, r) {
+			continue
+		}
+		origin := &policy.Origin{Layer: held.Layer, Pos: held.Pos, Why: why[r]}
+		inherited := slices.IndexFunc(h.top.deny, func(deny sourced[rule.Rule]) bool { return deny.value == r })
+		if inherited >= 0 && why[r] == "" {
+			origin = h.top.deny[inherited].origin
+		}
+		denies = append(denies, sourced[rule.Rule]{r, origin})
+	}
+	role.Origins = policy.Origins{
+		Allow:       each(len(role.Allow)),
+		Directories: each(len(role.Directories)),
+		Settings:    each(len(role.Settings)),
+		Handlers:    each(len(role.Handlers)),
+	}
+	role.Deny, role.Origins.Deny = unzip(append(denies, m.forbid...))
+	if role.Confine != nil {
+		role.Origins.Confine = held
+		role.Origins.ConfineItems = each(len(role.Confine.Items))
+	}
+}
+
+// inherited merges what the top file gives a team's role that uses some profiles. A profile that
+// the team may no longer use gives only its rules and what closes the sandbox.
+func (res *resolver) inherited(profiles []string) *layer {
+	team := *res
+	team.inTeam = true
+	s := team.stack()
+	s.push(res.defaults, nil)
+	for _, name := range profiles {
+		if profile := res.layers[name]; profile != nil {
+			s.push(profile, nil)
+		}
+	}
+	g := team.guard(s)
+	merged := &layer{vars: map[string]string{}}
+	for _, l := range s.layers {
+		if len(g.closedValues(merged, l)) > 0 {
+			l = l.withoutGuardedKeys(merged)
+		}
+		excepted := func(r sourced[rule.Rule]) bool { return holds(l.except, r.value) }
+		merged.allow = slices.DeleteFunc(merged.allow, excepted)
+		merged.deny = slices.DeleteFunc(merged.deny, excepted)
+		merged.add(l)
+	}
+	merged.add(res.ceiling.layer)
+	return merged
+}
+
+func (m *layer) withoutGuardedKeys(below *layer) *layer {
+	safe := &layer{allow: m.allow}
+	safe.deny = slices.DeleteFunc(slices.Clone(m.deny), func(r sourced[rule.Rule]) bool { return r.value.CarvesOut() })
+	safe.settings = slices.DeleteFunc(slices.Clone(m.settings), func(s sourced[policy.Setting]) bool {
+		return change.AnyWidens(settingChanges(below.settings, s.value))
+	})
+	safe.confine.items = slices.DeleteFunc(slices.Clone(m.confine.items), func(item sourced[policy.ConfineItem]) bool {
+		return item.value.Key.Opens()
+	})
+	if m.confine.on.value {
+		safe.confine.on = m.confine.on
+	}
+	if m.retired != nil && *m.retired {
+		safe.retired = m.retired
+	}
+	return safe
+}
+
+func (h heldRole) usedProfiles() (names []string) {
+	for _, line := range h.own {
+		if name, isUse := strings.CutPrefix(line, "use "); isUse {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// wrote reports whether the role's own file had an entry, or may have had it.
+func (h heldRole) wrote(key, value string) bool {
+	return h.own == nil || slices.Contains(h.own, entry(key, value))
+}
+
+// keeps reports whether the role's own file had a guarded entry, and may still have it.
+func (h heldRole) keeps(key, value string) bool { return h.wrote(key, value) && h.require.opens(key) }
+
+// narrowIdentity takes back the keys that say where, as whom and whether the role runs.
+func (h heldRole) narrowIdentity(defaultDir string) {
+	if !h.keeps("user", "") {
+		h.User = h.top.user
+	}
+	if !h.keeps("config_dir", "") {
+		h.ConfigDir = h.top.configDir
+	}
+	topFollows := h.top.followSymlinks != nil && *h.top.followSymlinks
+	if !topFollows && !h.keeps("follow_symlinks", "") {
+		h.FollowSymlinks = false
+	}
+	topAccepts := slices.ContainsFunc(h.top.accept, func(a policy.Acceptance) bool {
+		return a.Code == policy.AgentMode
+	})
+	if !topAccepts && !h.keeps("accept", policy.AgentMode) {
+		h.Accept = nil
+	}
+	if h.top.retired != nil && *h.top.retired && !h.keeps("retired", "") {
+		h.Retired = true
+	}
+	// A role cannot be moved out of a folder that its team may no longer choose, so it is retired there.
+	if h.Dir != defaultDir && !h.require.opens("dir") {
+		h.Retired = true
+	}
+}
+
+func (h heldRole) narrowRules() {
+	h.Allow = slices.DeleteFunc(slices.Clone(h.Allow), func(r rule.Rule) bool {
+		return !r.CarvesOut() && !holds(h.top.allow, r) && !h.wrote("allow", r.String())
+	})
+	for _, allow := range h.top.allow {
+		if r := allow.value; r.CarvesOut() && !slices.Contains(h.Allow, r) && !h.excepts(r) {
+			h.Allow = append(h.Allow, r)
+		}
+	}
+	h.Deny = slices.DeleteFunc(slices.Clone(h.Deny), func(r rule.Rule) bool {
+		return r.CarvesOut() && !holds(h.top.deny, r) && !h.keeps("carve_outs", r.String())
+	})
+	for _, deny := range h.top.deny {
+		if r := deny.value; !r.CarvesOut() && !slices.Contains(h.Deny, r) && !h.excepts(r) {
+			h.Deny = append(h.Deny, r)
+		}
+	}
+	h.Directories = slices.DeleteFunc(slices.Clone(h.Directories), func(dir string) bool {
+		return !hasValue(h.top.directories, dir) && !h.keeps("directories", dir)
+	})
+	if h.Retired {
+		h.Allow = nil
+		h.Directories = nil
+	}
+}
+
+// excepts reports whether the role is known to have dropped an inherited rule, and still may.
+func (h heldRole) excepts(r rule.Rule) bool { return h.own != nil && h.keeps("except", r.String()) }
+
+func (h heldRole) narrowConfinement() {
+	var items []policy.ConfineItem
+	switch {
+	case h.Confine != nil:
+		items = slices.Clone(h.Confine.Items)
+	case !h.require.Confine && (!h.top.confine.on.value || h.keeps("confine", "")):
+		return
+	}
+	for _, item := range h.top.confine.items {
+		// A role that gets its sandbox only now loses nothing by what the top file leaves open in it.
+		if !slices.Contains(items, item.value) && (h.Confine == nil || !item.value.Key.Opens()) {
+			items = append(items, item.value)
+		}
+	}
+	items = slices.DeleteFunc(items, func(item policy.ConfineItem) bool {
+		granted := hasValue(h.top.confine.items, item) || h.keeps(confineKeyName(item.Key), item.Value)
+		return item.Key.Opens() && (h.Retired || !granted)
+	})
+	h.Confine = &policy.Confinement{Items: items}
+	hidden := confineLayer{on: sourced[bool]{value: true}, items: h.top.confine.items}
+	for _, deny := range hidden.readDenies() {
+		if !slices.Contains(h.Deny, deny.value) {
+			h.Deny = append(h.Deny, deny.value)
+		}
+	}
+}
+
+// closedSettings returns the removal of each setting and hook that the team is known to have set under a closed key.
+func (h heldRole) closedSettings() (removals []change.Change) {
+	closed := func(key, value string) bool { return h.own != nil && h.wrote(key, value) && !h.require.opens(key) }
+	for _, s := range h.Settings {
+		if closed(settingKeyName(s), "") {
+			removals = append(removals, change.Change{Op: change.Remove, Kind: change.Setting, Value: s.Key()})
+		}
+	}
+	for _, handler := range h.Handlers {
+		if closed("settings.hooks", handler.Event) {
+			value := change.DescribeHandler(handler)
+			removals = append(removals, change.Change{Op: change.Remove, Kind: change.Hook, Value: value})
+		}
+	}
+	return removals
+}
+
+func (h heldRole) narrowSettings() {
+	var kept layer
+	var withdrawn []string
+	for _, s := range h.Settings {
+		if h.keeps(settingKeyName(s), "") || !change.AnyWidens(settingChanges(h.top.settings, s)) {
+			kept.settings = append(kept.settings, sourced[policy.Setting]{value: s})
+		} else {
+			withdrawn = append(withdrawn, s.Key())
+		}
+	}
+	narrows := func(c change.Change) bool { return c.Effect == change.Narrows }
+	for _, s := range append(slices.Clip(h.top.settings), refuseMessages) {
+		isSet := slices.ContainsFunc(kept.settings, func(old sourced[policy.Setting]) bool {
+			return old.value.Key() == s.value.Key()
+		})
+		changes := settingChanges(kept.settings, s.value)
+		onlyNarrows := slices.ContainsFunc(changes, narrows) && !change.AnyWidens(changes)
+		if !isSet && (onlyNarrows || slices.Contains(withdrawn, s.value.Key())) {
+			kept.addSetting(s)
+		}
+	}
+	h.Settings, _ = unzip(kept.settings)
+}
+
+// narrowHandlers gives the role the top file's hooks, for each event that its team does not decide.
+func (h heldRole) narrowHandlers() {
+	own := slices.DeleteFunc(slices.Clone(h.Handlers), func(handler policy.Handler) bool {
+		return !h.keeps("settings.hooks", handler.Event)
+	})
+	h.Handlers = nil
+	for _, e := range h.top.handlers {
+		if !h.keeps("settings.hooks", e.event) {
+			handlers, _ := unzip(e.handlers)
+			h.Handlers = append(h.Handlers, handlers...)
+		}
+	}
+	h.Handlers = append(h.Handlers, own...)
+}
+
+func hasValue[T comparable](list []sourced[T], value T) bool {
+	return slices.ContainsFunc(list, func(item sourced[T]) bool { return item.value == value })
+}
