@@ -49,5 +49,5 @@ var onFailureRestored = change.Change{
 // SuppliedAtLaunch reports whether c adds a part of the lock that fleet run also
 // passes on the command line, so that a role which awaits c can start.
 func SuppliedAtLaunch(c change.Change) bool {
-	return c == GuardOn || c == onFailureRestored || c.NewLock
+	return c == GuardOn || c == onFailureRestored || c == NewSandboxPaths || c.NewLock
 }

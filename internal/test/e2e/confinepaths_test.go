@@ -169,3 +169,10 @@ func TestTheReadToolIsDeniedFromTheTopOfTheCheckout(t *testing.T) {
 		s.wantRefused(session, probe.Main, probe.Read(s.put("clone/.env", "dummy-secret")))
 	})
 }
+
+func TestARunGuardsANewImportBeforeTheNextSync(t *testing.T) {
+	t.Parallel()
+	s := newConfinedSite(t, probetest.Find(t, probetest.New), "confine: true")
+	s.put("fleet/roles/docs/CLAUDE.md", "@style.md\n")
+	s.wantText(s.fleet(0, "run", "docs", "--json").stdout, s.put("fleet/roles/docs/style.md", "Be brief.\n"))
+}
