@@ -12,6 +12,7 @@ import (
 	"fleet/internal/check"
 	"fleet/internal/fleet"
 	"fleet/internal/runs"
+	"fleet/internal/state"
 )
 
 // openRoles saves a manifest with these roles in dir, and opens it.
@@ -85,5 +86,36 @@ func TestARunThatKeepsALostAllowFailsStatusAndCheckUntilASync(t *testing.T) {
 			t.Errorf("check finds out-of-sync: %v, want %v", found, !wantFine)
 		}
 		syncWithoutHook(t, f)
+	}
+}
+
+func TestAPassBelongsToOnePolicy(t *testing.T) {
+	dir := t.TempDir()
+	f := openRoles(t, dir, "[{name: r}]")
+	store, err := f.State().Acquire(t.Context(), state.Wait{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	role := f.Roles[0]
+	id := state.IdentifyPolicy(role.Policy, role.GuardsMode())
+	err = store.SaveVerified([]state.Verification{{Dir: role.Dir, Version: "2.1.358", Policy: id, Passed: true}})
+	store.Close()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for roles, want := range map[string]int{
+		"[{name: r}]":                       1,
+		"[{name: r, allow: [WebSearch]}]":   0,
+		"[{name: r, deny: [WebSearch]}]":    0,
+		"[{name: r, settings: {model: m}}]": 0,
+	} {
+		syncWithoutHook(t, openRoles(t, dir, roles))
+		status, err := fleet.Status(t.Context(), openRoles(t, dir, roles))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := status.Roles[0].Verified; len(got) != want {
+			t.Errorf("%s is verified on %q", roles, got)
+		}
 	}
 }

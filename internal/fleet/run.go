@@ -175,7 +175,7 @@ func (l *Launch) confine(site *confine.Site) error {
 
 func (l *Launch) addWarnings(reader *claude.Reader) {
 	name := l.Role.Name
-	switch verified := l.state.Verified().Builds(l.Role.Dir); {
+	switch verified := l.state.Verified().Builds(l.Role.Dir, state.IdentifyPolicy(l.Policy, l.Hook.Guard)); {
 	case slices.Contains(verified, l.Version):
 	case len(verified) == 0:
 		l.Warnings.Add(diag.Pos{}, "%s has not passed fleet verify on Claude Code %s", name, l.Version).Hintf("run fleet verify %s", name)

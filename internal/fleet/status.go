@@ -52,7 +52,7 @@ type RoleStatus struct {
 	OutdatedRuns int `json:"outdated_runs"`
 	// LastRefusal is nil if the log has none.
 	LastRefusal *time.Time `json:"last_refusal"`
-	// Verified holds the builds on which the role has passed fleet verify.
+	// Verified holds the builds on which the role's present policy has passed fleet verify.
 	Verified []string `json:"verified"`
 }
 
@@ -137,7 +137,8 @@ func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified s
 	}
 	// A file that is out of sync does not hold the policy that passed.
 	if planned.Action == plan.None {
-		status.Verified = append(status.Verified, verified.Builds(role.Dir)...)
+		id := state.IdentifyPolicy(role.Policy, role.GuardsMode())
+		status.Verified = append(status.Verified, verified.Builds(role.Dir, id)...)
 	}
 	return status, errors.Join(listErr, countErr)
 }

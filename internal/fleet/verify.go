@@ -54,7 +54,12 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 			role.Status, role.Error = verify.Unknown, p.err.Error()
 		}
 		result.Version, result.Roles = cmp.Or(result.Version, role.Version), append(result.Roles, role)
-		records = append(records, state.Verification{Dir: p.role.Dir, Version: role.Version, Passed: role.Status == verify.Pass})
+		records = append(records, state.Verification{
+			Dir:     p.role.Dir,
+			Version: role.Version,
+			Policy:  state.IdentifyPolicy(p.role.Policy, p.role.GuardsMode()),
+			Passed:  role.Status == verify.Pass,
+		})
 	}
 	if result.Version != "" {
 		// The verdicts stand without the record, so its failure is only a warning.

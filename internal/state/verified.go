@@ -1,9 +1,14 @@
 package state
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"slices"
+
+	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
 )
 
 const (
@@ -13,42 +18,78 @@ const (
 	maxBuilds = 10
 )
 
+// PolicyID identifies the policy that a pass belongs to.
+type PolicyID string
+
+// IdentifyPolicy returns the ID of a role's policy. guarded means that its hook guards the mode.
+func IdentifyPolicy(p policy.Policy, guarded bool) PolicyID {
+	// Decoding and encoding again sorts the keys of settings and hooks, whose order means nothing.
+	var sorted any
+	_ = json.Unmarshal(jsonedit.Encode(p), &sorted) // What was just encoded always decodes.
+	sum := sha256.Sum256(jsonedit.Encode([]any{sorted, guarded}))
+	return PolicyID(hex.EncodeToString(sum[:16]))
+}
+
 // Verification is how one role fared in fleet verify.
 type Verification struct {
 	// Dir is the role's folder, and Version that of the Claude Code build.
 	Dir, Version string
+	Policy       PolicyID
 	Passed       bool
 }
 
-// builds holds the versions on which a role passed, the latest pass last.
-type builds []string
+// pass says that a policy passed on a build.
+type pass struct {
+	Version string `json:"version"`
+	// Policy is empty if an earlier release stored the pass, which then counts for no policy.
+	Policy PolicyID `json:"policy,omitempty"`
+}
 
-// UnmarshalJSON also reads the single version that the first release stored.
-func (b *builds) UnmarshalJSON(data []byte) error {
-	var one string
-	if json.Unmarshal(data, &one) == nil && one != "" {
-		*b = builds{one}
+// UnmarshalJSON also reads the bare version that earlier releases stored.
+func (p *pass) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &p.Version) == nil {
 		return nil
 	}
-	return json.Unmarshal(data, (*[]string)(b))
+	type fields pass
+	return json.Unmarshal(data, (*fields)(p))
 }
 
-// Verified records on which builds each role has passed fleet verify.
+// passes holds a role's latest pass on each build, the latest of all last.
+type passes []pass
+
+// UnmarshalJSON also reads the single version that the first release stored.
+func (p *passes) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) == nil && one != "" {
+		*p = passes{{Version: one}}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]pass)(p))
+}
+
+// Verified records on which builds each role has passed fleet verify, and with which policy.
 type Verified struct {
 	dir   Dir
-	roles map[string]builds
+	roles map[string]passes
 }
 
-// Builds returns the versions on which the role in dir has passed, the latest pass last.
-func (v Verified) Builds(dir string) []string { return v.roles[v.dir.Shorten(dir)] }
+// Builds returns the versions on which the role in dir has passed with that policy, the latest pass last.
+func (v Verified) Builds(dir string, id PolicyID) (versions []string) {
+	for _, p := range v.roles[v.dir.Shorten(dir)] {
+		if p.Policy == id {
+			versions = append(versions, p.Version)
+		}
+	}
+	return versions
+}
 
 // Verified reads the record. It takes a damaged file for an empty one, which costs
 // a warning from fleet run until the next verify.
 func (d Dir) Verified() Verified {
 	found, _ := d.place(verifiedName).Read(maxVerifiedSize)
-	var roles map[string]builds
+	var roles map[string]passes
 	if json.Unmarshal(found.Data, &roles) != nil || roles == nil {
-		roles = map[string]builds{}
+		roles = map[string]passes{}
 	}
 	return Verified{d, roles}
 }
@@ -59,9 +100,9 @@ func (s *Store) SaveVerified(results []Verification) error {
 	roles := maps.Clone(old)
 	for _, r := range results {
 		key := s.Shorten(r.Dir)
-		passed := slices.DeleteFunc(slices.Clone(roles[key]), func(version string) bool { return version == r.Version })
+		passed := slices.DeleteFunc(slices.Clone(roles[key]), func(p pass) bool { return p.Version == r.Version })
 		if r.Passed {
-			passed = append(passed, r.Version)
+			passed = append(passed, pass{Version: r.Version, Policy: r.Policy})
 		}
 		roles[key] = passed[max(0, len(passed)-maxBuilds):]
 		if len(passed) == 0 {

@@ -26,17 +26,34 @@ func TestEveryBuildThatPassedIsRememberedUntilItFails(t *testing.T) {
 		passed  bool
 		want    []string
 	}{
-		{"2.1.358", true, []string{"2.1.282", "2.1.358"}},
+		{"2.1.358", true, []string{"2.1.358"}},
 		{"2.1.282", true, []string{"2.1.358", "2.1.282"}},
 		{"2.1.400", false, []string{"2.1.358", "2.1.282"}},
 		{"2.1.358", false, []string{"2.1.282"}},
 		{"2.1.282", false, nil},
 	} {
-		if err := store.SaveVerified([]state.Verification{{Dir: "/srv/r", Version: step.version, Passed: step.passed}}); err != nil {
+		result := state.Verification{Dir: "/srv/r", Version: step.version, Policy: "p", Passed: step.passed}
+		if err := store.SaveVerified([]state.Verification{result}); err != nil {
 			t.Fatal(err)
 		}
-		if got := dir.Verified().Builds("/srv/r"); !slices.Equal(got, step.want) {
+		if got := dir.Verified().Builds("/srv/r", "p"); !slices.Equal(got, step.want) {
 			t.Errorf("after %+v: got %q", step, got)
 		}
+	}
+}
+
+func TestThePassesOfEarlierReleasesOpenBesideNewOnes(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const text = `{"/a": "1", "/b": ["1", "2", {"version": "3", "policy": "p"}]}`
+	if err := os.WriteFile(filepath.Join(dir, "verified.json"), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	verified := state.Dir(dir).Verified()
+	if got := verified.Builds("/b", ""); !slices.Equal(got, []string{"1", "2"}) {
+		t.Errorf("the passes with no policy are %q", got)
+	}
+	if got := verified.Builds("/b", "p"); !slices.Equal(got, []string{"3"}) {
+		t.Errorf("the passes of the policy are %q", got)
 	}
 }
