@@ -48,6 +48,8 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkNamespaces,
 	checkExposedManifest,
 	checkConfinement,
+	checkLiteralSecrets,
+	checkInheritedSecrets,
 	checkUnownedKeys,
 	checkOwnHook,
 	checkLog,

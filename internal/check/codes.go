@@ -45,6 +45,7 @@ const (
 	SandboxLoose   Code = "sandbox-loose"
 	SandboxDeny    Code = "sandbox-deny"
 	HiddenRead     Code = "hidden-read"
+	SecretInReach  Code = "secret-in-reach"
 
 	AgentMode    Code = "agent-mode"
 	AgentPrompts Code = "agent-prompts"
@@ -129,6 +130,7 @@ var codes = map[Code]traits{
 	SandboxLoose:   {severity: Warning},
 	SandboxDeny:    {severity: Warning},
 	HiddenRead:     {severity: Warning},
+	SecretInReach:  {severity: Warning},
 
 	AgentMode:    {severity: Error, widens: true},
 	AgentPrompts: {severity: Warning},

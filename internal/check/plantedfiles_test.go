@@ -106,6 +106,26 @@ var sandbox = []planted{
 		setup{role: "confine: true, allow: [Read(~/notes/**)]"},
 		setup{role: "confine: {read: [~/notes]}, allow: [Read(~/notes/**)]"},
 	},
+	{
+		check.SecretInReach, "warning|settings.env.GH_TOKEN",
+		setup{role: "settings: {env: {GH_TOKEN: dummy}}"},
+		setup{role: "settings: {env: {GH_HOST: git.test, USE_TOKEN: 'false'}}"},
+	},
+	{
+		check.SecretInReach, "warning|settings.env.SHOP",
+		setup{role: "settings: {env: {SHOP: 'postgres://me:dummy@db/shop'}}"},
+		setup{role: "settings: {env: {SHOP: 'postgres://db/shop'}}"},
+	},
+	{
+		check.SecretInReach, "warning|SHOP_PASSWORD",
+		setup{role: "confine: {env: [SHOP_PASSWORD]}"},
+		setup{role: "confine: {env: ['SHOP_*']}"},
+	},
+	{
+		check.SecretInReach, "warning|VAULT_TOKEN",
+		setup{role: "confine: {env: ['VAULT_*']}"},
+		setup{role: "confine: {env: ['VAULT_*'], hide_env: [VAULT_TOKEN]}"},
+	},
 	{check.OutsideSandbox, user + "|allowWrite", setup{role: "confine: true", files: files{user: widerSandbox}}, with(user, widerSandbox)},
 	{check.Unconfined, "warning|confine: true", allowing("Edit(/src/**)", "Bash(npm test)"), setup{role: "confine: true, allow: [Edit(/src/**), Bash(npm test)]"}},
 }
