@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type Launch struct {
 	Trusted bool
 	// Sandbox is the value of that key for a confined role, or else nil.
 	Sandbox json.RawMessage
+	// Env holds variables that override those of the role's file.
+	Env map[string]string
 	// Handlers are those that this launch has besides the role's own, by event.
 	Handlers map[string]hookcmd.Handler
 	// Version is that of the build.
@@ -116,6 +119,7 @@ func (l Launch) settings() launchSettings {
 		settings.Hooks[event] = append(settings.Hooks[event], hookGroup{[]hookcmd.Handler{handler}})
 	}
 	settings.Env = map[string]string{}
+	maps.Copy(settings.Env, l.Env)
 	if l.Elsewhere {
 		settings.Env[noInstructionsVar] = "1"
 	}

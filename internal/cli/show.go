@@ -88,8 +88,10 @@ type shownRole struct {
 	Hooks       []shownItem `json:"hooks"`
 	Confine     []shownItem `json:"confine"`
 	// Reach is nil for a role that is not confined.
-	Reach   *confine.Reach `json:"reach"`
-	Outside []findingJSON  `json:"outside"`
+	Reach *confine.Reach `json:"reach"`
+	// Variables holds the names and patterns of the caller's variables that confined commands get under run.
+	Variables []string      `json:"variables,omitempty"`
+	Outside   []findingJSON `json:"outside"`
 }
 
 type shownItem struct {
@@ -115,7 +117,8 @@ func showRole(role *policy.Role, outside []check.Finding) shownRole {
 		Settings:    showItems(role.Settings, from.Settings, change.DescribeSetting),
 		Hooks:       showItems(role.Handlers, from.Handlers, change.DescribeHandler),
 		Confine:     confinement, Reach: confine.ReachOf(role.Policy),
-		Outside: findingsJSON(outside),
+		Variables: confine.Inherited(role.Policy),
+		Outside:   findingsJSON(outside),
 	}
 }
 

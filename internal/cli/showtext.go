@@ -23,6 +23,7 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 	}
 	if role.Reach != nil {
 		printField(a, "confined", role.Reach.String())
+		printVariables(a, role.Variables)
 	}
 	printField(a, "message", role.Message)
 	printPolicy(a, role)
@@ -38,6 +39,16 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 			a.printf("        accepted: %s\n", f.Reason)
 		}
 	}
+}
+
+// printVariables lists the variables that confined commands inherit, a few to a line.
+func printVariables(a *app, names []string) {
+	const namesPerLine = 6
+	var lines []string
+	for line := range slices.Chunk(names, namesPerLine) {
+		lines = append(lines, strings.Join(line, " "))
+	}
+	printField(a, "variables", strings.Join(lines, "\n"))
 }
 
 // printField prints nothing for a value that is not set.

@@ -54,6 +54,17 @@ func wellKnownHidden(p policy.Policy) []string {
 	return slices.DeleteFunc(slices.Clone(WellKnownSecrets), func(name string) bool { return asksFor(p, name) })
 }
 
+// Inherited returns the names and patterns of the caller's variables that commands get. It is nil for a role that is
+// not confined, whose commands get them all.
+func Inherited(p policy.Policy) []string {
+	if p.Confine == nil {
+		return nil
+	}
+	hidden := alwaysHidden(p)
+	names := slices.Concat(p.Confine.List(policy.ConfineEnv), KeptVariables)
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(hidden, name) })
+}
+
 // Withheld returns the sorted names of the variables that the commands of a confined role do not get.
 func (env Environment) Withheld(p policy.Policy) []string {
 	hidden := alwaysHidden(p)

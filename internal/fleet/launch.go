@@ -70,7 +70,7 @@ func (l *Launch) Register() error {
 }
 
 func (l *Launch) environment() []string {
-	return append(l.Environment(os.Environ()), hook.RunVar+"="+l.id)
+	return append(l.Environment(l.inherited()), hook.RunVar+"="+l.id)
 }
 
 // Exec replaces this process with Claude Code. It returns only if that fails.

@@ -59,7 +59,10 @@ func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, o RunOptions) 
 		return nil, err
 	}
 	reader := claude.NewReader(f.Options.ManagedDir)
-	if err := cmp.Or(l.requireBuild(), l.admitLauncher(ctx, o), l.requireNoSwitches(reader), l.confine(synced.Site)); err != nil {
+	if err := cmp.Or(l.requireBuild(), l.admitLauncher(ctx, o), l.requireNoSwitches(reader)); err != nil {
+		return nil, err
+	}
+	if err := l.confine(ctx, synced.Site); err != nil {
 		return nil, err
 	}
 	if err := l.requireSoundSandbox(ctx, f.Manifest, synced.Site); err != nil {
@@ -154,7 +157,7 @@ func (l *Launch) requireNoSwitches(reader *claude.Reader) error {
 }
 
 // confine gives a confined role its whole sandbox, which no local file can then undo.
-func (l *Launch) confine(site *confine.Site) error {
+func (l *Launch) confine(ctx context.Context, site *confine.Site) error {
 	if l.Policy.Confine == nil {
 		return nil
 	}
@@ -169,7 +172,11 @@ func (l *Launch) confine(site *confine.Site) error {
 	if launch.OpensHome() {
 		return diag.Errorf("in %s the commands of %s could read and write the whole home, so it was not started", l.Dir, l.Role.Name).Hintf(confine.OpensHomeHint)
 	}
-	l.Sandbox = jsonedit.Encode(confine.Build(l.Policy, *site, launch))
+	block, err := l.buildSandbox(ctx, *site, launch)
+	if err != nil {
+		return err
+	}
+	l.Sandbox = jsonedit.Encode(block)
 	return nil
 }
 
