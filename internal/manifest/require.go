@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
@@ -93,7 +94,7 @@ func (q Require) clampToCeiling(role *policy.Role) {
 	q.addHandlers(role)
 	var merged layer
 	for _, s := range slices.Concat(role.Settings, q.Settings) {
-		_, shared := policy.SetByConfine(s)
+		_, shared := confine.Owns(s)
 		isSet := slices.ContainsFunc(merged.settings, func(old sourced[policy.Setting]) bool {
 			return old.value.Equal(s)
 		})

@@ -1,9 +1,6 @@
 package policy
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // ConfineKey is one of the lists under the manifest's confine.
 type ConfineKey string
@@ -72,40 +69,4 @@ func (c *Confinement) TighterThan(old *Confinement) bool {
 	closed := func(item ConfineItem) bool { return !item.Key.Opens() && !slices.Contains(old.Items, item) }
 	withdrawn := func(item ConfineItem) bool { return item.Key.Opens() && !slices.Contains(c.Items, item) }
 	return slices.ContainsFunc(c.Items, closed) || slices.ContainsFunc(old.Items, withdrawn)
-}
-
-// confinedKeys holds each settings key that confine sets, and the list that adds to it.
-var confinedKeys = map[string]ConfineKey{
-	"sandbox.enabled":                  "",
-	"sandbox.failIfUnavailable":        "",
-	"sandbox.allowUnsandboxedCommands": "",
-	"sandbox.autoAllowBashIfSandboxed": "",
-	"sandbox.filesystem.denyRead":      ConfineHide,
-	"sandbox.filesystem.allowRead":     ConfineRead,
-	"sandbox.filesystem.allowWrite":    ConfineWrite,
-	"sandbox.filesystem.denyWrite":     "",
-	"sandbox.network.strictAllowlist":  "",
-	"sandbox.network.allowedDomains":   ConfineDomains,
-	"sandbox.credentials.envVars":      ConfineHideEnv,
-	"env.GIT_CONFIG_COUNT":             "",
-	"env.GIT_CONFIG_KEY_0":             "",
-	"env.GIT_CONFIG_VALUE_0":           "",
-}
-
-// SetByConfine reports whether confine sets the key of s, or one above or below
-// it. It also returns the list that adds to that key, if one does.
-func SetByConfine(s Setting) (ConfineKey, bool) {
-	if s.Path[0] != "sandbox" && s.Path[0] != "env" {
-		return "", false
-	}
-	own := s.Key() + "."
-	for key, list := range confinedKeys {
-		if strings.HasPrefix(own, key+".") {
-			return list, true
-		}
-		if strings.HasPrefix(key, own) && !s.IsEmptyMap() {
-			return "", true
-		}
-	}
-	return "", false
 }

@@ -35,6 +35,7 @@ var lockFormat = sync.OnceValue(func() []byte {
 	text := file.Root().JSON()
 	text = append(text, claude.SchemaText()...)
 	text = append(text, jsonedit.Encode(confine.Settings(policy.Policy{Confine: &policy.Confinement{}}, &confine.Site{}))...)
+	text = append(text, jsonedit.Encode(confine.Keys)...)
 	sum := sha256.Sum256(text)
 	return sum[:]
 })
