@@ -58,7 +58,7 @@ func renewsSandbox(c change.Change, old safefile.Content, last *state.Written) b
 	if c.Kind != change.Confine || c.Op != change.Modify {
 		return false
 	}
-	if c.Value == siteChange.Value {
+	if c.Value == settings.NewSandboxPaths.Value {
 		return true
 	}
 	for _, wanted := range sandboxOf(last).Settings {
@@ -85,9 +85,4 @@ func isEarlierValue(found []byte, wanted policy.Setting) bool {
 	return !slices.ContainsFunc(before, func(item json.RawMessage) bool {
 		return !slices.ContainsFunc(after, func(other json.RawMessage) bool { return policy.SameJSON(item, other) })
 	})
-}
-
-// siteChange is the change to the paths that a sandbox takes from the rest of the fleet.
-var siteChange = change.Change{
-	Op: change.Modify, Kind: change.Confine, Value: "the paths of the fleet and of the role's hooks and servers",
 }
