@@ -18,7 +18,7 @@ func checkLiteralSecrets(rc *roleChecker) {
 	for i, setting := range rc.role.Settings {
 		if name, value, ok := setting.Variable(); ok && looksSecret(name, value) {
 			rc.report(cause(SecretInReach, rc.role.Origins.Settings[i].Pos,
-				"settings.env.%s looks like a credential, which commands see and other users can read in the role's file",
+				"settings.env.%s looks like a credential, which commands and the readers of the role's file see",
 				name).
 				hint("set it in the environment of whoever starts the role, and take it out of the manifest"))
 		}
