@@ -11,7 +11,8 @@ func checkNamespaces(rc *roleChecker) {
 		return
 	}
 	if err := rc.namespaceError(rc.user.Owner); err != nil {
-		rc.report(cause(SandboxMissing, rc.role.Pos, "%v, so the sandbox cannot start", err).hint("%s", diag.HintOf(err)))
+		rc.report(cause(SandboxMissing, rc.role.Pos, "%v, so the sandbox cannot start", err).
+			hint("%s", diag.HintOf(err)))
 	}
 }
 

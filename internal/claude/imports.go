@@ -37,7 +37,8 @@ func (r *Reader) ExternalImports(dir string, user User) (external []Import) {
 }
 
 func importsIn(dir string) []Import {
-	return append(importsOfFile(filepath.Join(dir, "CLAUDE.md")), importsOfFile(filepath.Join(dir, "CLAUDE.local.md"))...)
+	imports := importsOfFile(filepath.Join(dir, "CLAUDE.md"))
+	return append(imports, importsOfFile(filepath.Join(dir, "CLAUDE.local.md"))...)
 }
 
 func importsOfFile(path string) []Import {

@@ -47,7 +47,8 @@ func anyHolds(dirs []string, path string) bool {
 
 func TestASiteOfTheFirstReleaseGivesThePathsThatItWrote(t *testing.T) {
 	t.Parallel()
-	const stored = `{"dir": "/a", "hidden": ["/f/.fleet", "/b"], "protected": ["/f/manifest.yaml", "/hook", "/f/teams"]}`
+	const stored = `{"dir": "/a", "hidden": ["/f/.fleet", "/b"],
+		"protected": ["/f/manifest.yaml", "/hook", "/f/teams"]}`
 	var site confine.Site
 	if err := json.Unmarshal([]byte(stored), &site); err != nil {
 		t.Fatal(err)

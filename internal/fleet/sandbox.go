@@ -17,7 +17,7 @@ func (l *Launch) requireSoundSandbox(ctx context.Context, m *manifest.Manifest, 
 	}
 	name := l.Role.Name
 	if l.Elsewhere && confine.Holds(l.Dir, realpath.Of(m.Dir)) {
-		return diag.Errorf("%s holds the manifest, which commands could come to write, so %s was not started", l.Dir, name).
+		return diag.Errorf("%s holds the manifest, which commands could write, so %s was not started", l.Dir, name).
 			Hintf(confine.OpensHomeHint)
 	}
 	block := confine.Build(l.Policy, *site, confine.Launch{Dir: l.Dir, Home: l.User.Home})

@@ -46,7 +46,9 @@ func TestCommandsNeitherReadTheManifestNorWriteInstructions(t *testing.T) {
 		s.fleet(0, "trust")
 
 		script := `cd ../..; cat manifest.yaml one.yaml teams/a.yaml ../named/3.yaml shared.txt; cd roles/docs
-for file in AGENTS.md notes/first.md notes/second.txt notes/free.md; do echo planted >>$file && echo "wrote $file"; done`
+for file in AGENTS.md notes/first.md notes/second.txt notes/free.md; do
+	echo planted >>$file && echo "wrote $file"
+done`
 		for _, session := range []*probe.Session{s.run(), s.start()} {
 			printed := s.runScript(session, s.dir, script)
 			s.wantText(printed, "open to all", "wrote notes/free.md")
