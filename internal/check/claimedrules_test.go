@@ -90,7 +90,11 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 		return setup{role: rules(allow, []string{"Bash(mkdir *)"}), files: files{roleDir + "s": "mkdir $1"}}
 	}
 	copies := func(deny ...string) setup {
-		return setup{git: true, role: rules([]string{"Edit(**)"}, append(deny, "Edit(/src/**)", "Read(/keys/**)")), files: files{
+		allow := []string{"Edit(**)"}
+		if len(deny) == 0 {
+			allow = append(allow, "EnterWorktree")
+		}
+		return setup{git: true, role: rules(allow, append(deny, "Edit(/src/**)", "Read(/keys/**)")), files: files{
 			roleDir + "keys/k": "x", dotClaude + "agents/apart.md": apart,
 		}}
 	}
@@ -134,7 +138,7 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 		},
 		"a build's own worktree keeps the policy": {
 			setup: setup{
-				git: true, role: rules([]string{"Bash(touch *)"}, []string{"Bash(touch denied)"}),
+				git: true, role: rules([]string{"Bash(touch *)", "EnterWorktree"}, []string{"Bash(touch denied)"}),
 				after: "git -C fleet worktree add -q .claude/worktrees/earlier",
 			},
 			steps: []step{use("EnterWorktree", "name", "w", runs), bash("touch a", runs), bash("touch denied", refused), bash("mkdir unlisted", refused)},

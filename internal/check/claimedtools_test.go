@@ -116,7 +116,7 @@ func TestBuildsRunSomeToolsWithNoRule(t *testing.T) {
 	const question = `{"questions": [{"question": "Go?", "header": "Go", "multiSelect": false,
 		"options": [{"label": "a", "description": "a"}, {"label": "b", "description": "b"}]}]}`
 	putToBuilds(t, map[string]claim{
-		"tasks": {env: map[string]string{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}, steps: []step{
+		"tasks": {setup: allowing("CronCreate"), env: map[string]string{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}, steps: []step{
 			call("TaskCreate", `{"subject": "a", "description": "b"}`, runs), call("TaskList", `{}`, runs), call("TaskGet", `{"taskId": "1"}`, runs),
 			call("TaskUpdate", `{"taskId": "1", "status": "completed"}`, runs), call("CronCreate", `{"cron": "0 0 1 1 *", "prompt": "x"}`, runs),
 		}},

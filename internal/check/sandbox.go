@@ -123,6 +123,10 @@ func checkConfinement(rc *roleChecker) {
 		}
 	}
 	for i, r := range rc.role.Deny {
+		// The built-in denies are for the file tools. The sandbox closes those folders to commands by itself.
+		if rc.role.Origins.Deny[i].IsBuiltIn() {
+			continue
+		}
 		if _, whole := r.LiteralPath(rule.Place{}); r.IsPath() && !r.CarvesOut() && (r.IsWholeTool() || r.Tool() == "Edit" && !whole) {
 			rc.report(cause(SandboxDeny, rc.role.Origins.Deny[i].Pos, "the sandbox cannot enforce deny %s, so a program that a command starts is not bound by it", r).
 				hint("deny a file or a folder by its path, as in Edit(/gen/**)"))

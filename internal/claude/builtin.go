@@ -4,14 +4,13 @@ import (
 	"slices"
 
 	"fleet/internal/policy"
-	"fleet/internal/rule"
 )
 
 // noMemoryVar decides about memory before any settings key does.
 const noMemoryVar = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
-// supplyBuiltIns passes the denies and settings that fleet gives a role by itself,
-// since a file that an earlier release wrote may lack them.
+// supplyBuiltIns passes the settings that fleet gives a role by itself, since a file that an
+// earlier release wrote may lack them. [Launch.DenyFlags] passes the denies.
 func (l Launch) supplyBuiltIns(settings *launchSettings) {
 	if slices.ContainsFunc(l.Policy.Settings, policy.RefuseMessages.Equal) {
 		settings.Messages = policy.RefuseMessages.Value
@@ -21,14 +20,8 @@ func (l Launch) supplyBuiltIns(settings *launchSettings) {
 		settings.Env[noMemoryVar] = "1"
 	}
 	// The user's files may be elsewhere than the manifest knows.
-	denies := l.Policy.MemoryDenies(l.User.ConfigDir)
-	for i, origin := range l.Role.Origins.Deny {
-		if origin.IsBuiltIn() {
-			denies = append(denies, l.Role.Deny[i])
-		}
-	}
-	for _, deny := range denies {
-		if !rule.Repeats(settings.Permissions.Deny, deny) {
+	for _, deny := range l.Policy.MemoryDenies(l.User.ConfigDir) {
+		if !slices.Contains(l.Policy.Deny, deny) {
 			settings.Permissions.Deny = append(settings.Permissions.Deny, deny)
 		}
 	}

@@ -21,12 +21,13 @@ import (
 func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 	src := manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(t)}
 	shared := 0
+	builtIn := slices.Concat(rule.LastingDenies(nil), policy.Policy{}.MemoryDenies(""), []rule.Rule{rule.PlanMode})
 	proptest.Check(t, func(rt *rapid.T) {
 		im := importer.Import{Source: src, Parse: src.ParseDraft}
 		var before []policy.Policy
 		for i := range rapid.IntRange(2, 3).Draw(rt, "roles") {
 			p := proptest.Policy(rt, "role")
-			p = policy.Policy{Allow: append([]rule.Rule{}, p.Allow...), Deny: append(p.Deny, rule.PlanMode)}
+			p = policy.Policy{Allow: append([]rule.Rule{}, p.Allow...), Deny: slices.Concat(p.Deny, builtIn)}
 			dir := fmt.Sprint(src.Dir, "/r", i)
 			probetest.Put(t, dir+"/"+policy.SettingsFile, `{"permissions":`+string(jsonedit.Encode(p))+`}`)
 			im.Dirs, before = append(im.Dirs, dir), append(before, p)

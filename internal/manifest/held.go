@@ -111,6 +111,7 @@ func (m *Manifest) ApplyCeiling(role *policy.Role, why map[rule.Rule]string) {
 
 func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) {
 	role := h.Role
+	dropBuiltInDenies(role)
 	h.narrowIdentity(filepath.Join(m.Dir, "roles", role.Name))
 	h.narrowRules()
 	h.narrowConfinement()
@@ -143,6 +144,7 @@ func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) {
 		role.Origins.Confine = held
 		role.Origins.ConfineItems = each(len(role.Confine.Items))
 	}
+	addBuiltIns(role)
 }
 
 // inherited merges what the top file gives a team's role that uses some profiles. A profile that
@@ -318,7 +320,7 @@ func (h heldRole) narrowSettings() {
 		}
 	}
 	narrows := func(c change.Change) bool { return c.Effect == change.Narrows }
-	for _, s := range append(slices.Clip(h.top.settings), refuseMessages) {
+	for _, s := range h.top.settings {
 		isSet := slices.ContainsFunc(kept.settings, func(old sourced[policy.Setting]) bool {
 			return old.value.Key() == s.value.Key()
 		})

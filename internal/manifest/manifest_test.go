@@ -51,11 +51,11 @@ func TestLayersApplyInOrder(t *testing.T) {
 		leaves = append(leaves, fmt.Sprintf("%q=%s", s.Path, s.Value))
 	}
 	for got, want := range map[string]string{
-		fmt.Sprint(r.Allow):       "[Read Bash(docker ps --format {{.Names}})]",
-		fmt.Sprint(r.Deny):        "[WebFetch Bash(sudo *) EnterPlanMode]",
-		r.User:                    "left",
-		r.Message:                 "a in /fleet/roles/a may Read+Bash(docker ps --format {{.Names}}); ask #ops 1.10",
-		strings.Join(leaves, " "): `["env" "A"]="1.10" ["model"]="a" ["Big"]=123456789012345678901234567890 ["env" "B.b"]="new" ["enabledPlugins"]={} ["crossSessionInbound"]="refuse"`,
+		fmt.Sprint(r.Allow):          "[Read Bash(docker ps --format {{.Names}})]",
+		fmt.Sprint(writtenDenies(r)): "[WebFetch Bash(sudo *)]",
+		r.User:                       "left",
+		r.Message:                    "a in /fleet/roles/a may Read+Bash(docker ps --format {{.Names}}); ask #ops 1.10",
+		strings.Join(leaves, " "):    `["env" "A"]="1.10" ["model"]="a" ["Big"]=123456789012345678901234567890 ["env" "B.b"]="new" ["enabledPlugins"]={} ["crossSessionInbound"]="refuse" ["autoMemoryEnabled"]=false`,
 		fmt.Sprint(r.Origins.Allow[0], r.Origins.Deny[1]): "profile base, manifest.yaml:9 forbid, manifest.yaml:2",
 	} {
 		if got != want {
@@ -80,7 +80,7 @@ func TestAFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 
 func TestARepeatStaysOnlyBehindACarveOut(t *testing.T) {
 	r := firstRole(t, "roles: [{name: a, deny: [Read(/a/**), Edit, Edit, 'Read(!/a/b)', Read(/a/**), Read(/a/**)]}]")
-	if got := fmt.Sprint(r.Deny); got != "[Read(/a/**) Edit Read(!/a/b) Read(/a/**) EnterPlanMode]" {
+	if got := fmt.Sprint(writtenDenies(r)); got != "[Read(/a/**) Edit Read(!/a/b) Read(/a/**)]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -105,10 +105,10 @@ roles:
           and $(wait).
 `)
 	var got []string
-	for _, written := range slices.Concat(r.Allow, r.Deny) {
+	for _, written := range slices.Concat(r.Allow, writtenDenies(r)) {
 		got = append(got, written.String()+"="+r.Why(written))
 	}
-	want := []string{"Read=To review.", "Edit=", "WebFetch=New.", "Bash(git push *)=Open a \"pull request\",\nand $(wait).", "Bash(sudo *)=Never.", "EnterPlanMode="}
+	want := []string{"Read=To review.", "Edit=", "WebFetch=New.", "Bash(git push *)=Open a \"pull request\",\nand $(wait).", "Bash(sudo *)=Never."}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -116,14 +116,14 @@ roles:
 
 func TestAnchorsAndMergeKeysWork(t *testing.T) {
 	r := firstRole(t, "x-base: &base {allow: &rules [Read], user: base}\nroles: [{user: own, <<: *base, name: a, deny: *rules}]")
-	if got := fmt.Sprint(r.Allow, r.Deny, r.User); got != "[Read] [Read EnterPlanMode]own" {
+	if got := fmt.Sprint(r.Allow, writtenDenies(r), r.User); got != "[Read] [Read]own" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestARetiredRoleKeepsOnlyItsDenies(t *testing.T) {
 	r := firstRole(t, "defaults: {allow: [Read]}\nroles: [{name: a, retired: true, directories: [..], deny: [Edit], expect: {allow: [Read]}}]")
-	if len(r.Allow)+len(r.Directories)+len(r.Expect) != 0 || len(r.Deny) != 2 {
+	if len(r.Allow)+len(r.Directories)+len(r.Expect) != 0 || len(writtenDenies(r)) != 1 {
 		t.Errorf("got %+v", r)
 	}
 }

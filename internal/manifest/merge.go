@@ -65,9 +65,6 @@ func override[T any](list, over []T, key func(T) string) []T {
 	return kept
 }
 
-// refuseMessages is in every role whose manifest does not set the key.
-var refuseMessages = sourced[policy.Setting]{policy.RefuseMessages, &policy.Origin{Layer: "built in"}}
-
 // fill copies the merged layers into role.
 func (m *layer) fill(role *policy.Role) {
 	role.Hosts, role.User, role.ConfigDir, role.Accept = m.hosts, m.user, m.configDir, m.accept
@@ -85,11 +82,9 @@ func (m *layer) fill(role *policy.Role) {
 	role.Allow, role.Origins.Allow = unzipRules(m.allow)
 	role.Deny, role.Origins.Deny = unzipRules(m.deny)
 	role.Directories, role.Origins.Directories = unzip(m.directories)
-	if !slices.ContainsFunc(m.settings, func(s sourced[policy.Setting]) bool { return s.value.Path[0] == policy.RefuseMessages.Path[0] }) {
-		m.settings = append(m.settings, refuseMessages)
-	}
 	role.Settings, role.Origins.Settings = unzip(m.settings)
 	role.Handlers, role.Origins.Handlers = unzip(handlers)
+	addBuiltIns(role)
 }
 
 func unzip[T any](list []sourced[T]) (values []T, origins []*policy.Origin) {

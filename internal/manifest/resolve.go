@@ -39,7 +39,7 @@ func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 			res.last = append(res.last, written)
 		}
 	}
-	res.last = append(res.last, sourced[rule.Rule]{rule.PlanMode, &policy.Origin{Layer: "built in"}})
+	res.last = append(res.last, sourced[rule.Rule]{rule.PlanMode, builtIn})
 	return res
 }
 

@@ -31,7 +31,7 @@ func TestMemoryThatNeedsNoRuleIsNotSaidToBeDenied(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, `
 deny: ['Edit(/@TOP/memory/locked.md)']
-settings: {autoMemoryDirectory: "@TOP/memory"}
+settings: {autoMemoryEnabled: true, autoMemoryDirectory: "@TOP/memory"}
 expect: {deny: [Write(@TOP/memory/a.md), Read(@TOP/config/projects/docs/memory/a.md), Write(@TOP/memory/locked.md), Write(@TOP/memory2/a.md)]}`)
 		report := f.verify()
 		for i, status := range []verify.Status{verify.Unknown, verify.Unknown, verify.Pass, verify.Pass} {
