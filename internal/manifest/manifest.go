@@ -137,17 +137,6 @@ func (r *reader) version(n *yaml.Node) bool {
 	return false
 }
 
-// Outdated reports whether a file has changed since it was read.
-func (m *Manifest) Outdated() bool {
-	data, err := m.Read()
-	// A pipe has nothing the second time.
-	if err != nil || len(data) == 0 {
-		return false
-	}
-	now, err := m.Parse(data)
-	return err != nil || now.Hash != m.Hash
-}
-
 // Short returns the path of one of the manifest's files from the top file's folder. Unlike
 // its name, that does not depend on where fleet was started.
 func (m *Manifest) Short(name string) string {

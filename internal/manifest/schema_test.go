@@ -90,10 +90,6 @@ func TestSchemaAndParserAgreeOnSettings(t *testing.T) {
 	paths := [][]string{{"unknown"}, {"env", "NAME"}, {"permissions", "unknown"}}
 	// The schema helps an editor with the common keys only, and must agree with the parser on those.
 	for key, property := range compileSchema(t, "/definitions/settings").Properties {
-		if key == "autoUpdatesChannel" {
-			// The schema gives its type, and the parser also knows its words.
-			continue
-		}
 		paths = append(paths, []string{key})
 		for child := range property.Properties {
 			paths = append(paths, []string{key, child})
