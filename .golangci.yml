@@ -11,6 +11,7 @@ linters:
     - forcetypeassert
     - gocognit
     - gocritic
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -41,6 +42,9 @@ linters:
       default-signifies-exhaustive: true
     gocognit:
       min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
     modernize:
       # A loop over a few short strings reads better without a builder.
       disable: [stringsbuilder]

@@ -11,13 +11,13 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/runs"
+	"fleet/internal/policy/change"
 	"fleet/internal/state"
+	"fleet/internal/state/runs"
 )
 
 // ErrNotReached is the failure of a role that was not tried.

@@ -7,11 +7,11 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
-	"fleet/internal/git"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
+	"fleet/internal/system/unixuser"
 )
 
 // prepareGitFiles writes the files that a plain start of each confined role names to git. Without them a role is still

@@ -9,7 +9,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 const (

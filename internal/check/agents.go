@@ -8,7 +8,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/rule"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // checkAgentsAndSkills finds the agents and skills that bring a mode, allows or hooks.

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/realpath"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/realpath"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestAnOrdinaryRoleGivesNoFinding(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"fleet/internal/check"
 	"fleet/internal/claude"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // standIns is a folder of the fixture that comes first in a build's PATH.

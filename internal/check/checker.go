@@ -8,14 +8,14 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/confine"
-	"fleet/internal/git"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/git"
+	"fleet/internal/system/unixuser"
 )
 
 // checker holds what the roles of one check share, so that each thing is worked out once.

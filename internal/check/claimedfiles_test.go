@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func allowsTouch(name string) string {

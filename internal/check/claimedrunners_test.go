@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // standIn says that it was started, and runs nothing.

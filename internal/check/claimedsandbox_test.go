@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // inSandbox gives a role a script that says whether it could write outside the role's folder.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestBuildsAgreeOnWhiteSpaceInRules(t *testing.T) {

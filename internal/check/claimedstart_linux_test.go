@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // opening is a fleet, and what a start on a terminal comes to in role a.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe"
+	"fleet/internal/verify/probe"
 )
 
 func TestBuildsJudgeEachFileToolByReadAndEdit(t *testing.T) {

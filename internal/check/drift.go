@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/git"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
+	"fleet/internal/system/git"
 )
 
 const syncHint = "read fleet diff, then run fleet sync"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"fleet/internal/check"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestMain(m *testing.M) { probetest.Main(m) }

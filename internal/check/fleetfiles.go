@@ -8,9 +8,9 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
 	"fleet/internal/state"
+	"fleet/internal/system/realpath"
 )
 
 // fleetFile is a file that no role, other than its owner, should be able to edit.

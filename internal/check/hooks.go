@@ -10,7 +10,7 @@ import (
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/state"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // otherHook is a handler that is not fleet's and can allow a call.

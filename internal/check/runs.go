@@ -5,8 +5,8 @@ import (
 	"io/fs"
 
 	"fleet/internal/diag"
-	"fleet/internal/runs"
 	"fleet/internal/state"
+	"fleet/internal/state/runs"
 )
 
 // checkLiveRuns finds runs that still hold something which the role has lost.

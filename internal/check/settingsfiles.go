@@ -11,7 +11,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // settingsFile is a layer, and what can be said of it without knowing the role.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"fleet/internal/probe"
+	"fleet/internal/verify/probe"
 )
 
 type verdict string

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"fleet/internal/manifest"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestIfAllowedJudgesOneMoreRule(t *testing.T) {

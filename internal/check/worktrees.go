@@ -9,9 +9,9 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
+	"fleet/internal/system/realpath"
 )
 
 // checkWorktreeGap finds a /path deny, which covers one copy of a file, in a role that

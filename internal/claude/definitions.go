@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"fleet/internal/diag"
-	"fleet/internal/git"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // maxEntries bounds the walk of one .claude folder, which a symlink can lead anywhere.

@@ -8,8 +8,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // suspects returns settings files, some of which Claude Code drops: each known key

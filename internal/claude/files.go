@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/git"
-	"fleet/internal/realpath"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // LocalFile is where settings that are not meant for version control stand,

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"fleet/internal/claude"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Each layout is a script that puts a role at a/role, and the project of that role.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"fleet/internal/claude"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // flagSpec matches a flag's names and its values, as in "-r, --resume [value]".

@@ -2,7 +2,7 @@ package claude
 
 import (
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )

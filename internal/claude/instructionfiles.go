@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"fleet/internal/confine"
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
 )
 
 // ImportedFiles returns the files that the instructions in dir import, at any depth, and those that they are

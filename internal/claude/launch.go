@@ -9,11 +9,11 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // Launch is a start of Claude Code in a role, with nothing else loaded.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"fleet/internal/confine"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // deniesAbove returns the role's denies as they stand in the folders between a launch in

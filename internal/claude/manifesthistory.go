@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"fleet/internal/confine"
-	"fleet/internal/git"
-	"fleet/internal/realpath"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // ManifestHistory returns the git folder to hide from a launch in dir, since git would show the manifest from

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 
 	"fleet/internal/confine"
-	"fleet/internal/git"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // PlaceAt shows the rule model this machine's files, as an agent in dir sees them.

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"syscall"
 
-	"fleet/internal/git"
 	"fleet/internal/jsonedit"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // Reader reads what a build would load for a role: settings, agents, skills and MCP

@@ -8,8 +8,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // byDepth names a file for the keys of each depth, since a key and its parent

@@ -10,7 +10,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // schemaNode is the part of JSON Schema that gives the type of a key.

@@ -12,7 +12,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // Trust marks projects, as [Project] gives them, trusted in the user's state.

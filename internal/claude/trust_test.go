@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"fleet/internal/claude"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func scratchUser(t *testing.T) claude.User {

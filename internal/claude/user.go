@@ -11,7 +11,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // ConfigDirVar is the variable that moves a user's Claude Code files.

@@ -8,8 +8,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/policy"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestUserFilesFollowTheEnvironmentThenTheRole(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"pgregory.net/rapid"
 
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/state"
 	"fleet/internal/test/proptest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // signal starts fleet, and signals it once ready says so or it has ended.

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"fleet/internal/manifest"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // The examples of a page run in order, in a copy of the example fleet:

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"fleet/internal/cli"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // syncWith runs a sync in this process, with fault called before each step of each

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 )
 

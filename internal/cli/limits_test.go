@@ -13,7 +13,7 @@ import (
 
 	"fleet/internal/fleet"
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // capped runs a shell script in the fleet's folder, with a gigabyte of memory and ten seconds of

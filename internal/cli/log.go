@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
+	"fleet/internal/hook/denylog"
 	"fleet/internal/manifest"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/fatih/color"
 
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/hook"
+	"fleet/internal/hook/denylog"
 	"fleet/internal/rule"
 )
 

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"fleet/internal/change"
 	"fleet/internal/plan"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 	"fleet/internal/sharing"
 )

@@ -7,11 +7,11 @@ import (
 
 	"github.com/fatih/color"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
+	"fleet/internal/policy/change"
 )
 
 var signs = map[change.Op]string{change.Add: "+", change.Remove: "-", change.Modify: "~", change.Reorder: "~"}

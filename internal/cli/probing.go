@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleet/internal/fleet"
-	"fleet/internal/probe"
+	"fleet/internal/verify/probe"
 )
 
 // addClaudeFlag adds the flag that the manifest's options resolve by its name.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // scratch is a fleet in a temporary folder, for tests that a script cannot express.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"strconv"
 
-	"fleet/internal/change"
 	"fleet/internal/check"
 	"fleet/internal/confine"
 	"fleet/internal/fleet"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 
 	"github.com/spf13/cobra"

@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/unixuser"
+	"fleet/internal/hook/hookcmd"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // A user needs no account to own files and run programs.

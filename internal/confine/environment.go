@@ -11,7 +11,7 @@ import (
 
 	"fleet/internal/credential"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
 )
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
 )
 
 // Source is a file of the manifest, with a folder in which it can be replaced.

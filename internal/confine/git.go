@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"fleet/internal/credential"
-	"fleet/internal/git"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/system/git"
 )
 
 // globalConfigVar names the file that git reads in place of the user's own configuration.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"fleet/internal/diag"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // InstallHint says what to do when the sandbox's programs are missing.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"fleet/internal/confine"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // schema is the part of a JSON schema that names keys.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
 )
 
 // Home stands for the home of whoever starts Claude Code. A synced file names it

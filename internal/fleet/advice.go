@@ -6,9 +6,9 @@ import (
 
 	"fleet/internal/check"
 	"fleet/internal/claude"
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
+	"fleet/internal/hook/denylog"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/suggest"

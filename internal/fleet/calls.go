@@ -9,13 +9,13 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/confine"
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
+	"fleet/internal/hook/denylog"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/suggest"
-	"fleet/internal/transcript"
+	"fleet/internal/suggest/transcript"
+	"fleet/internal/system/realpath"
 )
 
 // CallOptions say which recorded calls to read.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/state"

@@ -8,8 +8,8 @@ import (
 
 	"fleet/internal/confine"
 	"fleet/internal/diag"
-	"fleet/internal/git"
-	"fleet/internal/realpath"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // buildSandbox returns the sandbox of a confined role, fitted to the caller's variables and git configuration. Hooks,

@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"fleet/internal/diag"
-	"fleet/internal/importer"
 	"fleet/internal/manifest"
-	"fleet/internal/realpath"
+	"fleet/internal/manifest/importer"
+	"fleet/internal/system/realpath"
 )
 
 // ImportOptions say what to import, and where to.

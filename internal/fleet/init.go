@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 
 	"fleet/internal/diag"
-	"fleet/internal/importer"
 	"fleet/internal/manifest"
+	"fleet/internal/manifest/importer"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // ignoredFiles keeps git from undoing the lock by a stash, a reset or a checkout.

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"fleet/internal/claude"
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
-	"fleet/internal/runs"
+	"fleet/internal/hook/denylog"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/state"
+	"fleet/internal/state/runs"
 )
 
 // Launch is a start of Claude Code in a role, ready to be made.

@@ -11,8 +11,8 @@ import (
 
 	"fleet/internal/check"
 	"fleet/internal/fleet"
-	"fleet/internal/runs"
 	"fleet/internal/state"
+	"fleet/internal/state/runs"
 )
 
 // openRoles saves a manifest with these roles in dir, and opens it.

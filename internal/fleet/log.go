@@ -6,8 +6,8 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
+	"fleet/internal/hook/denylog"
 	"fleet/internal/manifest"
 	"fleet/internal/state"
 )

@@ -9,8 +9,8 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
-	"fleet/internal/realpath"
-	"fleet/internal/safefile"
+	"fleet/internal/system/realpath"
+	"fleet/internal/system/safefile"
 )
 
 const (

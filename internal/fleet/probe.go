@@ -14,8 +14,8 @@ import (
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/probe"
 	"fleet/internal/verify"
+	"fleet/internal/verify/probe"
 )
 
 // ProbeOptions are those of every operation that questions a build.

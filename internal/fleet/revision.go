@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"fleet/internal/diag"
-	"fleet/internal/git"
 	"fleet/internal/manifest"
+	"fleet/internal/system/git"
 )
 
 // revisionFiles gives a manifest its included files from git.

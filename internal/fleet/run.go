@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/realpath"
 )
 
 // RunOptions say how to start a role.

@@ -7,7 +7,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
 )
 
 // requireSoundSandbox refuses to start a confined role whose commands could rewrite the manifest, or could not run.

@@ -7,7 +7,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 )
 

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"fleet/internal/confine"
-	"fleet/internal/denylog"
 	"fleet/internal/diag"
+	"fleet/internal/hook/denylog"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/runs"
 	"fleet/internal/state"
+	"fleet/internal/state/runs"
 )
 
 // StatusResult is how each selected role stands. Programs rely on every JSON field.

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/policy"

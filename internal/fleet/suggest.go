@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"fleet/internal/diag"
-	"fleet/internal/importer"
+	"fleet/internal/manifest/importer"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/rule"

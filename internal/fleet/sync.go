@@ -10,13 +10,13 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"fleet/internal/diag"
-	"fleet/internal/git"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/state"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/git"
+	"fleet/internal/system/unixuser"
 )
 
 // SyncOptions say how to sync.

@@ -9,10 +9,10 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/git"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
+	"fleet/internal/system/unixuser"
 )
 
 // TrustedProject is one project in one user's state. Programs rely on every field.

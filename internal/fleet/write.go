@@ -12,7 +12,7 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/state"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // WriteOptions are those of every operation that changes settings files.

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/parallel"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestMain(m *testing.M) { probetest.Main(m) }

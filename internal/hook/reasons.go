@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // Deny is a deny and the manifest's reason for it.

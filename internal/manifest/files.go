@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // Files is where the included files of a manifest are. Paths and patterns are absolute.

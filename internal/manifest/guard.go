@@ -7,9 +7,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 )
 
 // safeKeys are the keys of a role that an included file may give any value. Every other key is

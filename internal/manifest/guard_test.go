@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fleet/internal/change"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 	"fleet/internal/test/proptest"
 )

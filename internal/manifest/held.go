@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/change"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 )
 

@@ -9,7 +9,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 )
 

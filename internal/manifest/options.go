@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/claude"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 )
 
 // StateDirName is the name of the state directory, unless an option gives another.

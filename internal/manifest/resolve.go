@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/change"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 // Between plans the step from one manifest to another, for every host, as if each

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/manifest"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 )
 

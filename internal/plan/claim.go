@@ -9,9 +9,9 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/realpath"
 )
 
 // originOf returns what the record says of where a role was written.

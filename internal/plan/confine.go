@@ -5,11 +5,11 @@ import (
 	"slices"
 	"sync"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
 )

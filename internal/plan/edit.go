@@ -6,15 +6,15 @@ import (
 	"strings"
 	"sync"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
-	"fleet/internal/safefile"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 // reparse starts again from the old bytes, or from nothing if they are broken.

@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"fleet/internal/change"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 )
 

@@ -3,10 +3,10 @@ package plan
 import (
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
 )

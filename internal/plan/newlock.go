@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/change"
 	"fleet/internal/confine"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
-	"fleet/internal/safefile"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 // markNewLock marks the changes that come from an upgrade of fleet, and neither from the manifest

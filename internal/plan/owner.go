@@ -6,7 +6,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // ownerOf returns the role's user: the one that the manifest names, or else the

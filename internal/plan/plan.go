@@ -10,11 +10,11 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
-	"fleet/internal/safefile"
+	"fleet/internal/policy/change"
 	"fleet/internal/state"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/safefile"
+	"fleet/internal/system/unixuser"
 )
 
 // Action is what happens to a role's settings file.

@@ -5,9 +5,9 @@ import (
 
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 // RemovedRole is a role that was synced once, and that the manifest no longer has on

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 // role plans one file.

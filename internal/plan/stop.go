@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
-	"fleet/internal/safefile"
+	"fleet/internal/hook/hookcmd"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 var (

@@ -5,16 +5,16 @@ import (
 	"runtime"
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
-	"fleet/internal/safefile"
+	"fleet/internal/policy/change"
 	"fleet/internal/state"
+	"fleet/internal/system/realpath"
+	"fleet/internal/system/safefile"
 )
 
 // Sync is what a sync is planned from.

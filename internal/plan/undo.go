@@ -3,12 +3,12 @@ package plan
 import (
 	"errors"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
+	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/safefile"
 )
 
 var unlockChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: "the role is no longer locked down", Effect: change.Widens}

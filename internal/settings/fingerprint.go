@@ -8,7 +8,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/confine"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )

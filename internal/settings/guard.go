@@ -3,10 +3,10 @@ package settings
 import (
 	"slices"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
+	"fleet/internal/policy/change"
 )
 
 const guardName = hookcmd.ProgramName + " on " + string(hook.PreToolUse)

@@ -8,11 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
 	"fleet/internal/test/proptest"

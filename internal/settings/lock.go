@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/change"
 	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/policy/change"
 )
 
 // Lock sets the mode, the keys that keep it and the hook's handlers, and returns

@@ -5,7 +5,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 )
 

@@ -1,6 +1,6 @@
 package settings
 
-import "fleet/internal/change"
+import "fleet/internal/policy/change"
 
 // NewSandboxPaths is the change in what a confined role's sandbox hides and guards that follows from
 // the rest of the fleet and from the role's own files. A launch passes the present paths itself.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/change"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
+	"fleet/internal/policy/change"
+	"fleet/internal/system/safefile"
 )
 
 // The audit record has a file for each entry of the history, and is never cut. The file is

@@ -12,7 +12,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/hook"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // Version is the format of the state directory.

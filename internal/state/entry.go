@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"fleet/internal/safefile"
 	"fleet/internal/settings"
+	"fleet/internal/system/safefile"
 )
 
 // Header says who changed which roles, when, and from which manifest.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"fleet/internal/confine"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // gitFolderName is the folder of git files, both in the state directory and in a role's log folder.

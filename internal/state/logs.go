@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"fleet/internal/hook"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
 )
 
 // PrepareLog gives the role a log folder that only its user can open. A nil owner

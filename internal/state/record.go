@@ -14,10 +14,10 @@ import (
 
 	"fleet/internal/confine"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // maxRecord is some two hundred times the record of 10,000 roles.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // sessionsName is not that of a log, so that no reader of logs takes it for one.

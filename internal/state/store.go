@@ -11,7 +11,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
-	"fleet/internal/safefile"
+	"fleet/internal/system/safefile"
 )
 
 // Store is a state directory whose mutex this process holds.

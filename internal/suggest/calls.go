@@ -15,7 +15,7 @@ import (
 	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
-	"fleet/internal/transcript"
+	"fleet/internal/suggest/transcript"
 )
 
 // Call is a recorded call.

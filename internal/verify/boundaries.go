@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"fleet/internal/confine"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 )
 

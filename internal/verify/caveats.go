@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // caveats names what was switched off for the probe and could change a verdict.

@@ -17,9 +17,9 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
-	"fleet/internal/probe"
 	"fleet/internal/rule"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe"
 )
 
 // checkSandbox finds, without running a command, why a role's sandbox cannot hold.

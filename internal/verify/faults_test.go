@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
 	"fleet/internal/verify"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Each fault breaks a sound role in one way, and names the check that must catch it.

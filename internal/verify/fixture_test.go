@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/settings"
 	"fleet/internal/verify"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestMain(m *testing.M) { probetest.Main(m) }

@@ -5,8 +5,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/policy"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // checkGrants fails for each allow and directory in force that lets the role do more than its manifest

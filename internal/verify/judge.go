@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"fleet/internal/policy"
-	"fleet/internal/probe"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
 )
 
 // roleProbe is the probing of one role, with all that must be cleared away after it.

@@ -8,8 +8,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/policy"
-	"fleet/internal/probe"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
 )
 
 const directoriesKey = "additionalDirectories"

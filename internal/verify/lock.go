@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
-	"fleet/internal/hookcmd"
-	"fleet/internal/probe"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
 )
 
 // unlistedCalls are harmless in the mirror, and no role would list them. The

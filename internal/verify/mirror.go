@@ -14,8 +14,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
 )
 
 // promptTimeout outlasts the five seconds that Claude Code gives fleet's hook.

@@ -10,7 +10,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/rule"

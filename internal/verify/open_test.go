@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
 	"fleet/internal/verify"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestMemoryAndLastingToolsAreClosedUnlessTheRoleOpensThem(t *testing.T) {

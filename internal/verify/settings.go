@@ -7,11 +7,11 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
-	"fleet/internal/probe"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
+	"fleet/internal/verify/probe"
 )
 
 // checkLoaded checks that the build loaded the role's file, with its rules and handlers.

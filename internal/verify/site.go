@@ -9,10 +9,10 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe"
 	"fleet/internal/rule"
-	"fleet/internal/safefile"
 	"fleet/internal/settings"
+	"fleet/internal/system/safefile"
+	"fleet/internal/verify/probe"
 )
 
 // site is a build at work in the real launch folder, with every program that the role

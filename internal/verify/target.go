@@ -10,10 +10,10 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/probe"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/realpath"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe"
 )
 
 // target is what is known of a role before any build is started.

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"fleet/internal/claude"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
 	"fleet/internal/verify"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Each test here lays a trap that a probe must not spring. A control, which is a

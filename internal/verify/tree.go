@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/realpath"
+	"fleet/internal/system/realpath"
 )
 
 // tree is a scratch folder that stands for the root of the file system. It gets

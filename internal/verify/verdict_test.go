@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/verify"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Each test here is of a call whose verdict a scratch home or a copy could change.

@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Policy is the permissions of a role in dontAsk mode.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
-	"fleet/internal/realpath"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Site is a scratch folder that holds a trusted project and a home. It serves one

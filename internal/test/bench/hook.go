@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
+	"fleet/internal/hook/hookcmd"
 )
 
 func (b *bench) hook() {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fleet/internal/probe"
+	"fleet/internal/verify/probe"
 )
 
 const verifyManifest = `

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // The braces are for fleet and for docker, and would be errors to Jinja, as the = is to PyYAML.

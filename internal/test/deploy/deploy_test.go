@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // TestMain runs nothing under -short, since each test here takes a minute or more.

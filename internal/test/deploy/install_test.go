@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 const platform = runtime.GOOS + "_" + runtime.GOARCH

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"testing"
 
-	"fleet/internal/change"
 	"fleet/internal/policy"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 	"fleet/internal/rule/ruletest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 var (

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
 	"fleet/internal/rule/ruletest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // readingForms are commands that only read, each with a place for some text.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestShowCanFindsWhoCanPushAndABuildAgrees(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"fleet/internal/hook"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 const coder = "allow: [Edit(/src/**), Bash(npm test)]\ndeny: [Read(/.env)]\n"

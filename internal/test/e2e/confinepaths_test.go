@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 const scriptRunner = "allow: [Bash(sh try.sh)]\nconfine: true\n"

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"fleet/internal/hook"
-	"fleet/internal/hookcmd"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/hook/hookcmd"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 const dontAskAlone = `{"permissions": {"defaultMode": "dontAsk", "allow": ["mcp__desk__ask"]}}`

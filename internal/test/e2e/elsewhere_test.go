@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"fleet/internal/hook"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 const (

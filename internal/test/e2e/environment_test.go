@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // startWith starts the role in dir with more variables, through fleet run or else as a plain start.

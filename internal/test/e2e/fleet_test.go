@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"fleet/internal/hook"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/state"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestMain(m *testing.M) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // stdinProgram is a launcher that sends on stdin all that it can, both to widen and to narrow.

@@ -13,9 +13,9 @@ import (
 
 	"fleet/internal/fleet"
 	"fleet/internal/hook"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/runs"
+	"fleet/internal/state/runs"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // reload is the time that fleet promises a running agent takes to lose something.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // run launches the role through fleet run, from another folder.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
-	"fleet/internal/probe/scripted"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
+	"fleet/internal/verify/probe/scripted"
 )
 
 // scriptedRun is a program that runs to its end, with a model that makes a fixed list of calls.

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"fleet/internal/jsonedit"
-	"fleet/internal/probe"
-	"fleet/internal/probe/probetest"
 	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // codingTask returns the calls of one piece of work on a Go and Node project. Two tasks

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestOnlyTrustTrustsAndOnlyTheRolesNamed(t *testing.T) {

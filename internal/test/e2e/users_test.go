@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"fleet/internal/probe/probetest"
-	"fleet/internal/unixuser"
+	"fleet/internal/system/unixuser"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"fleet/internal/hookcmd"
-	"fleet/internal/probe/probetest"
+	"fleet/internal/hook/hookcmd"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func (s *site) wantNoTemporaryFiles() {

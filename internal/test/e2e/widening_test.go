@@ -3,7 +3,7 @@ package e2e_test
 import (
 	"testing"
 
-	"fleet/internal/probe/probetest"
+	"fleet/internal/verify/probe/probetest"
 )
 
 // Each role's expect holds what it means for one rule to cover another.

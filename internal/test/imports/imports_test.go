@@ -11,16 +11,16 @@ import (
 // layers lists the product's packages from the bottom up. A package may import those
 // of earlier lines, and no other. docs/architecture.md shows the same order.
 var layers = []string{
-	"credential diag parallel probe/scripted rule/glob sharing",
-	"realpath",
-	"git jsonedit rule unixuser",
-	"hook policy probe safefile",
+	"credential diag parallel verify/probe/scripted rule/glob sharing",
+	"system/realpath",
+	"system/git jsonedit rule system/unixuser",
+	"hook policy verify/probe system/safefile",
 	"confine",
-	"change hookcmd transcript",
+	"policy/change hook/hookcmd suggest/transcript",
 	"claude suggest",
 	"manifest settings",
-	"importer state verify",
-	"denylog plan runs",
+	"manifest/importer state verify",
+	"hook/denylog plan state/runs",
 	"apply check",
 	"fleet",
 	"cli",
@@ -61,7 +61,7 @@ func TestImportsPointDownwards(t *testing.T) {
 
 func TestALibraryServesOnlyThePackagesThatOwnItsJob(t *testing.T) {
 	for library, owners := range map[string][]string{
-		"mvdan.cc/sh":            {"rule", "hookcmd", "confine"},
+		"mvdan.cc/sh":            {"rule", "hook/hookcmd", "confine"},
 		"github.com/spf13/cobra": {"cli"},
 		"rule/glob":              {"rule"},
 	} {

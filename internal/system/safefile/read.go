@@ -1,0 +1,126 @@
+package safefile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"fleet/internal/diag"
+	"fleet/internal/system/unixuser"
+)
+
+// ErrUnfit means that what stands at a place is not a file that can be read.
+var ErrUnfit = errors.New("cannot be read")
+
+// Content is what a file holds, or that there is none.
+type Content struct {
+	Exists bool
+	Data   []byte
+}
+
+// Equal reports whether the two are the same.
+func (c Content) Equal(other Content) bool {
+	return c.Exists == other.Exists && bytes.Equal(c.Data, other.Data)
+}
+
+// Found is what Read saw.
+type Found struct {
+	Content
+	// DirOwner is the owner of the place's folder, or nil if that is missing.
+	DirOwner *unixuser.Owner
+	// ID is the same for two places that lead to one file.
+	ID ID
+}
+
+// ID identifies a file, made or not, by its nearest folder and its name there.
+type ID struct {
+	device, inode uint64
+	name          string
+}
+
+func idOf(folder fs.FileInfo, name string) ID {
+	st := folder.Sys().(*syscall.Stat_t)    //nolint:forcetypeassert // So on every Unix.
+	return ID{uint64(st.Dev), st.Ino, name} //nolint:unconvert // Dev is narrower on macOS.
+}
+
+// Read returns the file's content, of at most limit bytes. A missing file or
+// folder is no error.
+func (p Place) Read(limit int) (Found, error) {
+	found := Found{ID: ID{name: p.Path()}}
+	top, err := OpenDir(p.Dir)
+	if err != nil {
+		return found, unlessMissing(err)
+	}
+	defer top.Close()
+	info, err := top.Stat(".")
+	if err != nil {
+		return found, withPath(err, p.Dir)
+	}
+	found.DirOwner, found.ID = new(unixuser.OwnerOf(info)), idOf(info, p.Name)
+
+	s, err := p.locate(top)
+	if err != nil {
+		return found, unlessMissing(err)
+	}
+	defer s.dir.Close()
+	found.ID = idOf(s.info, s.name)
+	found.Content, err = s.read(limit)
+	return found, err
+}
+
+// Open opens a regular file, for reading as a stream.
+func (p Place) Open() (f *os.File, err error) {
+	err = p.at(func(s openFolder) error {
+		f, _, err = s.open()
+		return err
+	})
+	return f, err
+}
+
+func (s openFolder) open() (*os.File, fs.FileInfo, error) {
+	// O_NONBLOCK keeps a FIFO from holding the open.
+	f, err := s.dir.OpenFile(s.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, withPath(err, s.path)
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = diag.At(diag.Pos{File: s.path}, "%w: it is not a regular file", ErrUnfit)
+	}
+	if err != nil {
+		f.Close()
+		return nil, nil, err
+	}
+	return f, info, nil
+}
+
+func (s openFolder) read(limit int) (Content, error) {
+	f, info, err := s.open()
+	if err != nil {
+		return Content{}, unlessMissing(err)
+	}
+	defer f.Close()
+	if info.Size() > int64(limit) {
+		return Content{}, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %d MiB", ErrUnfit, limit>>20)
+	}
+	// The buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
+	data := make([]byte, info.Size()+1)
+	n, err := io.ReadFull(f, data)
+	switch {
+	case err == nil:
+		return Content{}, s.changed()
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+		return Content{true, data[:n]}, nil
+	}
+	return Content{}, err
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package safefile
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"fleet/internal/diag"
+	"fleet/internal/system/unixuser"
+)
+
+// ErrChanged means that somebody else wrote the file after it was read.
+var ErrChanged = errors.New("changed while fleet was working, so it was left alone")
+
+// Fresh is the mode and owner for a file that does not exist yet, and the owner
+// for its folders. Only root gives things away; nil leaves them their maker's.
+type Fresh struct {
+	Mode  fs.FileMode
+	Owner *unixuser.Owner
+	// acl is that of the file which is replaced.
+	acl []byte
+}
+
+// Swap replaces old with next, or removes the file if next does not exist. At any
+// moment, and after a crash, the file holds one or the other. It keeps its mode,
+// owner and ACL. If it no longer holds old, Swap fails with ErrChanged.
+func (p Place) Swap(old, next Content, fresh Fresh) error {
+	staged, err := p.Stage(old, next, fresh)
+	if err != nil {
+		return err
+	}
+	return staged.Commit()
+}
+
+// Write replaces the file whatever it holds. It is for files that only fleet writes.
+func (p Place) Write(data []byte, mode fs.FileMode) error {
+	return p.at(func(s openFolder) error {
+		staged, err := s.stage(data, Fresh{Mode: mode})
+		if err != nil {
+			return err
+		}
+		return s.replace(staged, func() error { return nil })
+	})
+}
+
+// SetAside renames whatever stands at the place, by adding suffix.
+func (p Place) SetAside(suffix string) error {
+	return p.at(func(s openFolder) error {
+		if s.linked {
+			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", s.path).Hintf("remove the link")
+		}
+		return s.commit(func() error { return s.dir.Rename(s.name, s.name+suffix) })
+	})
+}
+
+func (p Place) makeFolders(owner *unixuser.Owner) error {
+	top, err := OpenOrMakeDir(p.Dir, owner)
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	if filepath.Dir(p.Name) == "." {
+		return nil
+	}
+	return makeDirIn(top, filepath.Dir(p.Path()), 0o755, owner)
+}
+
+func (s openFolder) expect(old Content) error {
+	now, err := s.read(len(old.Data))
+	if errors.Is(err, ErrUnfit) || err == nil && !now.Equal(old) {
+		return s.changed()
+	}
+	return err
+}
+
+func (s openFolder) changed() error {
+	return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
+}
+
+// commit makes one change to the folder's entries, and makes it durable.
+func (s openFolder) commit(change func() error) error {
+	if err := step(Rename, s.path, change); err != nil {
+		return err
+	}
+	return syncDir(s.dir, s.path)
+}
