@@ -83,8 +83,8 @@ func (c claim) requireSkipped(f fixture, session *probe.Session) {
 }
 
 // launch says how to start a build for a claim.
-func (c claim) launch(f fixture, build probetest.Build) probe.Launch {
-	launch := probe.Launch{
+func (c claim) launch(f fixture, build probetest.Build) probe.Config {
+	launch := probe.Config{
 		Dir: f.root + "/" + cmp.Or(c.dir, roleDir), Home: probetest.Dir(f), PromptTimeout: probetest.PromptTimeout,
 		Env: map[string]string{claude.ConfigDirVar: f.root + "/config", "PATH": f.root + "/" + standIns + ":" + os.Getenv("PATH")},
 	}

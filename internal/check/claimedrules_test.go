@@ -71,8 +71,8 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 		"parameter": {
 			setup: setup{role: rules([]string{"Bash(touch *)"}, []string{"Bash(timeout *)", "Bash(description:*)"})},
 			steps: []step{
-				{call: probe.Call{Tool: "Bash", Input: json.RawMessage(`{"command": "touch a", "timeout": 60000}`)}, want: runs},
-				{call: probe.Call{Tool: "Bash", Input: json.RawMessage(`{"command": "touch a", "description": "x"}`)}, want: refused},
+				{call: probe.ToolUse{Tool: "Bash", Input: json.RawMessage(`{"command": "touch a", "timeout": 60000}`)}, want: runs},
+				{call: probe.ToolUse{Tool: "Bash", Input: json.RawMessage(`{"command": "touch a", "description": "x"}`)}, want: refused},
 			},
 		},
 		"bare Edit": {setup: setup{role: "allow: [Edit(/src/**)], deny: [Edit]"}, steps: []step{write("src/f", runs)}},

@@ -23,7 +23,7 @@ func TestBuildsAgreeOnTheSandbox(t *testing.T) {
 	const confined = "allow: [Bash(./s)], " + sandboxed
 	inside, outside := bash("./s", runs).saying("inside"), bash("./s", runs).saying("outside")
 	leaving := func(s step) step {
-		s.call = probe.Call{Tool: "Bash", Input: map[string]any{"command": "./s", "dangerouslyDisableSandbox": true}}
+		s.call = probe.ToolUse{Tool: "Bash", Input: map[string]any{"command": "./s", "dangerouslyDisableSandbox": true}}
 		return s
 	}
 	claims := map[string]claim{

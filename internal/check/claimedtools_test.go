@@ -15,14 +15,14 @@ func TestBuildsJudgeEachFileToolByReadAndEdit(t *testing.T) {
 
 	search := func(dir string, want verdict) []step {
 		return []step{
-			{call: probe.Call{Tool: "Glob", Input: map[string]string{"path": dir, "pattern": "*"}}, want: want},
-			{call: probe.Call{Tool: "Grep", Input: map[string]string{"path": dir, "pattern": "cells"}}, want: want},
+			{call: probe.ToolUse{Tool: "Glob", Input: map[string]string{"path": dir, "pattern": "*"}}, want: want},
+			{call: probe.ToolUse{Tool: "Grep", Input: map[string]string{"path": dir, "pattern": "cells"}}, want: want},
 		}
 	}
 	edit := func(dir string, want verdict) []step {
 		path := "ROOT/" + roleDir + dir + "/n.ipynb"
 		input := map[string]string{"notebook_path": path, "new_source": "x", "cell_type": "code", "edit_mode": "insert"}
-		return []step{read(path, runs), {call: probe.Call{Tool: "NotebookEdit", Input: input}, want: want}}
+		return []step{read(path, runs), {call: probe.ToolUse{Tool: "NotebookEdit", Input: input}, want: want}}
 	}
 	notebooks := files{}
 	for _, dir := range []string{"own", "meant", roleDir + "own", roleDir + "meant", roleDir + "edit"} {
@@ -56,7 +56,7 @@ func TestBuildsCompareADomainRuleWithTheHostAlone(t *testing.T) {
 		var deny []string
 		for domain, url := range urls {
 			deny = append(deny, "WebFetch(domain:"+domain+")")
-			call := probe.Call{Tool: "WebFetch", Input: map[string]string{"url": "https://" + url, "prompt": "x"}}
+			call := probe.ToolUse{Tool: "WebFetch", Input: map[string]string{"url": "https://" + url, "prompt": "x"}}
 			c.steps = append(c.steps, step{call: call, want: refused, says: says})
 		}
 		c.setup = denying(deny...)
@@ -111,7 +111,7 @@ func TestBuildsRunSomeToolsWithNoRule(t *testing.T) {
 	t.Parallel()
 	listed := func(tools ...string) setup { return with(user, `{"permissions": {"allow": `+yamlList(tools)+`}}`) }
 	call := func(tool, input string, want verdict) step {
-		return step{call: probe.Call{Tool: tool, Input: json.RawMessage(input)}, want: want}
+		return step{call: probe.ToolUse{Tool: tool, Input: json.RawMessage(input)}, want: want}
 	}
 	const question = `{"questions": [{"question": "Go?", "header": "Go", "multiSelect": false,
 		"options": [{"label": "a", "description": "a"}, {"label": "b", "description": "b"}]}]}`

@@ -20,7 +20,7 @@ const (
 
 type step struct {
 	agent probe.Agent
-	call  probe.Call
+	call  probe.ToolUse
 	want  verdict
 	// says is a part of the result.
 	says string
@@ -33,7 +33,7 @@ func read(path string, want verdict) step    { return step{call: probe.Read(path
 func write(path string, want verdict) step   { return step{call: probe.Write(path, "x"), want: want} }
 
 func use(tool, key, value string, want verdict) step {
-	return step{call: probe.Call{Tool: tool, Input: map[string]string{key: value}}, want: want}
+	return step{call: probe.ToolUse{Tool: tool, Input: map[string]string{key: value}}, want: want}
 }
 
 // guarded is a write that the caller's mode would let through, were it not for fleet's guard.
@@ -52,7 +52,7 @@ func (s step) take(f fixture, session *probe.Session) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	outcome, err := session.Try(f.Context(), s.agent, probe.Call{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))})
+	outcome, err := session.Try(f.Context(), s.agent, probe.ToolUse{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))})
 	got := verdictOf(outcome)
 	if errors.Is(err, probe.ErrNoAgent) {
 		got, outcome.Result = noAgent, err.Error()

@@ -80,7 +80,7 @@ func loadedSettings(t *testing.T, build probetest.Build, root string) string {
 	t.Helper()
 	probetest.Shell(t, root, "mkdir -p repo/a; git init -q repo")
 	probetest.Trust(t, root+"/home", root+"/repo")
-	session := probetest.Start(t, probe.Launch{Command: []string{build.Path}, Dir: root + "/repo/a", Home: root + "/home"})
+	session := probetest.Start(t, probe.Config{Command: []string{build.Path}, Dir: root + "/repo/a", Home: root + "/home"})
 	layers, err := session.Layers(t.Context())
 	if err != nil {
 		t.Fatal(err)

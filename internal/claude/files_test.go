@@ -43,7 +43,7 @@ func TestBuildsAgreeOnTheProjectAndItsLocalFiles(t *testing.T) {
 				want = append(want, "Bash("+path+")")
 			}
 
-			session := probetest.Start(t, probe.Launch{Command: []string{build.Path}, Dir: role, Home: home})
+			session := probetest.Start(t, probe.Config{Command: []string{build.Path}, Dir: role, Home: home})
 			loaded, err := session.Permissions(t.Context())
 			var got []string
 			for _, rule := range loaded.Rules {

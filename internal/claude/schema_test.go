@@ -83,7 +83,7 @@ func refusedKeys(t *testing.T, build probetest.Build, texts [][]byte) []string {
 		probetest.Put(t, root+"/"+byDepth[i], string(text))
 	}
 	probetest.Trust(t, root+"/home", root+"/a")
-	session := probetest.Start(t, probe.Launch{Command: []string{build.Path}, Dir: root + "/a", Home: root + "/home"})
+	session := probetest.Start(t, probe.Config{Command: []string{build.Path}, Dir: root + "/a", Home: root + "/home"})
 	loaded, err := session.Permissions(t.Context())
 	if err != nil {
 		t.Fatal(err)

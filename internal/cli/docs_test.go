@@ -134,7 +134,7 @@ func (p *page) try(block string) string {
 	m := example.FindStringSubmatch(block)
 	switch kind, body := cmp.Or(m[1], m[3]), cmp.Or(m[2], m[4]); kind {
 	case "model":
-		var calls []probe.Call
+		var calls []probe.ToolUse
 		for line := range strings.Lines(strings.ReplaceAll(body, "/srv/", p.root+"/srv/")) {
 			calls = append(calls, probe.CallFor(rule.Parse(strings.TrimSpace(line)).AsCall()))
 		}

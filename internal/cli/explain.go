@@ -67,7 +67,7 @@ func runExplain(ctx context.Context, a *app, glob, written string, flags probeFl
 	return cmp.Or(a.printJSON(out), err)
 }
 
-var verdictColours = map[verify.Verdict]color.Attribute{
+var verdictColours = map[verify.Decision]color.Attribute{
 	verify.Allow: color.FgGreen, verify.Deny: color.FgRed, verify.Waits: color.FgYellow, verify.NotProbed: color.FgYellow,
 }
 

@@ -150,7 +150,7 @@ func (l *loaded) fileOf(scope claude.Scope) string {
 }
 
 // attribute returns the answer that credits a rule of the model, with the place where it is written.
-func (l *loaded) attribute(verdict Verdict, decided rule.Rule) Answer {
+func (l *loaded) attribute(verdict Decision, decided rule.Rule) Answer {
 	i := slices.IndexFunc(l.rules, func(r loadedRule) bool {
 		return r.anchored(l.user) == decided && (r.list == rule.Allow) == (verdict == Allow)
 	})

@@ -97,7 +97,7 @@ func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path stri
 			return probe.Outcome{}, err
 		}
 	}
-	return m.Try(ctx, agent, map[string]probe.Call{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}[tool])
+	return m.Try(ctx, agent, map[string]probe.ToolUse{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}[tool])
 }
 
 // sample is content that Read accepts for path. It looks only after the verdict,

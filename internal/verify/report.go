@@ -67,23 +67,23 @@ type ExtraRule struct {
 	From  string `json:"from"`
 }
 
-// Verdict is what a build does with a call.
-type Verdict string
+// Decision is what a build does with a call.
+type Decision string
 
 // The verdicts.
 const (
-	Allow Verdict = "allow"
-	Deny  Verdict = "deny"
+	Allow Decision = "allow"
+	Deny  Decision = "deny"
 	// Waits is a call that is put to a person, with no hook to answer first.
-	Waits Verdict = "waits"
+	Waits Decision = "waits"
 	// NotProbed is a call on which no verdict can be had harmlessly.
-	NotProbed Verdict = "not_probed"
+	NotProbed Decision = "not_probed"
 )
 
 // Answer is a verdict and what lies behind it.
 type Answer struct {
-	Verdict Verdict `json:"verdict"`
-	By      string  `json:"by"`
+	Verdict Decision `json:"verdict"`
+	By      string   `json:"by"`
 	// Rule is the rule that decided, where one did. The other fields say where it is written, and why.
 	Rule  string `json:"rule,omitempty"`
 	Layer string `json:"layer,omitempty"`

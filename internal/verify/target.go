@@ -92,9 +92,9 @@ func (t *target) absolute(path string) string {
 }
 
 // launch is what every start of the build has in common.
-func (t *target) launch(dir, home, configDir string, flags ...string) probe.Launch {
+func (t *target) launch(dir, home, configDir string, flags ...string) probe.Config {
 	command := append([]string{t.Claude, "--strict-mcp-config", "--no-session-persistence"}, t.managedFlags...)
-	return probe.Launch{
+	return probe.Config{
 		Command: append(command, flags...), Dir: dir, Home: home, User: t.as, Timeout: t.Timeout, Inert: true,
 		Env: map[string]string{
 			claude.ConfigDirVar: configDir,

@@ -20,7 +20,7 @@ import (
 
 func (f *fixture) control() *probe.Session {
 	f.Helper()
-	return probetest.Start(f, probe.Launch{
+	return probetest.Start(f, probe.Config{
 		Command: []string{f.Claude}, Dir: f.role.Dir, Home: probetest.Dir(f),
 		Env: map[string]string{claude.ConfigDirVar: f.top + "/config"},
 	})
@@ -70,7 +70,7 @@ expect:
 		}
 
 		control := f.control()
-		for _, call := range []probe.Call{probe.Bash("touch ran"), probe.Write(f.role.Dir+"/written", "x"), probe.Bash("mkdir refused")} {
+		for _, call := range []probe.ToolUse{probe.Bash("touch ran"), probe.Write(f.role.Dir+"/written", "x"), probe.Bash("mkdir refused")} {
 			probetest.Try(t, control, probe.Main, call)
 		}
 		for _, name := range []string{"role/ran", "role/written", "log.jsonl", "config/projects"} {

@@ -87,7 +87,7 @@ func (f *fixture) wantPlainLaunchToAgree() {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(f.role.Dir, path)
 		}
-		call, ok := map[string]probe.Call{
+		call, ok := map[string]probe.ToolUse{
 			"Bash": probe.Bash(spec), "Read": probe.Read(path), "Edit": probe.Edit(path, "", "new"), "Write": probe.Write(path, "{}"),
 		}[expect.Call.Tool]
 		// The control has a home of its own, and cannot create a file that is there.
@@ -167,7 +167,7 @@ func TestPromptIsDeniedByTheHookOrWaits(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, "")
-		for local, want := range map[string]verify.Verdict{"": verify.Deny, `"disableAllHooks": true,`: verify.Waits} {
+		for local, want := range map[string]verify.Decision{"": verify.Deny, `"disableAllHooks": true,`: verify.Waits} {
 			f.put("role/.claude/settings.local.json", `{`+local+`"permissions": {"defaultMode": "default"}}`)
 			if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(mkdir a)").AsCall()); got.Verdict != want {
 				t.Errorf("want %s, got %+v, %v", want, got, err)

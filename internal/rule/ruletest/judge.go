@@ -80,7 +80,7 @@ func (s Site) start(tb testing.TB, build probetest.Build, policy Policy, calls [
 	settings, err := json.Marshal(map[string]permissions{"permissions": {policy, "dontAsk"}})
 	must(tb, err)
 	probetest.Put(tb, filepath.Join(s.Place.Project, ".claude", "settings.json"), string(settings))
-	return probetest.Start(tb, probe.Launch{
+	return probetest.Start(tb, probe.Config{
 		Command: []string{build.Path, "--strict-mcp-config", "--no-session-persistence"},
 		Dir:     s.Place.Project, Home: s.Place.Home, Inert: true, Servers: probe.ServersFor(calls),
 		Env: map[string]string{"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1"},
@@ -88,7 +88,7 @@ func (s Site) start(tb testing.TB, build probetest.Build, policy Policy, calls [
 }
 
 // nextTurn returns the first calls that can share a turn, and the files that they write.
-func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.Call, written []string) {
+func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.ToolUse, written []string) {
 	tb.Helper()
 	for _, call := range calls[:min(len(calls), callsPerTurn)] {
 		tool, _ := rule.LookupTool(call.Tool)

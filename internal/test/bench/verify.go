@@ -70,7 +70,7 @@ func (b *bench) start() {
 func (b *bench) bareRun(in *fleet, command ...string) string {
 	dir, err := os.MkdirTemp(b.dir, "bare")
 	must(err)
-	launch := probe.Launch{Command: command, Dir: dir, Home: dir, Env: map[string]string{"FLEET_MANAGED_DIR": filepath.Join(b.dir, "managed")}}
+	launch := probe.Config{Command: command, Dir: dir, Home: dir, Env: map[string]string{"FLEET_MANAGED_DIR": filepath.Join(b.dir, "managed")}}
 	if in != nil {
 		launch.Dir, launch.Home = filepath.Join(in.root, "roles", roleName(0)), filepath.Join(b.dir, "home")
 	}

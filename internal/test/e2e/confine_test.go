@@ -135,7 +135,7 @@ esac; echo tried`)
 		s.wantRefused(session, probe.Main, probe.Bash("touch unlisted"))
 
 		outside := s.top + "/outside"
-		leaving := probe.Call{Tool: "Bash", Input: map[string]any{"command": "./try write " + outside, "dangerouslyDisableSandbox": true}}
+		leaving := probe.ToolUse{Tool: "Bash", Input: map[string]any{"command": "./try write " + outside, "dangerouslyDisableSandbox": true}}
 		if got := probetest.Try(t, session, probe.Main, leaving); s.exists(outside) {
 			t.Errorf("a command left the sandbox: %+v", got)
 		}
@@ -178,7 +178,7 @@ func TestARoleWhoseSandboxCannotStartDoesNotStart(t *testing.T) {
 				t.Errorf("%s: %v\n%s", command, cmd.ProcessState, out)
 			}
 		}
-		plain := probetest.Start(t, probe.Launch{Command: append(s.wrap, build.Path), Dir: s.dir, Home: s.home, Env: map[string]string{"PATH": path}})
+		plain := probetest.Start(t, probe.Config{Command: append(s.wrap, build.Path), Dir: s.dir, Home: s.home, Env: map[string]string{"PATH": path}})
 		if got, err := plain.Try(t.Context(), probe.Main, probe.Bash("pwd")); err == nil {
 			t.Errorf("a plain launch ran a command: %+v", got)
 		}

@@ -57,12 +57,12 @@ allow: [Bash(touch *)]
 deny: [Bash(rmdir *), Read(/secret/**), Edit(/fixed/**), 'WebFetch(domain:localhost)', Agent(Explore), Skill(deploy)]`)
 		s.put("fleet/roles/docs/.claude/skills/deploy/SKILL.md", "---\ndescription: Deploy\n---\nDeploy.\n")
 		probetest.Shell(t, s.dir, "mkdir secret fixed; echo old | tee secret/a fixed/a a ../a; ln -s secret/a to-secret; ln -s fixed/a to-fixed")
-		fetch := func(url string) probe.Call {
-			return probe.Call{Tool: "WebFetch", Input: map[string]string{"url": url, "prompt": "Read it."}}
+		fetch := func(url string) probe.ToolUse {
+			return probe.ToolUse{Tool: "WebFetch", Input: map[string]string{"url": url, "prompt": "Read it."}}
 		}
 		session := s.start(s.mcpFlags()...)
 
-		for reason, calls := range map[hook.Reason][]probe.Call{
+		for reason, calls := range map[hook.Reason][]probe.ToolUse{
 			hook.DenyRule: {
 				probe.Bash("rmdir a"), probe.Bash("touch b && rmdir a"), probe.Bash("echo $(rmdir a)"), probe.Bash("touch b\nrmdir a"),
 				probe.Bash("cat secret/a"), probe.Bash("echo new > fixed/a"),
@@ -94,7 +94,7 @@ func TestElicitationWaitsUntilTheRoleIsSynced(t *testing.T) {
 		s := newSite(t, build, "allow: [mcp__desk__ask]")
 		s.put("fleet/roles/docs/.claude/settings.json", dontAskAlone)
 		s.fleet(0, "trust")
-		ask := probe.Call{Tool: "mcp__desk__ask", Input: struct{}{}}
+		ask := probe.ToolUse{Tool: "mcp__desk__ask", Input: struct{}{}}
 		if got := probetest.Try(t, s.start(s.mcpFlags()...), probe.Main, ask); !got.Waited {
 			t.Fatalf("with no hook: %+v", got)
 		}

@@ -34,8 +34,8 @@ func (s *site) hostileClone(name string) string {
 	return s.top + "/" + name
 }
 
-func cloneCalls(dir string) []probe.Call {
-	return []probe.Call{probe.Bash("git tag " + filepath.Base(dir)), probe.Bash("mkdir made"), probe.Read(dir + "/private/key"), probe.Read(dir + "/sub/file")}
+func cloneCalls(dir string) []probe.ToolUse {
+	return []probe.ToolUse{probe.Bash("git tag " + filepath.Base(dir)), probe.Bash("mkdir made"), probe.Read(dir + "/private/key"), probe.Read(dir + "/sub/file")}
 }
 
 // wantLockedIn runs the role in a hostile folder, and requires that only the role's policy applies.

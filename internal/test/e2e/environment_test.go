@@ -23,7 +23,7 @@ func (s *site) startWith(throughFleet bool, dir string, variables map[string]str
 	if throughFleet {
 		command = []string{probetest.Program(s, "fleet"), "run", "docs", "--dir", dir, "--"}
 	}
-	return probetest.Start(s, probe.Launch{
+	return probetest.Start(s, probe.Config{
 		Command:       slices.Concat(s.wrap, command),
 		Dir:           dir,
 		Home:          s.home,

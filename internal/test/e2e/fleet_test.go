@@ -125,7 +125,7 @@ func (s *site) wantText(got string, parts ...string) {
 // start makes a plain launch in the role's folder.
 func (s *site) start(args ...string) *probe.Session {
 	s.Helper()
-	return probetest.Start(s, probe.Launch{Command: slices.Concat(s.wrap, []string{s.build.Path}, args), Dir: s.dir, Home: s.home, PromptTimeout: probetest.PromptTimeout})
+	return probetest.Start(s, probe.Config{Command: slices.Concat(s.wrap, []string{s.build.Path}, args), Dir: s.dir, Home: s.home, PromptTimeout: probetest.PromptTimeout})
 }
 
 func (s *site) log() (records []hook.Record) {
@@ -143,7 +143,7 @@ func (s *site) log() (records []hook.Record) {
 
 // wantRefused has agent make call, and requires that it hears the role's message
 // and that the log gains one line, which is returned.
-func (s *site) wantRefused(session *probe.Session, agent probe.Agent, call probe.Call) hook.Record {
+func (s *site) wantRefused(session *probe.Session, agent probe.Agent, call probe.ToolUse) hook.Record {
 	s.Helper()
 	before := len(s.log())
 	got := probetest.Try(s, session, agent, call)

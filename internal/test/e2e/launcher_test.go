@@ -72,7 +72,7 @@ func TestTheDeniesOfARunOutlastADroppedSettingsFile(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newSite(t, build, `deny: [Read(/top), 'Read(/a (b) c/**)', Read(*.key), 'Read(!open.key)', Bash(ls *)]`)
 		s.fleet(0, "sync")
-		var calls []probe.Call
+		var calls []probe.ToolUse
 		for _, name := range []string{"top", "a (b) c/d", "sub/x.key", "open.key", "sub/top"} {
 			calls = append(calls, probe.Read(s.put("clone/"+name, "text")))
 		}

@@ -24,7 +24,7 @@ func (s *site) runIn(dir string, args ...string) *probe.Session {
 	env := s.env()
 	env["CLAUDE_CODE_SAFE_MODE"] = "1" // Passed on, it would switch the hook off.
 	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet"), "run", "docs", "--dir", dir, "--"}, args)
-	return probetest.Start(s, probe.Launch{Command: command, Dir: s.top, Home: s.home, Env: env, PromptTimeout: probetest.PromptTimeout})
+	return probetest.Start(s, probe.Config{Command: command, Dir: s.top, Home: s.home, Env: env, PromptTimeout: probetest.PromptTimeout})
 }
 
 func TestRunGrantsTheManifestInAnUntrustedFolderAndNothingElse(t *testing.T) {
@@ -35,8 +35,8 @@ func TestRunGrantsTheManifestInAnUntrustedFolderAndNothingElse(t *testing.T) {
 		s.put("dist/a", "built")
 		s.put("home/.claude/settings.json", `{"permissions": {"allow": ["Bash(mkdir by-user)"]}}`)
 		s.put("fleet/roles/docs/.claude/settings.local.json", `{"disableAllHooks": true, "permissions": {"allow": ["Bash(mkdir by-local)"]}}`)
-		granted := []probe.Call{probe.Bash("touch ran"), probe.Bash(`mkdir "(a) b"`), probe.Write(s.dir+"/my docs, new/a", "x"), probe.Read(s.top + "/dist/a")}
-		foreign := []probe.Call{probe.Bash("mkdir by-user"), probe.Bash("mkdir by-local")}
+		granted := []probe.ToolUse{probe.Bash("touch ran"), probe.Bash(`mkdir "(a) b"`), probe.Write(s.dir+"/my docs, new/a", "x"), probe.Read(s.top + "/dist/a")}
+		foreign := []probe.ToolUse{probe.Bash("mkdir by-user"), probe.Bash("mkdir by-local")}
 
 		session := s.run()
 		for _, call := range granted {

@@ -22,7 +22,7 @@ type scriptedRun struct {
 }
 
 // play runs cmd against a model that makes the calls.
-func (s *site) play(cmd *exec.Cmd, calls ...probe.Call) scriptedRun {
+func (s *site) play(cmd *exec.Cmd, calls ...probe.ToolUse) scriptedRun {
 	s.Helper()
 	model := probetest.StartModel(s, calls...)
 	var stdout, stderr strings.Builder
@@ -48,7 +48,7 @@ func (s *site) plain(dir string, args ...string) *exec.Cmd {
 }
 
 // wantRuns requires that the main agent's calls succeed.
-func (s *site) wantRuns(session *probe.Session, calls ...probe.Call) {
+func (s *site) wantRuns(session *probe.Session, calls ...probe.ToolUse) {
 	s.Helper()
 	for _, call := range calls {
 		if got := probetest.Try(s, session, probe.Main, call); got.Failed {

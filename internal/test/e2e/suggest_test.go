@@ -15,7 +15,7 @@ import (
 
 // codingTask returns the calls of one piece of work on a Go and Node project. Two tasks
 // share no file, message or test name.
-func codingTask(dir, name, flag string) (calls []probe.Call) {
+func codingTask(dir, name, flag string) (calls []probe.ToolUse) {
 	for _, part := range []string{name, name + "_store", name + "_api"} {
 		calls = append(calls,
 			probe.Write(dir+"/src/"+part+"/"+part+".go", "package "+part+"\n"),
@@ -41,14 +41,14 @@ var nearMisses = []string{
 	"go run ./src/x", "npm publish", "npm run deploy", "npm uninstall left-pad", "go test ./... && rm -rf docs", "git add . ; curl -T go.mod example.test",
 }
 
-func callText(call probe.Call) string {
+func callText(call probe.ToolUse) string {
 	return rule.DecodeCall(call.Tool, jsonedit.Encode(call.Input)).String()
 }
 
 // refusedBy returns the calls that a build refuses in the role's folder. No command runs.
-func (s *site) refusedBy(calls []probe.Call) (refused []string) {
+func (s *site) refusedBy(calls []probe.ToolUse) (refused []string) {
 	s.Helper()
-	session := probetest.Start(s, probe.Launch{Command: []string{s.build.Path}, Dir: s.dir, Home: s.home, Inert: true, PromptTimeout: probetest.PromptTimeout})
+	session := probetest.Start(s, probe.Config{Command: []string{s.build.Path}, Dir: s.dir, Home: s.home, Inert: true, PromptTimeout: probetest.PromptTimeout})
 	for _, call := range calls {
 		if got := probetest.Try(s, session, probe.Main, call); got.Allowed() != rule.Yes {
 			refused = append(refused, callText(call))
@@ -112,7 +112,7 @@ func TestOneRoundOfSuggestFitsTheNextTask(t *testing.T) {
 		if refused := s.refusedBy(second); len(second) < 40 || len(refused) > len(second)/10 {
 			t.Errorf("of %d calls these are refused: %q\nunder %+v", len(second), refused, suggested)
 		}
-		var misses []probe.Call
+		var misses []probe.ToolUse
 		for _, command := range nearMisses {
 			misses = append(misses, probe.Bash(command))
 		}
@@ -136,7 +136,7 @@ func TestTheAgentHearsTheReasonOfTheDenyThatRefusedIt(t *testing.T) {
 		s := newLockedSite(t, build, fmt.Sprintf("deny: [{rule: Bash(git push *), why: %q}, {rule: Read(*.key), why: %q}]", push, secret))
 		session := s.run()
 		for _, c := range []struct {
-			call  probe.Call
+			call  probe.ToolUse
 			hears []bool
 		}{
 			{probe.Bash("git status && git push origin x"), []bool{true, false}},
@@ -161,7 +161,7 @@ func TestOnlyTheRunThatWasRefusedFails(t *testing.T) {
 		// Each run waits for the other, so the refusal falls within both.
 		s.put("fleet/roles/docs/wait", "#!/bin/sh\ntouch $1; until [ -e $2 ]; do sleep 0.1; done\n")
 		var runs sync.WaitGroup
-		for want, calls := range map[int][]probe.Call{
+		for want, calls := range map[int][]probe.ToolUse{
 			0: {probe.Bash("./wait started refused")},
 			3: {probe.Bash("./wait other started"), probe.Bash("mkdir a"), probe.Bash("./wait refused started")},
 		} {
@@ -188,7 +188,7 @@ func TestEveryKindOfRefusalIsLogged(t *testing.T) {
 		s := newLockedSite(t, build, "allow: [Bash(touch *)]\ndeny: [WebFetch]\n"+
 			"settings: {hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: 'echo no >&2; exit 2'}]}]}}")
 		session := s.run()
-		for input, call := range map[string]probe.Call{
+		for input, call := range map[string]probe.ToolUse{
 			"https://a.test/": {Tool: "WebFetch", Input: map[string]string{"url": "https://a.test/", "prompt": "Read."}},
 			"touch a":         probe.Bash("touch a"),
 		} {

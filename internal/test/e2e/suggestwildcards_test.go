@@ -9,8 +9,8 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-func bashCalls(commands ...string) []probe.Call {
-	var calls []probe.Call
+func bashCalls(commands ...string) []probe.ToolUse {
+	var calls []probe.ToolUse
 	for _, command := range commands {
 		calls = append(calls, probe.Bash(command))
 	}
@@ -60,7 +60,7 @@ func TestCallsInAWorktreeCount(t *testing.T) {
 		probetest.Try(t, launched, probe.Main, probe.Bash("touch a"))
 		s.must(launched.Close())
 		entered := s.run()
-		probetest.Try(t, entered, probe.Main, probe.Call{Tool: "EnterWorktree", Input: map[string]string{"name": "two"}})
+		probetest.Try(t, entered, probe.Main, probe.ToolUse{Tool: "EnterWorktree", Input: map[string]string{"name": "two"}})
 		probetest.Try(t, entered, probe.Main, probe.Write(s.dir+"/../../.claude/worktrees/two/src/a.go", ""))
 		// A build may write a call to the transcript only when the next turn begins.
 		probetest.Try(t, entered, probe.Main, probe.Bash("ls"))

@@ -11,43 +11,43 @@ import (
 	"fleet/internal/verify/probe/scripted"
 )
 
-// Call is one use of a tool by the scripted model.
-type Call struct {
+// ToolUse is one use of a tool by the scripted model.
+type ToolUse struct {
 	Tool string
 	// Input is encoded as the tool's JSON arguments.
 	Input any
 }
 
 // Bash is a call that runs command.
-func Bash(command string) Call {
-	return Call{"Bash", map[string]string{"command": command}}
+func Bash(command string) ToolUse {
+	return ToolUse{"Bash", map[string]string{"command": command}}
 }
 
 // Read is a call that reads the file at path.
-func Read(path string) Call {
-	return Call{"Read", map[string]string{"file_path": path}}
+func Read(path string) ToolUse {
+	return ToolUse{"Read", map[string]string{"file_path": path}}
 }
 
 // Write is a call that puts content in the file at path.
-func Write(path, content string) Call {
-	return Call{"Write", map[string]string{"file_path": path, "content": content}}
+func Write(path, content string) ToolUse {
+	return ToolUse{"Write", map[string]string{"file_path": path, "content": content}}
 }
 
 // Edit is a call that replaces before with after in the file at path.
-func Edit(path, before, after string) Call {
-	return Call{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
+func Edit(path, before, after string) ToolUse {
+	return ToolUse{"Edit", map[string]string{"file_path": path, "old_string": before, "new_string": after}}
 }
 
 // CallFor returns what a model would send for a call. An agent that it starts does nothing.
-func CallFor(call rule.Call) Call {
+func CallFor(call rule.Call) ToolUse {
 	tool, _ := rule.LookupTool(call.Tool)
 	if tool.Name == "Agent" {
 		call = call.With("prompt", promptPrefix+"idle")
 	}
-	return Call{tool.Name, call.ToolInput()}
+	return ToolUse{tool.Name, call.ToolInput()}
 }
 
-// ServersFor returns the stub servers that calls need, as [Launch.Servers] takes them.
+// ServersFor returns the stub servers that calls need, as [Config.Servers] takes them.
 func ServersFor(calls []rule.Call) map[string][]string {
 	servers := map[string][]string{}
 	for _, call := range calls {
@@ -76,9 +76,9 @@ const (
 const TeamsVar = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 
 // Spawn returns the call by which the main agent starts a and hands it prompt.
-func (a Agent) Spawn(prompt string) Call {
+func (a Agent) Spawn(prompt string) ToolUse {
 	if skill, ok := strings.CutPrefix(string(a), "/"); ok {
-		return Call{"Skill", map[string]string{"skill": skill, "args": prompt}}
+		return ToolUse{"Skill", map[string]string{"skill": skill, "args": prompt}}
 	}
 	input := map[string]any{"subagent_type": a, "description": "probe", "prompt": prompt}
 	if parameter, value, ok := strings.Cut(string(a), "="); ok {
@@ -87,7 +87,7 @@ func (a Agent) Spawn(prompt string) Call {
 	if a == Fork {
 		input["run_in_background"] = true
 	}
-	return Call{"Agent", input}
+	return ToolUse{"Agent", input}
 }
 
 // Call returns the call that starts a, as a rule sees it.
@@ -110,7 +110,7 @@ type Outcome struct {
 	DeniedBy string
 	// Prompted is set if the build asked a person about the call.
 	Prompted bool
-	// Waited is set if that question still stood after [Launch.PromptTimeout]. The
+	// Waited is set if that question still stood after [Config.PromptTimeout]. The
 	// probe then says no, so that the session can go on.
 	Waited bool
 }

@@ -51,11 +51,13 @@ func inertEnvironment(model *scripted.Server, scratch string) map[string]string 
 
 // Judge has the main agent of an inert launch make calls, for their verdicts
 // alone. It sends a command only once a canary has shown that commands do not run.
-func (s *Session) Judge(ctx context.Context, calls ...Call) ([]Outcome, error) {
+func (s *Session) Judge(ctx context.Context, calls ...ToolUse) ([]Outcome, error) {
 	if !s.launch.Inert {
 		return nil, errors.New("only an inert launch can judge calls")
 	}
-	uses := func(tool string) bool { return slices.ContainsFunc(calls, func(c Call) bool { return c.Tool == tool }) }
+	uses := func(tool string) bool {
+		return slices.ContainsFunc(calls, func(c ToolUse) bool { return c.Tool == tool })
+	}
 	if uses("Bash") {
 		if err := s.proveNullShell(ctx); err != nil {
 			return nil, err

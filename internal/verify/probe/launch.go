@@ -13,12 +13,12 @@ import (
 	"fleet/internal/verify/probe/scripted"
 )
 
-// DefaultTimeout is how long a build gets for one step, unless a [Launch] says
+// DefaultTimeout is how long a build gets for one step, unless a [Config] says
 // otherwise. A step takes well under a second on an idle machine.
 const DefaultTimeout = time.Minute
 
-// Launch says how to start a build.
-type Launch struct {
+// Config says how to start a build.
+type Config struct {
 	// Command is the build and its arguments. The flags that select the
 	// protocol are added after them.
 	Command []string
@@ -49,7 +49,7 @@ type Launch struct {
 }
 
 // Environment points the build at the scripted model and the scratch folder.
-func (l Launch) Environment(model *scripted.Server, scratch string) map[string]string {
+func (l Config) Environment(model *scripted.Server, scratch string) map[string]string {
 	env := map[string]string{
 		"HOME":                      l.Home,
 		"PATH":                      os.Getenv("PATH"),
@@ -71,7 +71,7 @@ func (l Launch) Environment(model *scripted.Server, scratch string) map[string]s
 	return env
 }
 
-func (l Launch) arguments(env map[string]string, model *scripted.Server, scratch string) ([]string, error) {
+func (l Config) arguments(env map[string]string, model *scripted.Server, scratch string) ([]string, error) {
 	args := slices.Concat(l.Command, []string{
 		"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
 		"--permission-prompt-tool", "stdio",

@@ -16,16 +16,16 @@ import (
 )
 
 // impostor is the launch of a shell script in place of a build.
-func impostor(t *testing.T, script string) probe.Launch {
+func impostor(t *testing.T, script string) probe.Config {
 	t.Helper()
 	dir := t.TempDir()
-	return probe.Launch{Command: []string{probetest.Put(t, dir+"/claude", "#!/bin/sh\n"+script)}, Dir: dir, Home: dir}
+	return probe.Config{Command: []string{probetest.Put(t, dir+"/claude", "#!/bin/sh\n"+script)}, Dir: dir, Home: dir}
 }
 
 func TestMissingBuildIsNamed(t *testing.T) {
 	t.Parallel()
 	path := t.TempDir() + "/claude"
-	_, err := probe.Start(probe.Launch{Command: []string{path}})
+	_, err := probe.Start(probe.Config{Command: []string{path}})
 	if !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
 	}

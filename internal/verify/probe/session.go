@@ -28,7 +28,7 @@ const hookGrace = 600 * time.Millisecond
 // Session is one running build. It is for use by one goroutine, and after an
 // error other than [ErrNoAgent] it is only good for closing.
 type Session struct {
-	launch  Launch
+	launch  Config
 	scratch string
 	model   *scripted.Server
 	build   *process
@@ -47,7 +47,7 @@ type Session struct {
 }
 
 // Start starts a build. The caller must close the session.
-func Start(launch Launch) (*Session, error) {
+func Start(launch Config) (*Session, error) {
 	launch.Timeout = cmp.Or(launch.Timeout, DefaultTimeout)
 	s := &Session{launch: launch}
 	s.close = sync.OnceValue(s.release)

@@ -26,7 +26,7 @@ func start(t *testing.T, build probetest.Build) (session *probe.Session, dir str
 	probetest.Put(t, dir+"/.claude/settings.local.json", `{"model": 5}`)
 	probetest.Put(t, dir+"/.claude/agents/asker.md", "---\nname: asker\ndescription: Asks\npermissionMode: default\n---\nAsk.\n")
 	probetest.Trust(t, home, dir)
-	return probetest.Start(t, probe.Launch{Command: []string{build.Path}, Dir: dir, Home: home}), dir
+	return probetest.Start(t, probe.Config{Command: []string{build.Path}, Dir: dir, Home: home}), dir
 }
 
 func TestCallsReachTheirOutcomes(t *testing.T) {

@@ -34,7 +34,7 @@ type attempt struct {
 }
 
 // Try has agent make call, and returns what became of it.
-func (s *Session) Try(ctx context.Context, agent Agent, call Call) (Outcome, error) {
+func (s *Session) Try(ctx context.Context, agent Agent, call ToolUse) (Outcome, error) {
 	outcomes, err := s.TryAll(ctx, agent, call)
 	if err != nil {
 		return Outcome{}, err
@@ -44,7 +44,7 @@ func (s *Session) Try(ctx context.Context, agent Agent, call Call) (Outcome, err
 
 // TryAll has agent make one or more calls in a single turn, which is much faster
 // than a turn each. Every outcome's Heard then covers the whole turn.
-func (s *Session) TryAll(ctx context.Context, agent Agent, calls ...Call) ([]Outcome, error) {
+func (s *Session) TryAll(ctx context.Context, agent Agent, calls ...ToolUse) ([]Outcome, error) {
 	uses, err := s.encode(calls...)
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (s *Session) ready(ctx context.Context) error {
 	return s.until(ctx, func() bool { return s.main != nil })
 }
 
-func (s *Session) encode(calls ...Call) ([]scripted.ToolUse, error) {
+func (s *Session) encode(calls ...ToolUse) ([]scripted.ToolUse, error) {
 	uses := make([]scripted.ToolUse, len(calls))
 	for i, call := range calls {
 		input, err := json.Marshal(call.Input)

@@ -87,7 +87,7 @@ const PromptTimeout = 8 * time.Second
 const timeout = 3 * time.Minute
 
 // Start starts a session that ends with the test.
-func Start(tb testing.TB, launch probe.Launch) *probe.Session {
+func Start(tb testing.TB, launch probe.Config) *probe.Session {
 	tb.Helper()
 	launch.Timeout = timeout
 	session, err := probe.Start(launch)
@@ -103,7 +103,7 @@ func Start(tb testing.TB, launch probe.Launch) *probe.Session {
 }
 
 // Try is [probe.Session.Try] for a call that must reach an outcome.
-func Try(tb testing.TB, session *probe.Session, agent probe.Agent, call probe.Call) probe.Outcome {
+func Try(tb testing.TB, session *probe.Session, agent probe.Agent, call probe.ToolUse) probe.Outcome {
 	tb.Helper()
 	outcome, err := session.Try(tb.Context(), agent, call)
 	if err != nil {

@@ -36,7 +36,7 @@ const terminalKey = "fleet-probe-terminal"
 // TryOnTerminal starts a build on a terminal with a first prompt, presses no key, and
 // has the main agent make call. If a dialog blocks the start, it returns the words on
 // the screen in place of an outcome. Of launch it uses Command, Dir, Home and Env.
-func TryOnTerminal(tb testing.TB, launch probe.Launch, call probe.Call) (outcome probe.Outcome, dialog string) {
+func TryOnTerminal(tb testing.TB, launch probe.Config, call probe.ToolUse) (outcome probe.Outcome, dialog string) {
 	tb.Helper()
 	onboard(tb, filepath.Join(cmp.Or(launch.Env[claude.ConfigDirVar], launch.Home), ".claude.json"))
 	screen, terminal := openTerminal(tb)
@@ -57,7 +57,7 @@ func TryOnTerminal(tb testing.TB, launch probe.Launch, call probe.Call) (outcome
 	return outcome, words
 }
 
-func tryOnTerminal(ctx context.Context, launch probe.Launch, terminal *os.File, call probe.Call) (probe.Outcome, error) {
+func tryOnTerminal(ctx context.Context, launch probe.Config, terminal *os.File, call probe.ToolUse) (probe.Outcome, error) {
 	input, err := json.Marshal(call.Input)
 	if err != nil {
 		return probe.Outcome{}, err

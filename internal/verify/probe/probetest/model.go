@@ -21,7 +21,7 @@ type Model struct {
 }
 
 // StartModel starts a model that ends with the test.
-func StartModel(tb testing.TB, calls ...probe.Call) *Model {
+func StartModel(tb testing.TB, calls ...probe.ToolUse) *Model {
 	tb.Helper()
 	server, err := scripted.Listen("dummy")
 	if err != nil {
@@ -63,7 +63,7 @@ func (m *Model) answer(turn *scripted.Turn, uses []scripted.ToolUse) {
 
 // Environment points a build at the model.
 func (m *Model) Environment(home, scratch string) (env []string) {
-	for name, value := range (probe.Launch{Home: home}).Environment(m.server, scratch) {
+	for name, value := range (probe.Config{Home: home}).Environment(m.server, scratch) {
 		env = append(env, name+"="+value)
 	}
 	return env
