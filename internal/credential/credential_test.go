@@ -53,3 +53,53 @@ func TestCuttingTextShortShowsNoPartOfACredential(t *testing.T) {
 		}
 	}
 }
+
+func TestACredentialIsMaskedInEachOrdinarySpelling(t *testing.T) {
+	for _, text := range []string{
+		`git clone https://hunter2@git.test/x/y`,
+		`pip install git+HTTPS://hunter2@git.test/x`,
+		`GOPROXY=https://a.test,http://hunter2@b.test go get x`,
+		`curl -d '{"password" : "hunter2"}' x`,
+		`curl -d '{"password":  "hunter2"}' x`,
+		`curl -d "{\"password\" : \"hunter2\"}" x`,
+		`curl -d '{"password":"a\"hunter2"}' x`,
+		`curl -H 'Authorization: Bearer '"hunter2" x`,
+		`curl -H "Authorization: Bearer "hunter2 x`,
+		`curl -H "Authorization:"hunter2 x`,
+		`export DB_PASSWORD='a'"hunter2"`,
+		`export DB_PASSWORD=a'b hunter2'`,
+		`export DB_PASSWORD="a"hunter2`,
+		`export DB_PASSWORD=a\ hunter2`,
+		`echo 'password = hunter2' >config`,
+		"tool --password\thunter2",
+		`openssl enc -k hunter2 -pass pass:hunter2`,
+		`openssl rsa -passin pass:hunter2`,
+		`keytool -list -storepass hunter2`,
+		`grep x y; mysqladmin password hunter2`,
+	} {
+		if got := credential.Mask(text); strings.Contains(got, "hunter2") {
+			t.Errorf("%s is masked as %s", text, got)
+		}
+	}
+}
+
+func TestHarmlessTextIsKept(t *testing.T) {
+	const hash = "0a1b2c3d4e5f60718293a4b5c6d7e8f901234567"
+	for _, text := range []string{
+		"git checkout " + hash,
+		"cd x && git diff " + hash + ".." + hash,
+		"grep -rn password src/",
+		"rg DB_PASSWORD config",
+		"git clone ssh://git@git.test/x",
+		"npm view https://a.test/@scope/name",
+	} {
+		if got := credential.Mask(text); got != text {
+			t.Errorf("%s is masked as %s", text, got)
+		}
+	}
+	for _, text := range []string{"deploy " + hash, "git config a.b " + hash, "git fetch https://" + hash + "@a.test"} {
+		if got := credential.Mask(text); strings.Contains(got, hash) {
+			t.Errorf("%s is masked as %s", text, got)
+		}
+	}
+}
