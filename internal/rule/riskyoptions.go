@@ -113,7 +113,8 @@ func (c riskyCommand) missingSubcommand(args []string) (missing []string, reache
 		for _, subcommand := range c.subcommands {
 			want := strings.Fields(subcommand)
 			if shared := min(len(want), len(rest)); slices.Equal(want[:shared], rest[:shared]) {
-				return want[shared:], true
+				isSafe := len(rest) > shared && slices.Contains(c.safeAfter, rest[shared])
+				return want[shared:], !isSafe
 			}
 		}
 		mayBeValue := from > 0 && strings.HasPrefix(args[from-1], "-")

@@ -14,7 +14,10 @@ func TestAWildcardIsRiskyOnlyIfItTakesInARiskyOption(t *testing.T) {
 		"git -C sub fetch *": true, "/usr/bin/git fetch *": true, "timeout 5 git fetch *": true,
 		"mvn test -*": true, "./mvnw test -Dtest=*": true, "docker build *": true, "docker buildx *": true,
 		"docker build -t * .": true, "uv run pytest *": true,
+		"sort *": true, "git config *": true, "scp *": true, "podman build *": true, "docker buildx b *": true,
+		"split *": true, "fd *": true, "sftp *": true, "buildah bud *": true, "git config --global *": true,
 
+		"git config --get *": false, "git config get *": false, "git config --list *": false,
 		"git fetch origin": false, "git log *": false, "git log*": false, "git add fetch *": false,
 		"docker ps *": false, "which rg *": false, "npm test -- *": false, "go mod tidy *": false,
 	} {
@@ -26,7 +29,7 @@ func TestAWildcardIsRiskyOnlyIfItTakesInARiskyOption(t *testing.T) {
 
 func TestTheOfferedDeniesCloseAWildcard(t *testing.T) {
 	t.Parallel()
-	for _, spec := range []string{"git fetch *", "git push *", "docker build *", "go test *", "pnpm test *", "rg *"} {
+	for _, spec := range []string{"git fetch *", "git push *", "docker build *", "go test *", "pnpm test *", "rg *", "sort *"} {
 		allow := rule.Parse("Bash(" + spec + ")")
 		var denies []rule.Rule
 		for _, option := range rule.NewSet(nil, nil, nil, rule.Place{}).RiskyOptions(allow) {

@@ -8,6 +8,8 @@ type riskyCommand struct {
 	// subcommands take the options. If there are none, the program itself does.
 	subcommands []string
 	options     []riskyOption
+	// safeAfter are words that, right after the subcommand, leave the options without effect.
+	safeAfter []string
 	// publishes and inBuild are those of [RiskyOption].
 	publishes, inBuild bool
 }
@@ -46,6 +48,29 @@ var riskyCommands = []riskyCommand{
 	gitCommand("difftool", withoutStem("--extcmd=PROGRAM", "-yx PROGRAM")),
 	gitCommand("bisect", withStem("run", "run PROGRAM")),
 	gitCommand("submodule", withStem("foreach", "foreach PROGRAM")),
+	// A setting such as core.fsmonitor names a program that the next git status runs.
+	{
+		programs:    []string{"git"},
+		subcommands: []string{"config"},
+		options:     []riskyOption{withoutStem("core.fsmonitor PROGRAM", "core.pager PROGRAM")},
+		safeAfter:   []string{"get", "list", "--get", "--get-all", "--get-regexp", "--list", "-l"},
+	},
+	gitCommand("filter-branch", withoutStem("--tree-filter PROGRAM", "--setup PROGRAM")),
+	gitCommand("send-email", withoutStem("--to-cmd=PROGRAM", "--smtp-server=/PROGRAM")),
+	gitCommand("fetch-pack", withoutStem("--upload-pack=PROGRAM", "--exec=PROGRAM")),
+	gitCommand("send-pack", withoutStem("--receive-pack=PROGRAM", "--exec=PROGRAM")),
+	programCommand("sort gsort", withStem("--co", "--compress-program=PROGRAM", "--co=PROGRAM")),
+	programCommand("split gsplit", withStem("--f", "--filter=PROGRAM", "--f=PROGRAM")),
+	programCommand("scp sftp", withoutStem("-S PROGRAM", "-qoProxyCommand=PROGRAM")),
+	programCommand("fd fdfind", withoutStem("--exec PROGRAM", "-Hx PROGRAM")),
+	programCommand("sdiff diff3", withStem("--d", "--diff-program=PROGRAM", "--d=PROGRAM")),
+	programCommand("install", withStem("--strip-", "-s --strip-program=PROGRAM", "-s --strip-=PROGRAM")),
+	programCommand("man", withoutStem("--pager=PROGRAM", "-aP PROGRAM")),
+	programCommand("ag ack bat", withoutStem("--pager=PROGRAM")),
+	programCommand("wget", withoutStem("--use-askpass=PROGRAM", "-e use_askpass=PROGRAM")),
+	programCommand("sqlite3", withoutStem("-cmd '.shell PROGRAM'", "'.system PROGRAM'")),
+	programCommand("psql", withoutStem("-o '|PROGRAM'", "--output='|PROGRAM'")),
+	programCommand("gcc g++ cc c++", withoutStem("-wrapper PROGRAM", "-fplugin=PROGRAM")),
 	{programs: []string{"hg"}, options: []riskyOption{withStem("--config", "--config=hooks.pre-log=PROGRAM")}},
 	{
 		programs: []string{"jj"},
@@ -58,7 +83,7 @@ var riskyCommands = []riskyCommand{
 			withStem("--hostname-bin", "--hostname-bin=PROGRAM"),
 		},
 	},
-	{programs: []string{"tar"}, options: []riskyOption{withoutStem("--to-command=PROGRAM", "-vI PROGRAM")}},
+	{programs: []string{"tar", "gtar"}, options: []riskyOption{withoutStem("--to-command=PROGRAM", "-vI PROGRAM")}},
 	{programs: []string{"rsync"}, options: []riskyOption{withoutStem("--rsh=PROGRAM", "-ve PROGRAM")}},
 	{programs: []string{"zip"}, options: []riskyOption{withoutStem("-T -TT PROGRAM", "-T --unzip-command=PROGRAM")}},
 	{
@@ -175,8 +200,8 @@ var riskyCommands = []riskyCommand{
 		options:   []riskyOption{withoutStem("publish")},
 	},
 	{
-		programs:    []string{"docker"},
-		subcommands: []string{"build", "buildx build", "image build", "builder build"},
+		programs:    []string{"docker", "nerdctl"},
+		subcommands: []string{"build", "buildx build", "buildx b", "image build", "builder build", "builder b"},
 		publishes:   true,
 		options: []riskyOption{
 			withStem("push", "--push", "--output=type=image,push=true"),
@@ -185,13 +210,28 @@ var riskyCommands = []riskyCommand{
 		},
 	},
 	{
-		programs:    []string{"docker"},
-		subcommands: []string{"compose build", "buildx bake"},
+		programs:    []string{"podman", "buildah"},
+		subcommands: []string{"build", "bud", "buildx build", "image build", "builder build"},
+		publishes:   true,
+		options: []riskyOption{
+			withStem("--cache-to", "--cache-to=IMAGE"),
+			withStem("docker:", "--tag=docker://IMAGE"),
+		},
+	},
+	{
+		programs:    []string{"podman", "buildah"},
+		subcommands: []string{"build", "bud", "buildx build", "image build", "builder build"},
+		inBuild:     true,
+		options:     []riskyOption{withoutStem("--runtime=PROGRAM", "--hooks-dir=FOLDER")},
+	},
+	{
+		programs:    []string{"docker", "podman"},
+		subcommands: []string{"compose build", "buildx bake", "buildx f", "builder bake", "bake"},
 		publishes:   true,
 		options:     []riskyOption{withStem("push", "--push")},
 	},
 	{
-		programs:    []string{"docker-compose"},
+		programs:    []string{"docker-compose", "podman-compose"},
 		subcommands: []string{"build"},
 		publishes:   true,
 		options:     []riskyOption{withStem("push", "--push")},
@@ -206,4 +246,9 @@ var riskyCommands = []riskyCommand{
 
 func gitCommand(subcommand string, options ...riskyOption) riskyCommand {
 	return riskyCommand{programs: []string{"git"}, subcommands: []string{subcommand}, options: options}
+}
+
+// programCommand is a row for programs, separated by spaces, that take the options without a subcommand.
+func programCommand(programs string, options ...riskyOption) riskyCommand {
+	return riskyCommand{programs: strings.Fields(programs), options: options}
 }
