@@ -22,6 +22,9 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
+// rolesToInterrupt is enough roles for a signal to arrive among the writes. The tests repeat until one has.
+const rolesToInterrupt = 150
+
 // signal starts fleet, and signals it once ready says so or it has ended.
 func (s *scratch) signal(signal os.Signal, ready func() bool, args ...string) (cmd *exec.Cmd, stderr string) {
 	cmd = s.command(args...)
@@ -33,13 +36,14 @@ func (s *scratch) signal(signal os.Signal, ready func() bool, args ...string) (c
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	for len(ended) == 0 && !ready() {
-		time.Sleep(100 * time.Microsecond)
+		time.Sleep(250 * time.Microsecond)
 	}
 	_ = cmd.Process.Signal(signal) // It may have ended.
 	<-ended
 	return cmd, out.String()
 }
 
+// holds returns a function that reports whether the file of role i is want.
 func (s *scratch) holds(i int, want []byte) func() bool {
 	return func() bool {
 		got, _ := os.ReadFile(s.settings(i))
@@ -50,7 +54,7 @@ func (s *scratch) holds(i int, want []byte) func() bool {
 func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
-	s := newScratch(t, 300)
+	s := newScratch(t, rolesToInterrupt)
 	old, next := s.twoStates()
 	random := rand.New(rand.NewPCG(1, 2))
 	midway := 0
@@ -59,8 +63,9 @@ func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 			t.Fatalf("only %d kills landed among the writes", midway)
 		}
 		// Two kills in three are aimed at the writes, and the third at whatever comes before.
-		at, start := time.Duration(random.Int64N(int64(80*time.Millisecond))), time.Now()
-		ready := func() bool { return time.Since(start) > at }
+		delay := time.Duration(random.Int64N(int64(50 * time.Millisecond)))
+		start := time.Now()
+		ready := func() bool { return time.Since(start) > delay }
 		if i := random.IntN(s.roles); round%3 > 0 {
 			ready = s.holds(i, next[i])
 		}
@@ -81,12 +86,13 @@ func TestAKilledSyncDamagesNothingAndCanBeFinishedOrUndone(t *testing.T) {
 func TestTheNextSyncFinishesAStopThatWasKilled(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
-	s := newScratch(t, 300)
+	s := newScratch(t, rolesToInterrupt)
 	s.fleet(0, "sync")
 	working := s.contents()
 	s.fleet(0, "stop", "*")
 	stopped := s.contents()
-	for round, midway := 0, 0; midway < 2; round++ {
+	midway := 0
+	for round := 0; midway < 2; round++ {
 		if round == 50 {
 			t.Fatalf("only %d kills landed among the writes", midway)
 		}
@@ -105,12 +111,13 @@ func TestTheNextSyncFinishesAStopThatWasKilled(t *testing.T) {
 func TestCtrlCStopsBetweenFilesAndSaysWhatWasDone(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
-	s := newScratch(t, 300)
+	s := newScratch(t, rolesToInterrupt)
 	old, next := s.twoStates()
 	for range 50 {
 		cmd, stderr := s.signal(os.Interrupt, s.holds(0, next[0]), "sync")
 		if replaced := s.requireWhole(old, next); replaced < s.roles {
-			if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr, fmt.Sprintf("interrupted after %d of 300 files", replaced)) {
+			want := fmt.Sprintf("interrupted after %d of %d files", replaced, s.roles)
+			if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr, want) {
 				t.Errorf("%v after %d files: %s", cmd.ProcessState, replaced, stderr)
 			}
 			s.requireNoStrays()
@@ -179,14 +186,17 @@ func TestSyncThenRollbackRestoresEveryByte(t *testing.T) {
 		manifest.WriteString("roles:\n")
 		for i := range s.roles {
 			text, _ := proptest.Settings(rt)
-			kinds := []string{text, "\uFEFF// note\n" + text, "", string(rapid.SliceOf(rapid.Byte()).Draw(rt, "garbage"))}
+			garbage := rapid.SliceOf(rapid.Byte()).Draw(rt, "garbage")
+			kinds := []string{text, "\uFEFF// note\n" + text, "", string(garbage)}
+			// The kind past the last stands for no file.
 			if kind := rapid.IntRange(0, len(kinds)).Draw(rt, "kind"); kind < len(kinds) {
 				probetest.Put(t, s.settings(i), kinds[kind])
 			}
-			p := proptest.Policy(rt, "wanted")
-			fmt.Fprintf(&manifest, "- {name: r%03d, allow: %s, deny: %s}\n", i, jsonedit.Encode(p.Allow), jsonedit.Encode(p.Deny))
+			wanted := proptest.Policy(rt, "wanted")
+			fmt.Fprintf(&manifest, "- {name: r%03d, allow: %s, deny: %s}\n",
+				i, jsonedit.Encode(wanted.Allow), jsonedit.Encode(wanted.Deny))
 		}
-		probetest.Put(t, filepath.Join(s.dir, "manifest.yaml"), manifest.String())
+		s.putManifest(manifest.String())
 		before := s.contents()
 		s.fleet(0, "sync", "--force")
 		s.fleet(0, "rollback", "--force")

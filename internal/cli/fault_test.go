@@ -20,9 +20,11 @@ func (s *scratch) syncWith(fault func(safefile.Step, string) error) (code int, s
 	s.t.Setenv("HOME", filepath.Join(s.dir, "home"))
 	safefile.Fault = fault
 	defer func() { safefile.Fault = nil }()
+	s.t.Setenv("FLEET_MANAGED_DIR", filepath.Join(s.dir, "managed"))
 	var out, errs bytes.Buffer
-	args := []string{"sync", "-f", filepath.Join(s.dir, "manifest.yaml"), "--hook", probetest.Program(s.t, "fleet-hook")}
-	return cli.Main(args, &out, &errs), errs.String()
+	hook := probetest.Program(s.t, "fleet-hook")
+	code = cli.Main([]string{"sync", "-f", filepath.Join(s.dir, "manifest.yaml"), "--hook", hook}, &out, &errs)
+	return code, errs.String()
 }
 
 func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
@@ -30,7 +32,7 @@ func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
 		safefile.Stage: syscall.EACCES, safefile.Fill: syscall.ENOSPC, safefile.Own: syscall.EPERM,
 		safefile.SyncFile: syscall.EIO, safefile.Rename: syscall.EIO, safefile.SyncDir: syscall.EIO,
 	}
-	for file, said := range map[string]string{
+	for file, wantMessage := range map[string]string{
 		"r001/.claude":  "error: not synced: r001\n",
 		".pending.gz":   "error: not synced: r000, r001, r002\n",
 		"written.jsonl": "the state was not brought up to date",
@@ -41,11 +43,13 @@ func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
 				s := newScratch(t, 3)
 				old, next := s.twoStates()
 				code, stderr := s.syncWith(s.failing(step, file, errno))
-				if code != 2 || !strings.Contains(stderr, said) || !strings.Contains(stderr, errno.Error()) {
+				if code != 2 || !strings.Contains(stderr, wantMessage) || !strings.Contains(stderr, errno.Error()) {
 					t.Errorf("exit %d: %s", code, stderr)
 				}
 				replaced := s.requireWhole(old, next)
-				if historyFailed := file == ".pending.gz"; historyFailed != (replaced == 0) || replaced == 1 {
+				// Without a journal nothing may be written. Otherwise at most one role fails.
+				journalFailed := file == ".pending.gz"
+				if journalFailed != (replaced == 0) || replaced == 1 {
 					t.Errorf("%d files were replaced", replaced)
 				}
 				s.requireFinished(next)
@@ -54,7 +58,7 @@ func TestAFaultAtAnyStepDamagesNothing(t *testing.T) {
 	}
 }
 
-// failing is the fault of one step, on the paths that hold file.
+// failing returns a fault that fails one step with errno, for each path that contains file.
 func (s *scratch) failing(step safefile.Step, file string, errno error) func(safefile.Step, string) error {
 	return func(at safefile.Step, path string) error {
 		if at == step && strings.Contains(strings.TrimPrefix(path, s.dir), file) {

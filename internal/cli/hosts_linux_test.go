@@ -38,7 +38,8 @@ func TestAUserThatOnlyNSSKnowsIsFound(t *testing.T) {
 	if out, _ := s.capped("fleet diff"); !strings.Contains(out, "no account") {
 		t.Errorf("with no such user: %s", out)
 	}
-	probetest.Put(t, s.dir+"/bin/getent", fmt.Sprintf("#!/bin/sh\necho in-ldap:x:%d:%d::%s:/bin/sh\n", os.Getuid(), os.Getgid(), s.dir))
+	getent := fmt.Sprintf("#!/bin/sh\necho in-ldap:x:%d:%d::%s:/bin/sh\n", os.Getuid(), os.Getgid(), s.dir)
+	probetest.Put(t, s.dir+"/bin/getent", getent)
 	if out, code := s.capped("PATH=$PWD/bin:$PATH fleet sync"); code != 0 || strings.Contains(out, "no account") {
 		t.Errorf("exit %d: %s", code, out)
 	}

@@ -22,13 +22,15 @@ func (s *scratch) capped(script string) (output string, code int) {
 	s.t.Helper()
 	cmd := s.command()
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(cmd.Path)+":/usr/bin:/bin")
-	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", "ulimit -d 1048576; ulimit -t 10; " + script}
+	cmd.Path = "/bin/sh"
+	cmd.Args = []string{"sh", "-c", "ulimit -d 1048576; ulimit -t 10; " + script}
 	out, _ := cmd.CombinedOutput()
 	return string(out), cmd.ProcessState.ExitCode()
 }
 
-func (s *scratch) putManifest(text string) {
-	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text)
+// lastPart returns the end of a long output, for a failure's message.
+func lastPart(output string) string {
+	return output[max(0, len(output)-1000):]
 }
 
 // repeated formats a line for each number below n.
@@ -51,76 +53,126 @@ func aliasBomb() string {
 func TestAManifestPastALimitIsRefusedQuickly(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
-	for name, c := range map[string]struct{ manifest, says string }{
-		"a template that doubles": {`roles: [{name: a, message: "{{$x := .Name}}{{range 40}}{{$x = print $x $x}}{{end}}"}]`, "limit"},
-		"a template that pads":    {`roles: [{name: a, message: '{{printf "%999999d%999999d" 1 2}}'}]`, "limit"},
-		"aliases under settings":  {aliasBomb(), "limit"},
-		"a million mistakes":      {"roles: [" + strings.Repeat("a,", 1<<20) + "]", "mistakes"},
-		"deep nesting":            {"roles: " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "deep"},
-		"rules times roles":       {"defaults: {allow: [" + repeated(9000, "Bash(c%d),") + "]}\nroles: [" + repeated(9000, "{name: r%d},") + "]", "limit"},
-	} {
-		t.Run(name, func(t *testing.T) {
+	tests := []struct{ name, manifest, want string }{
+		{
+			name:     "a template that doubles",
+			manifest: `roles: [{name: a, message: "{{$x := .Name}}{{range 40}}{{$x = print $x $x}}{{end}}"}]`,
+			want:     "limit",
+		},
+		{
+			name:     "a template that pads",
+			manifest: `roles: [{name: a, message: '{{printf "%999999d%999999d" 1 2}}'}]`,
+			want:     "limit",
+		},
+		{name: "aliases under settings", manifest: aliasBomb(), want: "limit"},
+		{name: "a million mistakes", manifest: "roles: [" + strings.Repeat("a,", 1<<20) + "]", want: "mistakes"},
+		{
+			name:     "deep nesting",
+			manifest: "roles: " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000),
+			want:     "deep",
+		},
+		{
+			name:     "rules times roles",
+			manifest: "defaults: {allow: [" + repeated(9000, "Bash(c%d),") + "]}\n" + plainRoles(9000),
+			want:     "limit",
+		},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			s := newScratch(t, 0)
-			s.putManifest(c.manifest)
-			if out, code := s.capped("fleet sync"); code != 2 || !strings.Contains(out, c.says) || !strings.Contains(out, "manifest.yaml") || strings.Contains(out, "goroutine") {
-				t.Errorf("exit %d: %.1000s", code, out[max(0, len(out)-1000):])
+			s.putManifest(test.manifest)
+			out, code := s.capped("fleet sync")
+			explained := strings.Contains(out, test.want) && strings.Contains(out, "manifest.yaml")
+			if code != 2 || !explained || strings.Contains(out, "goroutine") {
+				t.Errorf("exit %d: %s", code, lastPart(out))
 			}
 		})
 	}
+}
+
+// plainRoles returns a manifest of n roles that have only a name.
+func plainRoles(n int) string {
+	return "roles: [" + repeated(n, "{name: r%d},") + "]"
 }
 
 func TestLargeInputsWithinTheLimitsFitTheCap(t *testing.T) {
 	t.Parallel()
 	skipIfShort(t)
-	lists := func(prefix string) string {
-		return "roles: [{name: a, allow: [" + repeated(9999, "Bash("+prefix+"%d *),") + "], deny: [" + repeated(9999, "Read(/"+prefix+"%d/**),") + "]}]"
+	longLists := func(prefix string) string {
+		allow := repeated(9999, "Bash("+prefix+"%d *),")
+		deny := repeated(9999, "Read(/"+prefix+"%d/**),")
+		return fmt.Sprintf("roles: [{name: a, allow: [%s], deny: [%s]}]", allow, deny)
 	}
-	shared := "defaults: {allow: [" + repeated(500, "Edit(/a%d/**),") + "], deny: [" + repeated(500, "Read(/d%d/**),") + "]}\nroles: [" + repeated(200, "{name: r%d},") + "]"
-	for name, c := range map[string]struct{ synced, next, command, says string }{
-		"every rule replaced": {lists("old"), lists("new"), "diff", "1 to change (1 widens)"},
-		"shared rules":        {shared, shared, "check", "200 roles checked"},
-		"30,000 roles":        {"roles: []", "roles: [" + repeated(30_000, "{name: r%d},") + "]", "diff --base manifest.yaml", "30000 unchanged"},
-	} {
-		t.Run(name, func(t *testing.T) {
+	shared := fmt.Sprintf("defaults: {allow: [%s], deny: [%s]}\n%s",
+		repeated(500, "Edit(/a%d/**),"), repeated(500, "Read(/d%d/**),"), plainRoles(200))
+	tests := []struct{ name, synced, next, command, want string }{
+		{
+			name:    "every rule replaced",
+			synced:  longLists("old"),
+			next:    longLists("new"),
+			command: "diff",
+			want:    "1 to change (1 widens)",
+		},
+		{name: "shared rules", synced: shared, next: shared, command: "check", want: "200 roles checked"},
+		{
+			name:    "30,000 roles",
+			synced:  "roles: []",
+			next:    plainRoles(30_000),
+			command: "diff --base manifest.yaml",
+			want:    "30000 unchanged",
+		},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			s := newScratch(t, 0)
-			s.putManifest(c.synced)
+			s.putManifest(test.synced)
 			s.fleet(0, "sync")
-			s.putManifest(c.next)
-			if out, code := s.capped("fleet " + c.command); code != 0 || !strings.Contains(out, c.says) {
-				t.Errorf("exit %d: %s", code, out[max(0, len(out)-1000):])
+			s.putManifest(test.next)
+			if out, code := s.capped("fleet " + test.command); code != 0 || !strings.Contains(out, test.want) {
+				t.Errorf("exit %d: %s", code, lastPart(out))
 			}
 		})
 	}
 }
 
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("takes many seconds")
-	}
-}
-
 func TestOddHostsAreSyncedAllTheSame(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
+	tests := []struct {
+		name   string
 		roles  int
 		script string
 	}{
-		"few open files": {300, "ulimit -n 128; fleet sync"},
-		// The reader is gone before fleet warns of the rule that it need not drop.
-		"a closed pipe": {1, "echo '  except: [Read]' >>manifest.yaml; (sleep 0.2; fleet sync 2>&1) | true"},
-		"a file just under the limit": {1, `mkdir -p roles/r000/.claude; { printf '{"a":"'; head -c 4194200 /dev/zero | tr '\0' x; echo '"}'; } >roles/r000/.claude/settings.json
-			! fleet sync && fleet sync --force
-			fleet rollback --force && grep -q xxxx roles/r000/.claude/settings.json && fleet sync --force`},
-		"a FIFO for a manifest": {1, `fleet sync; mv manifest.yaml m; mkfifo manifest.yaml
-			fleet diff 2>&1 | grep 'is a FIFO' && fleet rollback --force && rm manifest.yaml && mv m manifest.yaml && fleet sync`},
-	} {
-		t.Run(name, func(t *testing.T) {
+		{name: "few open files", roles: 300, script: "ulimit -n 128; fleet sync"},
+		{
+			// The reader is gone before fleet warns of the rule that it need not drop.
+			name:   "a closed pipe",
+			roles:  1,
+			script: "echo '  except: [Read]' >>manifest.yaml; (sleep 0.2; fleet sync 2>&1) | true",
+		},
+		{
+			name:  "a file just under the limit",
+			roles: 1,
+			script: `file=roles/r000/.claude/settings.json
+				mkdir -p roles/r000/.claude
+				{ printf '{"a":"'; head -c 4194200 /dev/zero | tr '\0' x; echo '"}'; } >$file
+				! fleet sync && fleet sync --force &&
+					fleet rollback --force && grep -q xxxx $file && fleet sync --force`,
+		},
+		{
+			name:  "a FIFO for a manifest",
+			roles: 1,
+			script: `fleet sync && mv manifest.yaml saved && mkfifo manifest.yaml &&
+				fleet diff 2>&1 | grep 'is a FIFO' && fleet rollback --force &&
+				rm manifest.yaml && mv saved manifest.yaml && fleet sync`,
+		},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			s := newScratch(t, c.roles)
-			if out, code := s.capped(c.script); code != 0 {
+			s := newScratch(t, test.roles)
+			if out, code := s.capped(test.script); code != 0 {
 				t.Errorf("exit %d: %s", code, out)
 			}
 			s.fleet(0, "diff", "--exit-code")
@@ -162,7 +214,8 @@ func TestTheFirstGrantIsStillNamedAfterAHundredSyncs(t *testing.T) {
 	}
 	s.fleet(0, "rollback")
 	var history fleet.RoleHistoryResult
-	if err := json.Unmarshal([]byte(s.fleet(0, "history", "r000", "--json")), &history); err != nil || len(history.Entries) != 102 {
+	err := json.Unmarshal([]byte(s.fleet(0, "history", "r000", "--json")), &history)
+	if err != nil || len(history.Entries) != 102 {
 		t.Fatalf("%d entries, %v", len(history.Entries), err)
 	}
 	commit, _ := os.ReadFile(s.dir + "/commit")

@@ -16,7 +16,8 @@ func TestLogPageNamesEveryField(t *testing.T) {
 		t.Fatal(err)
 	}
 	for field := range reflect.TypeFor[hook.Record]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && !bytes.Contains(page, []byte("`"+name+"`")) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.IsExported() && !bytes.Contains(page, []byte("`"+name+"`")) {
 			t.Errorf("the page does not name the field %s", name)
 		}
 	}

@@ -22,7 +22,7 @@ type scratch struct {
 
 func newScratch(t *testing.T, roles int) *scratch {
 	t.Helper()
-	s := &scratch{t, probetest.Dir(t), roles}
+	s := &scratch{t: t, dir: probetest.Dir(t), roles: roles}
 	s.forbid("Bash(first)")
 	return s
 }
@@ -34,12 +34,22 @@ func (s *scratch) forbid(rule string) {
 	for i := range s.roles {
 		fmt.Fprintf(&text, "- name: r%03d\n", i)
 	}
-	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text.String())
+	s.putManifest(text.String())
+}
+
+func (s *scratch) putManifest(text string) {
+	probetest.Put(s.t, filepath.Join(s.dir, "manifest.yaml"), text)
+}
+
+// environment returns the only variables that the scratch fleet's programs get.
+func (s *scratch) environment() []string {
+	return []string{"HOME=" + s.dir + "/home", "FLEET_MANAGED_DIR=" + s.dir + "/managed", "PATH=/usr/bin:/bin"}
 }
 
 func (s *scratch) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), probetest.Program(s.t, "fleet"), args...)
-	cmd.Dir, cmd.Env = s.dir, []string{"HOME=" + s.dir + "/home", "FLEET_MANAGED_DIR=" + s.dir + "/managed", "PATH=/usr/bin:/bin"}
+	cmd.Dir = s.dir
+	cmd.Env = s.environment()
 	return cmd
 }
 
@@ -91,11 +101,14 @@ func (s *scratch) requireWhole(old, next [][]byte) (replaced int) {
 
 func (s *scratch) requireNoStrays() {
 	s.t.Helper()
-	err := filepath.WalkDir(s.dir, func(path string, d fs.DirEntry, err error) error {
-		if name := filepath.Base(path); err == nil && !d.IsDir() && name != ".gitignore" && (name[0] == '.' || strings.Contains(name, "pending")) {
+	err := filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Name() == ".gitignore" {
+			return err
+		}
+		if strings.HasPrefix(entry.Name(), ".") || strings.Contains(entry.Name(), "pending") {
 			s.t.Errorf("stray file %s", path)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		s.t.Fatal(err)
@@ -122,4 +135,11 @@ func (s *scratch) twoStates() (old, next [][]byte) {
 	}
 	s.forbid("Bash(second)")
 	return old, next
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("takes many seconds")
+	}
 }

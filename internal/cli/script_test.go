@@ -87,17 +87,18 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func snapshot(ts *testscript.TestScript, _ bool, args []string) {
 	dir := ts.MkAbs(strings.Join(args, ""))
 	ts.Setenv("SNAPSHOT_DIR", dir)
-	ts.Setenv("SNAPSHOT", describe(dir))
+	ts.Setenv("SNAPSHOT", describeFiles(dir))
 }
 
 // untouched requires that nothing was created, removed or written since snapshot.
 func untouched(ts *testscript.TestScript, _ bool, _ []string) {
-	if now := describe(ts.Getenv("SNAPSHOT_DIR")); now != ts.Getenv("SNAPSHOT") {
+	if now := describeFiles(ts.Getenv("SNAPSHOT_DIR")); now != ts.Getenv("SNAPSHOT") {
 		ts.Fatalf("files were touched\nbefore:\n%s\nafter:\n%s", ts.Getenv("SNAPSHOT"), now)
 	}
 }
 
-func describe(dir string) string {
+// describeFiles lists each file below dir, with all that a write to it would change.
+func describeFiles(dir string) string {
 	files := map[string]string{}
 	err := filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
@@ -115,7 +116,8 @@ func describe(dir string) string {
 
 // replace FILE OLD NEW edits a file as a person would; OLD and NEW may hold \n.
 func replace(ts *testscript.TestScript, _ bool, args []string) {
-	text, old := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n")
+	text := ts.ReadFile(args[0])
+	old := strings.ReplaceAll(args[1], `\n`, "\n")
 	if !strings.Contains(text, old) {
 		ts.Fatalf("%s does not hold %q", args[0], old)
 	}
