@@ -55,7 +55,7 @@ func checkOtherHooks(rc *roleChecker) {
 	for _, file := range rc.files {
 		for _, h := range file.otherHooks {
 			if i := slices.IndexFunc(rc.role.Handlers, h.handler.Equal); i >= 0 && file.Scope == claude.ProjectScope {
-				h.Pos = rc.role.Origins.Handlers[i].Pos
+				h.Pos = rc.role.Entries.Handlers[i].Origin.Pos
 			}
 			rc.report(h.Cause)
 		}

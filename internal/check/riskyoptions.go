@@ -9,7 +9,8 @@ import (
 
 // checkRiskyOptions finds wildcards that take in an option which runs another program or publishes.
 func checkRiskyOptions(rc *roleChecker) {
-	for i, allow := range rc.role.Allow {
+	for _, entry := range rc.role.Entries.Allow {
+		allow := entry.Value
 		options := slices.DeleteFunc(rc.rules.RiskyOptions(allow), func(option rule.RiskyOption) bool {
 			return option.InBuild && !reliesOnCommandDenies(rc)
 		})
@@ -21,7 +22,7 @@ func checkRiskyOptions(rc *roleChecker) {
 		if options[0].Publishes {
 			effect = "publish or deploy"
 		}
-		pos := rc.role.Origins.Allow[i].Pos
+		pos := entry.Origin.Pos
 		found := cause(RunsAnything, pos, "allow %s can %s, as in %s", allow, effect, options[0].Example)
 		rc.report(found.hint("%s", closingAdvice(options)))
 	}

@@ -56,12 +56,13 @@ func checkOwnSandbox(rc *roleChecker) {
 	}
 	pos := rc.role.Pos
 	tight := map[string]bool{}
-	for i, setting := range rc.role.Settings {
+	for _, entry := range rc.role.Entries.Settings {
+		setting := entry.Value
 		if setting.Path[0] != "sandbox" {
 			continue
 		}
 		key := confine.KeyAt(setting.Path)
-		origin := rc.role.Origins.Settings[i].Pos
+		origin := entry.Origin.Pos
 		if key.Name == confine.KeyEnabled {
 			pos = origin
 		}
@@ -116,24 +117,27 @@ func checkConfinement(rc *roleChecker) {
 	if (confine.Launch{Dir: rc.dir, Home: rc.user.Home}).OpensHome() {
 		rc.report(cause(SandboxLoose, rc.role.Pos, "the role's folder holds its user's home, so commands can read and write the whole home").hint(confine.OpensHomeHint))
 	}
-	for i, item := range rc.role.Confine.Items {
+	for _, entry := range rc.role.Entries.ConfineItems {
+		item := entry.Value
 		opensPath := item.Key == policy.ConfineRead || item.Key == policy.ConfineWrite
 		if opensPath && isEverything(item.Value) {
-			rc.report(cause(SandboxLoose, rc.role.Origins.ConfineItems[i].Pos, "confine.%s opens the whole file system or the whole home", item).hint("name the folders that the role needs"))
+			rc.report(cause(SandboxLoose, entry.Origin.Pos, "confine.%s opens the whole file system or the whole home", item).hint("name the folders that the role needs"))
 		}
 	}
-	for i, r := range rc.role.Deny {
+	for _, entry := range rc.role.Entries.Deny {
+		r := entry.Value
 		// The built-in denies are for the file tools. The sandbox closes those folders to commands by itself.
-		if rc.role.Origins.Deny[i].IsBuiltIn() {
+		if entry.Origin.IsBuiltIn() {
 			continue
 		}
 		if _, whole := r.LiteralPath(rule.Place{}); r.IsPath() && !r.CarvesOut() && (r.IsWholeTool() || r.Tool() == "Edit" && !whole) {
-			rc.report(cause(SandboxDeny, rc.role.Origins.Deny[i].Pos, "the sandbox cannot enforce deny %s, so a program that a command starts is not bound by it", r).
+			rc.report(cause(SandboxDeny, entry.Origin.Pos, "the sandbox cannot enforce deny %s, so a program that a command starts is not bound by it", r).
 				hint("deny a file or a folder by its path, as in Edit(/gen/**)"))
 		}
 	}
-	for i, r := range rc.role.Allow {
-		checkConfinedAllow(rc, r, rc.role.Origins.Allow[i].Pos)
+	for _, entry := range rc.role.Entries.Allow {
+		r := entry.Value
+		checkConfinedAllow(rc, r, entry.Origin.Pos)
 	}
 }
 
@@ -167,7 +171,7 @@ func checkUnconfined(rc *roleChecker) {
 	}
 	if edit := usable(rule.Rule.Writes); edit >= 0 && !rc.role.Sandboxed() {
 		if run := usable(rule.Rule.RunsProjectCode); run >= 0 {
-			rc.report(cause(Unconfined, rc.role.Origins.Allow[run].Pos, "allow %s runs code that the role can write under %s, and no deny binds that code", rc.role.Allow[run], rc.role.Allow[edit]).
+			rc.report(cause(Unconfined, rc.role.Entries.Allow[run].Origin.Pos, "allow %s runs code that the role can write under %s, and no deny binds that code", rc.role.Allow[run], rc.role.Allow[edit]).
 				hint("give the role confine: true"))
 		}
 	}

@@ -15,9 +15,10 @@ import (
 
 // checkLiteralSecrets finds credentials that are written out under settings.env. It never shows a value.
 func checkLiteralSecrets(rc *roleChecker) {
-	for i, setting := range rc.role.Settings {
+	for _, entry := range rc.role.Entries.Settings {
+		setting := entry.Value
 		if name, value, ok := setting.Variable(); ok && looksSecret(name, value) {
-			rc.report(cause(SecretInReach, rc.role.Origins.Settings[i].Pos,
+			rc.report(cause(SecretInReach, entry.Origin.Pos,
 				"settings.env.%s looks like a credential, which commands and the readers of the role's file see",
 				name).
 				hint("set it in the environment of whoever starts the role, and take it out of the manifest"))
@@ -40,12 +41,13 @@ func checkInheritedSecrets(rc *roleChecker) {
 	if rc.role.Confine == nil {
 		return
 	}
-	for i, item := range rc.role.Confine.Items {
+	for _, entry := range rc.role.Entries.ConfineItems {
+		item := entry.Value
 		if item.Key != policy.ConfineEnv {
 			continue
 		}
 		if names := secretsUnder(item.Value, rc.role.Policy); len(names) > 0 {
-			rc.report(cause(SecretInReach, rc.role.Origins.ConfineItems[i].Pos,
+			rc.report(cause(SecretInReach, entry.Origin.Pos,
 				"confine.env %s can hand a credential to any program that a command starts: %s",
 				item.Value, diag.Names(names)).
 				hint("name only variables that hold no secret, or accept %s", SecretInReach))

@@ -98,7 +98,7 @@ func faultsOf(l *claude.Layer) []Cause {
 func placeOf(role *policy.Role, l *claude.Layer, path ...string) diag.Pos {
 	i := slices.IndexFunc(role.Settings, func(owned policy.Setting) bool { return slices.Equal(owned.Path, path) })
 	if l.Scope == claude.ProjectScope && i >= 0 {
-		return role.Origins.Settings[i].Pos
+		return role.Entries.Settings[i].Origin.Pos
 	}
 	return l.Pos(l.Get(path...))
 }

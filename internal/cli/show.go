@@ -103,29 +103,36 @@ type shownItem struct {
 }
 
 func showRole(role *policy.Role, outside []check.Finding) shownRole {
-	from, confinement := role.Origins, []shownItem{}
+	entries := role.Entries
+	confinement := []shownItem{}
 	if role.Confine != nil {
-		confinement = append(showItems([]bool{true}, []*policy.Origin{from.Confine}, strconv.FormatBool),
-			showItems(role.Confine.Items, from.ConfineItems, policy.ConfineItem.String)...)
+		confinement = append(showItems([]policy.Entry[bool]{entries.Confine}, strconv.FormatBool),
+			showItems(entries.ConfineItems, policy.ConfineItem.String)...)
 	}
 	return shownRole{
 		Name: role.Name, Dir: role.Dir, User: role.User, ConfigDir: role.ConfigDir,
 		Hosts: orEmpty(role.Hosts), Retired: role.Retired, Message: role.Message,
-		Allow:       showItems(role.Allow, from.Allow, rule.Rule.String),
-		Deny:        showItems(role.Deny, from.Deny, rule.Rule.String),
-		Directories: showItems(role.Directories, from.Directories, func(dir string) string { return dir }),
-		Settings:    showItems(role.Settings, from.Settings, change.DescribeSetting),
-		Hooks:       showItems(role.Handlers, from.Handlers, change.DescribeHandler),
+		Allow:       showItems(entries.Allow, rule.Rule.String),
+		Deny:        showItems(entries.Deny, rule.Rule.String),
+		Directories: showItems(entries.Directories, func(dir string) string { return dir }),
+		Settings:    showItems(entries.Settings, change.DescribeSetting),
+		Hooks:       showItems(entries.Handlers, change.DescribeHandler),
 		Confine:     confinement, Reach: confine.ReachOf(role.Policy),
 		Variables: confine.Inherited(role.Policy),
 		Outside:   findingsJSON(outside),
 	}
 }
 
-func showItems[T any](list []T, origins []*policy.Origin, describe func(T) string) []shownItem {
-	items := make([]shownItem, len(list))
-	for i, value := range list {
-		items[i] = shownItem{describe(value), origins[i].Layer, origins[i].Pos.File, origins[i].Pos.Line, origins[i].Why}
+func showItems[T any](entries []policy.Entry[T], describe func(T) string) []shownItem {
+	items := make([]shownItem, len(entries))
+	for i, entry := range entries {
+		items[i] = shownItem{
+			Value: describe(entry.Value),
+			Layer: entry.Origin.Layer,
+			File:  entry.Origin.Pos.File,
+			Line:  entry.Origin.Pos.Line,
+			Why:   entry.Origin.Why,
+		}
 	}
 	return items
 }

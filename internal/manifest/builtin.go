@@ -15,29 +15,24 @@ func builtInDenies(role *policy.Role) []rule.Rule {
 	return slices.Concat(rule.LastingDenies(role.Allow), role.MemoryDenies(role.ConfigDir), []rule.Rule{rule.PlanMode})
 }
 
-// addBuiltIns closes what would need no rule, unless the role opens it by name.
-func addBuiltIns(role *policy.Role) {
-	for _, setting := range policy.BuiltInSettings {
-		setsKey := func(s policy.Setting) bool { return s.Path[0] == setting.Path[0] }
-		if !slices.ContainsFunc(role.Settings, setsKey) {
-			role.Settings = append(slices.Clip(role.Settings), setting)
-			role.Origins.Settings = append(role.Origins.Settings, builtIn)
+// setWithBuiltIns gives a role its entries, and closes what would need no rule unless they open it by name.
+func setWithBuiltIns(role *policy.Role, entries policy.Entries) {
+	for _, setting := range policy.EntriesOf(policy.BuiltInSettings, builtIn) {
+		setsKey := func(s policy.Entry[policy.Setting]) bool { return s.Value.Path[0] == setting.Value.Path[0] }
+		if !slices.ContainsFunc(entries.Settings, setsKey) {
+			entries.Settings = append(slices.Clip(entries.Settings), setting)
 		}
 	}
-	var denies []sourced[rule.Rule]
-	for i, deny := range role.Deny {
-		if deny != rule.PlanMode {
-			denies = append(denies, sourced[rule.Rule]{deny, role.Origins.Deny[i]})
-		}
-	}
-	for _, deny := range builtInDenies(role) {
-		denies = append(denies, sourced[rule.Rule]{deny, builtIn})
-	}
-	role.Deny, role.Origins.Deny = unzipRules(denies)
+	role.SetEntries(entries)
+
+	isPlanMode := func(deny policy.Entry[rule.Rule]) bool { return deny.Value == rule.PlanMode }
+	denies := slices.DeleteFunc(entries.Deny, isPlanMode)
+	entries.Deny = withoutRepeats(append(denies, policy.EntriesOf(builtInDenies(role), builtIn)...))
+	role.SetEntries(entries)
 }
 
 // dropBuiltInDenies takes the built-in rules off the end of a deny list that was last synced,
-// so that [addBuiltIns] can put them behind any rule that is added.
+// so that [setWithBuiltIns] can put them behind any rule that is added.
 func dropBuiltInDenies(role *policy.Role) {
 	for _, deny := range slices.Backward(builtInDenies(role)) {
 		if last := len(role.Deny) - 1; last >= 0 && role.Deny[last] == deny {

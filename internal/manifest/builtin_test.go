@@ -11,9 +11,9 @@ import (
 // writtenDenies returns the denies of a role that stand in the manifest.
 func writtenDenies(role *policy.Role) []rule.Rule {
 	var denies []rule.Rule
-	for i, origin := range role.Origins.Deny {
-		if !origin.IsBuiltIn() {
-			denies = append(denies, role.Deny[i])
+	for _, deny := range role.Entries.Deny {
+		if !deny.Origin.IsBuiltIn() {
+			denies = append(denies, deny.Value)
 		}
 	}
 	return denies

@@ -34,18 +34,18 @@ var (
 // confineLayer is the confine key of one layer, or of several merged.
 type confineLayer struct {
 	// on has no origin if no layer has the key.
-	on    sourced[bool]
-	items []sourced[policy.ConfineItem]
+	on    policy.Entry[bool]
+	items []policy.Entry[policy.ConfineItem]
 }
 
 func (r *reader) confine(n *yaml.Node, layer string) confineLayer {
 	if n == nil {
 		return confineLayer{}
 	}
-	c := confineLayer{on: sourced[bool]{true, r.origin(n, layer)}}
+	c := confineLayer{on: policy.Entry[bool]{true, r.origin(n, layer)}}
 	switch {
 	case n.ShortTag() == "!!bool":
-		c.on.value = *r.flag(n, "confine")
+		c.on.Value = *r.flag(n, "confine")
 	case n.Kind != yaml.MappingNode:
 		r.problem(n, "confine must be true, false or a map").Hintf("write confine: true, or give it %s", strings.Join(confineKeys, ", "))
 	default:
@@ -57,16 +57,16 @@ func (r *reader) confine(n *yaml.Node, layer string) confineLayer {
 	return c
 }
 
-func (r *reader) confineList(n *yaml.Node, key policy.ConfineKey, layer string) []sourced[policy.ConfineItem] {
+func (r *reader) confineList(n *yaml.Node, key policy.ConfineKey, layer string) []policy.Entry[policy.ConfineItem] {
 	nodes := r.list(n, "confine."+string(key))
 	if len(nodes) > MaxConfineItems {
 		r.problem(n, "confine.%s is over the limit of %d entries", key, MaxConfineItems).Hintf("name a folder or a wildcard that covers several")
 		return nil
 	}
-	var items []sourced[policy.ConfineItem]
+	var items []policy.Entry[policy.ConfineItem]
 	for _, node := range nodes {
 		if value := r.confineValue(node, key); value != "" {
-			items = append(items, sourced[policy.ConfineItem]{policy.ConfineItem{Key: key, Value: value}, r.origin(node, layer)})
+			items = append(items, policy.Entry[policy.ConfineItem]{policy.ConfineItem{Key: key, Value: value}, r.origin(node, layer)})
 		}
 	}
 	return items
@@ -109,7 +109,7 @@ func (r *reader) confineValue(n *yaml.Node, key policy.ConfineKey) string {
 func (c *confineLayer) add(l confineLayer) {
 	c.on = cmp.Or(l.on, c.on)
 	for _, item := range l.items {
-		if !slices.ContainsFunc(c.items, func(old sourced[policy.ConfineItem]) bool { return old.value == item.value }) {
+		if !slices.ContainsFunc(c.items, func(old policy.Entry[policy.ConfineItem]) bool { return old.Value == item.Value }) {
 			c.items = append(c.items, item)
 		}
 	}
@@ -117,29 +117,22 @@ func (c *confineLayer) add(l confineLayer) {
 
 // readDenies returns the rules that close what is hidden to the Read tool, which
 // works outside the sandbox.
-func (c *confineLayer) readDenies() []sourced[rule.Rule] {
-	var denies []sourced[rule.Rule]
+func (c *confineLayer) readDenies() []policy.Entry[rule.Rule] {
+	var denies []policy.Entry[rule.Rule]
 	for _, item := range c.items {
-		if c.on.value && item.value.Key == policy.ConfineHide {
-			denies = append(denies, sourced[rule.Rule]{confine.ReadDeny(item.value.Value), item.origin})
+		if c.on.Value && item.Value.Key == policy.ConfineHide {
+			denies = append(denies, policy.Entry[rule.Rule]{confine.ReadDeny(item.Value.Value), item.Origin})
 		}
 	}
 	return denies
 }
 
-// fillConfine gives role, whose other keys are filled, its confinement.
-func (r *reader) fillConfine(role *policy.Role, c confineLayer) {
-	role.Origins.Confine = c.on.origin
-	if !c.on.value {
+// checkConfinement reports what keeps a resolved role from being confined as it says.
+func (r *reader) checkConfinement(role *policy.Role) {
+	if role.Confine == nil {
 		return
 	}
-	if role.Retired {
-		c.items = slices.DeleteFunc(c.items, func(item sourced[policy.ConfineItem]) bool { return item.value.Key.Opens() })
-	}
-	role.Confine = &policy.Confinement{}
-	role.Confine.Items, role.Origins.ConfineItems = unzip(c.items)
-
-	if len(c.items) > MaxConfineItems {
+	if len(role.Confine.Items) > MaxConfineItems {
 		r.problems.Add(role.Pos, "role %s is over the limit of %d entries under confine", role.Name, MaxConfineItems).
 			Hintf("name a folder or a wildcard that covers several")
 		return
@@ -153,11 +146,12 @@ func (r *reader) fillConfine(role *policy.Role, c confineLayer) {
 }
 
 func (r *reader) refuseContradictions(role *policy.Role) {
-	for i, item := range role.Confine.Items {
+	for _, written := range role.Entries.ConfineItems {
+		item := written.Value
 		if item.Key != policy.ConfineHide {
 			continue
 		}
-		pos := role.Origins.ConfineItems[i].Pos
+		pos := written.Origin.Pos
 		if confine.Holds(confine.Launch{Dir: role.Dir}.Path(item.Value), role.Dir) {
 			r.problems.Add(pos, "confine.hide has %s, which would close the folder of role %s to its own Read tool", item.Value, role.Name).
 				Hintf("hide the files and folders beside it; other roles' folders are hidden already")
@@ -171,19 +165,20 @@ func (r *reader) refuseContradictions(role *policy.Role) {
 }
 
 func (r *reader) refuseSharedSandboxKeys(role *policy.Role) {
-	for i, setting := range role.Settings {
+	for _, written := range role.Entries.Settings {
+		setting := written.Value
 		key, owned := confine.Owns(setting)
 		if !owned {
 			continue
 		}
 		if key.Forbidden {
-			r.problems.Add(role.Origins.Settings[i].Pos,
+			r.problems.Add(written.Origin.Pos,
 				"settings cannot set %s in role %s, since confine (%s) keeps every command in the sandbox",
-				setting.Key(), role.Name, role.Origins.Confine.Pos).
+				setting.Key(), role.Name, role.Entries.Confine.Origin.Pos).
 				Hintf("remove it, and name the paths and hosts that those commands need under confine")
 			continue
 		}
-		problem := r.problems.Add(role.Origins.Settings[i].Pos, "settings cannot set %s in role %s, since confine (%s) sets it", setting.Key(), role.Name, role.Origins.Confine.Pos)
+		problem := r.problems.Add(written.Origin.Pos, "settings cannot set %s in role %s, since confine (%s) sets it", setting.Key(), role.Name, role.Entries.Confine.Origin.Pos)
 		switch {
 		case setting.Path[0] == "env":
 			problem.Hintf("put git's settings in the repository's configuration, or in ~/.gitconfig")

@@ -40,7 +40,7 @@ func TestConfineAppendsThroughTheLayersUntilOneTurnsItOff(t *testing.T) {
 func TestConfineKnowsWhereEachEntryWasWritten(t *testing.T) {
 	r := firstRole(t, confinedLayers+"use: [go]")
 	place := func(o *policy.Origin) string { return fmt.Sprint(o.Layer, " ", o.Pos.Line) }
-	got := []string{place(r.Origins.Confine), place(r.Origins.ConfineItems[0]), place(r.Origins.ConfineItems[2]), place(r.Origins.Deny[0])}
+	got := []string{place(r.Entries.Confine.Origin), place(r.Entries.ConfineItems[0].Origin), place(r.Entries.ConfineItems[2].Origin), place(r.Entries.Deny[0].Origin)}
 	if want := "profile go 4, defaults 2, profile go 4, defaults 2"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q, want %s", got, want)
 	}

@@ -148,8 +148,8 @@ func (g *guard) valuesUnder(key string, below, l *layer) []guardedValue {
 func carveOuts(l *layer) (found []guardedValue) {
 	const why = `a "!" rule takes paths back out of inherited denies`
 	for _, deny := range l.deny {
-		if deny.value.CarvesOut() {
-			found = append(found, guardedValue{pos: deny.origin.Pos, key: "carve_outs", why: why})
+		if deny.Value.CarvesOut() {
+			found = append(found, guardedValue{pos: deny.Origin.Pos, key: "carve_outs", why: why})
 		}
 	}
 	return found
@@ -158,14 +158,14 @@ func carveOuts(l *layer) (found []guardedValue) {
 func (g *guard) droppedLimits(below, l *layer) (found []guardedValue) {
 	why := "it drops a limit that " + g.file + " gives"
 	for _, except := range l.except {
-		dropsLimit := except.value.CarvesOut() && holds(below.allow, except.value)
+		dropsLimit := except.Value.CarvesOut() && holds(below.allow, except.Value)
 		for _, deny := range below.deny {
-			if deny.value == except.value && deny.origin.Pos.File == g.file {
+			if deny.Value == except.Value && deny.Origin.Pos.File == g.file {
 				dropsLimit = true
 			}
 		}
 		if dropsLimit {
-			found = append(found, guardedValue{pos: except.origin.Pos, key: "except", why: why})
+			found = append(found, guardedValue{pos: except.Origin.Pos, key: "except", why: why})
 		}
 	}
 	return found
@@ -183,14 +183,14 @@ func acceptedModes(l *layer) (found []guardedValue) {
 
 func (g *guard) sandboxOpenings(below, l *layer) (found []guardedValue) {
 	on := l.confine.on
-	if on.origin != nil && !on.value && (below.confine.on.value || g.Confine) {
+	if on.Origin != nil && !on.Value && (below.confine.on.Value || g.Confine) {
 		const why = "false would take the sandbox away"
-		found = append(found, guardedValue{pos: on.origin.Pos, key: "confine", why: why})
+		found = append(found, guardedValue{pos: on.Origin.Pos, key: "confine", why: why})
 	}
 	for _, item := range l.confine.items {
-		if item.value.Key.Opens() {
-			key := confineKeyName(item.value.Key)
-			found = append(found, guardedValue{pos: item.origin.Pos, key: key, why: "it opens the sandbox"})
+		if item.Value.Key.Opens() {
+			key := confineKeyName(item.Value.Key)
+			found = append(found, guardedValue{pos: item.Origin.Pos, key: key, why: "it opens the sandbox"})
 		}
 	}
 	return found
@@ -199,20 +199,20 @@ func (g *guard) sandboxOpenings(below, l *layer) (found []guardedValue) {
 func wideningSettings(below, l *layer) (found []guardedValue) {
 	const why = "it could run a program or widen the role"
 	for _, s := range l.settings {
-		if change.AnyWidens(settingChanges(below.settings, s.value)) {
-			found = append(found, guardedValue{pos: s.origin.Pos, key: settingKeyName(s.value), why: why})
+		if change.AnyWidens(settingChanges(below.settings, s.Value)) {
+			found = append(found, guardedValue{pos: s.Origin.Pos, key: settingKeyName(s.Value), why: why})
 		}
 	}
 	return found
 }
 
 // settingChanges returns what it does to lay s over some settings.
-func settingChanges(below []sourced[policy.Setting], s policy.Setting) []change.Change {
+func settingChanges(below []policy.Entry[policy.Setting], s policy.Setting) []change.Change {
 	after := layer{settings: slices.Clone(below)}
-	after.addSetting(sourced[policy.Setting]{value: s})
+	after.addSetting(policy.Entry[policy.Setting]{Value: s})
 	var states change.States
-	states.OnDisk.Settings, _ = unzip(below)
-	states.Wanted.Settings, _ = unzip(after.settings)
+	states.OnDisk.Settings = policy.Values(below)
+	states.Wanted.Settings = policy.Values(after.settings)
 	return states.Changes()
 }
 

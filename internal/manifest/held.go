@@ -35,24 +35,24 @@ func (m *layer) entries() (lines []string) {
 		add("use", use.Value)
 	}
 	for _, allow := range m.allow {
-		add("allow", allow.value.String())
+		add("allow", allow.Value.String())
 	}
 	for _, except := range m.except {
-		add("except", except.value.String())
+		add("except", except.Value.String())
 	}
 	for _, deny := range m.deny {
-		if deny.value.CarvesOut() {
-			add("carve_outs", deny.value.String())
+		if deny.Value.CarvesOut() {
+			add("carve_outs", deny.Value.String())
 		}
 	}
 	for _, dir := range m.directories {
-		add("directories", dir.value)
+		add("directories", dir.Value)
 	}
 	for _, item := range m.confine.items {
-		add(confineKeyName(item.value.Key), item.value.Value)
+		add(confineKeyName(item.Value.Key), item.Value.Value)
 	}
 	for _, s := range m.settings {
-		add(settingKeyName(s.value), "")
+		add(settingKeyName(s.Value), "")
 	}
 	for _, e := range m.handlers {
 		add("settings.hooks", e.event)
@@ -60,7 +60,7 @@ func (m *layer) entries() (lines []string) {
 	for _, a := range m.accept {
 		add("accept", a.Code)
 	}
-	if on := m.confine.on; on.origin != nil && !on.value {
+	if on := m.confine.on; on.Origin != nil && !on.Value {
 		add("confine", "")
 	}
 	for _, key := range []string{"dir", "user", "config_dir", "follow_symlinks", "retired"} {
@@ -120,31 +120,30 @@ func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) {
 	m.Require.clampToCeiling(role)
 
 	held := &policy.Origin{Layer: "last sync", Pos: role.Pos}
-	each := func(count int) []*policy.Origin { return slices.Repeat([]*policy.Origin{held}, count) }
-	var denies []sourced[rule.Rule]
+	var denies []policy.Entry[rule.Rule]
 	for _, r := range role.Deny {
 		if holds(m.forbid, r) {
 			continue
 		}
 		origin := &policy.Origin{Layer: held.Layer, Pos: held.Pos, Why: why[r]}
-		inherited := slices.IndexFunc(h.top.deny, func(deny sourced[rule.Rule]) bool { return deny.value == r })
+		inherited := slices.IndexFunc(h.top.deny, func(deny policy.Entry[rule.Rule]) bool { return deny.Value == r })
 		if inherited >= 0 && why[r] == "" {
-			origin = h.top.deny[inherited].origin
+			origin = h.top.deny[inherited].Origin
 		}
-		denies = append(denies, sourced[rule.Rule]{r, origin})
+		denies = append(denies, policy.Entry[rule.Rule]{r, origin})
 	}
-	role.Origins = policy.Origins{
-		Allow:       each(len(role.Allow)),
-		Directories: each(len(role.Directories)),
-		Settings:    each(len(role.Settings)),
-		Handlers:    each(len(role.Handlers)),
+	entries := policy.Entries{
+		Allow:       policy.EntriesOf(role.Allow, held),
+		Deny:        append(denies, m.forbid...),
+		Directories: policy.EntriesOf(role.Directories, held),
+		Settings:    policy.EntriesOf(role.Settings, held),
+		Handlers:    policy.EntriesOf(role.Handlers, held),
 	}
-	role.Deny, role.Origins.Deny = unzip(append(denies, m.forbid...))
 	if role.Confine != nil {
-		role.Origins.Confine = held
-		role.Origins.ConfineItems = each(len(role.Confine.Items))
+		entries.Confine = policy.Entry[bool]{Value: true, Origin: held}
+		entries.ConfineItems = policy.EntriesOf(role.Confine.Items, held)
 	}
-	addBuiltIns(role)
+	setWithBuiltIns(role, entries)
 }
 
 // inherited merges what the top file gives a team's role that uses some profiles. A profile that
@@ -165,7 +164,7 @@ func (res *resolver) inherited(profiles []string) *layer {
 		if len(g.closedValues(merged, l)) > 0 {
 			l = l.withoutGuardedKeys(merged)
 		}
-		excepted := func(r sourced[rule.Rule]) bool { return holds(l.except, r.value) }
+		excepted := func(r policy.Entry[rule.Rule]) bool { return holds(l.except, r.Value) }
 		merged.allow = slices.DeleteFunc(merged.allow, excepted)
 		merged.deny = slices.DeleteFunc(merged.deny, excepted)
 		merged.add(l)
@@ -176,14 +175,14 @@ func (res *resolver) inherited(profiles []string) *layer {
 
 func (m *layer) withoutGuardedKeys(below *layer) *layer {
 	safe := &layer{allow: m.allow}
-	safe.deny = slices.DeleteFunc(slices.Clone(m.deny), func(r sourced[rule.Rule]) bool { return r.value.CarvesOut() })
-	safe.settings = slices.DeleteFunc(slices.Clone(m.settings), func(s sourced[policy.Setting]) bool {
-		return change.AnyWidens(settingChanges(below.settings, s.value))
+	safe.deny = slices.DeleteFunc(slices.Clone(m.deny), func(r policy.Entry[rule.Rule]) bool { return r.Value.CarvesOut() })
+	safe.settings = slices.DeleteFunc(slices.Clone(m.settings), func(s policy.Entry[policy.Setting]) bool {
+		return change.AnyWidens(settingChanges(below.settings, s.Value))
 	})
-	safe.confine.items = slices.DeleteFunc(slices.Clone(m.confine.items), func(item sourced[policy.ConfineItem]) bool {
-		return item.value.Key.Opens()
+	safe.confine.items = slices.DeleteFunc(slices.Clone(m.confine.items), func(item policy.Entry[policy.ConfineItem]) bool {
+		return item.Value.Key.Opens()
 	})
-	if m.confine.on.value {
+	if m.confine.on.Value {
 		safe.confine.on = m.confine.on
 	}
 	if m.retired != nil && *m.retired {
@@ -241,7 +240,7 @@ func (h heldRole) narrowRules() {
 		return !r.CarvesOut() && !holds(h.top.allow, r) && !h.wrote("allow", r.String())
 	})
 	for _, allow := range h.top.allow {
-		if r := allow.value; r.CarvesOut() && !slices.Contains(h.Allow, r) && !h.excepts(r) {
+		if r := allow.Value; r.CarvesOut() && !slices.Contains(h.Allow, r) && !h.excepts(r) {
 			h.Allow = append(h.Allow, r)
 		}
 	}
@@ -249,7 +248,7 @@ func (h heldRole) narrowRules() {
 		return r.CarvesOut() && !holds(h.top.deny, r) && !h.keeps("carve_outs", r.String())
 	})
 	for _, deny := range h.top.deny {
-		if r := deny.value; !r.CarvesOut() && !slices.Contains(h.Deny, r) && !h.excepts(r) {
+		if r := deny.Value; !r.CarvesOut() && !slices.Contains(h.Deny, r) && !h.excepts(r) {
 			h.Deny = append(h.Deny, r)
 		}
 	}
@@ -270,13 +269,13 @@ func (h heldRole) narrowConfinement() {
 	switch {
 	case h.Confine != nil:
 		items = slices.Clone(h.Confine.Items)
-	case !h.require.Confine && (!h.top.confine.on.value || h.keeps("confine", "")):
+	case !h.require.Confine && (!h.top.confine.on.Value || h.keeps("confine", "")):
 		return
 	}
 	for _, item := range h.top.confine.items {
 		// A role that gets its sandbox only now loses nothing by what the top file leaves open in it.
-		if !slices.Contains(items, item.value) && (h.Confine == nil || !item.value.Key.Opens()) {
-			items = append(items, item.value)
+		if !slices.Contains(items, item.Value) && (h.Confine == nil || !item.Value.Key.Opens()) {
+			items = append(items, item.Value)
 		}
 	}
 	items = slices.DeleteFunc(items, func(item policy.ConfineItem) bool {
@@ -284,10 +283,10 @@ func (h heldRole) narrowConfinement() {
 		return item.Key.Opens() && (h.Retired || !granted)
 	})
 	h.Confine = &policy.Confinement{Items: items}
-	hidden := confineLayer{on: sourced[bool]{value: true}, items: h.top.confine.items}
+	hidden := confineLayer{on: policy.Entry[bool]{Value: true}, items: h.top.confine.items}
 	for _, deny := range hidden.readDenies() {
-		if !slices.Contains(h.Deny, deny.value) {
-			h.Deny = append(h.Deny, deny.value)
+		if !slices.Contains(h.Deny, deny.Value) {
+			h.Deny = append(h.Deny, deny.Value)
 		}
 	}
 }
@@ -314,23 +313,23 @@ func (h heldRole) narrowSettings() {
 	var withdrawn []string
 	for _, s := range h.Settings {
 		if h.keeps(settingKeyName(s), "") || !change.AnyWidens(settingChanges(h.top.settings, s)) {
-			kept.settings = append(kept.settings, sourced[policy.Setting]{value: s})
+			kept.settings = append(kept.settings, policy.Entry[policy.Setting]{Value: s})
 		} else {
 			withdrawn = append(withdrawn, s.Key())
 		}
 	}
 	narrows := func(c change.Change) bool { return c.Effect == change.Narrows }
 	for _, s := range h.top.settings {
-		isSet := slices.ContainsFunc(kept.settings, func(old sourced[policy.Setting]) bool {
-			return old.value.Key() == s.value.Key()
+		isSet := slices.ContainsFunc(kept.settings, func(old policy.Entry[policy.Setting]) bool {
+			return old.Value.Key() == s.Value.Key()
 		})
-		changes := settingChanges(kept.settings, s.value)
+		changes := settingChanges(kept.settings, s.Value)
 		onlyNarrows := slices.ContainsFunc(changes, narrows) && !change.AnyWidens(changes)
-		if !isSet && (onlyNarrows || slices.Contains(withdrawn, s.value.Key())) {
+		if !isSet && (onlyNarrows || slices.Contains(withdrawn, s.Value.Key())) {
 			kept.addSetting(s)
 		}
 	}
-	h.Settings, _ = unzip(kept.settings)
+	h.Settings = policy.Values(kept.settings)
 }
 
 // narrowHandlers gives the role the top file's hooks, for each event that its team does not decide.
@@ -341,13 +340,13 @@ func (h heldRole) narrowHandlers() {
 	h.Handlers = nil
 	for _, e := range h.top.handlers {
 		if !h.keeps("settings.hooks", e.event) {
-			handlers, _ := unzip(e.handlers)
+			handlers := policy.Values(e.handlers)
 			h.Handlers = append(h.Handlers, handlers...)
 		}
 	}
 	h.Handlers = append(h.Handlers, own...)
 }
 
-func hasValue[T comparable](list []sourced[T], value T) bool {
-	return slices.ContainsFunc(list, func(item sourced[T]) bool { return item.value == value })
+func hasValue[T comparable](list []policy.Entry[T], value T) bool {
+	return slices.ContainsFunc(list, func(item policy.Entry[T]) bool { return item.Value == value })
 }

@@ -18,7 +18,7 @@ var groupKeys = []string{"matcher", "hooks"}
 // eventHandlers is one list under settings.hooks.
 type eventHandlers struct {
 	event    string
-	handlers []sourced[policy.Handler]
+	handlers []policy.Entry[policy.Handler]
 }
 
 func (r *reader) hooks(n *yaml.Node, layer string) []eventHandlers {
@@ -43,8 +43,8 @@ func (r *reader) hooks(n *yaml.Node, layer string) []eventHandlers {
 				}
 				r.checkHandler(handler)
 				h := policy.Handler{Event: e.event, Matcher: matcher, Body: r.json(handler)}
-				if !slices.ContainsFunc(e.handlers, func(s sourced[policy.Handler]) bool { return s.value.Equal(h) }) {
-					e.handlers = append(e.handlers, sourced[policy.Handler]{h, r.origin(handler, layer)})
+				if !slices.ContainsFunc(e.handlers, func(s policy.Entry[policy.Handler]) bool { return s.Value.Equal(h) }) {
+					e.handlers = append(e.handlers, policy.Entry[policy.Handler]{h, r.origin(handler, layer)})
 				}
 			}
 		}

@@ -28,11 +28,11 @@ type layer struct {
 	keys map[string]*yaml.Node
 
 	use                 []*yaml.Node
-	allow, deny, except []sourced[rule.Rule]
-	directories         []sourced[string]
+	allow, deny, except []policy.Entry[rule.Rule]
+	directories         []policy.Entry[string]
 	message             *message
 	vars                map[string]string
-	settings            []sourced[policy.Setting]
+	settings            []policy.Entry[policy.Setting]
 	handlers            []eventHandlers
 	expect              []policy.Expectation
 	accept              []policy.Acceptance
@@ -67,7 +67,7 @@ func (r *reader) layer(pos diag.Pos, f map[string]*yaml.Node, name string) *laye
 			r.problem(n, "directories is over the limit of %d entries", MaxSettings).Hintf("name a folder that holds several")
 			break
 		}
-		l.directories = append(l.directories, sourced[string]{r.word(n, "a directory"), r.origin(n, name)})
+		l.directories = append(l.directories, policy.Entry[string]{r.word(n, "a directory"), r.origin(n, name)})
 	}
 	for _, p := range r.pairs(f["vars"], "vars") {
 		if l.vars == nil {
@@ -88,11 +88,11 @@ func (r *reader) expectations(n *yaml.Node) []policy.Expectation {
 	verdicts := map[rule.Rule]string{}
 	for _, verdict := range expectKeys {
 		for _, call := range r.rules(f[verdict], "expect."+verdict, "") {
-			if other := verdicts[call.value]; other != "" && other != verdict {
-				r.problems.Add(call.origin.Pos, "%s is expected to be both allowed and denied", call.value).Hintf("keep one of the two")
+			if other := verdicts[call.Value]; other != "" && other != verdict {
+				r.problems.Add(call.Origin.Pos, "%s is expected to be both allowed and denied", call.Value).Hintf("keep one of the two")
 			}
-			verdicts[call.value] = verdict
-			all = append(all, policy.Expectation{Call: call.value.AsCall(), Allow: verdict == "allow", Pos: call.origin.Pos})
+			verdicts[call.Value] = verdict
+			all = append(all, policy.Expectation{Call: call.Value.AsCall(), Allow: verdict == "allow", Pos: call.Origin.Pos})
 		}
 	}
 	return all

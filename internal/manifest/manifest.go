@@ -49,7 +49,7 @@ type Manifest struct {
 	Warnings diag.List
 
 	// forbid ends every role's deny list.
-	forbid []sourced[rule.Rule]
+	forbid []policy.Entry[rule.Rule]
 	// top holds the layers of the top file.
 	top *resolver
 	// withdrawn holds the settings and hooks that each role of a broken file may no longer have.

@@ -56,7 +56,7 @@ func TestLayersApplyInOrder(t *testing.T) {
 		r.User:                       "left",
 		r.Message:                    "a in /fleet/roles/a may Read+Bash(docker ps --format {{.Names}}); ask #ops 1.10",
 		strings.Join(leaves, " "):    `["env" "A"]="1.10" ["model"]="a" ["Big"]=123456789012345678901234567890 ["env" "B.b"]="new" ["enabledPlugins"]={} ["crossSessionInbound"]="refuse" ["autoMemoryEnabled"]=false`,
-		fmt.Sprint(r.Origins.Allow[0], r.Origins.Deny[1]): "profile base, manifest.yaml:9 forbid, manifest.yaml:2",
+		fmt.Sprint(r.Entries.Allow[0].Origin, r.Entries.Deny[1].Origin): "profile base, manifest.yaml:9 forbid, manifest.yaml:2",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

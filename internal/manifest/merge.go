@@ -14,7 +14,7 @@ func (m *layer) add(l *layer) {
 	m.allow, m.deny = append(m.allow, l.allow...), append(m.deny, l.deny...)
 	maps.Copy(m.vars, l.vars)
 	for _, dir := range l.directories {
-		if !slices.ContainsFunc(m.directories, func(d sourced[string]) bool { return d.value == dir.value }) {
+		if !slices.ContainsFunc(m.directories, func(d policy.Entry[string]) bool { return d.Value == dir.Value }) {
 			m.directories = append(m.directories, dir)
 		}
 	}
@@ -33,15 +33,15 @@ func (m *layer) add(l *layer) {
 }
 
 // addSetting replaces every leaf that stands at, above or below s.
-func (m *layer) addSetting(s sourced[policy.Setting]) {
-	overlaps := func(old sourced[policy.Setting]) bool {
-		n := min(len(old.value.Path), len(s.value.Path))
-		return slices.Equal(old.value.Path[:n], s.value.Path[:n])
+func (m *layer) addSetting(s policy.Entry[policy.Setting]) {
+	overlaps := func(old policy.Entry[policy.Setting]) bool {
+		n := min(len(old.Value.Path), len(s.Value.Path))
+		return slices.Equal(old.Value.Path[:n], s.Value.Path[:n])
 	}
-	below := func(old sourced[policy.Setting]) bool {
-		return overlaps(old) && len(old.value.Path) > len(s.value.Path)
+	below := func(old policy.Entry[policy.Setting]) bool {
+		return overlaps(old) && len(old.Value.Path) > len(s.Value.Path)
 	}
-	if s.value.IsEmptyMap() && slices.ContainsFunc(m.settings, below) {
+	if s.Value.IsEmptyMap() && slices.ContainsFunc(m.settings, below) {
 		return // Merging an empty map changes nothing.
 	}
 	m.settings = append(slices.DeleteFunc(m.settings, overlaps), s)
@@ -75,44 +75,48 @@ func (m *layer) fill(role *policy.Role) {
 		m.expect = slices.DeleteFunc(m.expect, func(e policy.Expectation) bool { return e.Allow })
 	}
 	role.Expect = m.expect
-	var handlers []sourced[policy.Handler]
+	var handlers []policy.Entry[policy.Handler]
 	for _, e := range m.handlers {
 		handlers = append(handlers, e.handlers...)
 	}
-	role.Allow, role.Origins.Allow = unzipRules(m.allow)
-	role.Deny, role.Origins.Deny = unzipRules(m.deny)
-	role.Directories, role.Origins.Directories = unzip(m.directories)
-	role.Settings, role.Origins.Settings = unzip(m.settings)
-	role.Handlers, role.Origins.Handlers = unzip(handlers)
-	addBuiltIns(role)
-}
-
-func unzip[T any](list []sourced[T]) (values []T, origins []*policy.Origin) {
-	for _, item := range list {
-		values, origins = append(values, item.value), append(origins, item.origin)
+	entries := policy.Entries{
+		Allow:       withoutRepeats(m.allow),
+		Deny:        withoutRepeats(m.deny),
+		Directories: m.directories,
+		Settings:    m.settings,
+		Handlers:    handlers,
+		Confine:     m.confine.on,
 	}
-	return values, origins
+	if m.confine.on.Value {
+		entries.ConfineItems = m.confine.items
+	}
+	if role.Retired {
+		entries.ConfineItems = slices.DeleteFunc(entries.ConfineItems, opensSandbox)
+	}
+	setWithBuiltIns(role, entries)
 }
 
-// unzipRules drops repeats too. A rule keeps its first place, and the last reason given for it.
-func unzipRules(list []sourced[rule.Rule]) ([]rule.Rule, []*policy.Origin) {
-	rules, origins := make([]rule.Rule, 0, len(list)), make([]*policy.Origin, 0, len(list))
+func opensSandbox(item policy.Entry[policy.ConfineItem]) bool { return item.Value.Key.Opens() }
+
+// withoutRepeats drops the repeats of a rule. It keeps its first place, and the last reason given for it.
+func withoutRepeats(list []policy.Entry[rule.Rule]) []policy.Entry[rule.Rule] {
+	rules := make([]policy.Entry[rule.Rule], 0, len(list))
 	places, lastCarveOut := make(map[rule.Rule]int, len(list)), -1
 	for _, item := range list {
 		// A rule counts again after a "!" rule, and a "!" rule after any other.
-		if i, met := places[item.value]; met && (i == len(rules)-1 || i > lastCarveOut) {
-			if item.origin.Why != "" {
-				origins[i] = item.origin
+		if i, met := places[item.Value]; met && (i == len(rules)-1 || i > lastCarveOut) {
+			if item.Origin.Why != "" {
+				rules[i] = item
 			}
 			continue
 		}
-		if item.value.CarvesOut() {
+		if item.Value.CarvesOut() {
 			lastCarveOut = len(rules)
 		}
-		places[item.value] = len(rules)
-		rules, origins = append(rules, item.value), append(origins, item.origin)
+		places[item.Value] = len(rules)
+		rules = append(rules, item)
 	}
-	return rules, origins
+	return rules
 }
 
 // size counts the entries that a role made of m would have.

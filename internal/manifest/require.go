@@ -59,11 +59,11 @@ func (q Require) Outside(allow rule.Rule) string {
 func (m *Manifest) Permits(p policy.Policy) bool {
 	denies := rule.NewAnywhere(nil, p.Deny, nil)
 	for _, forbidden := range m.forbid {
-		if forbidden.origin.Layer != policy.ForbidLayer {
+		if forbidden.Origin.Layer != policy.ForbidLayer {
 			continue
 		}
-		_, denied := denies.Includes(rule.Deny, forbidden.value)
-		if !denied && !slices.Contains(p.Deny, forbidden.value) {
+		_, denied := denies.Includes(rule.Deny, forbidden.Value)
+		if !denied && !slices.Contains(p.Deny, forbidden.Value) {
 			return false
 		}
 	}
@@ -82,8 +82,8 @@ func (q Require) permits(p policy.Policy) bool {
 	if !q.Confine || len(p.Allow) == 0 {
 		return true
 	}
-	return p.Confine != nil && !slices.ContainsFunc(q.layer.confine.items, func(item sourced[policy.ConfineItem]) bool {
-		return !item.value.Key.Opens() && !slices.Contains(p.Confine.Items, item.value)
+	return p.Confine != nil && !slices.ContainsFunc(q.layer.confine.items, func(item policy.Entry[policy.ConfineItem]) bool {
+		return !item.Value.Key.Opens() && !slices.Contains(p.Confine.Items, item.Value)
 	})
 }
 
@@ -95,20 +95,20 @@ func (q Require) clampToCeiling(role *policy.Role) {
 	var merged layer
 	for _, s := range slices.Concat(role.Settings, q.Settings) {
 		_, shared := confine.Owns(s)
-		isSet := slices.ContainsFunc(merged.settings, func(old sourced[policy.Setting]) bool {
-			return old.value.Equal(s)
+		isSet := slices.ContainsFunc(merged.settings, func(old policy.Entry[policy.Setting]) bool {
+			return old.Value.Equal(s)
 		})
 		if (!shared || role.Confine == nil) && !isSet {
-			merged.addSetting(sourced[policy.Setting]{value: s})
+			merged.addSetting(policy.Entry[policy.Setting]{Value: s})
 		}
 	}
-	role.Settings, _ = unzip(merged.settings)
+	role.Settings = policy.Values(merged.settings)
 }
 
 // addHandlers puts the hooks of require.settings in the place of the role's own for the same events.
 func (q Require) addHandlers(role *policy.Role) {
 	for _, e := range q.layer.handlers {
-		required, _ := unzip(e.handlers)
+		required := policy.Values(e.handlers)
 		others := slices.DeleteFunc(slices.Clone(role.Handlers), func(h policy.Handler) bool { return h.Event == e.event })
 		role.Handlers = slices.Concat(others, required)
 	}
@@ -136,11 +136,11 @@ func (r *reader) ceiling(n *yaml.Node) *ceiling {
 	c := &ceiling{file: r.Name, ownEntries: map[*policy.Role]OwnEntries{}}
 	c.layer = &layer{confine: r.confine(f["confine"], "require")}
 	c.layer.settings, c.layer.handlers = r.settings(f["settings"], "require")
-	c.AllowWithin, _ = unzip(r.rules(f["allow_within"], "allow_within", "require"))
-	c.Settings, _ = unzip(c.layer.settings)
+	c.AllowWithin = policy.Values(r.rules(f["allow_within"], "allow_within", "require"))
+	c.Settings = policy.Values(c.layer.settings)
 	c.Guarded = n != nil
 	c.Bounded = f["allow_within"] != nil
-	c.Confine = c.layer.confine.on.value
+	c.Confine = c.layer.confine.on.Value
 	c.within = rule.NewAnywhere(c.AllowWithin, nil, nil)
 	c.answers = &parallel.Memo[rule.Rule, string]{}
 	if !c.Confine {
@@ -179,8 +179,8 @@ func (r *reader) openedKey(n *yaml.Node, profiles []string) string {
 func (res *resolver) enforce(merged *layer) {
 	c := res.ceiling
 	for _, allow := range merged.allow {
-		if why := c.Outside(allow.value); why != "" {
-			res.problems.Add(allow.origin.Pos, "%s", why).Hintf("narrow the rule, or ask for the ceiling in %s to be raised", c.file)
+		if why := c.Outside(allow.Value); why != "" {
+			res.problems.Add(allow.Origin.Pos, "%s", why).Hintf("narrow the rule, or ask for the ceiling in %s to be raised", c.file)
 		}
 	}
 	for _, a := range merged.accept {
@@ -188,8 +188,8 @@ func (res *resolver) enforce(merged *layer) {
 			res.problems.Add(a.Pos, "no role may accept %s, by require.never_accept", a.Code).Hintf("remove this line, and mend what fleet check then reports")
 		}
 	}
-	if on := merged.confine.on; c.Confine && on.origin != nil && !on.value {
-		res.warnings.Add(on.origin.Pos, "confine: false does nothing, since require.confine confines every role").Hintf("remove it")
+	if on := merged.confine.on; c.Confine && on.Origin != nil && !on.Value {
+		res.warnings.Add(on.Origin.Pos, "confine: false does nothing, since require.confine confines every role").Hintf("remove it")
 	}
 	merged.add(c.layer)
 }

@@ -19,9 +19,9 @@ type resolver struct {
 	// inTeam means that the roles are those of an included file.
 	inTeam bool
 	// last ends every role's deny list: forbid, then what fleet always denies.
-	last []sourced[rule.Rule]
+	last []policy.Entry[rule.Rule]
 	// excepts holds each except that a role has met, and whether it dropped a rule.
-	excepts map[sourced[rule.Rule]]bool
+	excepts map[policy.Entry[rule.Rule]]bool
 }
 
 func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
@@ -29,17 +29,17 @@ func (r *reader) resolver(top map[string]*yaml.Node) *resolver {
 		profiles: r.readProfiles(top["profiles"], profiles{}),
 		ceiling:  r.ceiling(top["require"]),
 		defaults: r.layer(diag.Pos{File: r.Name}, r.fields(top["defaults"], "defaults", layerKeys), "defaults"),
-		excepts:  map[sourced[rule.Rule]]bool{},
+		excepts:  map[policy.Entry[rule.Rule]]bool{},
 	}
 	res.stack().push(res.defaults, nil) // To report its mistakes even with no role.
 	for _, written := range r.rules(top["forbid"], "forbid", policy.ForbidLayer) {
-		if written.value.CarvesOut() {
-			r.problems.Add(written.origin.Pos, "%s would carve an exception, and forbid has none", written.value).Hintf("move it, with the rule it carves from, to deny")
-		} else if !holds(res.last, written.value) && written.value != rule.PlanMode {
+		if written.Value.CarvesOut() {
+			r.problems.Add(written.Origin.Pos, "%s would carve an exception, and forbid has none", written.Value).Hintf("move it, with the rule it carves from, to deny")
+		} else if !holds(res.last, written.Value) && written.Value != rule.PlanMode {
 			res.last = append(res.last, written)
 		}
 	}
-	res.last = append(res.last, sourced[rule.Rule]{rule.PlanMode, builtIn})
+	res.last = append(res.last, policy.Entry[rule.Rule]{rule.PlanMode, builtIn})
 	return res
 }
 
@@ -61,9 +61,9 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 	res.resolved += merged.size()
 	res.enforce(&merged)
 	merged.deny = append(merged.deny, merged.confine.readDenies()...)
-	merged.deny = append(slices.DeleteFunc(merged.deny, func(r sourced[rule.Rule]) bool { return holds(res.last, r.value) }), res.last...)
+	merged.deny = append(slices.DeleteFunc(merged.deny, func(r policy.Entry[rule.Rule]) bool { return holds(res.last, r.Value) }), res.last...)
 	merged.fill(role)
-	res.fillConfine(role, merged.confine)
+	res.checkConfinement(role)
 	if len(hookcmd.EncodeDenies(role)) > hookcmd.MaxDenies {
 		res.problems.Add(role.Pos, "the denies of role %s that have a reason are over the limit of %d KiB together", role.Name, hookcmd.MaxDenies>>10).Hintf(shortenHint)
 	}
@@ -88,14 +88,14 @@ func (res *resolver) withinLimits(role *policy.Role, merged *layer) bool {
 	return false
 }
 
-func (res *resolver) applyExcepts(merged *layer, excepts []sourced[rule.Rule]) {
+func (res *resolver) applyExcepts(merged *layer, excepts []policy.Entry[rule.Rule]) {
 	for _, except := range excepts {
-		if holds(res.last, except.value) {
-			res.problems.Add(except.origin.Pos, "%s is forbidden in every role, with no exceptions", except.value).
+		if holds(res.last, except.Value) {
+			res.problems.Add(except.Origin.Pos, "%s is forbidden in every role, with no exceptions", except.Value).
 				Hintf("if some role needs it, move it from forbid to the deny list of defaults")
 		}
-		res.excepts[except] = res.excepts[except] || holds(merged.allow, except.value) || holds(merged.deny, except.value)
-		dropped := func(r sourced[rule.Rule]) bool { return r.value == except.value }
+		res.excepts[except] = res.excepts[except] || holds(merged.allow, except.Value) || holds(merged.deny, except.Value)
+		dropped := func(r policy.Entry[rule.Rule]) bool { return r.Value == except.Value }
 		merged.allow, merged.deny = slices.DeleteFunc(merged.allow, dropped), slices.DeleteFunc(merged.deny, dropped)
 	}
 }
@@ -103,12 +103,12 @@ func (res *resolver) applyExcepts(merged *layer, excepts []sourced[rule.Rule]) {
 func (res *resolver) warnOfIdleExcepts() {
 	for except, used := range res.excepts {
 		if !used {
-			res.warnings.Add(except.origin.Pos, "except: no inherited rule is %s", except.value).
+			res.warnings.Add(except.Origin.Pos, "except: no inherited rule is %s", except.Value).
 				Hintf("except drops a rule of defaults or a profile by its exact text; mend it, or remove it")
 		}
 	}
 }
 
-func holds(list []sourced[rule.Rule], written rule.Rule) bool {
-	return slices.ContainsFunc(list, func(r sourced[rule.Rule]) bool { return r.value == written })
+func holds(list []policy.Entry[rule.Rule], written rule.Rule) bool {
+	return slices.ContainsFunc(list, func(r policy.Entry[rule.Rule]) bool { return r.Value == written })
 }

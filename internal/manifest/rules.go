@@ -19,25 +19,19 @@ const (
 
 var ruleKeys = []string{"rule", "why"}
 
-// sourced is a value with the place where it was written.
-type sourced[T any] struct {
-	value  T
-	origin *policy.Origin
-}
-
 func (r *reader) origin(n *yaml.Node, layer string) *policy.Origin {
 	return &policy.Origin{Layer: layer, Pos: r.PosOf(n)}
 }
 
 // rules reads a list of rules. YAML reshapes some unquoted rules without a word,
 // and a deny that lost its tail would match nothing, so each such shape is refused.
-func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
+func (r *reader) rules(n *yaml.Node, what, layer string) []policy.Entry[rule.Rule] {
 	items := r.list(n, what)
 	if len(items) > MaxRules {
 		r.problem(n, "%s is over the limit of %d rules", what, MaxRules).Hintf("use wildcards to cover more with fewer")
 		return nil
 	}
-	rules := make([]sourced[rule.Rule], 0, len(items))
+	rules := make([]policy.Entry[rule.Rule], 0, len(items))
 	for i := 0; i < len(items); i++ {
 		item := items[i]
 		switch {
@@ -55,7 +49,7 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 			r.quoteThis(item, "YAML splits this rule at its comma", whole)
 		default:
 			if written, ok := r.rule(item); ok {
-				rules = append(rules, sourced[rule.Rule]{written, r.origin(item, layer)})
+				rules = append(rules, policy.Entry[rule.Rule]{written, r.origin(item, layer)})
 			}
 		}
 	}
@@ -63,9 +57,9 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []sourced[rule.Rule] {
 }
 
 // ruleWithReason reads a rule that is written as {rule, why}.
-func (r *reader) ruleWithReason(n *yaml.Node, layer string) (sourced[rule.Rule], bool) {
+func (r *reader) ruleWithReason(n *yaml.Node, layer string) (policy.Entry[rule.Rule], bool) {
 	if n.Style&yaml.FlowStyle != 0 && r.splitAtComma(n) {
-		return sourced[rule.Rule]{}, false
+		return policy.Entry[rule.Rule]{}, false
 	}
 	before := len(r.problems)
 	f := r.fields(n, "a rule", ruleKeys)
@@ -73,7 +67,7 @@ func (r *reader) ruleWithReason(n *yaml.Node, layer string) (sourced[rule.Rule],
 		if len(r.problems) == before {
 			r.problem(n, "this entry has no rule").Hintf("write it as {rule: RULE, why: REASON}")
 		}
-		return sourced[rule.Rule]{}, false
+		return policy.Entry[rule.Rule]{}, false
 	}
 	origin := r.origin(f["rule"], layer)
 	origin.Why = strings.TrimSpace(r.word(f["why"], "why"))
@@ -82,7 +76,7 @@ func (r *reader) ruleWithReason(n *yaml.Node, layer string) (sourced[rule.Rule],
 	}
 	r.refusePluginRoot(origin.Pos, "this reason, which can be part of the hook's command,", origin.Why)
 	written, ok := r.rule(f["rule"])
-	return sourced[rule.Rule]{written, origin}, ok
+	return policy.Entry[rule.Rule]{written, origin}, ok
 }
 
 // splitAtComma reports text inside { } that YAML has cut at a comma. The rest of

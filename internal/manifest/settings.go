@@ -24,7 +24,7 @@ var ownedKeys = map[string]string{
 }
 
 // settings flattens a layer's settings into leaves, and takes its hooks apart.
-func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.Setting], handlers []eventHandlers) {
+func (r *reader) settings(n *yaml.Node, layer string) (leaves []policy.Entry[policy.Setting], handlers []eventHandlers) {
 	var walk func(path []string, p pair)
 	walk = func(path []string, p pair) {
 		path = append(slices.Clip(path), p.key.Value)
@@ -39,9 +39,9 @@ func (r *reader) settings(n *yaml.Node, layer string) (leaves []sourced[policy.S
 		case path[0] == "env" && len(path) == 2:
 			// A variable is text, and as a JSON number 1.10 would reach a command as 1.1.
 			text, _ := r.text(p.value, "env."+path[1])
-			leaves = append(leaves, sourced[policy.Setting]{policy.Setting{Path: path, Value: jsonedit.Encode(text)}, r.origin(p.key, layer)})
+			leaves = append(leaves, policy.Entry[policy.Setting]{policy.Setting{Path: path, Value: jsonedit.Encode(text)}, r.origin(p.key, layer)})
 		default:
-			leaves = append(leaves, sourced[policy.Setting]{policy.Setting{Path: path, Value: r.json(p.value)}, r.origin(p.key, layer)})
+			leaves = append(leaves, policy.Entry[policy.Setting]{policy.Setting{Path: path, Value: r.json(p.value)}, r.origin(p.key, layer)})
 		}
 	}
 	for _, p := range r.pairs(n, "settings") {

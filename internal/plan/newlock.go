@@ -44,8 +44,8 @@ func addsBuiltIn(c change.Change, role *policy.Role) bool {
 		_, origin := role.Find(rule.Deny, rule.Parse(c.Value))
 		return origin.IsBuiltIn()
 	}
-	for i, origin := range role.Origins.Settings {
-		if c.Kind == change.Setting && origin.IsBuiltIn() && c.Value == change.DescribeSetting(role.Settings[i]) {
+	for _, setting := range role.Entries.Settings {
+		if c.Kind == change.Setting && setting.Origin.IsBuiltIn() && c.Value == change.DescribeSetting(setting.Value) {
 			return true
 		}
 	}

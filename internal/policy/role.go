@@ -30,42 +30,15 @@ type Role struct {
 	// Message is what the agent hears with a refusal, already rendered.
 	Message string
 
+	// Policy holds the plain values, and Entries holds the same values with their origins.
+	// [Role.SetEntries] sets both.
 	Policy
-	// Origins says where each part of the policy was written.
-	Origins Origins
+	Entries Entries
+	// Origins holds the origins of the rules by their index. Use Entries instead.
+	Origins struct{ Allow, Deny []*Origin }
 
 	Expect []Expectation
 	Accept []Acceptance
-}
-
-// Origin is the line that something came from, and the layer that holds it:
-// "defaults", "profile NAME", "role", "forbid" or "built in".
-type Origin struct {
-	Layer string
-	Pos   diag.Pos
-	// Why is the reason that the manifest gives for a rule, or "".
-	Why string
-}
-
-// String gives the layer and, unless it is built in, the line.
-func (o Origin) String() string {
-	if o.Pos.File == "" {
-		return o.Layer
-	}
-	return o.Layer + ", " + diag.Pos{File: o.Pos.File, Line: o.Pos.Line}.String()
-}
-
-// ForbidLayer is the layer of the denies that no role can drop.
-const ForbidLayer = "forbid"
-
-// Origins holds one origin for each item of the same list in a Policy. Roles
-// that share a line share the pointer.
-type Origins struct {
-	Allow, Deny, Directories, Settings, Handlers []*Origin
-	// Confine is the last layer that turned confinement on or off, if any did.
-	Confine *Origin
-	// ConfineItems goes with the Items of the confinement.
-	ConfineItems []*Origin
 }
 
 // Expectation is a call and the verdict that Claude Code must give it.
@@ -79,6 +52,20 @@ type Expectation struct {
 type Acceptance struct {
 	Code, Reason string
 	Pos          diag.Pos
+}
+
+// SetEntries gives the role its policy.
+func (r *Role) SetEntries(entries Entries) {
+	r.Entries = entries
+	r.Policy = entries.Policy()
+	r.Origins.Allow = nil
+	r.Origins.Deny = nil
+	for _, entry := range entries.Allow {
+		r.Origins.Allow = append(r.Origins.Allow, entry.Origin)
+	}
+	for _, entry := range entries.Deny {
+		r.Origins.Deny = append(r.Origins.Deny, entry.Origin)
+	}
 }
 
 // SettingsPath returns the file that fleet writes for the role.
@@ -98,10 +85,9 @@ func (r *Role) Why(written rule.Rule) string {
 // Reasons returns the reason of each rule that has one. That of a deny wins.
 func (r *Role) Reasons() map[rule.Rule]string {
 	reasons := map[rule.Rule]string{}
-	origins := slices.Concat(r.Origins.Allow, r.Origins.Deny)
-	for i, written := range slices.Concat(r.Allow, r.Deny) {
-		if origins[i].Why != "" {
-			reasons[written] = origins[i].Why
+	for _, entry := range slices.Concat(r.Entries.Allow, r.Entries.Deny) {
+		if entry.Origin.Why != "" {
+			reasons[entry.Value] = entry.Origin.Why
 		}
 	}
 	return reasons
@@ -109,14 +95,14 @@ func (r *Role) Reasons() map[rule.Rule]string {
 
 // Find returns the last rule of a list that is a spelling of wanted, and its origin. The origin is nil if there is none.
 func (r *Role) Find(list rule.List, wanted rule.Rule) (rule.Rule, *Origin) {
-	origins := r.Origins.Deny
+	entries := r.Entries.Deny
 	if list == rule.Allow {
-		origins = r.Origins.Allow
+		entries = r.Entries.Allow
 	}
 	wanted = wanted.Canonical()
-	for i, written := range slices.Backward(r.List(list)) {
-		if i < len(origins) && written.Canonical() == wanted {
-			return written, origins[i]
+	for _, entry := range slices.Backward(entries) {
+		if entry.Value.Canonical() == wanted {
+			return entry.Value, entry.Origin
 		}
 	}
 	return rule.Rule{}, nil

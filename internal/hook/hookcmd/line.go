@@ -90,8 +90,9 @@ const MaxDenies = 24 << 10
 // narrow them, or "" if there are none.
 func EncodeDenies(role *policy.Role) string {
 	var denies []hook.Deny
-	for i, r := range role.Deny {
-		if why := role.Origins.Deny[i].Why; why != "" || denies != nil && r.CarvesOut() {
+	for _, entry := range role.Entries.Deny {
+		r := entry.Value
+		if why := entry.Origin.Why; why != "" || denies != nil && r.CarvesOut() {
 			denies = append(denies, hook.Deny{Rule: r, Why: why})
 		}
 	}
