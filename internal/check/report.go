@@ -8,6 +8,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Cause is one thing that is wrong, whichever roles it bears on. Its text names
@@ -148,4 +149,12 @@ func validateAccepts(m *manifest.Manifest) error {
 		}
 	}
 	return problems.Err()
+}
+
+// in gives a cause the severity that it has for a rule or a case of that list.
+func (c Cause) in(list rule.List) Cause {
+	if list == rule.Deny && codes[c.Code].errorInDeny {
+		c.Severity = Error
+	}
+	return c
 }

@@ -123,19 +123,3 @@ func checkProtected(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 			hint("keep those files in another folder, and allow that"))
 	}
 }
-
-// checkExpectations tries each expect case on the model. It counts those that only a build can decide.
-func checkExpectations(rc *roleChecker) {
-	for _, e := range rc.role.Expect {
-		switch v := rc.rules.Judge(e.Call); {
-		case v.Allowed == rule.Unknown:
-			rc.undecided++
-		case v.Allowed == rule.Yes && !e.Allow:
-			c := cause(ExpectFails, e.Pos, "%s should be refused, but it runs: %s", e.Call, v.Because()).hint("deny it, or narrow the allow")
-			c.Severity = Error
-			rc.report(c)
-		case v.Allowed == rule.No && e.Allow:
-			rc.report(cause(ExpectFails, e.Pos, "%s should run, but it is refused: %s", e.Call, v.Because()).hint("allow it, or change the case"))
-		}
-	}
-}
