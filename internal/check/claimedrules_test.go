@@ -56,7 +56,7 @@ func TestBuildsAgreeOnDeadRules(t *testing.T) {
 				}),
 				files: files{roleDir + "a.pem": "x", roleDir + "me/f": "x"},
 			},
-			codes: codes(check.PathLiteral, check.CompoundRule),
+			codes: codes(check.PathLiteral, check.CompoundRule, check.DenyGap),
 			env:   map[string]string{"USER": "me"},
 			steps: []step{
 				read("a.pem", runs), read("me/f", runs), bash("touch a | touch b", runs), bash("touch c && touch d", runs), bash("touch e | touch f", refused),
@@ -141,6 +141,7 @@ func TestBuildsAgreeOnWideRules(t *testing.T) {
 				git: true, role: rules([]string{"Bash(touch *)", "EnterWorktree"}, []string{"Bash(touch denied)"}),
 				after: "git -C fleet worktree add -q .claude/worktrees/earlier",
 			},
+			codes: codes(check.DenyGap),
 			steps: []step{use("EnterWorktree", "name", "w", runs), bash("touch a", runs), bash("touch denied", refused), bash("mkdir unlisted", refused)},
 		},
 		"worktree": {
