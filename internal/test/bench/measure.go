@@ -45,7 +45,8 @@ func inTurn(rounds int, between func(), contenders ...contender) []result {
 			}
 			start := time.Now()
 			if peak := run(round); round > 0 {
-				times[i], results[i].peakMB = append(times[i], time.Since(start)), max(results[i].peakMB, peak)
+				times[i] = append(times[i], time.Since(start))
+				results[i].peakMB = max(results[i].peakMB, peak)
 			}
 		}
 	}
@@ -63,8 +64,18 @@ func flush() { must(exec.CommandContext(context.Background(), "sync").Run()) }
 func (b *bench) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), program, args...)
 	cmd.Dir = b.dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(b.dir, "home"), "FLEET_MANAGED_DIR=" + filepath.Join(b.dir, "managed")}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + filepath.Join(b.dir, "home"),
+		"FLEET_MANAGED_DIR=" + filepath.Join(b.dir, "managed"),
+	}
 	return cmd
+}
+
+// jq returns a contender that prints one field of each line in some files.
+func (b *bench) jq(field string, files []string) contender {
+	args := append([]string{"-c", field}, files...)
+	return func(int) float64 { return run(b.command("jq", args...)) }
 }
 
 // run requires cmd to succeed, and returns its peak memory in MB.

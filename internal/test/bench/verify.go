@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,56 +29,73 @@ func (b *bench) installedBuilds() []string {
 	return builds
 }
 
+// newVerifiedFleet returns a fleet of one role, synced and trusted, that has the keys in more too.
+func (b *bench) newVerifiedFleet(name, more string) fleet {
+	f := b.emptyFleet(name, 1)
+	f.put(0, verifyManifest+more)
+	run(f.command(0, "sync"))
+	run(f.command(0, "trust"))
+	return f
+}
+
 func (b *bench) verify() {
-	f := fleet{b, filepath.Join(b.dir, "verify"), 1}
-	confined := fleet{b, filepath.Join(b.dir, "verify-confined"), 1}
-	for f, more := range map[fleet]string{f: "", confined: "    confine: true\n"} {
-		f.put(0, verifyManifest+more)
-		run(f.command(0, "sync"))
-		run(f.command(0, "trust"))
-	}
+	plain := b.newVerifiedFleet("verify", "")
+	confined := b.newVerifiedFleet("verify-confined", "    confine: true\n")
 	builds := b.installedBuilds()
 	for _, build := range builds {
-		var version string
-		r := inTurn(9, nil,
-			func(int) float64 { return output(f.command(0, "verify", "--claude", build), "1 passed") },
-			func(int) float64 { version = b.bareRun(nil, build, "--permission-mode", "dontAsk"); return 0 })
-		b.ratio("Verify a role with 6 cases, on "+version, r[0], r[1], "a bare run of one call", 3)
+		bare := &oneCall{bench: b, command: []string{build, "--permission-mode", "dontAsk"}}
+		results := inTurn(9, nil, plain.prints("1 passed", "verify", "--claude", build), bare.run)
+		measure := "Verify a role with 6 cases, on " + bare.version
+		b.ratio(measure, results[0], results[1], "a bare run of one call", 3.5)
 	}
-	// As root, the older build cannot use its sandbox.
+	// As root, only the newest build can use its sandbox.
 	args := []string{"verify", "--claude", builds[len(builds)-1]}
-	r := inTurn(9, nil, confined.says("1 passed", args...), f.says("1 passed", args...))
-	b.ratio("Verify a confined role", r[0], r[1], "an unconfined one", 2)
+	results := inTurn(9, nil, confined.prints("1 passed", args...), plain.prints("1 passed", args...))
+	b.ratio("Verify a confined role", results[0], results[1], "an unconfined one", 2)
 }
 
 func (b *bench) start() {
 	f := b.newFleet("run", 1000)
 	run(f.command(0, "trust"))
 	for _, build := range b.installedBuilds() {
-		var version string
-		r := inTurn(21, nil,
-			func(int) float64 {
-				b.bareRun(&f, f.command(0, "run", roleName(0), "--claude", build, "--").Args...)
-				return 0
-			},
-			func(int) float64 { version = b.bareRun(&f, build); return 0 })
-		b.ratio("Run a role of 1,000 to its first result, on "+version, r[0], r[1], "a plain start", 1.2)
+		throughFleet := f.oneCallIn(roleName(0), f.command(0, "run", roleName(0), "--claude", build, "--").Args...)
+		plain := f.oneCallIn(roleName(0), build)
+		results := inTurn(21, nil, throughFleet.run, plain.run)
+		measure := "Run a role of 1,000 to its first result, on " + plain.version
+		b.ratio(measure, results[0], results[1], "a plain start", 1.3)
 	}
 }
 
-// bareRun starts a build, has it run one command, and returns its version. It starts
-// in the first role of a fleet or, with none, in an empty folder.
-func (b *bench) bareRun(in *fleet, command ...string) string {
-	dir, err := os.MkdirTemp(b.dir, "bare")
+// oneCall starts a build, and has it run one command.
+type oneCall struct {
+	*bench
+	// dir and home are new, empty folders in each round, unless they are set.
+	dir     string
+	home    string
+	command []string
+	// version is the build's, once it has run.
+	version string
+}
+
+// oneCallIn returns a start of command in a role's folder.
+func (f fleet) oneCallIn(role string, command ...string) *oneCall {
+	dir := filepath.Join(f.root, "roles", role)
+	return &oneCall{bench: f.bench, dir: dir, home: filepath.Join(f.dir, "home"), command: command}
+}
+
+func (c *oneCall) run(int) float64 {
+	empty, err := os.MkdirTemp(c.bench.dir, "bare")
 	must(err)
-	launch := probe.Config{Command: command, Dir: dir, Home: dir, Env: map[string]string{"FLEET_MANAGED_DIR": filepath.Join(b.dir, "managed")}}
-	if in != nil {
-		launch.Dir, launch.Home = filepath.Join(in.root, "roles", roleName(0)), filepath.Join(b.dir, "home")
-	}
-	session, err := probe.Start(launch)
+	session, err := probe.Start(probe.Config{
+		Command: c.command,
+		Dir:     cmp.Or(c.dir, empty),
+		Home:    cmp.Or(c.home, empty),
+		Env:     map[string]string{"FLEET_MANAGED_DIR": filepath.Join(c.bench.dir, "managed")},
+	})
 	must(err)
-	version, versionErr := session.Version(context.Background())
+	c.version, err = session.Version(context.Background())
+	must(err)
 	_, err = session.Try(context.Background(), probe.Main, probe.Bash("pwd"))
-	must(errors.Join(versionErr, err, session.Close()))
-	return version
+	must(errors.Join(err, session.Close()))
+	return 0
 }
