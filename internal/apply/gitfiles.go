@@ -51,6 +51,6 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, configs map[clau
 		}
 		configs[user] = config
 	}
-	launch := confine.Launch{Dir: realpath.Of(r.Dir), Home: user.Home}
+	launch := confine.Workspace{Dir: realpath.Of(r.Dir), Home: user.Home}
 	return run.Store.WriteGitFiles(r.Role, r.After.Site.GitFiles(r.After.Policy, launch, config, nil))
 }

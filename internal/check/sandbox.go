@@ -114,7 +114,7 @@ func checkConfinement(rc *roleChecker) {
 		checkUnconfined(rc)
 		return
 	}
-	if (confine.Launch{Dir: rc.dir, Home: rc.user.Home}).OpensHome() {
+	if (confine.Workspace{Dir: rc.dir, Home: rc.user.Home}).OpensHome() {
 		rc.report(cause(SandboxLoose, rc.role.Pos, "the role's folder holds its user's home, so commands can read and write the whole home").hint(confine.OpensHomeHint))
 	}
 	for _, entry := range rc.role.Entries.ConfineItems {
@@ -146,7 +146,7 @@ func checkConfinedAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	path, _ := r.LiteralPath(at)
 	listed := func(keys ...policy.ConfineKey) bool {
 		return rc.rules.InWorkingDirectory(path) || slices.ContainsFunc(rc.role.Confine.Items, func(item policy.ConfineItem) bool {
-			return slices.Contains(keys, item.Key) && confine.Holds(confine.Launch{Dir: rc.dir, Home: at.Home}.Path(item.Value), path)
+			return slices.Contains(keys, item.Key) && confine.Holds(confine.Workspace{Dir: rc.dir, Home: at.Home}.Path(item.Value), path)
 		})
 	}
 	reaches := func(hidden string) bool {

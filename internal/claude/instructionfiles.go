@@ -30,7 +30,7 @@ func ImportedFiles(dir string) []string {
 		seen[file] = true
 		for _, written := range importsOfFile(file) {
 			name, _, _ := strings.Cut(written.Path, "#")
-			if path := (confine.Launch{Dir: filepath.Dir(file)}).Path(name); isImportable(path) {
+			if path := (confine.Workspace{Dir: filepath.Dir(file)}).Path(name); isImportable(path) {
 				found = append(found, path)
 				queue = append(queue, path)
 			}

@@ -74,13 +74,6 @@ func (ls Layers) Of(scope Scope) *Layer {
 	return NewLayer(scope, "", nil)
 }
 
-// With returns the layers with one more, which overrides the others of its scope.
-func (ls Layers) With(more *Layer) Layers {
-	all := append(slices.Clone(ls), more)
-	slices.SortStableFunc(all, func(a, b *Layer) int { return int(a.Scope - b.Scope) })
-	return all
-}
-
 // Effective returns the value at path in the strongest layer that sets it. The
 // layer is nil if none does. Lists are not overridden: see [Layers.Texts].
 func (ls Layers) Effective(path ...string) (jsonedit.Node, *Layer) {

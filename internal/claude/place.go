@@ -27,14 +27,14 @@ func PlaceOf(role *policy.Role) rule.Place {
 }
 
 // SandboxLaunch describes a start in dir to the sandbox of a confined role.
-func SandboxLaunch(dir string, user User) confine.Launch {
-	launch := confine.Launch{Dir: realpath.Of(dir), Home: user.Home}
+func SandboxLaunch(dir string, user User) confine.Workspace {
+	launch := confine.Workspace{Dir: realpath.Of(dir), Home: user.Home}
 	if user.ConfigDir != "" {
 		launch.Private = []string{user.ConfigDir}
 	}
 	root := git.Root(launch.Dir)
 	// A home that is kept in git is hidden already, and is too large to search before each command.
-	if !(confine.Launch{Dir: root, Home: user.Home}).OpensHome() {
+	if !(confine.Workspace{Dir: root, Home: user.Home}).OpensHome() {
 		launch.Checkout = root
 	}
 	// A linked worktree keeps its commits in the main checkout, which may lie in the hidden home.

@@ -83,7 +83,7 @@ func (e Entry) path() string {
 }
 
 // IsDefault reports whether confine does what the entry does for every role in that launch folder.
-func (e Entry) IsDefault(launch Launch) bool {
+func (e Entry) IsDefault(launch Workspace) bool {
 	switch e.Key.List {
 	case policy.ConfineHide:
 		return launch.Path(e.path()) == launch.Path(Home)
@@ -97,7 +97,7 @@ func (e Entry) IsDefault(launch Launch) bool {
 }
 
 // Grants reports whether the entry opens just what an item under confine does.
-func (e Entry) Grants(item policy.ConfineItem, launch Launch) bool {
+func (e Entry) Grants(item policy.ConfineItem, launch Workspace) bool {
 	own, _ := e.Item()
 	if own.Key != item.Key || !item.Key.Opens() {
 		return false
@@ -111,7 +111,7 @@ func (e Entry) Grants(item policy.ConfineItem, launch Launch) bool {
 // Lost returns the entries that close something which a confined role's sandbox leaves open.
 // The role starts in its own folder, and home may be "" if it is not known.
 func Lost(entries []Entry, p policy.Policy, site Site, home string) []Entry {
-	launch := Launch{Dir: site.Dir, Home: home}
+	launch := Workspace{Dir: site.Dir, Home: home}
 	block := Build(p, site, launch)
 	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
 		path := launch.Path(e.path())
@@ -144,7 +144,7 @@ func (f Filesystem) hides(path string) bool {
 }
 
 // deniedBy reports whether one of the rules closes the entry's path in the sandbox too.
-func (e Entry) deniedBy(denies []rule.Rule, launch Launch) bool {
+func (e Entry) deniedBy(denies []rule.Rule, launch Workspace) bool {
 	if slices.Contains(denies, e.Deny()) {
 		return true
 	}

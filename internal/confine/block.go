@@ -54,7 +54,7 @@ type EnvVar struct {
 const gitAttributes = "~/.config/git/attributes"
 
 // Build returns the block of a confined role for one launch.
-func Build(p policy.Policy, site Site, launch Launch) Block {
+func Build(p policy.Policy, site Site, launch Workspace) Block {
 	launch.Dir = cmp.Or(launch.Dir, site.Dir)
 	block := Block{
 		Enabled: true, FailIfUnavailable: true,
@@ -68,7 +68,7 @@ func Build(p policy.Policy, site Site, launch Launch) Block {
 	return block
 }
 
-func filesystem(p policy.Policy, site Site, launch Launch) Filesystem {
+func filesystem(p policy.Policy, site Site, launch Workspace) Filesystem {
 	writable := launch.paths(p.Directories, p.Confine.List(policy.ConfineWrite))
 	denied := launch.paths(p.Confine.List(policy.ConfineHide), deniedReads(p.Deny, launch))
 	gitFiles := []string{gitAttributes, site.GitConfigFile, site.IgnoreFile}

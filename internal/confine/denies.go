@@ -11,7 +11,7 @@ func ReadDeny(path string) rule.Rule { return rule.ForPath("Read", path) }
 
 // deniedReads returns the patterns of denies on Read that Claude Code may not pass to the sandbox
 // itself: those that match at any depth, and those that start above the launch folder.
-func deniedReads(denies []rule.Rule, launch Launch) []string {
+func deniedReads(denies []rule.Rule, launch Workspace) []string {
 	var patterns []string
 	for _, r := range denies {
 		if r.Tool() == "Read" && r.AtAnyDepth() {
@@ -33,18 +33,18 @@ func deniedReads(denies []rule.Rule, launch Launch) []string {
 
 // DeniesAbove returns the denies that start at the launch folder, as they would stand in each folder above
 // it up to the top of the checkout. It leaves out one that would close the launch folder itself.
-func (l Launch) DeniesAbove(denies []rule.Rule) []rule.Rule {
+func (w Workspace) DeniesAbove(denies []rule.Rule) []rule.Rule {
 	var above []rule.Rule
-	for dir := l.Dir; l.Checkout != "" && dir != l.Checkout && Holds(l.Checkout, dir); {
+	for dir := w.Dir; w.Checkout != "" && dir != w.Checkout && Holds(w.Checkout, dir); {
 		dir = filepath.Dir(dir)
 		for _, r := range denies {
 			// What matches at any depth from the top needs no rule for the folders between.
-			if r.AtAnyDepth() && dir != l.Checkout {
+			if r.AtAnyDepth() && dir != w.Checkout {
 				continue
 			}
 			moved := r.Reanchored(rule.ProjectAnchor, dir).Reanchored(rule.NoAnchor, dir)
 			path, whole := moved.LiteralPath(rule.Place{})
-			closesLaunch := whole && Holds(path, l.Dir)
+			closesLaunch := whole && Holds(path, w.Dir)
 			if moved.String() != r.String() && !closesLaunch {
 				above = append(above, moved)
 			}

@@ -79,7 +79,7 @@ func (env Environment) Withheld(p policy.Policy) []string {
 }
 
 // SecretPaths returns the real paths of the credential files and folders that the withheld variables name.
-func (env Environment) SecretPaths(p policy.Policy, launch Launch) []string {
+func (env Environment) SecretPaths(p policy.Policy, launch Workspace) []string {
 	var paths []string
 	for _, name := range env.Withheld(p) {
 		wellKnown := slices.Contains(secretPathVariables, name)

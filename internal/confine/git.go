@@ -41,7 +41,7 @@ type GitFiles struct {
 }
 
 // GitFiles returns the git files for a launch. Git is also told to ignore the hidden files, which it could not add.
-func (s Site) GitFiles(p policy.Policy, launch Launch, user git.UserConfig, hidden []string) GitFiles {
+func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, hidden []string) GitFiles {
 	var patterns []string
 	for _, path := range slices.Concat(s.placeholderPaths(p, launch), hidden) {
 		if root := git.Root(filepath.Dir(path)); root != "" {
@@ -62,7 +62,7 @@ func (s Site) GitFiles(p policy.Policy, launch Launch, user git.UserConfig, hidd
 }
 
 // placeholderPaths returns where the sandbox may put a placeholder.
-func (s Site) placeholderPaths(p policy.Policy, launch Launch) []string {
+func (s Site) placeholderPaths(p policy.Policy, launch Workspace) []string {
 	paths := slices.DeleteFunc(s.unwritable(launch, nil), func(path string) bool { return !Holds(launch.Dir, path) })
 	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
 		for _, name := range Placeholders {
@@ -79,7 +79,7 @@ func isRealFile(path string) bool {
 	return err == nil && info.Size() > 0 && filepath.Base(path) != ".claude"
 }
 
-func copiedGitConfig(p policy.Policy, launch Launch, user git.UserConfig) []git.Setting {
+func copiedGitConfig(p policy.Policy, launch Workspace, user git.UserConfig) []git.Setting {
 	if slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, launch, file) }) {
 		return nil
 	}
@@ -98,7 +98,7 @@ func copiedGitConfig(p policy.Policy, launch Launch, user git.UserConfig) []git.
 }
 
 // isClosed reports whether the role hides the file on purpose, so that no copy of it may be shown.
-func isClosed(p policy.Policy, launch Launch, file string) bool {
+func isClosed(p policy.Policy, launch Workspace, file string) bool {
 	place := rule.Place{Project: launch.Dir, Home: launch.Home}
 	return slices.ContainsFunc(p.Deny, func(deny rule.Rule) bool {
 		path, whole := deny.LiteralPath(place)

@@ -36,9 +36,9 @@ func anyHolds(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Holds(dir, path) })
 }
 
-// Launch is where a role starts. The zero value is a plain launch in the role's
+// Workspace is where a role starts. The zero value is a plain launch in the role's
 // own folder, which is what a sync writes for.
-type Launch struct {
+type Workspace struct {
 	// Dir is the absolute launch folder.
 	Dir string
 	// Checkout is the top of the working tree that holds Dir, if there is one.
@@ -53,28 +53,28 @@ type Launch struct {
 }
 
 // OpensHome reports whether the launch folder, which commands can always read and write, is the home or holds it.
-func (l Launch) OpensHome() bool { return l.Home != "" && Holds(l.Dir, realpath.Of(l.Home)) }
+func (w Workspace) OpensHome() bool { return w.Home != "" && Holds(w.Dir, realpath.Of(w.Home)) }
 
-// OpensHomeHint is the way out where [Launch.OpensHome] holds.
+// OpensHomeHint is the way out where [Workspace.OpensHome] holds.
 const OpensHomeHint = "start the role in a folder of its own, such as a clone"
 
 // Path returns where a path of the manifest leads in this launch.
-func (l Launch) Path(path string) string {
+func (w Workspace) Path(path string) string {
 	switch {
 	case Holds(Home, path):
-		return filepath.Join(cmp.Or(l.Home, Home), path[len(Home):])
+		return filepath.Join(cmp.Or(w.Home, Home), path[len(Home):])
 	case filepath.IsAbs(path):
 		return filepath.Clean(path)
 	}
-	return filepath.Join(l.Dir, path)
+	return filepath.Join(w.Dir, path)
 }
 
-// paths is [Launch.Path] for several lists, without repeats. It is never nil, since
+// paths is [Workspace.Path] for several lists, without repeats. It is never nil, since
 // Claude Code drops a file that has null for a list.
-func (l Launch) paths(lists ...[]string) []string {
+func (w Workspace) paths(lists ...[]string) []string {
 	paths, seen := []string{}, map[string]bool{}
 	for _, path := range slices.Concat(lists...) {
-		if path = l.Path(path); !seen[path] {
+		if path = w.Path(path); !seen[path] {
 			paths, seen[path] = append(paths, path), true
 		}
 	}

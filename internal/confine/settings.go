@@ -14,7 +14,7 @@ func Settings(p policy.Policy, site *Site) []policy.Setting {
 	if p.Confine == nil || site == nil {
 		return nil
 	}
-	block, _ := jsonedit.Parse("", jsonedit.Encode(Build(p, *site, Launch{}))) // Encoded JSON always parses.
+	block, _ := jsonedit.Parse("", jsonedit.Encode(Build(p, *site, Workspace{}))) // Encoded JSON always parses.
 	var settings []policy.Setting
 	for _, key := range Keys {
 		if key.Written {

@@ -132,7 +132,7 @@ func (s Site) unreadable() []string {
 }
 
 // unwritable returns what commands cannot write, given the other folders that they can.
-func (s Site) unwritable(launch Launch, writable []string) []string {
+func (s Site) unwritable(launch Workspace, writable []string) []string {
 	open := append([]string{launch.Dir}, writable...)
 	guarded := append([]string{s.Manifest}, s.Protected...)
 	// A file that is replaced by rename loses its guard, and its folder does not. But a
@@ -142,7 +142,7 @@ func (s Site) unwritable(launch Launch, writable []string) []string {
 			guarded = append(guarded, path)
 		}
 	}
-	own := Launch{Dir: s.Dir, Home: launch.Home}
+	own := Workspace{Dir: s.Dir, Home: launch.Home}
 	programs := slices.Concat(s.HookPrograms, s.ServerPrograms)
 	return launch.paths(s.Instructions, own.paths(s.Instructions, programs), programs, guarded, s.Imports)
 }

@@ -26,7 +26,7 @@ func TestASandboxDoesNotGrowWithTheFleet(t *testing.T) {
 			fleet.Roles = append(fleet.Roles, &policy.Role{Dir: fmt.Sprintf(layout.dir, i)})
 		}
 		role := fleet.Roles[0]
-		files := confine.Build(confinedPolicy, confine.NewFleet(fleet).Site(role), confine.Launch{}).Filesystem
+		files := confine.Build(confinedPolicy, confine.NewFleet(fleet).Site(role), confine.Workspace{}).Filesystem
 		if len(files.DenyRead) > 10 || len(files.DenyWrite) > 10 {
 			t.Errorf("%s: %d paths are hidden and %d guarded", layout.file, len(files.DenyRead), len(files.DenyWrite))
 		}
@@ -53,7 +53,7 @@ func TestASiteOfTheFirstReleaseGivesThePathsThatItWrote(t *testing.T) {
 	if err := json.Unmarshal([]byte(stored), &site); err != nil {
 		t.Fatal(err)
 	}
-	files := confine.Build(confinedPolicy, site, confine.Launch{}).Filesystem
+	files := confine.Build(confinedPolicy, site, confine.Workspace{}).Filesystem
 	if want := []string{"~", "/f/.fleet", "/b"}; !slices.Equal(files.DenyRead, want) {
 		t.Errorf("hidden are %q, want %q", files.DenyRead, want)
 	}

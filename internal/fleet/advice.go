@@ -88,7 +88,7 @@ func (ad Adviser) Advise(ctx context.Context, name string, tallies []*denylog.Ta
 		}
 		return advice, nil
 	}
-	s, calls := ad.suggester(role), make([]suggest.Call, len(tallies))
+	s, calls := ad.suggester(role), make([]suggest.RecordedCall, len(tallies))
 	for i, t := range tallies {
 		record := hook.Record{Tool: t.Tool, Input: t.Input, Truncated: t.Truncated, Reason: t.Reason, Cwd: t.Cwd}
 		call, use := suggest.Logged(record, projectOf(role, record, nil), t.Count)

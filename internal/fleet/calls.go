@@ -56,7 +56,7 @@ func (r *recordedCalls) Warnings() diag.List {
 }
 
 // each calls visit for each recorded call of one role, and returns the period that they cover.
-func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(suggest.Call, suggest.Use)) (suggest.Period, error) {
+func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(suggest.RecordedCall, suggest.Use)) (suggest.Period, error) {
 	tally := &suggest.Tally{Since: r.Since, Dir: realpath.Of(role.Dir), Visit: visit}
 	elsewhere := r.fleet.State().Sessions(role.Name)
 	r.reader.Visit, r.reader.Files = tally.AddEntry, 0

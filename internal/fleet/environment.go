@@ -14,7 +14,7 @@ import (
 
 // buildSandbox returns the sandbox of a confined role, fitted to the caller's variables and git configuration. Hooks,
 // servers and Claude Code itself stay outside it, and keep the variables.
-func (l *Launch) buildSandbox(ctx context.Context, site confine.Site, launch confine.Launch) (confine.Block, error) {
+func (l *Launch) buildSandbox(ctx context.Context, site confine.Site, launch confine.Workspace) (confine.Block, error) {
 	user, err := git.User{Home: l.User.Home}.Config(ctx, l.Dir)
 	if err != nil {
 		problem := diag.Errorf("cannot read git's configuration, so %s was not started: %w", l.Role.Name, err)

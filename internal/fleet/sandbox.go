@@ -20,7 +20,7 @@ func (l *Launch) requireSoundSandbox(ctx context.Context, m *manifest.Manifest, 
 		return diag.Errorf("%s holds the manifest, which commands could write, so %s was not started", l.Dir, name).
 			Hintf(confine.OpensHomeHint)
 	}
-	block := confine.Build(l.Policy, *site, confine.Launch{Dir: l.Dir, Home: l.User.Home})
+	block := confine.Build(l.Policy, *site, confine.Workspace{Dir: l.Dir, Home: l.User.Home})
 	sources := confine.SourcesOf(plan.ManifestFiles(m))
 	if found, exposed := confine.Exposed(block.Filesystem, l.Dir, sources); exposed {
 		return diag.Errorf("commands can write %s, which holds the manifest's file %s, so %s was not started",

@@ -152,7 +152,7 @@ func (r *reader) refuseContradictions(role *policy.Role) {
 			continue
 		}
 		pos := written.Origin.Pos
-		if confine.Holds(confine.Launch{Dir: role.Dir}.Path(item.Value), role.Dir) {
+		if confine.Holds(confine.Workspace{Dir: role.Dir}.Path(item.Value), role.Dir) {
 			r.problems.Add(pos, "confine.hide has %s, which would close the folder of role %s to its own Read tool", item.Value, role.Name).
 				Hintf("hide the files and folders beside it; other roles' folders are hidden already")
 		}

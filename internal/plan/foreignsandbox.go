@@ -19,7 +19,7 @@ func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Po
 		return last.Confine
 	}
 	entries := confine.Entries(file.Root())
-	launch := confine.Launch{Dir: wanted.Site.Dir}
+	launch := confine.Workspace{Dir: wanted.Site.Dir}
 	found := &policy.Confinement{}
 	for _, item := range wanted.Policy.Confine.Items {
 		if slices.ContainsFunc(entries, func(entry confine.Entry) bool { return entry.Grants(item, launch) }) {

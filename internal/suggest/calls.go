@@ -18,17 +18,17 @@ import (
 	"fleet/internal/suggest/transcript"
 )
 
-// Call is a recorded call.
-type Call struct {
+// RecordedCall is a recorded call.
+type RecordedCall struct {
 	rule.Call
 	// Project is the folder that the call's session started in, from which rules count their paths.
 	Project string
 }
 
 // size is about the memory that a call takes, with its entry in a map.
-func (c Call) size() int { return 256 + len(c.Input) + len(c.Dir) + len(c.Project) }
+func (c RecordedCall) size() int { return 256 + len(c.Input) + len(c.Dir) + len(c.Project) }
 
-func compareCalls(a, b Call) int {
+func compareCalls(a, b RecordedCall) int {
 	return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Input, b.Input), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Dir, b.Dir))
 }
 
@@ -46,8 +46,8 @@ func (u Use) plus(other Use) Use {
 }
 
 // Logged returns the call that a line of the log stands for, made count times in project.
-func Logged(r hook.Record, project string, count int) (Call, Use) {
-	c := Call{rule.Call{Tool: r.Tool, Input: r.Input, Dir: r.Cwd}, project}
+func Logged(r hook.Record, project string, count int) (RecordedCall, Use) {
+	c := RecordedCall{rule.Call{Tool: r.Tool, Input: r.Input, Dir: r.Cwd}, project}
 	use := Use{Count: count, Refused: true}
 	switch r.Reason {
 	case hook.Unlisted, hook.DenyRule:
@@ -99,7 +99,7 @@ type Tally struct {
 	// Dir is the role's folder.
 	Dir string
 	// Visit is given the calls in batches, so it may meet one call several times, each with part of its count.
-	Visit func(Call, Use)
+	Visit func(RecordedCall, Use)
 
 	Period Period
 
@@ -147,7 +147,7 @@ func (t *Tally) AddRecord(r hook.Record, at time.Time, project string) {
 // Flush visits the calls that are waiting.
 func (t *Tally) Flush() {
 	for e, use := range t.batch {
-		c := Call{rule.DecodeCall(e.Tool, []byte(e.Input)), e.Start}
+		c := RecordedCall{rule.DecodeCall(e.Tool, []byte(e.Input)), e.Start}
 		c.Dir = e.Dir
 		t.Visit(c, use)
 	}
@@ -220,13 +220,13 @@ func (s *sets) at(project string) *rule.Set {
 	return s.byProject[project]
 }
 
-func (s *sets) judge(c Call) rule.Verdict { return s.at(c.Project).Judge(c.Call) }
+func (s *sets) judge(c RecordedCall) rule.Verdict { return s.at(c.Project).Judge(c.Call) }
 
 // chunkSize is how many calls are worked on at once.
 const chunkSize = 1024
 
 // inOrder works on calls side by side, and visits the results one by one.
-func inOrder[T any](ctx context.Context, calls []Call, work func(Call) T, visit func(Call, T)) {
+func inOrder[T any](ctx context.Context, calls []RecordedCall, work func(RecordedCall) T, visit func(RecordedCall, T)) {
 	for chunk := range slices.Chunk(calls, chunkSize) {
 		results := make([]T, len(chunk))
 		parallel.Each(ctx, len(chunk), runtime.GOMAXPROCS(0), nil, func(i int) { results[i] = work(chunk[i]) })

@@ -14,7 +14,7 @@ func reportOn(t *testing.T, allows []string, commands ...string) *suggest.Report
 	t.Helper()
 	s := newSuggester(allows...)
 	for _, command := range commands {
-		call := suggest.Call{Call: rule.Call{Tool: "Bash", Input: command}, Project: "/role"}
+		call := suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: command}, Project: "/role"}
 		s.Add(call, suggest.Use{Count: 1, Refused: true})
 	}
 	report, err := s.Report(t.Context())

@@ -63,7 +63,7 @@ const (
 var sourcesScript = regexp.MustCompile(`(^|&& |; )(source|\.) `)
 
 // needs returns what keeps a call from running under a set of rules, given its verdict there.
-func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict, d detail) (needs []need) {
+func (s *Suggester) needs(set *rule.Set, c RecordedCall, v rule.Verdict, d detail) (needs []need) {
 	if v.Allowed == rule.Yes {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (s *Suggester) needs(set *rule.Set, c Call, v rule.Verdict, d detail) (need
 	return needs
 }
 
-func (s *Suggester) forPart(set *rule.Set, c Call, part rule.Part, d detail) options {
+func (s *Suggester) forPart(set *rule.Set, c RecordedCall, part rule.Part, d detail) options {
 	tool, _ := rule.LookupTool(part.Call.Tool)
 	switch {
 	case part.Reason == rule.ByDeny, part.Reason == rule.NeedsPerson:

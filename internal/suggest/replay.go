@@ -23,36 +23,36 @@ type Replay struct {
 type Changed struct {
 	Call   rule.Call `json:"call"`
 	Count  int       `json:"count"`
-	Before Verdict   `json:"before"`
-	After  Verdict   `json:"after"`
+	Before Outcome   `json:"before"`
+	After  Outcome   `json:"after"`
 }
 
-// Verdict is what becomes of a call.
-type Verdict string
+// Outcome is what becomes of a call.
+type Outcome string
 
 // The verdicts.
 const (
-	Allow Verdict = "allow"
-	Deny  Verdict = "deny"
+	Allow Outcome = "allow"
+	Deny  Outcome = "deny"
 )
 
-var verdicts = map[rule.Answer]Verdict{rule.Yes: Allow, rule.No: Deny}
+var verdicts = map[rule.Answer]Outcome{rule.Yes: Allow, rule.No: Deny}
 
 // Replayer judges calls under two policies.
 type Replayer struct {
 	before, after *sets
 	totals        Replay
-	changed       map[Call]Changed
+	changed       map[RecordedCall]Changed
 	size          int
 }
 
 // NewReplayer returns a replayer that has seen no call. place describes the folder that a session started in.
 func NewReplayer(before, after policy.Policy, place func(project string) rule.Place) *Replayer {
-	return &Replayer{before: newSets(before, place), after: newSets(after, place), changed: map[Call]Changed{}}
+	return &Replayer{before: newSets(before, place), after: newSets(after, place), changed: map[RecordedCall]Changed{}}
 }
 
 // Add judges a call.
-func (r *Replayer) Add(c Call, use Use) {
+func (r *Replayer) Add(c RecordedCall, use Use) {
 	r.totals.Calls += use.Count
 	before, after := r.before.judge(c).Allowed, r.after.judge(c).Allowed
 	kept, met := r.changed[c]

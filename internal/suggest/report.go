@@ -21,7 +21,7 @@ type Report struct {
 	// Skipped counts the refused calls that there was no room to look at.
 	Skipped int `json:"skipped"`
 
-	advice map[Call]Advice
+	advice map[RecordedCall]Advice
 }
 
 // Suggestion is a rule to add.
@@ -54,7 +54,7 @@ type Advice struct {
 }
 
 // Advice returns what the report says about one call. It is empty if the role may make the call.
-func (r *Report) Advice(c Call) Advice { return r.advice[c] }
+func (r *Report) Advice(c RecordedCall) Advice { return r.advice[c] }
 
 // Denies returns the denies that come with the suggested rules, each once.
 func (r *Report) Denies() []rule.Rule {
@@ -65,7 +65,7 @@ func (r *Report) Denies() []rule.Rule {
 	return denies
 }
 
-func (r *Report) count(c Call, times int, advice Advice, added map[rule.Rule]*Suggestion) {
+func (r *Report) count(c RecordedCall, times int, advice Advice, added map[rule.Rule]*Suggestion) {
 	r.advice[c] = advice
 	r.Refused += times
 	if len(advice.Rules) == 0 {

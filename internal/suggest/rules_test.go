@@ -23,7 +23,7 @@ func suggestedFor(t *testing.T, denies []string, calls ...string) (rules []strin
 		if strings.HasPrefix(text, "mcp__") || strings.HasPrefix(text, "Edit(") {
 			call = rule.Parse(text).AsCall()
 		}
-		s.Add(suggest.Call{Call: call, Project: "/role"}, suggest.Use{Count: 1, Refused: true})
+		s.Add(suggest.RecordedCall{Call: call, Project: "/role"}, suggest.Use{Count: 1, Refused: true})
 	}
 	report, err := s.Report(t.Context())
 	if err != nil {
@@ -96,7 +96,7 @@ func TestAdviceFitsTheCall(t *testing.T) {
 		"pnpm install 'a b'":                  "no wildcard for pnpm install ",
 		"uv run alembic revision -m 'a b'":    "no wildcard for alembic revision ",
 	} {
-		s, call := newSuggester(), suggest.Call{Call: rule.Call{Tool: "Bash", Input: line}, Project: "/role"}
+		s, call := newSuggester(), suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: line}, Project: "/role"}
 		s.Add(call, suggest.Use{Count: 1})
 		report, err := s.Report(t.Context())
 		if got := report.Advice(call); err != nil || !strings.Contains(got.Why+got.Instead, want) {

@@ -43,10 +43,10 @@ type Suggester struct {
 
 	// waiting holds the calls that have not been judged yet. Their uses stay apart,
 	// since one that ran must not be counted with a later one that a hook refused.
-	waiting     map[Call][]Use
+	waiting     map[RecordedCall][]Use
 	waitingSize int
 
-	refused       map[Call]Use
+	refused       map[RecordedCall]Use
 	size, skipped int
 }
 
@@ -55,12 +55,12 @@ func New(role Role) *Suggester {
 	return &Suggester{
 		role: role, current: newSets(role.Policy, role.Place), commandDenies: commandDenies(role.Deny),
 		objections: map[rule.Rule]Obstacle{}, usage: newUsage(role.Allow, role.Place),
-		waiting: map[Call][]Use{}, refused: map[Call]Use{}, closures: map[rule.Rule]closure{},
+		waiting: map[RecordedCall][]Use{}, refused: map[RecordedCall]Use{}, closures: map[rule.Rule]closure{},
 	}
 }
 
 // Add takes note of a call.
-func (s *Suggester) Add(c Call, use Use) {
+func (s *Suggester) Add(c RecordedCall, use Use) {
 	if kept, ok := s.refused[c]; ok {
 		s.refused[c] = kept.plus(use)
 		return
@@ -77,10 +77,10 @@ func (s *Suggester) judgeWaiting(ctx context.Context) {
 		rule.Verdict
 		usesAllow bool
 	}
-	inOrder(ctx, slices.SortedFunc(maps.Keys(s.waiting), compareCalls), func(c Call) judged {
+	inOrder(ctx, slices.SortedFunc(maps.Keys(s.waiting), compareCalls), func(c RecordedCall) judged {
 		v := s.current.judge(c)
 		return judged{v, len(s.usage.usedBy(c, v)) > 0}
-	}, func(c Call, j judged) {
+	}, func(c RecordedCall, j judged) {
 		if j.usesAllow {
 			s.usage.mark(c, j.Verdict)
 		}
@@ -92,7 +92,7 @@ func (s *Suggester) judgeWaiting(ctx context.Context) {
 	s.waitingSize = 0
 }
 
-func (s *Suggester) keepIfRefused(c Call, use Use, allowed rule.Answer) {
+func (s *Suggester) keepIfRefused(c RecordedCall, use Use, allowed rule.Answer) {
 	tool, _ := rule.LookupTool(c.Tool)
 	kept, met := s.refused[c]
 	switch {
@@ -116,13 +116,13 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	exact := s.chooseExact(ctx, calls, s.with(wide))
 	final := s.with(slices.Concat(wide, exact))
 
-	report := &Report{Unused: s.usage.unused, Skipped: s.skipped, Refused: s.skipped, advice: map[Call]Advice{}}
+	report := &Report{Unused: s.usage.unused, Skipped: s.skipped, Refused: s.skipped, advice: map[RecordedCall]Advice{}}
 	added := map[rule.Rule]*Suggestion{}
 	for i, r := range slices.Concat(wide, exact) {
 		added[r] = &Suggestion{Rule: r, Denies: s.closures[r].denies, wide: i < len(wide)}
 	}
-	inOrder(ctx, calls, func(c Call) Advice { return s.advise(final, c, added) },
-		func(c Call, advice Advice) { report.count(c, s.refused[c].Count, advice, added) })
+	inOrder(ctx, calls, func(c RecordedCall) Advice { return s.advise(final, c, added) },
+		func(c RecordedCall, advice Advice) { report.count(c, s.refused[c].Count, advice, added) })
 	report.sort(added)
 	return report, context.Cause(ctx)
 }
@@ -136,20 +136,20 @@ func (s *Suggester) with(allows []rule.Rule) *sets {
 }
 
 // eachNeed visits what keeps each call from running under some rules.
-func (s *Suggester) eachNeed(ctx context.Context, calls []Call, under *sets, d detail, visit func(need, Use)) {
-	inOrder(ctx, calls, func(c Call) []need {
+func (s *Suggester) eachNeed(ctx context.Context, calls []RecordedCall, under *sets, d detail, visit func(need, Use)) {
+	inOrder(ctx, calls, func(c RecordedCall) []need {
 		if s.refused[c].Blocked != (Obstacle{}) {
 			return nil
 		}
 		return s.needs(under.at(c.Project), c, under.judge(c), d)
-	}, func(c Call, needs []need) {
+	}, func(c RecordedCall, needs []need) {
 		for _, n := range needs {
 			visit(n, s.refused[c])
 		}
 	})
 }
 
-func (s *Suggester) chooseWide(ctx context.Context, calls []Call) (chosen []rule.Rule) {
+func (s *Suggester) chooseWide(ctx context.Context, calls []RecordedCall) (chosen []rule.Rule) {
 	type evidence struct {
 		first  string
 		enough bool
@@ -175,7 +175,7 @@ func (s *Suggester) chooseWide(ctx context.Context, calls []Call) (chosen []rule
 // once. More show that the arguments change with every call.
 const mostSingles = 3
 
-func (s *Suggester) chooseExact(ctx context.Context, calls []Call, under *sets) (chosen []rule.Rule) {
+func (s *Suggester) chooseExact(ctx context.Context, calls []RecordedCall, under *sets) (chosen []rule.Rule) {
 	var order []need
 	uses := map[rule.Rule]int{}
 	s.eachNeed(ctx, calls, under, wideAndExact, func(n need, use Use) {
@@ -200,7 +200,7 @@ func (s *Suggester) chooseExact(ctx context.Context, calls []Call, under *sets) 
 }
 
 // advise judges a call with every chosen rule in place.
-func (s *Suggester) advise(final *sets, c Call, added map[rule.Rule]*Suggestion) (advice Advice) {
+func (s *Suggester) advise(final *sets, c RecordedCall, added map[rule.Rule]*Suggestion) (advice Advice) {
 	if blocked := s.refused[c].Blocked; blocked != (Obstacle{}) {
 		return Advice{Obstacle: blocked}
 	}

@@ -20,7 +20,7 @@ func newSuggester(allows ...string) *suggest.Suggester {
 
 func TestUsesThatRanAreNotCountedWithALaterRefusal(t *testing.T) {
 	s := newSuggester("Bash(make *)")
-	call := suggest.Call{Call: rule.Call{Tool: "Bash", Input: "make all"}, Project: "/role"}
+	call := suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: "make all"}, Project: "/role"}
 	s.Add(call, suggest.Use{Count: 100})
 	s.Add(call, suggest.Use{Count: 1, Refused: true, Blocked: suggest.Obstacle{Why: "a hook refused it"}})
 	report, err := s.Report(t.Context())
@@ -35,7 +35,7 @@ func TestEveryCallOfALargeBatchIsCounted(t *testing.T) {
 	s := newSuggester("Bash(make *)", "Bash(make a*)", "Bash(cargo *)")
 	for i := range each {
 		for _, line := range []string{"make all N=%d", "go test ./p%d", "git push origin b%d"} {
-			s.Add(suggest.Call{Call: rule.Call{Tool: "Bash", Input: fmt.Sprintf(line, i)}, Project: fmt.Sprint("/role", i%3)}, suggest.Use{Count: 1})
+			s.Add(suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: fmt.Sprintf(line, i)}, Project: fmt.Sprint("/role", i%3)}, suggest.Use{Count: 1})
 		}
 	}
 	report, err := s.Report(t.Context())

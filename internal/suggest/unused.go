@@ -28,7 +28,7 @@ func (u *usage) setUnused(allows []rule.Rule) {
 }
 
 // mark takes the allows that a call matched off the list, given its verdict.
-func (u *usage) mark(c Call, v rule.Verdict) {
+func (u *usage) mark(c RecordedCall, v rule.Verdict) {
 	for used := u.usedBy(c, v); len(used) > 0; used = u.usedBy(c, v) {
 		u.setUnused(slices.DeleteFunc(slices.Clone(u.unused), func(r rule.Rule) bool { return slices.Contains(used, r) }))
 	}
@@ -36,7 +36,7 @@ func (u *usage) mark(c Call, v rule.Verdict) {
 
 // usedBy returns some of the listed allows that a call matched, if there are any. A call that
 // was refused still uses the allows of its other parts, which it will need once it is solved.
-func (u *usage) usedBy(c Call, v rule.Verdict) (used []rule.Rule) {
+func (u *usage) usedBy(c RecordedCall, v rule.Verdict) (used []rule.Rule) {
 	named := credited(v)
 	for _, r := range u.unused {
 		if slices.Contains(named, r) || v.Allowed == rule.Unknown && mayRun(c, r) {
@@ -57,7 +57,7 @@ func (u *usage) usedBy(c Call, v rule.Verdict) (used []rule.Rule) {
 }
 
 // mayRun reports whether an allow could bear on a command line that the model cannot judge.
-func mayRun(c Call, allow rule.Rule) bool {
+func mayRun(c RecordedCall, allow rule.Rule) bool {
 	if tool, _ := rule.LookupTool(c.Tool); tool.Subject != rule.CommandSubject {
 		return false
 	}

@@ -28,7 +28,7 @@ func (r *Role) takeSandbox(src manifest.Source, warnings *diag.List) {
 	}
 	r.Confine = &policy.Confinement{}
 	home, _ := os.UserHomeDir() // Without a home, paths are compared as they are written.
-	launch := confine.Launch{Dir: r.Dir, Home: home}
+	launch := confine.Workspace{Dir: r.Dir, Home: home}
 	// What closes goes first, so that it wins over an opening of the same path.
 	for _, direction := range []confine.Direction{confine.ClosingList, confine.OpeningList} {
 		for _, entry := range entries {
@@ -46,7 +46,7 @@ func (r *Role) takeSandbox(src manifest.Source, warnings *diag.List) {
 }
 
 // carry adds an entry to confine, or to the denies if confine has no list for it.
-func (r *Role) carry(entry confine.Entry, src manifest.Source, launch confine.Launch) error {
+func (r *Role) carry(entry confine.Entry, src manifest.Source, launch confine.Workspace) error {
 	item, listed := entry.Item()
 	if !listed {
 		deny := entry.Deny()
