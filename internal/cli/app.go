@@ -18,9 +18,9 @@ type app struct {
 	*output
 	// flags are those of the running command, the global ones included.
 	flags *pflag.FlagSet
-	// mistakes are those of included files. They hold up no command, which fails once it is done.
+	// mistakes are the errors in included files. The command still runs, and fails once it is done.
 	mistakes error
-	// committed is set once the command must be left to end by itself.
+	// committed is set once the command has begun work that a signal must not cut off, such as writing files.
 	committed atomic.Bool
 }
 
@@ -41,11 +41,12 @@ func (a *app) config() fleet.Config {
 // open is fleet.Open, with the manifest's warnings printed.
 func (a *app) open(globs []string) (*fleet.Fleet, error) {
 	f, err := fleet.Open(a.config(), globs)
-	if err == nil {
-		a.warn(f.Manifest.Warnings...)
-		a.mistakes = f.Manifest.Err()
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	a.warn(f.Manifest.Warnings...)
+	a.mistakes = f.Manifest.Err()
+	return f, nil
 }
 
 // openOne is open for a command that acts on exactly one role. It only warns of a mistake in an
@@ -57,10 +58,11 @@ func (a *app) openOne(glob string) (*fleet.Fleet, *policy.Role, error) {
 	}
 	a.mistakes = nil
 	role, err := f.OnlyRole()
-	if err == nil {
-		a.warn(f.HeldWarnings(role)...)
+	if err != nil {
+		return nil, nil, err
 	}
-	return f, role, err
+	a.warn(f.HeldWarnings(role)...)
+	return f, role, nil
 }
 
 // manifestFlag is --manifest. Like any flag it takes the last value, but it remembers the others.
@@ -80,8 +82,10 @@ func (m *manifestFlag) String() string {
 	return (*m)[len(*m)-1]
 }
 
-func (m *manifestFlag) warnOfOthers(a *app) {
+// warnIfRepeated warns if the flag named several files, since all but the last are ignored.
+func (m *manifestFlag) warnIfRepeated(a *app) {
 	if len(slices.Compact(slices.Clone(*m))) > 1 {
-		a.warn(diag.Errorf("--manifest is given more than once, and only %s is used", m).Hintf("to join files, list the others under include in the top one"))
+		a.warn(diag.Errorf("--manifest is given more than once, and only %s is used", m).
+			Hintf("to join files, list the others under include in the top one"))
 	}
 }

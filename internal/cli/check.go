@@ -27,7 +27,9 @@ defaults its code and your reason, as in accept: {plugin: we wrote it}.`,
 		Example: `  fleet check
   fleet check 'docs-*' --strict`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runCheck(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runCheck(cmd.Context(), a, args, flags)
+		},
 	}
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit 1 for warnings too")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
@@ -45,7 +47,11 @@ func runCheck(ctx context.Context, a *app, globs []string, flags checkFlags) err
 		return err
 	}
 	if flags.json {
-		err = a.printJSON(checkJSON{findingsJSON(report.Findings), findingsJSON(report.Accepted), report.Undecided})
+		err = a.printJSON(checkJSON{
+			Findings:  findingsJSON(report.Findings),
+			Accepted:  findingsJSON(report.Accepted),
+			Undecided: report.Undecided,
+		})
 	} else {
 		printReport(a, report, f)
 	}
@@ -85,7 +91,16 @@ type findingJSON struct {
 func findingsJSON(findings []check.Finding) []findingJSON {
 	out := make([]findingJSON, len(findings))
 	for i, f := range findings {
-		out[i] = findingJSON{f.Code, f.Severity, orEmpty(f.Roles), f.Pos.File, f.Pos.Line, f.Message, f.Hint, f.Reason}
+		out[i] = findingJSON{
+			Code:     f.Code,
+			Severity: f.Severity,
+			Roles:    orEmpty(f.Roles),
+			File:     f.Pos.File,
+			Line:     f.Pos.Line,
+			Message:  f.Message,
+			Hint:     f.Hint,
+			Reason:   f.Reason,
+		}
 	}
 	return out
 }

@@ -16,16 +16,20 @@ import (
 func printReport(a *app, report *check.Report, f *fleet.Fleet) {
 	// The findings come sorted, so those of one severity and code stand together.
 	for rest := report.Findings; len(rest) > 0; {
-		n := slices.IndexFunc(rest, func(next check.Finding) bool { return next.Code != rest[0].Code || next.Severity != rest[0].Severity })
+		n := slices.IndexFunc(rest, func(next check.Finding) bool {
+			return next.Code != rest[0].Code || next.Severity != rest[0].Severity
+		})
 		if n < 0 {
 			n = len(rest)
 		}
-		printKind(a, rest[:n], f)
+		printFindingsOfCode(a, rest[:n], f)
 		rest = rest[n:]
 	}
 	found := "no findings"
 	if len(report.Findings) > 0 {
-		found = diag.Count(report.Count(check.Error), "error") + ", " + diag.Count(report.Count(check.Warning), "warning")
+		errorCount := diag.Count(report.Count(check.Error), "error")
+		warningCount := diag.Count(report.Count(check.Warning), "warning")
+		found = errorCount + ", " + warningCount
 	}
 	if n := len(report.Accepted); n > 0 {
 		found += fmt.Sprintf(", %d accepted", n)
@@ -36,59 +40,64 @@ func printReport(a *app, report *check.Report, f *fleet.Fleet) {
 	a.printf("%s checked: %s.\n", diag.Count(len(f.Roles), "role"), found)
 }
 
-// remark is findings that differ only in their places and roles.
-type remark struct {
+// mergedFinding stands for several findings that differ only in their places and roles.
+type mergedFinding struct {
 	check.Finding
 	places []diag.Pos
 }
 
-func remarksOf(findings []check.Finding) []*remark {
-	var remarks []*remark
-	byText := map[[2]string]*remark{}
+func mergeFindings(findings []check.Finding) []*mergedFinding {
+	type wording struct{ message, hint string }
+	var all []*mergedFinding
+	byWording := map[wording]*mergedFinding{}
 	for _, f := range findings {
-		text := [2]string{f.Message, f.Hint}
-		if byText[text] == nil {
-			byText[text] = &remark{Finding: check.Finding{Cause: f.Cause}}
-			remarks = append(remarks, byText[text])
+		key := wording{message: f.Message, hint: f.Hint}
+		merged := byWording[key]
+		if merged == nil {
+			merged = &mergedFinding{Finding: check.Finding{Cause: f.Cause}}
+			byWording[key] = merged
+			all = append(all, merged)
 		}
-		e := byText[text]
-		e.places, e.Roles = append(e.places, f.Pos), append(e.Roles, f.Roles...)
+		merged.places = append(merged.places, f.Pos)
+		merged.Roles = append(merged.Roles, f.Roles...)
 	}
-	for _, e := range remarks {
-		slices.Sort(e.Roles)
-		e.Roles = slices.Compact(e.Roles)
+	for _, merged := range all {
+		slices.Sort(merged.Roles)
+		merged.Roles = slices.Compact(merged.Roles)
 	}
-	return remarks
+	return all
 }
 
-// printKind prints findings of one code under their roles. A hint that several
+// printFindingsOfCode prints findings of one code under their roles. A hint that several
 // of them share follows the last.
-func printKind(a *app, findings []check.Finding, f *fleet.Fleet) {
-	remarks := remarksOf(findings)
-	for i, e := range remarks {
-		if i == 0 || !slices.Equal(e.Roles, remarks[i-1].Roles) {
-			a.printf("%s%s\n", severityText(a, e.Finding), a.paint(inRoles(e.Roles, len(f.Roles)), color.Bold))
+func printFindingsOfCode(a *app, findings []check.Finding, f *fleet.Fleet) {
+	merged := mergeFindings(findings)
+	for i, finding := range merged {
+		if i == 0 || !slices.Equal(finding.Roles, merged[i-1].Roles) {
+			roles := a.paint(inRoles(finding.Roles, len(f.Roles)), color.Bold)
+			a.printf("%s%s\n", severityText(a, finding.Finding), roles)
 		}
-		printRemark(a, e, f.Manifest.Source)
-		if i == len(remarks)-1 || e.Hint != remarks[i+1].Hint {
-			a.printf("    hint: %s\n", e.Hint)
+		printFinding(a, finding, f.Manifest.Source)
+		if i == len(merged)-1 || finding.Hint != merged[i+1].Hint {
+			a.printf("    hint: %s\n", finding.Hint)
 		}
 	}
 	a.printf("\n")
 }
 
-func printRemark(a *app, e *remark, src manifest.Source) {
-	if len(e.places) == 1 {
-		a.printf("    %s: %s\n", place(src, e.Pos), e.Message)
+func printFinding(a *app, finding *mergedFinding, src manifest.Source) {
+	if len(finding.places) == 1 {
+		a.printf("    %s: %s\n", place(src, finding.Pos), finding.Message)
 		return
 	}
-	const most = 12
-	a.printf("    in %d places: %s\n", len(e.places), e.Message)
-	for _, pos := range e.places[:min(most, len(e.places))] {
+	const maxPlaces = 12
+	a.printf("    in %d places: %s\n", len(finding.places), finding.Message)
+	shown, omitted := firstOf(finding.places, maxPlaces)
+	for _, pos := range shown {
 		a.printf("        %s\n", place(src, pos))
 	}
-	if len(e.places) > most {
-		a.printf("        and %d more (--json lists them)\n", len(e.places)-most)
+	if omitted > 0 {
+		a.printf("        and %d more (--json lists them)\n", omitted)
 	}
 }
 
@@ -101,11 +110,11 @@ func severityText(a *app, f check.Finding) styled {
 }
 
 func inRoles(names []string, total int) string {
-	const few = 9
+	const maxNames = 9
 	switch {
 	case len(names) == 0:
 		return ""
-	case len(names) > few && len(names) == total:
+	case len(names) > maxNames && len(names) == total:
 		return fmt.Sprintf(" in all %d roles", total)
 	}
 	return " in " + diag.Names(names)

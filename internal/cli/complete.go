@@ -17,9 +17,14 @@ func (a *app) completeRoles(cmd *cobra.Command, args []string, prefix string) ([
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return slices.DeleteFunc(manifest.Names(f.Roles), func(name string) bool {
+	return completions(manifest.Names(f.Roles), args, prefix), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completions returns the names that start with prefix, and that are not among the arguments yet.
+func completions(names, args []string, prefix string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
 		return !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
-	}), cobra.ShellCompDirectiveNoFileComp
+	})
 }
 
 // completeRole is completeRoles for a command whose first argument alone is a role.

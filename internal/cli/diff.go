@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -28,15 +27,19 @@ more is marked WIDENS. ROLE may be a glob.`,
   fleet diff --base main
   fleet diff --replay --since 7d`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runDiff(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runDiff(cmd.Context(), a, args, flags)
+		},
 	}
-	cmd.Flags().StringVar(&flags.base, "base", "", "compare with a git revision or an older manifest, `REV`, for all hosts, and read no role")
+	cmd.Flags().StringVar(&flags.base, "base", "",
+		"compare with a git revision or an older manifest, `REV`, for all hosts, and read no role")
 	cmd.Flags().String("staged", "", "read the manifest's other files from `DIR`, where a rollout has put the new ones")
 	cmd.Flags().BoolVar(&flags.patch, "patch", false, "print a unified diff of the files, values under env included")
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything would change")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "show what sync --force would do")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
-	cmd.Flags().BoolVar(&flags.replay, "replay", false, "list the recorded calls that the change would newly allow or refuse")
+	cmd.Flags().BoolVar(&flags.replay, "replay", false,
+		"list the recorded calls that the change would newly allow or refuse")
 	flags.addTo(cmd)
 	cmd.MarkFlagsMutuallyExclusive("patch", "json")
 	cmd.MarkFlagsMutuallyExclusive("patch", "replay")
@@ -52,12 +55,13 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 	if err != nil {
 		return err
 	}
-	src, rest := f.Manifest.Source, "in sync"
+	src := f.Manifest.Source
+	words := outcomeWords{changed: "to change", unchanged: "in sync"}
 	if flags.base != "" {
-		rest = "unchanged"
+		words.unchanged = "unchanged"
 	}
 	a.warn(p.Warnings...)
-	summary := tally(p, "to change", rest)
+	summary := planSummary(p, words)
 	if p.Writes() && p.ID != "" {
 		summary += " Plan " + p.ID
 	}
@@ -75,11 +79,16 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 		printReplays(a, p, replays)
 		a.printf("%s\n", summary)
 	}
-	err = cmp.Or(err, p.Err())
-	if err == nil && flags.exitCode && p.Differs() {
+	if err != nil {
+		return err
+	}
+	if err := p.Err(); err != nil {
+		return err
+	}
+	if flags.exitCode && p.Differs() {
 		return errFound
 	}
-	return err
+	return nil
 }
 
 // compare returns the plan against the disk or, with --base, against the older manifest.

@@ -80,7 +80,8 @@ func newPage(t *testing.T, text string) *page {
 	t.Helper()
 	p := &page{t: t, root: probetest.Dir(t), tmp: probetest.ShortDir(t), model: probetest.StartModel(t)}
 	p.bin = p.root + "/usr/local/bin"
-	script := "mkdir -p srv/fleet home/ops usr/local/bin; ln -s '" + filepath.Dir(probetest.Program(t, "fleet")) + "'/* usr/local/bin"
+	programs := filepath.Dir(probetest.Program(t, "fleet"))
+	script := "mkdir -p srv/fleet home/ops usr/local/bin; ln -s '" + programs + "'/* usr/local/bin"
 	if probetest.Sandbox {
 		script += `; for name in bwrap socat node npm; do ln -s "$(command -v $name)" usr/local/bin; done`
 	} else {
@@ -92,12 +93,14 @@ func newPage(t *testing.T, text string) *page {
 	}
 	probetest.Shell(t, p.root, script)
 	// The checkout's own roles may hold the settings of a real sync, which are not copied.
-	probetest.Shell(t, "../..", "tar cf - manifest.yaml .gitignore roles/*/CLAUDE.md | tar xf - --no-same-owner -C '"+p.root+"/srv/fleet'")
+	const pack = "tar cf - manifest.yaml .gitignore roles/*/CLAUDE.md"
+	probetest.Shell(t, "../..", pack+" | tar xf - --no-same-owner -C '"+p.root+"/srv/fleet'")
 	return p
 }
 
 func (p *page) run(script string) (string, error) {
-	return p.runWith("bash", sceneShell+script, "srv/fleet", "PATH="+p.bin+":/usr/bin:/bin", "FLEET_CLAUDE="+p.bin+"/claude")
+	env := []string{"PATH=" + p.bin + ":/usr/bin:/bin", "FLEET_CLAUDE=" + p.bin + "/claude"}
+	return p.runWith("bash", sceneShell+script, "srv/fleet", env...)
 }
 
 // runWith runs a script on the scratch machine, whose paths it names as if that were the whole machine.
@@ -132,7 +135,10 @@ func (p *page) crontab(text string) {
 // try tests one example, and returns it as it should read.
 func (p *page) try(block string) string {
 	m := example.FindStringSubmatch(block)
-	switch kind, body := cmp.Or(m[1], m[3]), cmp.Or(m[2], m[4]); kind {
+	// The first two groups match a fenced block, and the last two a comment.
+	kind := cmp.Or(m[1], m[3])
+	body := cmp.Or(m[2], m[4])
+	switch kind {
 	case "model":
 		var calls []probe.ToolUse
 		for line := range strings.Lines(strings.ReplaceAll(body, "/srv/", p.root+"/srv/")) {
@@ -195,9 +201,11 @@ var link = regexp.MustCompile(`\]\(([^)#:]*)(?:#([\w-]+))?\)`)
 func requireLinksToExist(t *testing.T, path, text string) {
 	t.Helper()
 	for _, m := range link.FindAllStringSubmatch(text, -1) {
-		target, err := os.ReadFile(filepath.Join(filepath.Dir(path), cmp.Or(m[1], filepath.Base(path))))
-		heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(m[2], "-", `\W+`))
-		if err != nil || !heading.Match(target) && m[2] != "" {
+		file := cmp.Or(m[1], filepath.Base(path))
+		anchor := m[2]
+		target, err := os.ReadFile(filepath.Join(filepath.Dir(path), file))
+		heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(anchor, "-", `\W+`))
+		if err != nil || (anchor != "" && !heading.Match(target)) {
 			t.Errorf("the link %s leads nowhere", m[0])
 		}
 	}
@@ -212,7 +220,8 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 		t.Errorf("only %d commands in\n%s", len(commands), listing)
 	}
 	for _, m := range commands {
-		if _, examples, _ := strings.Cut(s.fleet(0, m[1], "--help"), "Examples:\n"); !strings.Contains(examples, "fleet "+m[1]) {
+		_, examples, _ := strings.Cut(s.fleet(0, m[1], "--help"), "Examples:\n")
+		if !strings.Contains(examples, "fleet "+m[1]) {
 			t.Errorf("fleet %s --help has no example", m[1])
 		}
 	}

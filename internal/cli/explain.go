@@ -64,17 +64,22 @@ func runExplain(ctx context.Context, a *app, glob, written string, flags probeFl
 	if len(roles) == 1 {
 		out.Answer = &roles[0].Answer
 	}
-	return cmp.Or(a.printJSON(out), err)
+	printErr := a.printJSON(out)
+	return cmp.Or(printErr, err)
 }
 
 var verdictColours = map[verify.Decision]color.Attribute{
-	verify.Allow: color.FgGreen, verify.Deny: color.FgRed, verify.Waits: color.FgYellow, verify.NotProbed: color.FgYellow,
+	verify.Allow:     color.FgGreen,
+	verify.Deny:      color.FgRed,
+	verify.Waits:     color.FgYellow,
+	verify.NotProbed: color.FgYellow,
 }
 
 func printAnswers(a *app, roles []fleet.ExplainedRole) {
 	var nameWidth, verdictWidth int
 	for _, r := range roles {
-		nameWidth, verdictWidth = max(nameWidth, len(r.Name)), max(verdictWidth, len(r.Verdict))
+		nameWidth = max(nameWidth, len(r.Name))
+		verdictWidth = max(verdictWidth, len(r.Verdict))
 	}
 	for _, r := range roles {
 		if r.Failed {

@@ -12,10 +12,10 @@ import (
 // foldDenies puts one item in place of the many built-in denies of tools, so that they do not bury the
 // role's own rules. It leaves a few as they are. --json lists them all.
 func foldDenies[T any](items []T, isDeny func(T) bool, rename func(item T, name string) T) []T {
-	const most = 5
+	const maxUnfolded = 5
 	rest := slices.DeleteFunc(slices.Clone(items), isDeny)
 	count := len(items) - len(rest)
-	if count <= most {
+	if count <= maxUnfolded {
 		return items
 	}
 	first := slices.IndexFunc(items, isDeny)

@@ -25,7 +25,9 @@ func forgetCommand(a *app) *cobra.Command {
   fleet forget triage --unlock`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeRemoved,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runForget(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runForget(cmd.Context(), a, args, flags)
+		},
 	}
 	cmd.Flags().BoolVar(&flags.unlock, "unlock", false, "take the rules, the mode and the hook out of the role's file")
 	flags.addTo(cmd)
@@ -37,8 +39,11 @@ func runForget(ctx context.Context, a *app, globs []string, flags forgetFlags) e
 	if err != nil {
 		return err
 	}
-	result, err := fleet.Forget(ctx, f, globs, fleet.ForgetOptions{WriteOptions: flags.WriteOptions, Unlock: flags.unlock})
-	return cmp.Or(err, printWritten(a, result, flags.json, "unlocked", "forgotten and left as it is"))
+	options := fleet.ForgetOptions{WriteOptions: flags.WriteOptions, Unlock: flags.unlock}
+	result, err := fleet.Forget(ctx, f, globs, options)
+	words := outcomeWords{changed: "unlocked", unchanged: "forgotten and left as it is"}
+	printErr := printWritten(a, result, flags.json, words)
+	return cmp.Or(err, printErr)
 }
 
 func (a *app) completeRemoved(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {

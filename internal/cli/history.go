@@ -82,7 +82,8 @@ func runRoleHistory(a *app, globs []string, asJSON bool) error {
 		a.notef("Nothing is recorded.")
 	}
 	for _, e := range history.Entries {
-		a.printf("%s  %s  %s by %s@%s, entry %d%s\n", a.paint(e.Role, color.Bold), logTime(e.Time), e.Command, e.User, e.Host, e.ID, commitText(e.Header))
+		a.printf("%s  %s  %s by %s@%s, entry %d%s\n",
+			a.paint(e.Role, color.Bold), logTime(e.Time), e.Command, e.User, e.Host, e.ID, commitText(e.Header))
 		if e.Message != "" {
 			a.printf("    %q\n", styled(e.Message))
 		}

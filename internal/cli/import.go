@@ -29,18 +29,18 @@ layout. No other key is copied, and no settings file is changed.`,
 }
 
 func runImport(a *app, dirs []string, options fleet.ImportOptions) error {
-	res, failures := fleet.Import(a.config(), dirs, options)
-	a.warn(res.Warnings...)
-	if !res.Written {
+	result, failures := fleet.Import(a.config(), dirs, options)
+	a.warn(result.Warnings...)
+	if !result.Written {
 		return failures
 	}
-	for _, p := range res.Profiles {
+	for _, p := range result.Profiles {
 		a.printf("+ profile %s, with %s\n", p.Name, diag.Count(len(p.Allow)+len(p.Deny), "rule"))
 	}
-	for _, r := range res.Roles {
-		a.printf("+ role %s, in %s\n", r.Name, fleet.ShortPath(res.Source, r.Dir))
+	for _, r := range result.Roles {
+		a.printf("+ role %s, in %s\n", r.Name, fleet.ShortPath(result.Source, r.Dir))
 	}
-	a.printf("%s added to %s.\n", diag.Count(len(res.Roles), "role"), res.Source.Name)
+	a.printf("%s added to %s.\n", diag.Count(len(result.Roles), "role"), result.Source.Name)
 	a.notef("Next: read fleet diff. No role is locked until fleet sync.")
 	return failures
 }

@@ -12,7 +12,8 @@ func initCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a starter manifest",
-		Long:  "Write a commented manifest.yaml with one role in this folder, and a .gitignore if there is none.\nIt never overwrites.",
+		Long: `Write a commented manifest.yaml with one role in this folder, and a .gitignore if there is none.
+It never overwrites.`,
 		Example: `  fleet init
   fleet init -f agents/manifest.yaml`,
 		Args: cobra.NoArgs,

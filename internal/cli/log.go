@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,14 +33,18 @@ manifest. ROLE may be a glob, and may have left the manifest.`,
   fleet log --from gathered          # the logs of other hosts
   fleet log --since 5m --exit-code   # from a monitor`,
 		ValidArgsFunction: a.completeLogRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runLog(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runLog(cmd.Context(), a, args, flags)
+		},
 	}
-	cmd.Flags().StringVar(&flags.since, "since", "", "leave out what is older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
+	cmd.Flags().StringVar(&flags.since, "since", "",
+		"leave out what is older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
 	cmd.Flags().StringVar(&flags.from, "from", "", "read the .jsonl files below `PATH`, and not this host's logs")
 	cmd.Flags().BoolVar(&flags.summary, "summary", false, "count each role's calls, and offer rules")
 	cmd.Flags().IntVar(&flags.top, "top", 20, "list the `N` most frequent calls of each role in a summary; 0 lists all")
 	cmd.Flags().BoolVar(&flags.follow, "follow", false, "go on to print refusals as they come")
-	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything was refused, and 2 if the logs cannot show that nothing was")
+	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false,
+		"exit 1 if anything was refused, and 2 if the logs cannot show that nothing was")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON: one record a line, or in a summary one role a line")
 	for _, other := range []string{"summary", "exit-code", "from"} {
 		cmd.MarkFlagsMutuallyExclusive("follow", other)
@@ -50,8 +53,10 @@ manifest. ROLE may be a glob, and may have left the manifest.`,
 }
 
 func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
-	if flags.top < 0 || a.flags.Changed("top") && !flags.summary {
-		return diag.Errorf("--top takes a number from 0 up, and goes with --summary").Hintf("write fleet log --summary --top 5")
+	topWithoutSummary := a.flags.Changed("top") && !flags.summary
+	if flags.top < 0 || topWithoutSummary {
+		return diag.Errorf("--top takes a number from 0 up, and goes with --summary").
+			Hintf("write fleet log --summary --top 5")
 	}
 	filter, err := logFilter(a, globs, flags.since)
 	if err != nil {
@@ -85,6 +90,7 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	case flags.exitCode:
 		return logs.RequireWhole()
 	case count > 0 || flags.json:
+		return nil
 	case filter.Since.IsZero():
 		a.notef("No refusals in %s.", logs.Path)
 	default:
@@ -104,7 +110,8 @@ func logFilter(a *app, globs []string, since string) (filter denylog.Filter, err
 func openLogs(a *app, filter denylog.Filter) (*fleet.Logs, error) {
 	from, _ := a.flags.GetString("from")
 	if from == "" && a.flags.Changed("from") {
-		return nil, diag.Errorf("--from is empty").Hintf("name a folder of logs, or leave the flag out to read this host's")
+		return nil, diag.Errorf("--from is empty").
+			Hintf("name a folder of logs, or leave the flag out to read this host's")
 	}
 	return fleet.OpenLogs(a.config(), from, filter)
 }
@@ -113,9 +120,8 @@ func openLogs(a *app, filter denylog.Filter) (*fleet.Logs, error) {
 func (a *app) completeLogRoles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	names, directive := a.completeRoles(cmd, args, prefix)
 	if logs, err := openLogs(a, denylog.Filter{}); err == nil {
-		names = append(names, slices.DeleteFunc(logs.Roles(), func(name string) bool {
-			return !manifest.ValidName(name) || !strings.HasPrefix(name, prefix) || slices.Contains(args, name)
-		})...)
+		logged := slices.DeleteFunc(logs.Roles(), func(name string) bool { return !manifest.ValidName(name) })
+		names = append(names, completions(logged, args, prefix)...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), directive

@@ -14,7 +14,7 @@ import (
 	"fleet/internal/rule"
 )
 
-// reasonWidth is that of the longest reason that is common.
+// reasonWidth is the width of the column of reasons. It fits the longest of the common ones.
 const reasonWidth = len(hook.DenyRule)
 
 // printRecords prints a line for each record, and returns how many there were.
@@ -57,17 +57,6 @@ func recordPrinter(a *app, logs *denylog.Logs, flags logFlags) func(*denylog.Ent
 		}
 		return a.stdout.WriteByte('\n')
 	}
-}
-
-// columnWidth widens a column for texts. A very long one pushes out only its own line.
-func columnWidth(width int, texts ...string) int {
-	const widest = 32
-	for _, text := range texts {
-		if len(text) <= widest {
-			width = max(width, len(text))
-		}
-	}
-	return width
 }
 
 func logTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"time"
@@ -38,12 +37,14 @@ func printSummary(ctx context.Context, a *app, logs *denylog.Logs, flags logFlag
 	}
 	adviser, warnings := fleet.NewAdviser(a.config())
 	a.warn(warnings...)
-	lines, folded := a.jsonLines(), 0
+	lines := a.jsonLines()
+	folded := 0
 	for _, s := range summaries {
 		if ctx.Err() != nil {
 			return count, context.Cause(ctx)
 		}
-		count, folded = count+s.Count, folded+s.Folded
+		count += s.Count
+		folded += s.Folded
 		role, err := summarize(ctx, adviser, s, flags.top)
 		if err != nil {
 			return count, err
@@ -58,7 +59,8 @@ func printSummary(ctx context.Context, a *app, logs *denylog.Logs, flags logFlag
 		a.printf("%s in %s.\n", diag.Count(count, "refusal"), diag.Count(len(summaries), "role"))
 	}
 	if folded > 0 {
-		a.warn(diag.Errorf("there are too many different calls to count each, so %d refusals of the rarest were folded", folded).
+		const message = "there are too many different calls to count each, so %d refusals of the rarest were folded"
+		a.warn(diag.Errorf(message, folded).
 			Hintf("each role's total is exact; name a role, or give a shorter --since, to count every call"))
 	}
 	return count, nil
@@ -67,23 +69,29 @@ func printSummary(ctx context.Context, a *app, logs *denylog.Logs, flags logFlag
 // summarize advises on the top calls of s, or on all if top is 0.
 func summarize(ctx context.Context, adviser fleet.Adviser, s *denylog.Summary, top int) (summaryJSON, error) {
 	out := summaryJSON{Role: s.Role, Count: s.Count, Last: s.Last, Calls: []callJSON{}, Folded: s.Count}
-	listed := s.Calls[:min(cmp.Or(top, len(s.Calls)), len(s.Calls))]
+	listed := s.Calls
+	if top > 0 {
+		listed, _ = firstOf(listed, top)
+	}
 	advice, err := adviser.Advise(ctx, s.Role, listed)
 	for i, t := range listed {
-		out.Calls, out.Folded = append(out.Calls, callJSON{t, advice[i]}), out.Folded-t.Count
+		out.Calls = append(out.Calls, callJSON{Tally: t, Advice: advice[i]})
+		out.Folded -= t.Count
 	}
 	return out, err
 }
 
 func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {
-	a.printf("%s: %s, the last at %s\n", a.paint(role.Role, color.Bold), diag.Count(role.Count, "refusal"), logTime(role.Last))
+	name := a.paint(role.Role, color.Bold)
+	a.printf("%s: %s, the last at %s\n", name, diag.Count(role.Count, "refusal"), logTime(role.Last))
 	width := len(strconv.Itoa(role.Count)) + 4
 	for _, c := range role.Calls {
 		times := strconv.Itoa(c.Count)
 		if c.AtLeast {
 			times += "+"
 		}
-		a.printf("%*s  %s  %-*s  %s\n", width, times, logTime(c.Last), reasonWidth, c.Reason, callText(c.Tool, c.Input, c.Truncated))
+		call := callText(c.Tool, c.Input, c.Truncated)
+		a.printf("%*s  %s  %-*s  %s\n", width, times, logTime(c.Last), reasonWidth, c.Reason, call)
 		for _, r := range c.Rules {
 			a.printf("%*s  to allow:  - %s\n", width, "", a.paint(manifest.Scalar(r.String()), color.FgGreen))
 		}

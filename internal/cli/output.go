@@ -16,12 +16,12 @@ import (
 	"fleet/internal/diag"
 )
 
-// output sends results to stdout and all else to stderr. Text from manifests,
-// files and models passes through here, so every argument is made harmless.
+// output sends results to stdout and everything else to stderr. Text from manifests, files and
+// models passes through here, so control characters are escaped in every argument.
 type output struct {
 	stdout *bufio.Writer
 	stderr io.Writer
-	// terminal and colour are about stdout.
+	// terminal reports whether stdout is a terminal, and colour whether it may be coloured.
 	terminal, colour bool
 	meter            meter
 }
@@ -41,7 +41,7 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// styled is text that is harmless already, and may hold colour codes.
+// styled is text that has been escaped already, and may hold colour codes.
 type styled string
 
 // paint colours text, on a terminal only.
@@ -54,6 +54,7 @@ func (o *output) paint(text string, attributes ...color.Attribute) styled {
 	return styled(c.Sprint(diag.Safe(text)))
 }
 
+// sprintf is fmt.Sprintf with control characters escaped in each argument that is not styled.
 func sprintf(format string, args ...any) string {
 	safe := make([]any, len(args))
 	for i, arg := range args {

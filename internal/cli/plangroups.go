@@ -40,14 +40,14 @@ func linesOf(r *plan.Role) []line {
 		lines = append(lines, line{Change: c})
 	}
 	for _, c := range r.HeldBack {
-		lines = append(lines, line{c, true})
+		lines = append(lines, line{Change: c, heldBack: true})
 	}
 	return foldAddedDenies(lines)
 }
 
 // manyMessages reports whether one edit to a template would bury the other changes.
 func manyMessages(p *plan.Plan) bool {
-	const most = 3
+	const maxMessages = 3
 	messages := map[string]bool{}
 	for _, r := range p.Roles {
 		for _, c := range r.Changes {
@@ -56,7 +56,7 @@ func manyMessages(p *plan.Plan) bool {
 			}
 		}
 	}
-	return len(messages) > most
+	return len(messages) > maxMessages
 }
 
 // examplesOf returns a role's examples by the value of their change.

@@ -46,7 +46,12 @@ type removedJSON struct {
 }
 
 func printPlanJSON(a *app, p *plan.Plan, history int, replays map[string]*suggest.Replay) error {
-	out := planJSON{Plan: p.ID, History: history, Roles: make([]roleJSON, len(p.Roles)), Left: make([]removedJSON, len(p.Removed))}
+	out := planJSON{
+		Plan:    p.ID,
+		History: history,
+		Roles:   make([]roleJSON, len(p.Roles)),
+		Left:    make([]removedJSON, len(p.Removed)),
+	}
 	for i, r := range p.Roles {
 		out.Roles[i] = roleJSON{
 			Name: r.Role, Path: r.Place().Path(), Action: r.Action, Error: errorText(r.Err),
@@ -63,7 +68,15 @@ func printPlanJSON(a *app, p *plan.Plan, history int, replays map[string]*sugges
 func changesJSON(changes []change.Change) []changeJSON {
 	out := make([]changeJSON, len(changes))
 	for i, c := range changes {
-		out[i] = changeJSON{c.Op, c.Kind, c.Value, c.Effect == change.Widens, c.Drift, c.Example, c.Why}
+		out[i] = changeJSON{
+			Op:      c.Op,
+			Kind:    c.Kind,
+			Value:   c.Value,
+			Widens:  c.Effect == change.Widens,
+			Drift:   c.Drift,
+			Example: c.Example,
+			Why:     c.Why,
+		}
 	}
 	return out
 }

@@ -29,7 +29,8 @@ func printChanges(a *app, p *plan.Plan, src manifest.Source) {
 			} else {
 				a.printf("    %s %-*s  %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, valueWidth, l.Value, verdict)
 			}
-			if example := examples[l.Value]; !example.IsZero() && l.Effect == change.Widens && example.String() != l.Value {
+			example := examples[l.Value]
+			if l.Effect == change.Widens && !example.IsZero() && example.String() != l.Value {
 				a.printf("      %-*s  lets through %s\n", kindWidth, "", example)
 			}
 			if l.Why != "" {
@@ -43,7 +44,8 @@ func printChanges(a *app, p *plan.Plan, src manifest.Source) {
 }
 
 func removedNotice(a *app, removed plan.RemovedRole, src manifest.Source) styled {
-	from, fate := "the manifest", a.paint("stays locked")
+	from := "the manifest"
+	fate := a.paint("stays locked")
 	if removed.Elsewhere {
 		from = "this host"
 	}
@@ -55,7 +57,8 @@ func removedNotice(a *app, removed plan.RemovedRole, src manifest.Source) styled
 	case removed.AboveCeiling:
 		fate = a.paint("is ABOVE the ceiling", color.FgRed, color.Bold)
 	}
-	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice", removed.Role, from, fleet.ShortPath(src, removed.Dir), fate))
+	return styled(sprintf("? %s left %s, and %s %s; fleet forget %[1]s ends this notice",
+		removed.Role, from, fleet.ShortPath(src, removed.Dir), fate))
 }
 
 func heading(g *group, total int) string {
@@ -67,9 +70,9 @@ func heading(g *group, total int) string {
 			sign = "~ "
 		}
 	}
-	const most = 30
+	const maxNames = 30
 	switch {
-	case len(names) <= most:
+	case len(names) <= maxNames:
 		return sign + strings.Join(names, ", ")
 	case len(names) == total:
 		return fmt.Sprintf("%sall %d roles", sign, total)
@@ -91,22 +94,29 @@ func verdictText(a *app, l line) styled {
 	}
 	if l.Drift {
 		undone := map[change.Op]string{change.Add: "removed", change.Remove: "added"}
-		parts = append(parts, string(a.paint(cmp.Or(undone[l.Op], "changed")+" by hand since the last sync", color.FgYellow)))
+		note := cmp.Or(undone[l.Op], "changed") + " by hand since the last sync"
+		parts = append(parts, string(a.paint(note, color.FgYellow)))
 	}
 	return styled(strings.Join(parts, "; "))
 }
 
-// tally counts a plan's roles in one sentence; verb says what happens to those that change.
-func tally(p *plan.Plan, verb, rest string) string {
+// outcomeWords are what a command's summary calls its roles, as in "3 synced, 2 already in sync".
+type outcomeWords struct {
+	changed, unchanged string
+}
+
+// planSummary counts a plan's roles in one sentence.
+func planSummary(p *plan.Plan, words outcomeWords) string {
 	count := func(keep func(*plan.Role) bool) int { return len(p.Names(keep)) }
-	text := fmt.Sprintf("%d %s", count((*plan.Role).Writes), verb)
+	text := fmt.Sprintf("%d %s", count((*plan.Role).Writes), words.changed)
 	switch n := count(func(r *plan.Role) bool { return r.Writes() && change.AnyWidens(r.Changes) }); {
 	case n == 1:
 		text += " (1 widens)"
 	case n > 1:
 		text += fmt.Sprintf(" (%d widen)", n)
 	}
-	text += fmt.Sprintf(", %d %s", count(func(r *plan.Role) bool { return r.Action == plan.None && r.HeldBack == nil }), rest)
+	unchanged := count(func(r *plan.Role) bool { return r.Action == plan.None && r.HeldBack == nil })
+	text += fmt.Sprintf(", %d %s", unchanged, words.unchanged)
 	if n := count((*plan.Role).HoldsBack); n > 0 {
 		text += fmt.Sprintf(", %d with gains held back", n)
 	}
@@ -117,11 +127,10 @@ func tally(p *plan.Plan, verb, rest string) string {
 }
 
 func columnWidths(groups []*group) (kind, value int) {
-	const widest = 48 // A longer value pushes its own verdict out, and nobody else's.
 	for _, g := range groups {
 		for _, l := range g.Items {
 			kind = max(kind, len(l.Kind))
-			if len(l.Value) <= widest {
+			if len(l.Value) <= maxValueWidth {
 				value = max(value, len(l.Value))
 			}
 		}

@@ -26,17 +26,17 @@ func addDirFlag(cmd *cobra.Command, dir *string) {
 	})
 }
 
-// probeFlags are those of every command that questions a build.
+// probeFlags are the flags of every command that asks a real Claude Code.
 type probeFlags struct {
 	fleet.ProbeOptions
 	json bool
 }
 
 func (p *probeFlags) addTo(cmd *cobra.Command) {
-	const most = 8 // Each job is two builds, of some hundred megabytes each.
+	const maxJobs = 8 // Each job is two builds, of some hundred megabytes each.
 	addClaudeFlag(cmd)
 	addDirFlag(cmd, &p.Dir)
-	cmd.Flags().IntVarP(&p.Jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), most), "probe `N` roles at once")
+	cmd.Flags().IntVarP(&p.Jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), maxJobs), "probe `N` roles at once")
 	cmd.Flags().DurationVar(&p.Timeout, "timeout", probe.DefaultTimeout, "how long Claude Code gets for each answer")
 	cmd.Flags().BoolVar(&p.json, "json", false, "print JSON")
 }

@@ -23,14 +23,18 @@ func (o *output) progress(doing string) parallel.Progress {
 	if m.w == nil {
 		return nil
 	}
-	const quiet, redraw = 300 * time.Millisecond, 100 * time.Millisecond
-	next := time.Now().Add(quiet)
+	const (
+		firstDelay     = 300 * time.Millisecond
+		redrawInterval = 100 * time.Millisecond
+	)
+	next := time.Now().Add(firstDelay)
 	return func(done, total int) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if now := time.Now(); now.After(next) {
 			fmt.Fprintf(m.w, "\r\x1b[K%s %d/%d", doing, done, total)
-			next, m.shown = now.Add(redraw), true
+			next = now.Add(redrawInterval)
+			m.shown = true
 		}
 	}
 }

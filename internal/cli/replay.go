@@ -11,11 +11,14 @@ import (
 	"fleet/internal/suggest"
 )
 
-// replay returns nil unless --replay was given.
-func replay(ctx context.Context, a *app, f *fleet.Fleet, p *plan.Plan, flags diffFlags) (map[string]*suggest.Replay, error) {
+// replay judges each role's recorded calls before and after the plan. It returns nil unless --replay was given.
+func replay(
+	ctx context.Context, a *app, f *fleet.Fleet, p *plan.Plan, flags diffFlags,
+) (map[string]*suggest.Replay, error) {
 	if !flags.replay {
 		if a.flags.Changed("since") || a.flags.Changed("transcripts") {
-			return nil, diag.Errorf("--since and --transcripts go with --replay").Hintf("write fleet diff --replay --since 7d")
+			return nil, diag.Errorf("--since and --transcripts go with --replay").
+				Hintf("write fleet diff --replay --since 7d")
 		}
 		return nil, nil
 	}
@@ -29,22 +32,24 @@ func replay(ctx context.Context, a *app, f *fleet.Fleet, p *plan.Plan, flags dif
 }
 
 func printReplays(a *app, p *plan.Plan, replays map[string]*suggest.Replay) {
-	const mostCalls = 20
+	const maxCalls = 20
 	for _, role := range p.Roles {
 		r := replays[role.Role]
 		if r == nil {
 			continue
 		}
-		a.printf("%s: %s replayed, and fleet cannot judge %d\n", a.paint(role.Role, color.Bold), diag.Count(r.Calls, "recorded call"), r.Unknown)
-		for _, c := range r.Changed[:min(mostCalls, len(r.Changed))] {
+		name := a.paint(role.Role, color.Bold)
+		a.printf("%s: %s replayed, and fleet cannot judge %d\n", name, diag.Count(r.Calls, "recorded call"), r.Unknown)
+		shown, omitted := firstOf(r.Changed, maxCalls)
+		for _, c := range shown {
 			verdict := a.paint("newly allowed", color.FgRed)
 			if c.After == suggest.Deny {
 				verdict = a.paint("newly refused", color.FgGreen)
 			}
 			a.printf("    %s  %3d  %s\n", verdict, c.Count, c.Call)
 		}
-		if more := len(r.Changed) - mostCalls; more > 0 {
-			a.printf("    and %d more (--json lists them)\n", more)
+		if omitted > 0 {
+			a.printf("    and %d more (--json lists them)\n", omitted)
 		}
 		if r.Skipped > 0 {
 			a.printf("    and %d that there was no room to list; give a shorter --since\n", r.Skipped)

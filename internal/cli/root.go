@@ -91,13 +91,14 @@ func finish(a *app, err error) int {
 		return int(code)
 	case err == nil:
 		return exitFine
-	case unlessFound(err) == nil:
+	case errors.Is(err, errFound):
 		return exitFound
 	}
 	a.fail(err)
 	return exitFailed
 }
 
+// unlessFound returns nil for errFound, which has no message to print, and otherwise err.
 func unlessFound(err error) error {
 	if errors.Is(err, errFound) {
 		return nil
@@ -125,13 +126,13 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 		SilenceUsage:               true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			a.flags = cmd.Flags()
-			manifests.warnOfOthers(a)
+			manifests.warnIfRepeated(a)
 		},
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		// The flags of a command that does not exist are beside the point.
+		// An unknown command is reported, and not the flags that follow it.
 		if cmd == root {
 			err = cmp.Or(knownCommand(root, root.Flags().Args()), err)
 		}
@@ -148,10 +149,14 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 	// Declared here so that it takes no -v, which means verbose.
 	root.Flags().Bool("version", false, "print fleet's version")
 
-	addGroup(root, "Lock roles down:", initCommand(a), importCommand(a), diffCommand(a), syncCommand(a), trustCommand(a))
-	addGroup(root, "Show that it holds:", checkCommand(a), verifyCommand(a), explainCommand(a), showCommand(a))
-	addGroup(root, "Run roles:", runCommand(a), shimCommand(a), statusCommand(a), logCommand(a), suggestCommand(a))
-	addGroup(root, "When something goes wrong:", stopCommand(a), resumeCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
+	addGroup(root, "Lock roles down:",
+		initCommand(a), importCommand(a), diffCommand(a), syncCommand(a), trustCommand(a))
+	addGroup(root, "Show that it holds:",
+		checkCommand(a), verifyCommand(a), explainCommand(a), showCommand(a))
+	addGroup(root, "Run roles:",
+		runCommand(a), shimCommand(a), statusCommand(a), logCommand(a), suggestCommand(a))
+	addGroup(root, "When something goes wrong:",
+		stopCommand(a), resumeCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
 	return root
 }
 
@@ -176,7 +181,7 @@ func usageError(cmd *cobra.Command, err error) error {
 	return diag.Errorf("%w", err).Hintf("usage: %s; %s --help says more", cmd.UseLine(), cmd.CommandPath())
 }
 
-// knownCommand is given only what no subcommand has taken.
+// knownCommand refuses any argument of the root command, since no subcommand has that name.
 func knownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

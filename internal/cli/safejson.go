@@ -13,12 +13,14 @@ import (
 type terminalSafeJSON struct{ w io.Writer }
 
 func (t terminalSafeJSON) Write(p []byte) (int, error) {
-	out, from := make([]byte, 0, len(p)), 0
+	out := make([]byte, 0, len(p))
+	from := 0
 	for i, r := range string(p) {
 		if r < unicode.MaxASCII || unicode.IsGraphic(r) {
 			continue
 		}
-		out, from = append(out, p[from:i]...), i+len(string(r))
+		out = append(out, p[from:i]...)
+		from = i + len(string(r))
 		for _, unit := range utf16.Encode([]rune{r}) {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}

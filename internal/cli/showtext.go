@@ -60,12 +60,12 @@ func printField(a *app, name, value string) {
 }
 
 func printPolicy(a *app, role shownRole) {
-	const widest = 48 // A longer value pushes its own origin out, and nobody else's.
 	role.Deny = foldShownDenies(role.Deny)
+	items := slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine)
 	var valueWidth, layerWidth int
-	for _, item := range slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine) {
+	for _, item := range items {
 		layerWidth = max(layerWidth, len(item.Layer))
-		if len(item.Value) <= widest {
+		if len(item.Value) <= maxValueWidth {
 			valueWidth = max(valueWidth, len(item.Value))
 		}
 	}
@@ -77,7 +77,8 @@ func printPolicy(a *app, role shownRole) {
 			if item.File == "" {
 				a.printf("    %-*s  %s\n", valueWidth, item.Value, item.Layer)
 			} else {
-				a.printf("    %-*s  %-*s  %s\n", valueWidth, item.Value, layerWidth, item.Layer, diag.Pos{File: item.File, Line: item.Line})
+				pos := diag.Pos{File: item.File, Line: item.Line}
+				a.printf("    %-*s  %-*s  %s\n", valueWidth, item.Value, layerWidth, item.Layer, pos)
 			}
 			if item.Why != "" {
 				a.printf("        why: %s\n", item.Why)

@@ -25,7 +25,9 @@ Exits 1 if a role is out of sync or stopped.`,
 		Example: `  fleet status
   fleet status coder --json`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runStatus(cmd.Context(), a, args, asJSON) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runStatus(cmd.Context(), a, args, asJSON)
+		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -56,26 +58,17 @@ func printStatus(a *app, status *fleet.StatusResult) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ROLE\tSTATE\tAGENTS\tLAST REFUSAL\tVERIFIED\tCONFINED")
 	for _, r := range status.Roles {
-		state, last, reach := "in sync", "-", "no"
-		if !r.InSync {
-			state = "OUT OF SYNC"
-		}
-		if r.OutdatedRuns > 0 {
-			state += " (" + diag.Count(r.OutdatedRuns, "outdated run") + ")"
-		}
-		if r.Retired {
-			state = "retired, " + state
-		}
-		if r.Stopped {
-			state = "STOPPED, " + state
-		}
+		lastRefusal := "-"
 		if r.LastRefusal != nil {
-			last = logTime(*r.LastRefusal)
+			lastRefusal = logTime(*r.LastRefusal)
 		}
+		reach := "no"
 		if r.Confined {
 			reach = r.Reach.String()
 		}
-		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\n", r.Name, state, len(r.Agents), last, cmp.Or(strings.Join(r.Verified, ", "), "-"), reach))
+		verified := cmp.Or(strings.Join(r.Verified, ", "), "-")
+		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\n",
+			r.Name, stateText(r), len(r.Agents), lastRefusal, verified, reach))
 	}
 	for _, r := range status.Removed {
 		state := "not in the manifest for this host"
@@ -85,4 +78,22 @@ func printStatus(a *app, status *fleet.StatusResult) error {
 		fmt.Fprint(table, sprintf("%s\t%s\t%d\t-\t-\t-\n", r.Name, state, len(r.Agents)))
 	}
 	return table.Flush()
+}
+
+// stateText fills a role's STATE column.
+func stateText(r fleet.RoleStatus) string {
+	state := "in sync"
+	if !r.InSync {
+		state = "OUT OF SYNC"
+	}
+	if r.OutdatedRuns > 0 {
+		state += " (" + diag.Count(r.OutdatedRuns, "outdated run") + ")"
+	}
+	if r.Retired {
+		state = "retired, " + state
+	}
+	if r.Stopped {
+		state = "STOPPED, " + state
+	}
+	return state
 }

@@ -22,7 +22,9 @@ reboot, until fleet resume. ROLE may be a glob.`,
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := fleet.Stop(cmd.Context(), a.config(), args, flags.WriteOptions)
-			return cmp.Or(err, printWritten(a, result, flags.json, "stopped", "already stopped"))
+			words := outcomeWords{changed: "stopped", unchanged: "already stopped"}
+			printErr := printWritten(a, result, flags.json, words)
+			return cmp.Or(err, printErr)
 		},
 	}
 	flags.addTo(cmd)
@@ -40,7 +42,9 @@ func resumeCommand(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := fleet.Resume(cmd.Context(), a.config(), args, flags.WriteOptions)
-			return cmp.Or(err, printWritten(a, result, flags.json, "resumed", "not stopped"))
+			words := outcomeWords{changed: "resumed", unchanged: "not stopped"}
+			printErr := printWritten(a, result, flags.json, words)
+			return cmp.Or(err, printErr)
 		},
 	}
 	flags.addTo(cmd)

@@ -20,7 +20,8 @@ type callFlags struct {
 }
 
 func (c *callFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.since, "since", "", "leave out calls older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
+	cmd.Flags().StringVar(&c.since, "since", "",
+		"leave out calls older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
 	cmd.Flags().StringArrayVar(&c.transcripts, "transcripts", nil, "also read the transcripts at or below `PATH`")
 }
 
@@ -45,7 +46,9 @@ those calls, so read every rule. --write never syncs. ROLE may be a glob.`,
 		Example: `  fleet suggest coder --since 7d
   fleet suggest coder --transcripts ~/.claude/projects/-home-me-app --write`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runSuggest(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runSuggest(cmd.Context(), a, args, flags)
+		},
 	}
 	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "add the rules to the manifest, each with a why")
@@ -92,7 +95,8 @@ func printSuggestions(a *app, role fleet.SuggestedRole) {
 		a.printf("%s: no recorded calls, so fleet cannot know what it lacks or what goes unused\n", name)
 		return
 	}
-	a.printf("%s: %s %s, of which its rules refuse %d\n", name, diag.Count(role.Period.Calls, "call"), role.Period, role.Refused)
+	calls := diag.Count(role.Period.Calls, "call")
+	a.printf("%s: %s %s, of which its rules refuse %d\n", name, calls, role.Period, role.Refused)
 	if len(role.Add) > 0 {
 		a.printf("  To allow %d of them:\n", role.Solved)
 	}
@@ -127,7 +131,7 @@ func printSuggestions(a *app, role fleet.SuggestedRole) {
 
 // printUnsolved prints each obstacle once, with the most frequent of its calls.
 func printUnsolved(a *app, unsolved []suggest.Unsolved) {
-	const mostCalls = 3
+	const maxCalls = 3
 	var obstacles []suggest.Obstacle
 	calls := map[suggest.Obstacle][]suggest.Unsolved{}
 	for _, u := range unsolved {
@@ -138,11 +142,12 @@ func printUnsolved(a *app, unsolved []suggest.Unsolved) {
 	}
 	for _, o := range obstacles {
 		a.printf("  No safe rule, since %s:\n", o.Why)
-		for _, u := range calls[o][:min(mostCalls, len(calls[o]))] {
+		shown, omitted := firstOf(calls[o], maxCalls)
+		for _, u := range shown {
 			a.printf("    %3d  %s\n", u.Count, u.Call)
 		}
-		if more := len(calls[o]) - mostCalls; more > 0 {
-			a.printf("         and %d more (--json lists them)\n", more)
+		if omitted > 0 {
+			a.printf("         and %d more (--json lists them)\n", omitted)
 		}
 		a.printf("    instead: %s\n", o.Instead)
 	}

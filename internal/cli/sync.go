@@ -28,11 +28,15 @@ A role that fails does not hold up the others. ROLE may be a glob.`,
   fleet sync -m 'Ticket 12'          # say why, for fleet history ROLE
   fleet sync --no-widen --exit-code # from cron`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runSync(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runSync(cmd.Context(), a, args, flags)
+		},
 	}
 	cmd.Flags().StringVar(&flags.plan, "plan", "", "go ahead only if the plan is still the one with this `ID`")
-	cmd.Flags().BoolVar(&flags.noWiden, "no-widen", false, "hold back every change that widens, and exit 1 if there was one")
-	cmd.Flags().BoolVar(&flags.force, "force", false, "replace broken settings files, take folders over from another manifest, and go ahead without a working hook")
+	cmd.Flags().BoolVar(&flags.noWiden, "no-widen", false,
+		"hold back every change that widens, and exit 1 if there was one")
+	cmd.Flags().BoolVar(&flags.force, "force", false,
+		"replace broken settings files, take folders over from another manifest, and go ahead without a working hook")
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if an edit by hand was undone")
 	flags.addTo(cmd)
 	return cmd
@@ -48,10 +52,14 @@ func runSync(ctx context.Context, a *app, globs []string, flags syncFlags) error
 		options.PlanID = &flags.plan
 	}
 	result, err := fleet.Sync(ctx, f, options)
-	if err := cmp.Or(err, printWritten(a, result, flags.json, "synced", "already in sync")); err != nil {
-		return err
+	printErr := printWritten(a, result, flags.json, outcomeWords{changed: "synced", unchanged: "already in sync"})
+	if err != nil || printErr != nil {
+		return cmp.Or(err, printErr)
 	}
-	if flags.noWiden && result.Plan.AwaitsReview() || flags.exitCode && result.Plan.UndoesEdit() {
+	if flags.noWiden && result.Plan.AwaitsReview() {
+		return errFound
+	}
+	if flags.exitCode && result.Plan.UndoesEdit() {
 		return errFound
 	}
 	return nil

@@ -10,6 +10,11 @@ import (
 	"fleet/internal/fleet"
 )
 
+// trustJSON is what --json prints for trust. Programs rely on every field.
+type trustJSON struct {
+	Projects []*fleet.TrustedProject `json:"projects"`
+}
+
 func trustCommand(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -22,7 +27,9 @@ ROLE may be a glob.`,
 		Example: `  fleet trust
   fleet trust 'docs-*'`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runTrust(cmd.Context(), a, args, asJSON) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runTrust(cmd.Context(), a, args, asJSON)
+		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -36,7 +43,8 @@ func runTrust(ctx context.Context, a *app, globs []string, asJSON bool) error {
 	a.warn(f.HostWarnings()...)
 	projects, failures := fleet.Trust(ctx, f)
 	if asJSON {
-		return cmp.Or(a.printJSON(map[string][]*fleet.TrustedProject{"projects": projects}), failures)
+		printErr := a.printJSON(trustJSON{Projects: projects})
+		return cmp.Or(printErr, failures)
 	}
 	var trusted, already int
 	for _, p := range projects {
@@ -61,6 +69,7 @@ func printTrusted(a *app, p *fleet.TrustedProject) {
 	}
 	a.printf("%s: %s %s in %s\n", diag.Names(p.Roles), verb, p.Path, p.File)
 	if p.Repository && p.Changed {
-		a.printf("    That is a whole git repository: the settings in any of its folders, branches and worktrees now count too.\n")
+		a.printf("    That is a whole git repository: " +
+			"the settings in any of its folders, branches and worktrees now count too.\n")
 	}
 }

@@ -29,7 +29,9 @@ Exits 1 if a check failed, and 2 if one could not be made.`,
   fleet verify release --verbose
   fleet verify --claude ./next/claude    # before an upgrade`,
 		ValidArgsFunction: a.completeRoles,
-		RunE:              func(cmd *cobra.Command, args []string) error { return runVerify(cmd.Context(), a, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runVerify(cmd.Context(), a, args, flags)
+		},
 	}
 	flags.addTo(cmd)
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "list the checks that passed too")
@@ -46,7 +48,8 @@ func runVerify(ctx context.Context, a *app, globs []string, flags verifyFlags) e
 		return err
 	}
 	if flags.json {
-		err = cmp.Or(a.printJSON(result), err)
+		printErr := a.printJSON(result)
+		err = cmp.Or(printErr, err)
 	} else if result.Version != "" {
 		printVerified(a, result, flags.verbose)
 	}

@@ -35,7 +35,9 @@ func printVerified(a *app, result *fleet.VerifyResult, verbose bool) {
 
 // printChecks gives a hint once, after the last of a run of checks that share it.
 func printChecks(a *app, checks []verify.Check, verbose bool) {
-	shown := slices.DeleteFunc(slices.Clone(checks), func(c verify.Check) bool { return c.Status == verify.Pass && !verbose })
+	shown := slices.DeleteFunc(slices.Clone(checks), func(c verify.Check) bool {
+		return c.Status == verify.Pass && !verbose
+	})
 	for i, check := range shown {
 		a.printf("    %s %s: %s\n", statusWord(a, check.Status), check.Name, check.Message)
 		if check.Hint != "" && (i+1 == len(shown) || shown[i+1].Hint != check.Hint) {
@@ -44,7 +46,7 @@ func printChecks(a *app, checks []verify.Check, verbose bool) {
 	}
 }
 
-// statusWord gives words of one width.
+// statusWord returns the word for a status, padded so that all have the same width.
 func statusWord(a *app, status verify.Status) styled {
 	switch status {
 	case verify.Pass:

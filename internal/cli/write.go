@@ -20,14 +20,15 @@ type writeFlags struct {
 func (w *writeFlags) addTo(cmd *cobra.Command) {
 	// A warning down a closed pipe would otherwise kill the command before it writes.
 	cmd.PreRun = func(*cobra.Command, []string) { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
-	cmd.Flags().DurationVar(&w.MutexTimeout, "lock-timeout", 30*time.Second, "how long to wait for another fleet to finish")
+	cmd.Flags().DurationVar(&w.MutexTimeout, "lock-timeout", 30*time.Second,
+		"how long to wait for another fleet to finish")
 	cmd.Flags().StringVarP(&w.Message, "message", "m", "", "record `TEXT` in the history as the reason")
 	cmd.Flags().BoolVar(&w.json, "json", false, "print JSON")
 }
 
-// printWritten reports what a command wrote. The verb is for the roles that changed, as in
-// "3 synced", and rest is for the others.
-func printWritten(a *app, result fleet.WriteResult, asJSON bool, verb, rest string) error {
+// printWritten reports what a command wrote. Callers call it after an error too, since
+// one role's failure does not keep the others from being written.
+func printWritten(a *app, result fleet.WriteResult, asJSON bool, words outcomeWords) error {
 	a.warn(result.Warnings...)
 	if result.Plan == nil {
 		return nil
@@ -36,7 +37,7 @@ func printWritten(a *app, result fleet.WriteResult, asJSON bool, verb, rest stri
 		return printPlanJSON(a, result.Plan, result.HistoryID, nil)
 	}
 	printChanges(a, result.Plan, result.Source)
-	a.printf("%s", tally(result.Plan, verb, rest))
+	a.printf("%s", planSummary(result.Plan, words))
 	if result.HistoryID != 0 {
 		a.printf(" History entry %d", result.HistoryID)
 	}
