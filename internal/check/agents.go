@@ -8,6 +8,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 	"fleet/internal/system/unixuser"
 )
 
@@ -123,7 +124,7 @@ func checkSkill(rc *roleChecker, skill claude.Skill) {
 	reportHooks(rc, skill.Hooks)
 	var gained []string
 	for _, r := range skill.AllowedTools {
-		if rc.gains(r) && r.GrantsSomething() && !slices.Contains(gained, r.Redacted()) {
+		if rc.gains(r) && lint.GrantsSomething(r) && !slices.Contains(gained, r.Redacted()) {
 			gained = append(gained, r.Redacted())
 		}
 	}

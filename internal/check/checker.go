@@ -164,7 +164,7 @@ func (rc *roleChecker) mayReplace(path string) bool {
 
 // covers reports whether one of the role's lists provably matches every call that r would match there.
 func (rc *roleChecker) covers(list rule.List, r rule.Rule) bool {
-	_, proven := rc.rules.Includes(list, r)
+	_, proven := rc.rules.ProvablyCovers(list, r)
 	return proven
 }
 

@@ -7,6 +7,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 // grant is an allow rule or a directory in a settings file, and the finding that it
@@ -20,7 +21,7 @@ type grant struct {
 func grantsOf(l *claude.Layer) []grant {
 	var grants []grant
 	for _, entry := range l.RuleEntries(rule.Allow) {
-		if entry.Rule.GrantsSomething() {
+		if lint.GrantsSomething(entry.Rule) {
 			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", entry.Rule.Redacted()).hint("%s", moveHint(l, "allow"))
 			grants = append(grants, grant{Cause: c, rule: entry.Rule})
 		}

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 // checkRiskyOptions finds wildcards that take in an option which runs another program or publishes.
 func checkRiskyOptions(rc *roleChecker) {
 	for _, entry := range rc.role.Entries.Allow {
 		allow := entry.Value
-		options := slices.DeleteFunc(rc.rules.RiskyOptions(allow), func(option rule.RiskyOption) bool {
+		options := slices.DeleteFunc(lint.RiskyOptions(rc.rules, allow), func(option lint.RiskyOption) bool {
 			return option.InBuild && !reliesOnCommandDenies(rc)
 		})
 		// An allow that runs anything has been reported for that.
@@ -34,7 +35,7 @@ func reliesOnCommandDenies(rc *roleChecker) bool {
 	return !rc.role.Sandboxed() && slices.ContainsFunc(rc.role.Deny, rule.Rule.IsCommand)
 }
 
-func closingAdvice(options []rule.RiskyOption) string {
+func closingAdvice(options []lint.RiskyOption) string {
 	const exact = "allow the exact commands that the role needs"
 	var denies []string
 	for _, option := range options {

@@ -6,6 +6,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 // checkAllows finds the manifest's allows that do nothing, or too much.
@@ -48,9 +49,9 @@ func checkAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 
 // reportFlaw reports a rule that does not do what it seems to, and whether it is one.
 func reportFlaw(rc *roleChecker, r rule.Rule, list rule.List, pos diag.Pos) bool {
-	flaw := r.Flaw(list, rc.rules.Place())
+	flaw := lint.FindFlaw(r, list, rc.rules.Place())
 	if flaw.Kind == "" {
-		flaw = r.ServerFlaw(rc.serverNames)
+		flaw = lint.ServerFlaw(r, rc.serverNames)
 	}
 	if flaw.Kind == "" {
 		return false
@@ -98,7 +99,7 @@ func checkEvasion(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 
 // checkExactDeny finds a denied command that runs as soon as it has an argument.
 func checkExactDeny(rc *roleChecker, r rule.Rule, origin *policy.Origin) {
-	call, missed := rc.rules.MissedWithArguments(r)
+	call, missed := lint.MissedWithArguments(rc.rules, r)
 	if !missed {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 // CanResult lists the roles that can make some call that a rule matches. Programs rely on every field.
@@ -38,7 +39,7 @@ type Able struct {
 
 // Can asks the model about the roles of every host that match globs. It goes by the manifest, and needs no build.
 func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanResult, error) {
-	if flaw := asked.Flaw(rule.Deny, rule.Place{}); flaw.Kind != "" && flaw.Kind != rule.UnknownTool || asked.CarvesOut() {
+	if flaw := lint.FindFlaw(asked, rule.Deny, rule.Place{}); flaw.Kind != "" && flaw.Kind != lint.UnknownTool || asked.CarvesOut() {
 		example := "Bash(git push *)"
 		if flaw.Fix.HasParenthesis() {
 			example = flaw.Fix.String()

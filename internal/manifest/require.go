@@ -62,7 +62,7 @@ func (m *Manifest) Permits(p policy.Policy) bool {
 		if forbidden.Origin.Layer != policy.ForbidLayer {
 			continue
 		}
-		_, denied := denies.Includes(rule.Deny, forbidden.Value)
+		_, denied := denies.ProvablyCovers(rule.Deny, forbidden.Value)
 		if !denied && !slices.Contains(p.Deny, forbidden.Value) {
 			return false
 		}

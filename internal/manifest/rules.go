@@ -8,6 +8,7 @@ import (
 
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 const (
@@ -100,7 +101,7 @@ func (r *reader) rule(n *yaml.Node) (rule.Rule, bool) {
 	text, ok := r.text(n, "a rule")
 	written := rule.Parse(text)
 	if ok && !written.WellFormed() {
-		r.problem(n, "%q is not a rule", text).Hintf("%s", written.MalformedHint())
+		r.problem(n, "%q is not a rule", text).Hintf("%s", lint.MalformedHint(written))
 		return rule.Parse(""), false
 	}
 	return written, ok

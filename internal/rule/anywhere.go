@@ -38,16 +38,16 @@ func NewAnywhere(allow, deny []Rule, directories []string) *Anywhere {
 // Covers is [Set.Covers]. The answer is Unknown if it depends on where the folder or the home is.
 func (a *Anywhere) Covers(list List, r Rule) (Answer, Rule, Call) {
 	answer, by, outside := a.unnamed.Covers(list, r)
-	if answer == Yes && !a.includesElsewhere(list, r) {
+	if answer == Yes && !a.coversElsewhere(list, r) {
 		return Unknown, Rule{}, Call{}
 	}
 	return answer, by, outside
 }
 
-// Includes is [Set.Includes].
-func (a *Anywhere) Includes(list List, r Rule) (by Rule, proven bool) {
-	by, proven = a.unnamed.Includes(list, r)
-	if !proven || !a.includesElsewhere(list, r) {
+// ProvablyCovers is [Set.ProvablyCovers].
+func (a *Anywhere) ProvablyCovers(list List, r Rule) (by Rule, proven bool) {
+	by, proven = a.unnamed.ProvablyCovers(list, r)
+	if !proven || !a.coversElsewhere(list, r) {
 		return Rule{}, false
 	}
 	return by, true
@@ -56,9 +56,9 @@ func (a *Anywhere) Includes(list List, r Rule) (by Rule, proven bool) {
 // Samples returns the rules at places that have no folder in common, for a question about one path.
 func (a *Anywhere) Samples() []*Set { return []*Set{a.unnamed, a.byAnchor[ProjectAnchor]()} }
 
-func (a *Anywhere) includesElsewhere(list List, r Rule) bool {
+func (a *Anywhere) coversElsewhere(list List, r Rule) bool {
 	anchor, _ := r.start()
-	_, proven := a.byAnchor[anchor]().Includes(list, r)
+	_, proven := a.byAnchor[anchor]().ProvablyCovers(list, r)
 	return proven
 }
 

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // fileChecks is what a build makes of the files that a command line names.
@@ -109,7 +111,7 @@ func (s *Set) judgeDamage(use usedFile) Verdict {
 }
 
 // backtracks matches a path with .. after a name, which a symlink could turn anywhere.
-var backtracks = lazyRegexp(`(^|/)([^/.]|\.[^/.]|\.\.[^/])[^/]*/+(\./+)*\.\.(/|$)`)
+var backtracks = lazyregexp.New(`(^|/)([^/.]|\.[^/.]|\.\.[^/])[^/]*/+(\./+)*\.\.(/|$)`)
 
 // judgeUse says whether a command may touch a file that no deny names.
 func (s *Set) judgeUse(use usedFile) Verdict {
@@ -145,7 +147,7 @@ func (s *Set) deniesReads() bool {
 	return s.deny()[readField] != nil || s.deny()[toolField].match("Read").answer != No
 }
 
-var homePath = lazyRegexp("^\\$HOME(/[^$`]*)?$")
+var homePath = lazyregexp.New("^\\$HOME(/[^$`]*)?$")
 
 // judgeReach says whether a path, and where it leads, lie where a command may read or write.
 func (s *Set) judgeReach(use usedFile, file string) Verdict {
@@ -222,7 +224,7 @@ func countMoves(files []usedFile, dir string) (moves, stays int) {
 	return moves, stays
 }
 
-var repositoryPart = lazyRegexp(`(?i)(^|/)(head|hooks|objects|refs)(/|$)`)
+var repositoryPart = lazyregexp.New(`(?i)(^|/)(head|hooks|objects|refs)(/|$)`)
 
 func makesRepository(use usedFile) bool {
 	return use.access != reads && repositoryPart().MatchString(use.word.value)

@@ -28,9 +28,9 @@ func (s *Set) Covers(list List, r Rule) (Answer, Rule, Call) {
 	return c.covers()
 }
 
-// Includes is [Set.Covers] for a caller that needs only a proof. It spares the search for a
+// ProvablyCovers is [Set.Covers] for a caller that needs only a proof. It spares the search for a
 // call that lies outside.
-func (s *Set) Includes(list List, r Rule) (by Rule, proven bool) {
+func (s *Set) ProvablyCovers(list List, r Rule) (by Rule, proven bool) {
 	answer, by, _ := comparison{set: s, list: list, rule: r, ruleList: list, yesOnly: true}.covers()
 	return by, answer == Yes
 }

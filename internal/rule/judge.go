@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // Judge says what a trusted role in dontAsk mode does with a call. It assumes that the
@@ -151,6 +153,6 @@ func hostOf(address string) (string, bool) {
 }
 
 var (
-	endsInNumber = lazyRegexp(`(^|\.)(\d+|0x[0-9a-f]*)$`)
-	dottedQuad   = lazyRegexp(`^((0|[1-9]\d{0,2})\.){3}(0|[1-9]\d{0,2})$`)
+	endsInNumber = lazyregexp.New(`(^|\.)(\d+|0x[0-9a-f]*)$`)
+	dottedQuad   = lazyregexp.New(`^((0|[1-9]\d{0,2})\.){3}(0|[1-9]\d{0,2})$`)
 )

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 func rules(text string) []rule.Rule {
@@ -108,7 +109,7 @@ func FuzzRulesAndCalls(f *testing.F) {
 	f.Add("WebFetch(domain:*.a)", "mcp__a__*", "time export A=(1) && timeout 5 nice -n 1 find . -name *.a")
 	f.Fuzz(func(t *testing.T, first, second, line string) {
 		a, b, at := rule.Parse(first), rule.Parse(second), rule.Place{}
-		a.Flaw(rule.Deny, at)
+		lint.FindFlaw(a, rule.Deny, at)
 		a.Overlaps(b, at)
 		if answer, call := a.Covers(rule.Allow, b, at); answer == rule.No && a.Matches(rule.Allow, call, at) != rule.No {
 			t.Errorf("%s is said to lie outside %s", call, a)

@@ -3,14 +3,16 @@ package rule
 import (
 	"cmp"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // This file has the form in which a skill's allowed-tools and the flag --allowedTools hold many rules in one text.
 
 var (
-	toolInList = lazyRegexp(`[\w*][\w.:*-]*`)
+	toolInList = lazyregexp.New(`[\w*][\w.:*-]*`)
 	// endsEarly matches a rule that --allowedTools would cut in two, as it takes the first ")" for the end of the rule.
-	endsEarly = lazyRegexp(`\)[^(]*[ ,]`)
+	endsEarly = lazyregexp.New(`\)[^(]*[ ,]`)
 )
 
 // ParseList finds each Tool or Tool(…) in text. No word of a command line may

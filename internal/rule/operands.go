@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // access is what a command does to a file.
@@ -178,10 +180,10 @@ func possibleWrites(program string, operands []word) (uses []usedFile) {
 }
 
 var (
-	inPlace         = lazyRegexp(`^(-[a-zA-Z]*i|--in-place)`)
-	recursiveOption = lazyRegexp(`^(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)$`)
+	inPlace         = lazyregexp.New(`^(-[a-zA-Z]*i|--in-place)`)
+	recursiveOption = lazyregexp.New(`^(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)$`)
 	// namesFile matches an option whose value may be a path.
-	namesFile = lazyRegexp(`^(-[a-zA-Z]*f|--[a-z0-9-]*(file|from|reference|directory|output)(=.*)?|-[^=]*=?[/~].+|--.*=.*\.\./.*)$`)
+	namesFile = lazyregexp.New(`^(-[a-zA-Z]*f|--[a-z0-9-]*(file|from|reference|directory|output)(=.*)?|-[^=]*=?[/~].+|--.*=.*\.\./.*)$`)
 )
 
 // operands returns the arguments that are not options, and whether a build is sure to pick the same.

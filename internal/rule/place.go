@@ -16,7 +16,7 @@ type Place struct {
 	// Resolve follows the symlinks in an absolute path, whose end need not exist.
 	// If it is nil, there are none.
 	Resolve func(path string) string
-	// Exists reports whether an absolute path exists. If it is nil, [Rule.Flaw] does
+	// Exists reports whether an absolute path exists. If it is nil, package lint does
 	// not look for a mistaken anchor.
 	Exists func(path string) bool
 }

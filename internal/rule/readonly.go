@@ -2,9 +2,10 @@ package rule
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // reader describes the uses of a program that Claude Code lets any role make.
@@ -15,7 +16,7 @@ type reader struct {
 	// refused are options that were measured to need a rule.
 	refused string
 	// operands matches the other arguments, each followed by a space, if not all will do.
-	operands func() *regexp.Regexp
+	operands lazyregexp.Regexp
 	// strict is set if other operands are known to need a rule.
 	strict bool
 	// globs is set if an argument may be a pattern of files.
@@ -31,7 +32,7 @@ const (
 		"--extended-regexp --fixed-strings --invert-match --no-filename"
 )
 
-var noOperands = lazyRegexp(`^$`)
+var noOperands = lazyregexp.New(`^$`)
 
 // readers is the table of what needs no rule. A test puts each of its options to the real builds.
 var readers = map[string]reader{
@@ -49,11 +50,11 @@ var readers = map[string]reader{
 	"unexpand": {options: "*"}, "uptime": {options: "*"}, "which": {options: "*"},
 
 	"arch": {operands: noOperands}, "pwd": {operands: noOperands}, "whoami": {operands: noOperands}, "hostname": {options: "-f -s", operands: noOperands},
-	"cd":     {operands: lazyRegexp(`^\S+ $`)},
-	"date":   {options: "-u -d= -I -R", refused: "-s", operands: lazyRegexp(`^(\+.* )?$`)},
-	"printf": {operands: lazyRegexp(`^([^%\\-]|%s|\\n)([^%\\]|%s|\\n)*$`)},
-	"ps":     {options: "-e -f -A -p= -u=", operands: lazyRegexp(`^(aux )?$`)},
-	"test":   {options: "-d -e -f -n -r -s -w -x -z", operands: lazyRegexp(`^\S+ $`)},
+	"cd":     {operands: lazyregexp.New(`^\S+ $`)},
+	"date":   {options: "-u -d= -I -R", refused: "-s", operands: lazyregexp.New(`^(\+.* )?$`)},
+	"printf": {operands: lazyregexp.New(`^([^%\\-]|%s|\\n)([^%\\]|%s|\\n)*$`)},
+	"ps":     {options: "-e -f -A -p= -u=", operands: lazyregexp.New(`^(aux )?$`)},
+	"test":   {options: "-d -e -f -n -r -s -w -x -z", operands: lazyregexp.New(`^\S+ $`)},
 	"uniq":   {options: "-c -d -u -i", operands: noOperands, strict: true},
 
 	"base64": {options: "-d --decode"}, "file": {options: "-b -i --mime-type -L"}, "pgrep": {options: "-f -l -a -x"},
@@ -68,7 +69,7 @@ var readers = map[string]reader{
 			"--no-heading --line-number --max-count# --color= --max-depth#",
 		refused: "-s -U -P -N -z -r --files --multiline --pre --sort",
 	},
-	"jq":  {options: "-r -c -s -e -n -j -S -R -C -M --raw-output --compact-output --slurp --tab", operands: lazyRegexp(`(?s)^.+$`)},
+	"jq":  {options: "-r -c -s -e -n -j -S -R -C -M --raw-output --compact-output --slurp --tab", operands: lazyregexp.New(`(?s)^.+$`)},
 	"sed": {options: "-n -E", refused: "-i --in-place"},
 
 	"git status": {options: "-s --short -b --branch --porcelain --long -v --untracked-files= --ignored --no-renames", refused: "-z"},
@@ -91,7 +92,7 @@ var readers = map[string]reader{
 	},
 	"git tag":    {options: "-l --list --contains= --sort= --points-at= --merged=", refused: "-a -d -f -m", operands: noOperands, strict: true},
 	"git remote": {options: "-v --verbose", operands: noOperands, strict: true},
-	"git reflog": {options: "--oneline -n# -NUMBER --all --date=", operands: lazyRegexp(`^(show (\S+ )?)?$`)},
+	"git reflog": {options: "--oneline -n# -NUMBER --all --date=", operands: lazyregexp.New(`^(show (\S+ )?)?$`)},
 
 	"git cat-file":      {options: "-t -p -s -e --batch-check"},
 	"git config --get":  {},
@@ -163,7 +164,7 @@ func onlyReads(c command) Answer {
 var xargsReaders = []string{"echo", "egrep", "fgrep", "grep", "head", "printf", "tail", "wc"}
 
 // expansionLike matches quoted text that a build is wary of all the same.
-var expansionLike = lazyRegexp("[$`\n]|\\{.*(,|\\.\\.)")
+var expansionLike = lazyregexp.New("[$`\n]|\\{.*(,|\\.\\.)")
 
 func (r reader) accepts(name string, args []word) Answer {
 	answer := Yes
@@ -183,12 +184,12 @@ func (r reader) accepts(name string, args []word) Answer {
 }
 
 var (
-	printedLines = lazyRegexp(`^(\d+(,\d+)?p;?)+$`)
+	printedLines = lazyregexp.New(`^(\d+(,\d+)?p;?)+$`)
 	// substitution lists the characters that were measured to be harmless on either side of one.
-	substitution = lazyRegexp(`^s(/[\w \t"%&()*+,.:<=>?@\[\]^|$-]*){2}/g?$`)
+	substitution = lazyregexp.New(`^s(/[\w \t"%&()*+,.:<=>?@\[\]^|$-]*){2}/g?$`)
 	// resemblesSedCommand matches text that a build may take for sed's y, w or e command.
-	resemblesSedCommand = lazyRegexp(`y.*[wWeE]|[wWeE].*y|\s[wWeE]`)
-	readsEnv            = lazyRegexp(`\benv\b|\$ENV|\$__`)
+	resemblesSedCommand = lazyregexp.New(`y.*[wWeE]|[wWeE].*y|\s[wWeE]`)
+	readsEnv            = lazyregexp.New(`\benv\b|\$ENV|\$__`)
 )
 
 func (r reader) acceptsOperands(name string, operands, args []string, options Answer) Answer {
@@ -242,9 +243,9 @@ func (r reader) split(name string, args []string) (operands []string, harmless A
 }
 
 var (
-	number       = lazyRegexp(`^\d+$`)
-	numberOption = lazyRegexp(`^-[ABCm]\d+$`)
-	logFormat    = lazyRegexp(`^(oneline|short|medium|full|fuller|raw|([^%]*%[^G(])+[^%]*)$`)
+	number       = lazyregexp.New(`^\d+$`)
+	numberOption = lazyregexp.New(`^-[ABCm]\d+$`)
+	logFormat    = lazyregexp.New(`^(oneline|short|medium|full|fuller|raw|([^%]*%[^G(])+[^%]*)$`)
 )
 
 // isBundle reports whether an argument is several harmless options in one, as -rn is, or a count.

@@ -3,10 +3,8 @@
 package rule
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Rule is a Claude Code permission rule, Tool or Tool(specifier). Two rules are
@@ -117,7 +115,11 @@ func LastIndex(list []Rule, r Rule) int {
 	return -1
 }
 
-// lazyRegexp compiles on first use. The hook imports this package, and starts for every call.
-func lazyRegexp(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+// HasParenthesis reports whether r goes on after its tool, be it well formed or not.
+func (r Rule) HasParenthesis() bool { return r.Tool() != r.text }
+
+// Unclosed reports whether r opens more parentheses than it closes, as a rule does that was cut short.
+func (r Rule) Unclosed() bool {
+	unescaped := func(c string) int { return strings.Count(r.text, c) - strings.Count(r.text, `\`+c) }
+	return unescaped("(") > unescaped(")")
 }

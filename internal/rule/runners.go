@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // runners start whatever command or code follows them. find, eval, exec, source,
@@ -45,11 +47,11 @@ func programName(word string) string {
 var (
 	// skippedWord is a word that leaves open what a runner will run: an option, a
 	// duration, an assignment or an opening quote.
-	skippedWord = lazyRegexp(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
+	skippedWord = lazyregexp.New(`^(-.*|[0-9.]+[smh]?|\w+=.*|["'])$`)
 	// inertOption is an option with which a runner runs nothing, or only the project's tests.
-	inertOption = lazyRegexp(`^(--version|--help|--check|--test|-[vVhl])$`)
+	inertOption = lazyregexp.New(`^(--version|--help|--check|--test|-[vVhl])$`)
 	// verboseRunner is a runner to which -v and -l mean something else, and that still runs what follows.
-	verboseRunner = lazyRegexp(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
+	verboseRunner = lazyregexp.New(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
 )
 
 // Runner returns the entry of [Runners] that r, as an allow, leaves open to any argument,

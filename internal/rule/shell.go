@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // script is a command line, taken apart as far as Claude Code takes it apart.
@@ -112,7 +114,7 @@ func hasOddText(line string) bool {
 	return strings.ContainsFunc(line, isOddCharacter) || strings.ContainsAny(line, `\~=<`) && oddSequence().MatchString(line)
 }
 
-var oddSequence = lazyRegexp(`\\[ \t]|[^ \t\n\\]\\\n|~\[|(^|[\s;&|])=[a-zA-Z_]|<\d*-\d*>`)
+var oddSequence = lazyregexp.New(`\\[ \t]|[^ \t\n\\]\\\n|~\[|(^|[\s;&|])=[a-zA-Z_]|<\d*-\d*>`)
 
 // isOddCharacter reports whether c is a control character, an unusual space or an invisible mark.
 func isOddCharacter(c rune) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"fleet/internal/rule/glob"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // This file writes rules and reads their parts, so that no other package handles a rule's text.
@@ -35,12 +36,18 @@ func ForPrefix(words ...string) Rule {
 	return withContent("Bash", escape(strings.Join(words, " "), `\*`)+" *")
 }
 
+// ForArgument returns the rule for a command that starts with prefix and has text anywhere in its arguments, as in
+// Bash(rg *--pre*).
+func ForArgument(prefix, text string) Rule {
+	return withContent("Bash", escape(prefix, `\*`)+" *"+text+"*")
+}
+
 // ForCommand returns the rule for one command line alone. There is none for a line with a
 // star in it, which a rule would read as a wildcard.
 func ForCommand(line string) (Rule, bool) {
 	line = strings.TrimSpace(line)
 	r := withContent("Bash", line)
-	return r, line != "" && !strings.Contains(line, "*") && r.WellFormed() && r.content() == line
+	return r, line != "" && !strings.Contains(line, "*") && r.WellFormed() && r.Content() == line
 }
 
 // ForFile returns the Read or Edit rule for an absolute path. Inside the project it starts
@@ -104,6 +111,9 @@ func (r Rule) IsWholeTool() bool { return r.wellFormed && (r.Spec() == "" || r.S
 // WithTool returns r with another tool's name.
 func (r Rule) WithTool(name string) Rule { return withSpec(name, r.Spec()) }
 
+// WithSpec returns the rule for r's tool with another specifier, which is taken as it is written.
+func (r Rule) WithSpec(spec string) Rule { return withSpec(r.Tool(), spec) }
+
 // Canonical returns r as a build lists it, so that two spellings of one rule are equal.
 func (r Rule) Canonical() Rule {
 	switch name := toolNamed(r.Tool()).Name; {
@@ -112,7 +122,7 @@ func (r Rule) Canonical() Rule {
 	case r.IsWholeTool():
 		return Parse(name)
 	default:
-		return withContent(name, r.content())
+		return withContent(name, r.Content())
 	}
 }
 
@@ -122,7 +132,7 @@ func (r Rule) Words() (words []string, wildcard bool) {
 	if !r.IsCommand() || r.IsWholeTool() {
 		return nil, r.IsCommand()
 	}
-	t := commandTerm(r.content())
+	t := commandTerm(r.Content())
 	prefix := t.pattern.Prefix()
 	words = strings.Fields(prefix)
 	if !t.exact && len(words) > 0 && !strings.HasSuffix(prefix, " ") && !t.pattern.Equal(glob.Literal(prefix).OrFollowedBy(' ')) {
@@ -139,6 +149,9 @@ func (r Rule) MapCommand(rewrite func(command string) string) Rule {
 	return withSpec(r.Tool(), rewrite(r.Spec()))
 }
 
+// plainDomain matches a specifier that holds a host's name or address, and nothing else.
+var plainDomain = lazyregexp.New(`^domain:(?:[^\s/:@?#.\[\]][^\s/:@?#\[\]]*|\[[0-9A-Fa-f:.*]+\])$`)
+
 // Domain returns the host, or the pattern of hosts, of a WebFetch rule.
 func (r Rule) Domain() (string, bool) {
 	host, ok := strings.CutPrefix(r.Spec(), "domain:")
@@ -150,7 +163,7 @@ func (r Rule) MCP() (server, tool string, ok bool) { return splitMCP(r.Tool()) }
 
 // Anchor returns where a path rule starts, and its pattern from there with no leading slash.
 func (r Rule) Anchor() (anchor Anchor, pattern string, ok bool) {
-	anchor, pattern = cutAnchor(strings.TrimRight(r.content(), " \t"))
+	anchor, pattern = cutAnchor(strings.TrimRight(r.Content(), " \t"))
 	return anchor, strings.TrimPrefix(pattern, "/"), r.IsPath() && !r.IsWholeTool()
 }
 

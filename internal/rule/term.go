@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"fleet/internal/rule/glob"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // field is the part of a call that a pattern is compared with. The zero value is the
@@ -62,7 +63,7 @@ func (r Rule) terms(list List, at Place) []term {
 		terms = append(terms, term{field: field{tool.Name, name}, pattern: glob.Stars(value)})
 	}
 	if tool.RulesOf == "" {
-		for _, t := range subjectTerms(tool, r.content(), list, at) {
+		for _, t := range subjectTerms(tool, r.Content(), list, at) {
 			t.field = field{tool: tool.Name}
 			terms = append(terms, t)
 		}
@@ -92,8 +93,8 @@ func subjectTerms(tool Tool, content string, list List, at Place) []term {
 	return nil
 }
 
-// content returns the specifier without the escapes that belong to the rule's own syntax.
-func (r Rule) content() string {
+// Content returns the specifier without the escapes that belong to the rule's own syntax.
+func (r Rule) Content() string {
 	content := r.Spec()
 	for _, escaped := range []string{`\(`, `\)`, `\\`} {
 		content = strings.ReplaceAll(content, escaped, escaped[1:])
@@ -101,9 +102,15 @@ func (r Rule) content() string {
 	return content
 }
 
+// NamesParameter reports whether r has the form Tool(name:value), in which a deny matches by one of a call's fields.
+func (r Rule) NamesParameter() bool {
+	_, _, named := r.parameter(LookupTool(r.Tool()))
+	return named
+}
+
 // parameter reads a specifier as name:value.
 func (r Rule) parameter(tool Tool, known bool) (name, value string, ok bool) {
-	name, value, ok = strings.Cut(r.content(), ":")
+	name, value, ok = strings.Cut(r.Content(), ":")
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 	listed := known && tool.Field != ""
 	return name, value, ok && name != "" && value != "" && (!listed || slices.Contains(tool.Parameters, name))
@@ -170,7 +177,7 @@ func squeeze(text string) string {
 	return blanks().ReplaceAllString(text, " ")
 }
 
-var blanks = lazyRegexp(`[ \t]+`)
+var blanks = lazyregexp.New(`[ \t]+`)
 
 // Anchor is the folder that a path rule starts from.
 type Anchor uint8
@@ -200,7 +207,7 @@ func (at Place) dirOfAnchor(anchor Anchor) string {
 	return [...]string{at.project(), at.project(), at.home(), "/"}[anchor]
 }
 
-var slashes = lazyRegexp(`//+`)
+var slashes = lazyregexp.New(`//+`)
 
 func pathTerms(content string, list List, at Place) []term {
 	anchor, pattern := cutAnchor(strings.TrimRightFunc(content, unicode.IsSpace))

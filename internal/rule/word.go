@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // word is one word of a command.
@@ -31,9 +33,9 @@ func valuesOf(words []word) []string {
 
 var (
 	// braceList matches the unquoted text of a word that the shell turns into several.
-	braceList = lazyRegexp(`\{.*(,|\.\.).*\}`)
+	braceList = lazyregexp.New(`\{.*(,|\.\.).*\}`)
 	// hiddenArgument matches what could hide an argument from a build's checks, or read another process's secrets.
-	hiddenArgument = lazyRegexp(`\n[ \t]*#|/proc/.*/environ`)
+	hiddenArgument = lazyregexp.New(`\n[ \t]*#|/proc/.*/environ`)
 )
 
 func (s *script) word(node *syntax.Word) word {
@@ -81,7 +83,7 @@ func (s *script) checkWord(w word, unquoted string) {
 
 func isNotASCII(c rune) bool { return c > unicode.MaxASCII }
 
-var escapedCharacter = lazyRegexp(`(?s)\\.`)
+var escapedCharacter = lazyregexp.New(`(?s)\\.`)
 
 // mapEscapes replaces each backslash together with the character behind it.
 func mapEscapes(text string, replace func(pair string) string) string {
@@ -178,7 +180,7 @@ func (s *script) addComputed(w *word, part syntax.WordPart, amidText bool) {
 // harmlessVariables may stand inside a string. A build may know others of the shell's own.
 var harmlessVariables = []string{"?", "$", "HOME", "PATH", "PWD", "USER"}
 
-var shellVariable = lazyRegexp(`^([!#0_-]|BASH.*|E?UID|HOSTNAME|IFS|LINENO|LOGNAME|OLDPWD|PPID|RANDOM|SECONDS|SHELL|SHLVL|TMPDIR)$`)
+var shellVariable = lazyregexp.New(`^([!#0_-]|BASH.*|E?UID|HOSTNAME|IFS|LINENO|LOGNAME|OLDPWD|PPID|RANDOM|SECONDS|SHELL|SHLVL|TMPDIR)$`)
 
 func (s *script) checkVariable(use *syntax.ParamExp, amidText bool) {
 	if use.Param == nil {

@@ -2,38 +2,39 @@ package rule
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // wrapper is a program that runs the command among its arguments, and that Claude Code looks past.
 type wrapper struct {
 	// arguments matches the wrapper's own arguments, each followed by a space.
-	arguments func() *regexp.Regexp
+	arguments lazyregexp.Regexp
 	// forAllows is set if an allow of the inner command is enough. A deny of it always holds.
 	forAllows bool
 }
 
-var noArguments = lazyRegexp(`^`)
+var noArguments = lazyregexp.New(`^`)
 
 // wrappers is the one place to add a wrapper.
 var wrappers = map[string]wrapper{
 	"builtin": {noArguments, true},
 	"command": {noArguments, true},
-	"nice":    {lazyRegexp(`^(-n -?\d+ |-\d+ )?`), true},
+	"nice":    {lazyregexp.New(`^(-n -?\d+ |-\d+ )?`), true},
 	"noglob":  {noArguments, true},
 	"nohup":   {noArguments, true},
-	"stdbuf":  {lazyRegexp(`^(-[ioe][LN0-9]+ )+`), true},
+	"stdbuf":  {lazyregexp.New(`^(-[ioe][LN0-9]+ )+`), true},
 	"time":    {noArguments, true},
-	"timeout": {lazyRegexp(`^(--foreground |--preserve-status |-[ks] \w+ |--(kill-after|signal)=\w+ )*\d+(\.\d+)?[smhd]? `), true},
+	"timeout": {lazyregexp.New(`^(--foreground |--preserve-status |-[ks] \w+ |--(kill-after|signal)=\w+ )*\d+(\.\d+)?[smhd]? `), true},
 
 	"doas":   {noArguments, false},
-	"env":    {lazyRegexp(`^(-i |\w+=\S* )*`), false},
+	"env":    {lazyregexp.New(`^(-i |\w+=\S* )*`), false},
 	"exec":   {noArguments, false},
 	"setsid": {noArguments, false},
 	"strace": {noArguments, false},
-	"sudo":   {lazyRegexp(`^(-u \w+ )?`), false},
+	"sudo":   {lazyregexp.New(`^(-u \w+ )?`), false},
 	"watch":  {noArguments, false},
 	"xargs":  {noArguments, false},
 }
@@ -55,7 +56,7 @@ var harmlessAssignments = strings.Fields(`ANTHROPIC_API_KEY BLOCKSIZE BLOCK_SIZE
 	LC_ALL LC_CTYPE LC_TIME LINES LSCOLORS LS_COLORS NODE_ENV NO_COLOR PYTEST_DEBUG PYTEST_DISABLE_PLUGIN_AUTOLOAD PYTHONDONTWRITEBYTECODE
 	PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TERM TIME_STYLE TZ`)
 
-var plainValue = lazyRegexp(`^[\w./:-]+$`)
+var plainValue = lazyregexp.New(`^[\w./:-]+$`)
 
 // cutAssignment splits a text that starts by setting a variable.
 func cutAssignment(text string) (name, value string, ok bool) {
@@ -132,24 +133,24 @@ func joinSources(words []word) string {
 }
 
 // exactOnly holds the programs that no wildcard allows, each with the arguments for which that is so.
-var exactOnly = map[string]func() *regexp.Regexp{
+var exactOnly = map[string]lazyregexp.Regexp{
 	".": noArguments, "alias": noArguments, "eval": noArguments, "exec": noArguments, "flock": noArguments, "ionice": noArguments,
 	"setsid": noArguments, "source": noArguments, "trap": noArguments, "watch": noArguments,
 
-	"awk":  lazyRegexp(`system *\(|\| *"|(^| )-f `),
-	"find": lazyRegexp(`(^| )-(delete|exec|execdir|fls|fprint|fprint0|fprintf|ok|okdir)( |$)`),
-	"jq":   lazyRegexp(`system *\(|(^| )(-f|-L|--from-file|--rawfile|--slurpfile)( |$)`),
+	"awk":  lazyregexp.New(`system *\(|\| *"|(^| )-f `),
+	"find": lazyregexp.New(`(^| )-(delete|exec|execdir|fls|fprint|fprint0|fprintf|ok|okdir)( |$)`),
+	"jq":   lazyregexp.New(`system *\(|(^| )(-f|-L|--from-file|--rawfile|--slurpfile)( |$)`),
 }
 
 // unmodeledArguments holds the programs whose arguments a build inspects in ways that the model does not follow.
-var unmodeledArguments = map[string]func() *regexp.Regexp{
-	"awk":    lazyRegexp(`\||getline|system|@|(^| )(-[a-zA-EG-Z]|--)`),
-	"jq":     lazyRegexp(`\b(import|include|input_filename|system)\b|(^| )(-[a-zA-Z]*[fL]|--(from|lib|raw|slurp)-?(file|rary))`),
-	"printf": lazyRegexp(`^-v`),
-	"set":    lazyRegexp(`(^| )[-+]\w*[^-+euxo ]\w*( |$)`),
-	"test":   lazyRegexp(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
-	"[":      lazyRegexp(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
-	"xargs":  lazyRegexp(`(^| )(eval|exec|source|watch)( |$)`),
+var unmodeledArguments = map[string]lazyregexp.Regexp{
+	"awk":    lazyregexp.New(`\||getline|system|@|(^| )(-[a-zA-EG-Z]|--)`),
+	"jq":     lazyregexp.New(`\b(import|include|input_filename|system)\b|(^| )(-[a-zA-Z]*[fL]|--(from|lib|raw|slurp)-?(file|rary))`),
+	"printf": lazyregexp.New(`^-v`),
+	"set":    lazyregexp.New(`(^| )[-+]\w*[^-+euxo ]\w*( |$)`),
+	"test":   lazyregexp.New(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
+	"[":      lazyregexp.New(`(^| )-[vRt] |\[|-(eq|ne|lt|le|gt|ge) `),
+	"xargs":  lazyregexp.New(`(^| )(eval|exec|source|watch)( |$)`),
 }
 
 // unmodeledPrograms change the shell's own state, or read code from their arguments.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 var riskyOption = Obstacle{"it may use an option that runs another program or publishes", byHand}
@@ -30,7 +31,7 @@ func (s *Suggester) closingDenies(set *rule.Set, wide rule.Rule) ([]rule.Rule, b
 
 func (s *Suggester) closureOf(wide rule.Rule, at rule.Place) closure {
 	c := closure{possible: true}
-	for _, option := range s.role.Rules(at).RiskyOptions(wide) {
+	for _, option := range lint.RiskyOptions(s.role.Rules(at), wide) {
 		// Claude Code 2.1.282 misses a deny if quotes split the option, as in --up"l"oad-pack. So denies are relied on
 		// only for a build or a test, which runs code in any case and cannot do without a wildcard.
 		if option.Deny.IsZero() || !option.InBuild {

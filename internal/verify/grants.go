@@ -6,6 +6,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 	"fleet/internal/system/realpath"
 )
 
@@ -22,7 +23,7 @@ func checkGrants(l *loaded) []Check {
 		}
 		for _, allow := range l.inForce(layer.Scope, rule.Allow) {
 			anchored := loadedRule{allow, rule.Allow, layer.Scope}.anchored(l.user)
-			if wanted.GainsFrom(anchored) && !accepts(l.role, layer, policy.OutsideAllow) {
+			if lint.GainsFrom(wanted, anchored) && !accepts(l.role, layer, policy.OutsideAllow) {
 				checks = append(checks, failed(name, "%s allows %s, and the manifest does not", layer.Path, allow.Redacted()).
 					hint("%s", hint))
 			}

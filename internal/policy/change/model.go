@@ -34,9 +34,9 @@ func (m model) covers(list rule.List, r rule.Rule) bool {
 	if list == rule.Allow && len(m.policy.Allow) == 0 && !r.Skipped(list) {
 		return false
 	}
-	_, proven := m.anywhere.Includes(list, r)
+	_, proven := m.anywhere.ProvablyCovers(list, r)
 	if proven && r.IsPath() {
-		_, proven = m.here().Includes(list, r)
+		_, proven = m.here().ProvablyCovers(list, r)
 	}
 	return proven
 }
@@ -48,7 +48,7 @@ func (m model) coversInSandbox(list rule.List, r rule.Rule) bool {
 	if r.IsWholeTool() || !isDomain && (list == rule.Allow || !r.IsPath()) {
 		return true
 	}
-	by, _ := m.anywhere.Includes(list, r)
+	by, _ := m.anywhere.ProvablyCovers(list, r)
 	_, literal := by.LiteralPath(rule.Place{})
 	return by.IsZero() || !by.IsWholeTool() && (isDomain || literal)
 }

@@ -11,10 +11,10 @@ import (
 // layers lists the product's packages from the bottom up. A package may import those
 // of earlier lines, and no other. docs/architecture.md shows the same order.
 var layers = []string{
-	"credential diag parallel verify/probe/scripted rule/glob sharing",
-	"system/realpath",
+	"credential diag parallel verify/probe/scripted rule/glob rule/lazyregexp sharing",
+	"rule/shell system/realpath",
 	"system/git jsonedit rule system/unixuser",
-	"hook policy verify/probe system/safefile",
+	"hook policy rule/lint verify/probe system/safefile",
 	"confine",
 	"policy/change hook/hookcmd suggest/transcript",
 	"claude suggest",
@@ -61,7 +61,7 @@ func TestImportsPointDownwards(t *testing.T) {
 
 func TestALibraryServesOnlyThePackagesThatOwnItsJob(t *testing.T) {
 	for library, owners := range map[string][]string{
-		"mvdan.cc/sh":            {"rule", "hook/hookcmd", "confine"},
+		"mvdan.cc/sh":            {"rule", "rule/shell", "hook/hookcmd", "confine"},
 		"github.com/spf13/cobra": {"cli"},
 		"rule/glob":              {"rule"},
 	} {

@@ -1,9 +1,10 @@
-package rule_test
+package lint_test
 
 import (
 	"testing"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 func TestAWildcardIsRiskyOnlyIfItTakesInARiskyOption(t *testing.T) {
@@ -21,7 +22,7 @@ func TestAWildcardIsRiskyOnlyIfItTakesInARiskyOption(t *testing.T) {
 		"git fetch origin": false, "git log *": false, "git log*": false, "git add fetch *": false,
 		"docker ps *": false, "which rg *": false, "npm test -- *": false, "go mod tidy *": false,
 	} {
-		if got := set.RiskyOptions(rule.Parse("Bash(" + spec + ")")); (len(got) > 0) != want {
+		if got := lint.RiskyOptions(set, rule.Parse("Bash("+spec+")")); (len(got) > 0) != want {
 			t.Errorf("Bash(%s) takes in %+v", spec, got)
 		}
 	}
@@ -32,10 +33,10 @@ func TestTheOfferedDeniesCloseAWildcard(t *testing.T) {
 	for _, spec := range []string{"git fetch *", "git push *", "docker build *", "go test *", "pnpm test *", "rg *", "sort *"} {
 		allow := rule.Parse("Bash(" + spec + ")")
 		var denies []rule.Rule
-		for _, option := range rule.NewSet(nil, nil, nil, rule.Place{}).RiskyOptions(allow) {
+		for _, option := range lint.RiskyOptions(rule.NewSet(nil, nil, nil, rule.Place{}), allow) {
 			denies = append(denies, option.Deny)
 		}
-		if left := rule.NewSet(nil, denies, nil, rule.Place{}).RiskyOptions(allow); len(denies) == 0 || len(left) > 0 {
+		if left := lint.RiskyOptions(rule.NewSet(nil, denies, nil, rule.Place{}), allow); len(denies) == 0 || len(left) > 0 {
 			t.Errorf("under %q, %s takes in %+v", denies, allow, left)
 		}
 	}

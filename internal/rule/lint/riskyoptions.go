@@ -1,25 +1,27 @@
-package rule
+package lint
 
 import (
 	"path"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule"
 )
 
 // RiskyOption is an option that a wildcard takes in, and with which the command runs another program or publishes.
 type RiskyOption struct {
 	// Example is a call that uses the option, and that the wildcard allows.
-	Example Call
+	Example rule.Call
 	// Publishes is true if the option publishes or deploys, and false if it runs another program.
 	Publishes bool
 	// InBuild is true for a command that builds or tests, and so runs the project's code even without the option.
 	InBuild bool
 	// Deny refuses the option in each spelling that the program takes. It is zero if no one deny can.
-	Deny Rule
+	Deny rule.Rule
 }
 
 // RiskyOptions returns the known options that an allow takes in, and that no deny of the set refuses.
-func (s *Set) RiskyOptions(allow Rule) []RiskyOption {
+func RiskyOptions(set *rule.Set, allow rule.Rule) []RiskyOption {
 	words, wildcard := allow.Words()
 	if !wildcard {
 		return nil
@@ -32,7 +34,7 @@ func (s *Set) RiskyOptions(allow Rule) []RiskyOption {
 		}
 		for _, command := range riskyCommands {
 			if slices.Contains(command.programs, path.Base(word)) {
-				found = append(found, s.openOptions(allow, command, words, at)...)
+				found = append(found, openOptions(set, allow, command, words, at)...)
 			}
 		}
 	}
@@ -45,7 +47,7 @@ func standsAsProgram(words []string, at int) bool {
 	if first < 0 || at <= first {
 		return at == first
 	}
-	return Launches(words[first:]) || slices.Contains(toolManagers, path.Base(words[first]))
+	return rule.Launches(words[first:]) || slices.Contains(toolManagers, path.Base(words[first]))
 }
 
 // optionSlot is a command line with a place for an option.
@@ -54,7 +56,7 @@ type optionSlot struct {
 }
 
 // openOptions returns the options of one command that allow leaves open. words[at] is the command's program.
-func (s *Set) openOptions(allow Rule, command riskyCommand, words []string, at int) []RiskyOption {
+func openOptions(set *rule.Set, allow rule.Rule, command riskyCommand, words []string, at int) []RiskyOption {
 	missing, reached := command.missingSubcommand(words[at+1:])
 	if !reached {
 		return nil
@@ -63,7 +65,7 @@ func (s *Set) openOptions(allow Rule, command riskyCommand, words []string, at i
 	slots := []optionSlot{{before: start}}
 	if len(missing) == 0 {
 		// The rule may go on after its last whole word, as Bash(mvn test -*) does.
-		before, after, _ := strings.Cut(allow.content(), "*")
+		before, after, _ := strings.Cut(allow.Content(), "*")
 		slots = append(slots, optionSlot{before: before + "x", after: strings.ReplaceAll(after, "*", "x")})
 	}
 	// One deny serves all the subcommands that share an option.
@@ -73,13 +75,13 @@ func (s *Set) openOptions(allow Rule, command riskyCommand, words []string, at i
 	}
 	var open []RiskyOption
 	for _, option := range command.options {
-		example, isOpen := s.openExample(allow, slots, option)
+		example, isOpen := openExample(set, allow, slots, option)
 		if !isOpen {
 			continue
 		}
 		risky := RiskyOption{Example: example, Publishes: command.publishes, InBuild: command.inBuild}
 		if option.stem != "" {
-			risky.Deny = withContent(allow.Tool(), escape(scope, `\*`)+" *"+option.stem+"*")
+			risky.Deny = rule.ForArgument(scope, option.stem).WithTool(allow.Tool())
 		}
 		open = append(open, risky)
 	}
@@ -87,19 +89,19 @@ func (s *Set) openOptions(allow Rule, command riskyCommand, words []string, at i
 }
 
 // openExample returns a call with the option that allow matches and that no deny does.
-func (s *Set) openExample(allow Rule, slots []optionSlot, option riskyOption) (Call, bool) {
+func openExample(set *rule.Set, allow rule.Rule, slots []optionSlot, option riskyOption) (rule.Call, bool) {
 	for _, slot := range slots {
 		for _, spelling := range option.spellings {
-			call := Call{Tool: allow.Tool(), Input: slot.before + " " + spelling + slot.after}
-			if allow.Matches(Allow, call, s.at) != Yes {
+			call := rule.Call{Tool: allow.Tool(), Input: slot.before + " " + spelling + slot.after}
+			if allow.Matches(rule.Allow, call, set.Place()) != rule.Yes {
 				continue
 			}
-			if denied, _ := s.Matches(Deny, call); denied != Yes {
+			if denied, _ := set.Matches(rule.Deny, call); denied != rule.Yes {
 				return call, true
 			}
 		}
 	}
-	return Call{}, false
+	return rule.Call{}, false
 }
 
 // missingSubcommand returns the words that must follow args to reach one of the command's subcommands.

@@ -1,19 +1,21 @@
-package rule
+package lint
 
 import (
 	"strings"
 	"sync"
+
+	"fleet/internal/rule"
 )
 
-// readOnlyCommands is [ReadOnlyExamples], worked out once.
-var readOnlyCommands = sync.OnceValue(ReadOnlyExamples)
+// readOnlyCommands is [rule.ReadOnlyExamples], worked out once.
+var readOnlyCommands = sync.OnceValue(rule.ReadOnlyExamples)
 
 // MissedWithArguments finds a call that the role can make, and that is the command of an exact
 // deny with more arguments. The deny Bash(git) misses git status in this way.
-func (s *Set) MissedWithArguments(deny Rule) (Call, bool) {
+func MissedWithArguments(set *rule.Set, deny rule.Rule) (rule.Call, bool) {
 	words, wildcard := deny.Words()
 	if deny.Tool() != "Bash" || wildcard || len(words) == 0 {
-		return Call{}, false
+		return rule.Call{}, false
 	}
 	prefix := strings.Join(words, " ") + " "
 	candidates := []string{prefix + "12"}
@@ -23,10 +25,10 @@ func (s *Set) MissedWithArguments(deny Rule) (Call, bool) {
 		}
 	}
 	for _, command := range candidates {
-		call := Call{Tool: "Bash", Input: command}
-		if s.Judge(call).Allowed == Yes {
+		call := rule.Call{Tool: "Bash", Input: command}
+		if set.Judge(call).Allowed == rule.Yes {
 			return call, true
 		}
 	}
-	return Call{}, false
+	return rule.Call{}, false
 }
