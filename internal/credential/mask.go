@@ -16,7 +16,8 @@ const (
 	secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|pwd|credentials?|api[_-]?key|access[_-]?key|` +
 		`private[_-]?key|signature|cookie|[_-]pass|[_-]key|[_-]pat|[_-]auth)`
 	// secretOption is an option that is followed by a credential.
-	secretOption = `(?:--?` + secretName + `|--(?:user|pass|auth|key|oauth2-bearer)|-(?:store|key)?pass(?:in|out)?)`
+	secretOption = `(?:--?` + secretName +
+		`|--(?:user|pass|auth|key|oauth2-bearer)|-(?:store|key)?pass(?:in|out)?)`
 	// secretWord is a plain word that is followed by a credential.
 	secretWord = `(?:\S*[_:]` + secretName + `|password|identified by)`
 	// tokenPrefix starts the tokens of well-known services.
@@ -68,7 +69,8 @@ var (
 	// searchCommand is the start of a command up to the word that it searches for.
 	searchCommand = compileOnce(`^\s*(?:git +grep|[ef]?grep|rg|ag|ack)(?: +-\S+)*\s*$`)
 	// beforeDigest is the start of a command up to the name of a commit or of an image.
-	beforeDigest = compileOnce(`sha256:$|^\s*git +(?:-C +\S+ +)?(?:bisect|blame|branch|cat-file|checkout|cherry-pick|` +
+	beforeDigest = compileOnce(`sha256:$|^\s*git +(?:-C +\S+ +)?` +
+		`(?:bisect|blame|branch|cat-file|checkout|cherry-pick|` +
 		`diff|fetch|log|ls-tree|merge|merge-base|rebase|reset|restore|rev-list|rev-parse|revert|show|switch|tag|` +
 		`worktree)\b.*(?: |\.\.|\^)$`)
 )

@@ -29,10 +29,14 @@ func Closest(word string, candidates []string) string {
 	if len(word) > longestWord {
 		return ""
 	}
-	best, bestDistance := "", min(len(word)/3+1, len(word)-1, 3)+1
+	// A longer word may have more slips in it, but never more than three.
+	mostEdits := min(len(word)/3+1, len(word)-1, 3)
+	best := ""
+	bestDistance := mostEdits + 1
 	for _, c := range candidates {
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(c)); d < bestDistance {
-			best, bestDistance = c, d
+			best = c
+			bestDistance = d
 		}
 	}
 	return best

@@ -51,7 +51,7 @@ func Answer(event Event, message string) string {
 	case PostToolBatch:
 		out.Context = message
 	default:
-		out.Decision = &decision{"deny", message}
+		out.Decision = &decision{Behavior: "deny", Message: message}
 	}
 	return answer{Output: out}.String()
 }

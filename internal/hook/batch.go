@@ -43,7 +43,8 @@ func readBatch(stdin io.Reader, message string) []Record {
 	for _, c := range in.Calls {
 		for _, host := range refusedHosts(c.Tool, c.Response) {
 			r := in.record(&c, Network)
-			r.Tool, r.Input = NetworkTool, host
+			r.Tool = NetworkTool
+			r.Input = host
 			records = append(records, r)
 		}
 		if reason := refusalReason(c.Tool, c.Response); reason != "" && !answeredByFleet(&c, message) {
@@ -58,8 +59,11 @@ func readBatch(stdin io.Reader, message string) []Record {
 // answeredByFleet reports whether another of fleet's handlers refused the call, and
 // so has logged it.
 func answeredByFleet(c *call, message string) bool {
+	if c.Response == message {
+		return true
+	}
 	said, byHook := strings.CutPrefix(c.Response, hookError(c.Tool))
-	return c.Response == message || byHook && (strings.HasPrefix(said, message) || strings.HasPrefix(said, RevokedMessage))
+	return byHook && (strings.HasPrefix(said, message) || strings.HasPrefix(said, RevokedMessage))
 }
 
 // scanFor reads until a mark appears, and returns all that it read. Most batches
@@ -71,7 +75,8 @@ func scanFor(r io.Reader, marks []string) (seen []byte, found bool) {
 		n, err := r.Read(chunk)
 		from := max(0, len(seen)-overlap)
 		seen = append(seen, chunk[:n]...)
-		found = slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(seen[from:], []byte(mark)) })
+		fresh := seen[from:]
+		found = slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(fresh, []byte(mark)) })
 		if found || err != nil {
 			return seen, found
 		}

@@ -14,7 +14,8 @@ var OpenModes = []string{"acceptEdits", "auto", "bypassPermissions"}
 const NoObjection = "{}"
 
 // RevokedMessage is what ends a run whose role has lost something that the run cannot give up.
-const RevokedMessage = "fleet ended this run, because a sync took away something that the role had when the run started. Start it again."
+const RevokedMessage = "fleet ended this run, because a sync took away something that the role had " +
+	"when the run started. Start it again."
 
 // callWait is how long the description of a call may take to arrive. It is long,
 // because a call that cannot be read is refused.
@@ -25,7 +26,8 @@ const callWait = 4 * time.Second
 func RefuseCall(message string, endRun bool) string {
 	a := answer{Output: output{Event: PreToolUse, Permission: "deny", Reason: message}}
 	if endRun {
-		a.Continue, a.StopReason = new(false), message
+		a.Continue = new(false)
+		a.StopReason = message
 	}
 	return a.String()
 }
@@ -40,13 +42,18 @@ func answerCall(f flags, stdin io.Reader, stdout io.Writer) {
 		}
 		return nil
 	})
-	record, message := Record{Truncated: true, Reason: OpenMode}, f.message+"\nfleet could not read the permission mode of this call."
+	var record Record
+	var message string
 	switch {
 	case in == nil:
+		record = Record{Truncated: true, Reason: OpenMode}
+		message = f.message + "\nfleet could not read the permission mode of this call."
 	case f.revoked == "true":
-		record, message = in.record(&in.call, Revoked), RevokedMessage
+		record = in.record(&in.call, Revoked)
+		message = RevokedMessage
 	case slices.Contains(OpenModes, in.Mode):
-		record, message = in.record(&in.call, OpenMode), f.message+"\nThis role refuses every call that is made in permission mode "+in.Mode+"."
+		record = in.record(&in.call, OpenMode)
+		message = f.message + "\nThis role refuses every call that is made in permission mode " + in.Mode + "."
 	default:
 		_, _ = io.WriteString(stdout, NoObjection+"\n")
 		return

@@ -53,7 +53,8 @@ func (c *call) subject() string {
 	for _, q := range in.Questions {
 		questions = append(questions, q.Text)
 	}
-	return cmp.Or(in.Command, in.File, in.Notebook, in.URL, in.Path, in.Query, in.Skill, in.Subagent, strings.Join(questions, " "))
+	asked := strings.Join(questions, " ")
+	return cmp.Or(in.Command, in.File, in.Notebook, in.URL, in.Path, in.Query, in.Skill, in.Subagent, asked)
 }
 
 // decode reads one JSON value, and so does not wait for the stream to close.

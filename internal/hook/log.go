@@ -38,7 +38,10 @@ func appendLog(f flags, records []Record) error {
 	}
 	host, _ := os.Hostname()
 	for _, r := range records {
-		r.Host, r.Role, r.Event, r.Run = host, f.role, f.event, os.Getenv(RunVar)
+		r.Host = host
+		r.Role = f.role
+		r.Event = f.event
+		r.Run = os.Getenv(RunVar)
 		if _, err := log.Write(r.line(time.Now())); err != nil {
 			return err
 		}

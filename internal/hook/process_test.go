@@ -23,8 +23,10 @@ import (
 func TestMain(m *testing.M) { probetest.Main(m) }
 
 const (
-	denial  = `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","message":"no"}}}` + "\n"
-	request = `{"session_id":"s","cwd":"/r","permission_mode":"bubble","agent_type":"fork","tool_name":"Bash","tool_input":{"command":"ls /etc"}}`
+	denial = `{"hookSpecificOutput":{"hookEventName":"PermissionRequest",` +
+		`"decision":{"behavior":"deny","message":"no"}}}` + "\n"
+	request = `{"session_id":"s","cwd":"/r","permission_mode":"bubble","agent_type":"fork",` +
+		`"tool_name":"Bash","tool_input":{"command":"ls /etc"}}`
 )
 
 // run requires exit 0 and silence on stderr.
@@ -65,7 +67,10 @@ func openPipe(t *testing.T, text string) *os.File {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { r.Close(); w.Close() })
+	t.Cleanup(func() {
+		r.Close()
+		w.Close()
+	})
 	fmt.Fprint(w, text)
 	return r
 }
@@ -97,7 +102,14 @@ func TestAnyInputGetsOneDenial(t *testing.T) {
 }
 
 func TestAnyFlagsGetOneDenial(t *testing.T) {
-	for _, args := range [][]string{nil, {"-h"}, {"--event"}, {"--event", "Later"}, {"--new", "x", "--message"}, {"--message="}} {
+	for _, args := range [][]string{
+		nil,
+		{"-h"},
+		{"--event"},
+		{"--event", "Later"},
+		{"--new", "x", "--message"},
+		{"--message="},
+	} {
 		var answer struct {
 			HookSpecificOutput struct {
 				Decision struct{ Behavior, Message string }
@@ -115,7 +127,9 @@ func TestAnyFlagsGetOneDenial(t *testing.T) {
 
 func TestAnyLogGetsOneDenial(t *testing.T) {
 	dir := t.TempDir()
-	fifo, link, victim := filepath.Join(dir, "fifo"), filepath.Join(dir, "link"), filepath.Join(dir, "victim")
+	fifo := filepath.Join(dir, "fifo")
+	link := filepath.Join(dir, "link")
+	victim := filepath.Join(dir, "victim")
 	if err := errors.Join(syscall.Mkfifo(fifo, 0o600), os.Symlink(victim, link)); err != nil {
 		t.Fatal(err)
 	}
@@ -130,8 +144,10 @@ func TestAnyLogGetsOneDenial(t *testing.T) {
 
 	// With a size limit of zero, every write to the log fails as on a full disk.
 	full := filepath.Join(dir, "full")
-	args := append([]string{"-c", `ulimit -f 0; exec "$@"`, "sh", probetest.Program(t, "fleet-hook")}, flags(hook.PermissionRequest, full)...)
-	if got, err := exec.CommandContext(t.Context(), "sh", args...).Output(); err != nil || string(got) != denial || len(records(t, full)) > 0 {
+	args := []string{"-c", `ulimit -f 0; exec "$@"`, "sh", probetest.Program(t, "fleet-hook")}
+	args = append(args, flags(hook.PermissionRequest, full)...)
+	got, err := exec.CommandContext(t.Context(), "sh", args...).Output()
+	if err != nil || string(got) != denial || len(records(t, full)) > 0 {
 		t.Errorf("full: got %q, %v", got, err)
 	}
 	if _, err := os.Stat(full + hook.LostSuffix); err != nil {
@@ -159,12 +175,15 @@ func TestRotationDropsTheOldestLogEvenIfTheClockWasSetBack(t *testing.T) {
 
 func TestManyHooksAtOnceWriteWholeLinesAcrossARotation(t *testing.T) {
 	dir := t.TempDir()
-	const line, filled = "{}\n", (8<<20 - 20_000) / 3
+	const line = "{}\n"
+	const filled = (8<<20 - 20_000) / len(line)
 	log := probetest.Put(t, filepath.Join(dir, hook.LogName), strings.Repeat(line, filled))
 	for i := range 9 {
 		probetest.Put(t, hook.RotatedName(log, time.Unix(int64(i), 0)), "")
 	}
-	parallel.Each(t.Context(), 400, 32, nil, func(int) { run(t, strings.NewReader(request), flags(hook.PermissionRequest, log)...) })
+	parallel.Each(t.Context(), 400, 32, nil, func(int) {
+		run(t, strings.NewReader(request), flags(hook.PermissionRequest, log)...)
+	})
 
 	logs, _ := filepath.Glob(filepath.Join(dir, "*.jsonl"))
 	if len(logs) != 10 || logs[0] != hook.RotatedName(log, time.Unix(1, 0)) {
@@ -187,7 +206,8 @@ func TestAMessageArrivesIntactThroughTheShell(t *testing.T) {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", h.Line(hook.PermissionRequest))
-	cmd.Dir, cmd.Stdin = dir, openPipe(t, request)
+	cmd.Dir = dir
+	cmd.Stdin = openPipe(t, request)
 	if got, err := cmd.Output(); err != nil || string(got) != hook.Answer(hook.PermissionRequest, h.Message)+"\n" {
 		t.Errorf("got %s, %v", got, err)
 	}

@@ -24,17 +24,21 @@ func reasonsFor(records []Record, encoded string) string {
 	if json.Unmarshal([]byte(encoded), &denies) != nil {
 		return ""
 	}
-	rules, reasons := make([]rule.Rule, len(denies)), map[rule.Rule]string{}
+	rules := make([]rule.Rule, len(denies))
+	reasons := map[rule.Rule]string{}
 	for i, deny := range denies {
-		rules[i], reasons[deny.Rule] = deny.Rule, deny.Why
+		rules[i] = deny.Rule
+		reasons[deny.Rule] = deny.Why
 	}
 	project := cmp.Or(os.Getenv(RunDirVar), os.Getenv("CLAUDE_PROJECT_DIR"), records[0].Cwd)
-	set := rule.NewSet(nil, rules, nil, rule.Place{Project: realpath.Of(project), Home: os.Getenv("HOME"), Resolve: realpath.Of})
+	place := rule.Place{Project: realpath.Of(project), Home: os.Getenv("HOME"), Resolve: realpath.Of}
+	set := rule.NewSet(nil, rules, nil, place)
 	var lines strings.Builder
 	for _, r := range records {
 		call := rule.DecodeCall(r.Tool, []byte(r.input))
 		call.Dir = r.Cwd
-		if answer, deny := set.Matches(rule.Deny, call); r.Reason == DenyRule && answer == rule.Yes && reasons[deny] != "" {
+		answer, deny := set.Matches(rule.Deny, call)
+		if r.Reason == DenyRule && answer == rule.Yes && reasons[deny] != "" {
 			lines.WriteString("\n" + deny.String() + " is denied: " + reasons[deny])
 			delete(reasons, deny)
 		}

@@ -86,10 +86,12 @@ func (r Record) line(now time.Time) []byte {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
+	fields := []*string{&r.Host, &r.Role, &r.Tool, &r.Input, &r.Mode, &r.Agent, &r.Session, &r.Cwd, &r.ID, &r.Run}
 	for limit := maxField; buf.Len() == 0 || buf.Len() >= MaxLine; limit /= 2 {
-		for _, field := range []*string{&r.Host, &r.Role, &r.Tool, &r.Input, &r.Mode, &r.Agent, &r.Session, &r.Cwd, &r.ID, &r.Run} {
+		for _, field := range fields {
 			if len(*field) > limit {
-				*field, r.Truncated = strings.ToValidUTF8((*field)[:limit], ""), true
+				*field = strings.ToValidUTF8((*field)[:limit], "")
+				r.Truncated = true
 			}
 		}
 		buf.Reset()

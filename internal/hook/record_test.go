@@ -21,10 +21,12 @@ func logged(t *testing.T, event hook.Event, input string) (answer string, lines 
 func TestARefusalIsLoggedWithItsContext(t *testing.T) {
 	_, lines := logged(t, hook.PermissionRequest, request)
 	got := lines[0]
-	if when, err := time.Parse(time.RFC3339Nano, got.Time); err != nil || when.Location() != time.UTC || got.Host == "" {
+	when, err := time.Parse(time.RFC3339Nano, got.Time)
+	if err != nil || when.Location() != time.UTC || got.Host == "" {
 		t.Errorf("time %q, host %q", got.Time, got.Host)
 	}
-	got.Time, got.Host = "", ""
+	got.Time = ""
+	got.Host = ""
 	want := hook.Record{
 		Role: "docs", Event: hook.PermissionRequest, Tool: "Bash", Input: "ls /etc", Reason: hook.Unlisted,
 		Mode: "bubble", Agent: "fork", Session: "s", Cwd: "/r",
@@ -35,13 +37,15 @@ func TestARefusalIsLoggedWithItsContext(t *testing.T) {
 }
 
 func TestUnreadableInputIsStillLogged(t *testing.T) {
-	if _, lines := logged(t, hook.Elicitation, "garbage"); len(lines) != 1 || !lines[0].Truncated || lines[0].Reason != hook.Declined {
+	_, lines := logged(t, hook.Elicitation, "garbage")
+	if len(lines) != 1 || !lines[0].Truncated || lines[0].Reason != hook.Declined {
 		t.Errorf("got %+v", lines)
 	}
 }
 
 func TestAFilesBodyIsNeverLogged(t *testing.T) {
-	_, lines := logged(t, hook.PermissionRequest, `{"tool_name":"Write","tool_input":{"content":"secret","url":5,"file_path":"/r/a"}}`)
+	const write = `{"tool_name":"Write","tool_input":{"content":"secret","url":5,"file_path":"/r/a"}}`
+	_, lines := logged(t, hook.PermissionRequest, write)
 	if lines[0].Input != "/r/a" || strings.Contains(fmt.Sprint(lines), "secret") {
 		t.Errorf("got %+v", lines)
 	}
@@ -70,7 +74,8 @@ func TestCredentialsAreMaskedBeforeTheyAreLogged(t *testing.T) {
 
 func TestLongFieldsAreCutUntilTheLineFits(t *testing.T) {
 	long := `"` + strings.Repeat(`\u0001é`, 5000) + `"`
-	_, lines := logged(t, hook.PermissionRequest, fmt.Sprintf(`{"cwd":%s,"tool_name":%[1]s,"tool_input":{"command":%[1]s}}`, long))
+	input := fmt.Sprintf(`{"cwd":%s,"tool_name":%[1]s,"tool_input":{"command":%[1]s}}`, long)
+	_, lines := logged(t, hook.PermissionRequest, input)
 	if r := lines[0]; !r.Truncated || !strings.HasPrefix(r.Input, "\x01é") || strings.ContainsRune(r.Input, '\uFFFD') {
 		t.Errorf("got %+v", r)
 	}
@@ -79,15 +84,23 @@ func TestLongFieldsAreCutUntilTheLineFits(t *testing.T) {
 func TestABatchLogsEachRefusalAndNothingThatQuotesOne(t *testing.T) {
 	const byMode = "Permission to use Bash has been denied because Claude Code is running in don't ask mode."
 	answer, lines := logged(t, hook.PostToolBatch, `{"tool_calls":[
-		{"tool_name":"Read","tool_input":{"file_path":"/notes"},"tool_response":"1 `+strings.Repeat("x", 100_000)+byMode+`"},
+		{"tool_name":"Read","tool_input":{"file_path":"/notes"},
+			"tool_response":"1 `+strings.Repeat("x", 100_000)+byMode+`"},
 		{"tool_name":"Bash","tool_input":{"command":"a"},"tool_response":"`+byMode+`"},
 		{"tool_name":"Agent","tool_input":{},"tool_response":[{"text":"`+byMode+`"}]},
-		{"tool_name":"Bash","tool_input":{"command":"b"},"tool_response":"Permission to use Bash with command b has been denied."}]}`)
+		{"tool_name":"Bash","tool_input":{"command":"b"},
+			"tool_response":"Permission to use Bash with command b has been denied."}]}`)
 	if answer != `{"hookSpecificOutput":{"hookEventName":"PostToolBatch","additionalContext":"no"}}`+"\n" {
 		t.Errorf("answered %s", answer)
 	}
-	if len(lines) != 2 || lines[0].Input != "a" || lines[0].Reason != hook.Unlisted || lines[1].Input != "b" || lines[1].Reason != hook.DenyRule {
-		t.Errorf("got %+v", lines)
+	if len(lines) != 2 {
+		t.Fatalf("got %+v", lines)
+	}
+	if lines[0].Input != "a" || lines[0].Reason != hook.Unlisted {
+		t.Errorf("the first refusal is %+v", lines[0])
+	}
+	if lines[1].Input != "b" || lines[1].Reason != hook.DenyRule {
+		t.Errorf("the second refusal is %+v", lines[1])
 	}
 }
 
@@ -97,29 +110,83 @@ func batchOf(t *testing.T, tool, input, response string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprintf(`{"tool_calls":[{"tool_name":%q,"tool_use_id":"u1","tool_input":%s,"tool_response":%s}]}`, tool, input, quoted)
+	const format = `{"tool_calls":[{"tool_name":%q,"tool_use_id":"u1","tool_input":%s,"tool_response":%s}]}`
+	return fmt.Sprintf(format, tool, input, quoted)
 }
 
 func TestEachKindOfRefusalIsLoggedWithItsReason(t *testing.T) {
 	const (
-		missing    = "<tool_use_error>Error: No such tool available: "
-		outside    = "/etc/a is outside /r; the permissions.blockReadsOutsideWorkingDirectories setting blocks reads outside the working directories."
-		violations = "403\n<sandbox_violations>\ndeny network-outbound a.test:443 (x)\ndeny file-write /a\ndeny network-outbound a.test:443 (x)\n</sandbox_violations>"
-		unlisted   = " has been denied because Claude Code is running in don't ask mode."
+		missing = "<tool_use_error>Error: No such tool available: "
+		outside = "/etc/a is outside /r; the permissions.blockReadsOutsideWorkingDirectories " +
+			"setting blocks reads outside the working directories."
+		violations = "403\n<sandbox_violations>\ndeny network-outbound a.test:443 (x)\ndeny file-write /a\n" +
+			"deny network-outbound a.test:443 (x)\n</sandbox_violations>"
+		unlisted = " has been denied because Claude Code is running in don't ask mode."
 	)
 	for _, c := range []struct{ tool, input, response, want string }{
-		{"WebSearch", `{"query":"q"}`, missing + "WebSearch. WebSearch is disabled for this session.</tool_use_error>", "deny_rule WebSearch q u1"},
-		{"mcp__db__drop", `{}`, missing + "mcp__db__drop</tool_use_error>", "deny_rule mcp__db__drop  u1"},
-		{"Monitor", `{"command":"mkdir a"}`, "Permission to use Bash with command mkdir a has been denied.", "deny_rule Monitor mkdir a u1"},
-		{"Bash", `{"command":"a"}`, "PreToolUse:Bash hook error: mine", "hook Bash a u1"},
-		{"Read", `{"file_path":"/etc/a"}`, outside, "setting Read /etc/a u1"},
-		{"Bash", `{"command":"curl a.test"}`, violations, "network SandboxNetworkAccess a.test:443 u1"},
-		{"AskUserQuestion", `{"questions":[{"question":"Which?"},{"question":"Why?"}]}`, "Permission to use AskUserQuestion" + unlisted, "unlisted AskUserQuestion Which? Why? u1"},
+		{
+			tool:     "WebSearch",
+			input:    `{"query":"q"}`,
+			response: missing + "WebSearch. WebSearch is disabled for this session.</tool_use_error>",
+			want:     "deny_rule WebSearch q u1",
+		},
+		{
+			tool:     "mcp__db__drop",
+			input:    `{}`,
+			response: missing + "mcp__db__drop</tool_use_error>",
+			want:     "deny_rule mcp__db__drop  u1",
+		},
+		{
+			tool:     "Monitor",
+			input:    `{"command":"mkdir a"}`,
+			response: "Permission to use Bash with command mkdir a has been denied.",
+			want:     "deny_rule Monitor mkdir a u1",
+		},
+		{
+			tool:     "Bash",
+			input:    `{"command":"a"}`,
+			response: "PreToolUse:Bash hook error: mine",
+			want:     "hook Bash a u1",
+		},
+		{
+			tool:     "Read",
+			input:    `{"file_path":"/etc/a"}`,
+			response: outside,
+			want:     "setting Read /etc/a u1",
+		},
+		{
+			tool:     "Bash",
+			input:    `{"command":"curl a.test"}`,
+			response: violations,
+			want:     "network SandboxNetworkAccess a.test:443 u1",
+		},
+		{
+			tool:     "AskUserQuestion",
+			input:    `{"questions":[{"question":"Which?"},{"question":"Why?"}]}`,
+			response: "Permission to use AskUserQuestion" + unlisted,
+			want:     "unlisted AskUserQuestion Which? Why? u1",
+		},
 
-		{"Invented", `{}`, missing + "Invented</tool_use_error>", ""},
-		{"Bash", `{"command":"cat notes"}`, outside, ""},
-		{"Read", `{"file_path":"/r/notes"}`, "1\t" + outside + "\n" + violations, ""},
-		{"Bash", `{"command":"a"}`, "PreToolUse:Bash hook error: no", ""},
+		{
+			tool:     "Invented",
+			input:    `{}`,
+			response: missing + "Invented</tool_use_error>",
+		},
+		{
+			tool:     "Bash",
+			input:    `{"command":"cat notes"}`,
+			response: outside,
+		},
+		{
+			tool:     "Read",
+			input:    `{"file_path":"/r/notes"}`,
+			response: "1\t" + outside + "\n" + violations,
+		},
+		{
+			tool:     "Bash",
+			input:    `{"command":"a"}`,
+			response: "PreToolUse:Bash hook error: no",
+		},
 	} {
 		answer, lines := logged(t, hook.PostToolBatch, batchOf(t, c.tool, c.input, c.response))
 		got := ""
@@ -142,7 +209,8 @@ func (late) Read([]byte) (int, error) {
 
 func TestALargeBatchThatComesLateIsLoggedAndAnswered(t *testing.T) {
 	log := filepath.Join(t.TempDir(), hook.LogName)
-	batch := batchOf(t, "Bash", `{"command":"a","description":"`+strings.Repeat("x", 9<<20)+`"}`, "Permission to use Bash with command a has been denied.")
+	input := `{"command":"a","description":"` + strings.Repeat("x", 9<<20) + `"}`
+	batch := batchOf(t, "Bash", input, "Permission to use Bash with command a has been denied.")
 	answer := run(t, io.MultiReader(late{}, strings.NewReader(batch)), flags(hook.PostToolBatch, log)...)
 	if lines := records(t, log); answer == "" || len(lines) != 1 || lines[0].Input != "a" {
 		t.Errorf("answered %q and logged %+v", answer, lines)

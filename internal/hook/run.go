@@ -22,6 +22,7 @@ const (
 
 const defaultMessage = "This call was refused, and nobody is there to approve it. Allowed calls still work."
 
+// flags holds the arguments that a hook line passes to the program.
 type flags struct {
 	event              Event
 	role, log, message string

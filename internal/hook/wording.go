@@ -11,7 +11,8 @@ import (
 
 // refusalMarks holds a piece of every wording. None needs an escape in JSON.
 var refusalMarks = []string{
-	"denied", "deny rule", "blocked by permission", "No such tool", "hook error: ", "blockReadsOutside", "deny network-outbound",
+	"denied", "deny rule", "blocked by permission", "No such tool",
+	"hook error: ", "blockReadsOutside", "deny network-outbound",
 }
 
 // ownWordings are the starts of what tools say when they apply a deny rule themselves.
@@ -28,8 +29,9 @@ func hookError(tool string) string { return "PreToolUse:" + tool + " hook error:
 // refusalReason returns why the call was refused, or "" if it was not. It matches
 // from the start, so that a file which quotes a refusal is not taken for one.
 func refusalReason(tool, response string) Reason {
+	const byMode = " has been denied because Claude Code is running in don't ask mode"
 	switch {
-	case strings.HasPrefix(response, "Permission to use "+tool+" has been denied because Claude Code is running in don't ask mode"):
+	case strings.HasPrefix(response, "Permission to use "+tool+byMode):
 		return Unlisted
 	case namesDeny(tool, response), lacksDeniedTool(tool, response):
 		return DenyRule
@@ -44,10 +46,15 @@ func refusalReason(tool, response string) Reason {
 func namesDeny(tool, response string) bool {
 	starts := func(prefix string) bool { return strings.HasPrefix(response, prefix) }
 	// Monitor's command is judged by the rules for Bash, and refused in Bash's name.
-	openings := []string{"Permission to use " + tool + " ", "Permission to use Bash with command ", "Permission to read ", "Permission to edit "}
-	return slices.ContainsFunc(ownWordings, starts) ||
-		slices.ContainsFunc(openings, starts) && strings.HasSuffix(response, " has been denied.") ||
-		starts("Agent type '") && strings.Contains(response, "' has been denied by permission rule '")
+	openings := []string{
+		"Permission to use " + tool + " ",
+		"Permission to use Bash with command ",
+		"Permission to read ",
+		"Permission to edit ",
+	}
+	deniesCall := slices.ContainsFunc(openings, starts) && strings.HasSuffix(response, " has been denied.")
+	deniesAgent := starts("Agent type '") && strings.Contains(response, "' has been denied by permission rule '")
+	return deniesCall || deniesAgent || slices.ContainsFunc(ownWordings, starts)
 }
 
 // lacksDeniedTool reports whether the tool is missing because it is denied whole.
@@ -58,7 +65,7 @@ func lacksDeniedTool(tool, response string) bool {
 	return missing && (strings.Contains(rest, " is disabled ") || strings.HasPrefix(tool, "mcp__"))
 }
 
-// blocksOutsideRead knows a refusal that starts with the path, where the text of a
+// blocksOutsideRead recognises a refusal that starts with the path, where the text of a
 // file would start with a line number.
 func blocksOutsideRead(tool, response string) bool {
 	return !runsCommand(tool) && strings.HasPrefix(response, "/") && !strings.Contains(response, "\n") &&

@@ -19,7 +19,7 @@ func containerOf(v *hujson.Value) (container, bool) {
 	}
 	object, isObject := v.Value.(*hujson.Object)
 	array, isArray := v.Value.(*hujson.Array)
-	return container{object, array}, isObject || isArray
+	return container{object: object, array: array}, isObject || isArray
 }
 
 func (c container) len() int {

@@ -46,7 +46,8 @@ func (n Node) Replace(value json.RawMessage) {
 	}
 	parsed, err := hujson.Parse(bytes.ReplaceAll(buf.Bytes(), []byte("\n"), []byte(n.doc.newline)))
 	must(err)
-	n.v.Value, n.doc.edited = parsed.Value, true
+	n.v.Value = parsed.Value
+	n.doc.edited = true
 }
 
 // Append adds value to the end of the array n.
@@ -66,7 +67,8 @@ func (n Node) Delete(path ...string) {
 	}
 	i := n.index(path[0])
 	if len(path) > 1 {
-		if n.At(i).Delete(path[1:]...); n.At(i).Len() > 0 {
+		n.At(i).Delete(path[1:]...)
+		if n.At(i).Len() > 0 {
 			return
 		}
 	}
@@ -77,16 +79,19 @@ func (n Node) Delete(path ...string) {
 func (n Node) add(key string) Node {
 	c, _ := containerOf(n.v)
 	entry := hujson.Value{Value: hujson.Literal("null")}
-	lead, afterColon := hujson.Extra(nil), hujson.Extra(" ")
+	var lead hujson.Extra
+	afterColon := hujson.Extra(" ")
 	if last := c.len() - 1; last >= 0 {
-		lead, afterColon = c.lead(last), c.value(last).BeforeExtra
+		lead = c.lead(last)
+		afterColon = c.value(last).BeforeExtra
 		if indent, ownLine := indentOf(lead); ownLine {
 			lead = hujson.Extra(n.doc.newline + indent)
 		} else if len(lead) == 0 && len(afterColon) > 0 {
 			lead = hujson.Extra(" ")
 		}
 	} else if indent, ownLine := indentOf(n.lead); ownLine {
-		lead, *c.closing() = hujson.Extra(n.doc.newline+indent+n.doc.unit), hujson.Extra(n.doc.newline+indent)
+		lead = hujson.Extra(n.doc.newline + indent + n.doc.unit)
+		*c.closing() = hujson.Extra(n.doc.newline + indent)
 	}
 	if c.object != nil {
 		entry.BeforeExtra = afterColon
@@ -101,7 +106,8 @@ func (n Node) add(key string) Node {
 
 // learnLayout takes the line end and the indentation from the file itself.
 func (d *Doc) learnLayout() {
-	d.newline, d.unit = "\n", "  "
+	d.newline = "\n"
+	d.unit = "  "
 	if bytes.Contains(d.text, []byte("\r\n")) {
 		d.newline = "\r\n"
 	}

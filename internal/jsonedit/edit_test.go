@@ -23,12 +23,14 @@ func edited(t *testing.T, text string, edit func(jsonedit.Node)) string {
 
 func TestANewValueIsLaidOutLikeItsFile(t *testing.T) {
 	for before, want := range map[string]string{
-		"":                         "{\n  \"b\": {\n    \"c\": [\n      1\n    ]\n  }\n}\n",
-		"{\r\n\t\"a\": 1\r\n}":     "{\r\n\t\"a\": 1,\r\n\t\"b\": {\r\n\t\t\"c\": [\r\n\t\t\t1\r\n\t\t]\r\n\t}\r\n}",
+		"": "{\n  \"b\": {\n    \"c\": [\n      1\n    ]\n  }\n}\n",
+		"{\r\n\t\"a\": 1\r\n}": "{\r\n\t\"a\": 1,\r\n" +
+			"\t\"b\": {\r\n\t\t\"c\": [\r\n\t\t\t1\r\n\t\t]\r\n\t}\r\n}",
 		"{\n    \"b\" : {}\n}\n\n": "{\n    \"b\" : {\n        \"c\": [\n            1\n        ]\n    }\n}\n\n",
 		`{"a":1e0,"b":{"c":null}}`: `{"a":1e0,"b":{"c":[1]}}`,
 	} {
-		if got := edited(t, before, func(root jsonedit.Node) { root.Set([]string{"b", "c"}, []byte("[1]")) }); got != want {
+		set := func(root jsonedit.Node) { root.Set([]string{"b", "c"}, []byte("[1]")) }
+		if got := edited(t, before, set); got != want {
 			t.Errorf("%q became %q, want %q", before, got, want)
 		}
 	}
@@ -47,9 +49,10 @@ func TestDeletingLeavesNoCommaAndNoEmptyParent(t *testing.T) {
 }
 
 func TestRepairTakesOutOnlyWhatIsNotJSON(t *testing.T) {
+	const commented = "// top\n{\r\n  // own line\r\n  \"a\": \"// text\", /* beside */\r\n  \"b\": [1,],\r\n}"
 	for before, want := range map[string]string{
 		"\uFEFF{\"a\": 1}": `{"a": 1}`,
-		"// top\n{\r\n  // own line\r\n  \"a\": \"// text\", /* beside */\r\n  \"b\": [1,],\r\n}": "{\r\n  \"a\": \"// text\",\r\n  \"b\": [1]\r\n}",
+		commented:          "{\r\n  \"a\": \"// text\",\r\n  \"b\": [1]\r\n}",
 		"{} // no newline": "{}\n",
 	} {
 		if got := edited(t, before, func(jsonedit.Node) {}); got != want {
@@ -65,7 +68,8 @@ func TestErrorsGiveThePlaceAndNoSecret(t *testing.T) {
 		`{"a": 1} {}`:                               "f:1:10: not JSON",
 		"/* \" */" + strings.Repeat("[", 3_000_000): "f:1:108: nested more than 100 levels",
 	} {
-		if _, err := jsonedit.Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		_, err := jsonedit.Parse("f", []byte(text))
+		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%.30q: got %v, want %s", text, err, want)
 		}
 	}

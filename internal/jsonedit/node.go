@@ -100,7 +100,7 @@ func (n Node) Len() int {
 // At returns entry i of an object or an array.
 func (n Node) At(i int) Node {
 	c, _ := containerOf(n.v)
-	return Node{n.doc, c.value(i), c.lead(i)}
+	return Node{doc: n.doc, v: c.value(i), lead: c.lead(i)}
 }
 
 // Items yields the elements of an array.

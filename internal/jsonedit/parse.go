@@ -125,7 +125,8 @@ func tooDeep(text []byte) (offset int, deep bool) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return i, true
 			}
 		case '}', ']':

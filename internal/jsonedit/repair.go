@@ -23,7 +23,8 @@ func (d *Doc) repair() {
 			comments = d.dropComments(extra) || comments
 		}
 		if isContainer && c.len() > 0 && c.value(c.len()-1).AfterExtra != nil {
-			c.value(c.len()-1).AfterExtra, commas = nil, true
+			c.value(c.len() - 1).AfterExtra = nil
+			commas = true
 		}
 	}
 	if comments {
@@ -44,11 +45,14 @@ func (d *Doc) dropComments(extra *hujson.Extra) (dropped bool) {
 	for rest := *extra; len(rest) > 0; {
 		n := commentLength(rest)
 		if n == 0 {
-			kept, rest = append(kept, rest[0]), rest[1:]
+			kept = append(kept, rest[0])
+			rest = rest[1:]
 			continue
 		}
-		kept, rest = bytes.TrimRight(kept, " \t"), rest[n:]
-		if len(kept) == 0 && extra == &d.root.BeforeExtra || bytes.HasSuffix(kept, []byte("\n")) {
+		kept = bytes.TrimRight(kept, " \t")
+		rest = rest[n:]
+		startsFile := len(kept) == 0 && extra == &d.root.BeforeExtra
+		if startsFile || bytes.HasSuffix(kept, []byte("\n")) {
 			rest = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("\r")), []byte("\n"))
 		}
 	}

@@ -19,7 +19,11 @@ func Each(ctx context.Context, n, workers int, progress Progress, job func(i int
 	for range min(n, workers) {
 		// Each goroutine takes many jobs, so that its stack grows only once.
 		wg.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			for ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= n {
+					return
+				}
 				job(i)
 				if count := done.Add(1); progress != nil {
 					progress(int(count), n)

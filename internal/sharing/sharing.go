@@ -35,7 +35,8 @@ func Groups[H any, I comparable](holders []H, itemsOf func(H) []I) []*Group[H, I
 			for _, i := range slices.Compact(heldBy[item]) {
 				g.Holders = append(g.Holders, holders[i])
 			}
-			byHolders[key], groups = g, append(groups, g)
+			byHolders[key] = g
+			groups = append(groups, g)
 		}
 		g.Items = append(g.Items, item)
 	}

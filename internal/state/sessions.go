@@ -41,7 +41,8 @@ func (d Dir) Sessions(role string) map[string]string {
 // RotateSessions keeps the role's list of sessions from growing without end.
 func (d Dir) RotateSessions(role string) error {
 	path := d.SessionsFile(role)
-	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() && info.Size() < maxSessions {
+	info, err := os.Lstat(path)
+	if err != nil || (info.Mode().IsRegular() && info.Size() < maxSessions) {
 		return nil //nolint:nilerr // The first session makes the file.
 	}
 	return os.Rename(path, path+".old")

@@ -37,14 +37,16 @@ func splitRecords(data []byte, atEOF bool) (int, []byte, error) {
 	if len(data) == 0 {
 		return 0, nil, nil
 	}
-	end, whole := len(data), atEOF
+	end := len(data)
+	complete := atEOF
 	if i := bytes.IndexByte(data, '\n'); i >= 0 {
-		end, whole = i+1, true
+		end = i + 1
+		complete = true
 	}
 	switch next := bytes.Index(data[1:end], recordStart); {
 	case next >= 0:
 		end = next + 1
-	case whole:
+	case complete:
 	case len(data) < maxRecord:
 		return 0, nil, nil
 	default:

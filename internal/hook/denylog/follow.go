@@ -29,7 +29,8 @@ type Follower struct {
 // It knows a file by its inode, so a log that is rotated is read to its end, and once.
 func (f Follower) Follow(ctx context.Context) error {
 	const interval = 200 * time.Millisecond
-	cursors, reported := map[fileID]*cursor{}, map[string]bool{}
+	cursors := map[fileID]*cursor{}
+	reported := map[string]bool{}
 	for {
 		start := time.Now()
 		logs := Local(f.Dir, f.Filter)
@@ -38,7 +39,8 @@ func (f Follower) Follow(ctx context.Context) error {
 		if err := logs.Each(ctx, f.Visit); err != nil {
 			return err
 		}
-		problems := slices.DeleteFunc(slices.Concat(f.Known, logs.Failures, logs.Warnings, logs.Gaps), func(p *diag.Problem) bool {
+		problems := slices.Concat(f.Known, logs.Failures, logs.Warnings, logs.Gaps)
+		problems = slices.DeleteFunc(problems, func(p *diag.Problem) bool {
 			known := reported[p.Error()]
 			reported[p.Error()] = true
 			return known
@@ -59,7 +61,7 @@ type fileID struct{ device, inode uint64 }
 
 func idOf(info fs.FileInfo) fileID {
 	stat, _ := info.Sys().(*syscall.Stat_t)
-	return fileID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Dev has another type on macOS.
+	return fileID{device: uint64(stat.Dev), inode: stat.Ino} //nolint:unconvert // Dev has another type on macOS.
 }
 
 // cursor is how far a file has been read.
@@ -92,5 +94,6 @@ func (c *cursor) rewindIfReplaced(opened io.ReaderAt, info fs.FileInfo) {
 	if info.Size() < c.offset || n < len(c.head) || string(head[:len(c.head)]) != c.head {
 		*c = cursor{}
 	}
-	c.head, c.modified = string(head[:n]), info.ModTime()
+	c.head = string(head[:n])
+	c.modified = info.ModTime()
 }

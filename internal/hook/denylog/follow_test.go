@@ -24,7 +24,8 @@ func appendTo(t *testing.T, path, text string) {
 func TestFollowingGivesEachRecordOnceAcrossRotation(t *testing.T) {
 	t.Parallel()
 	dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "there")})
-	log, slow := dir+"/a/denials.jsonl", line("a", 2, "in two writes")
+	log := dir + "/a/denials.jsonl"
+	slow := line("a", 2, "in two writes")
 	steps := []func(){
 		func() { appendTo(t, log, slow[:40]) },
 		func() {
@@ -38,8 +39,11 @@ func TestFollowingGivesEachRecordOnceAcrossRotation(t *testing.T) {
 	var got []string
 	done := errors.New("done")
 	err := denylog.Follower{
-		Dir:   dir,
-		Visit: func(e *denylog.Entry) error { got = append(got, e.Input); return nil },
+		Dir: dir,
+		Visit: func(e *denylog.Entry) error {
+			got = append(got, e.Input)
+			return nil
+		},
 		Pause: func(problems diag.List) error {
 			if len(problems) > 0 || len(steps) == 0 {
 				return errors.Join(problems.Err(), done)
@@ -49,7 +53,9 @@ func TestFollowingGivesEachRecordOnceAcrossRotation(t *testing.T) {
 			return nil
 		},
 	}.Follow(t.Context())
-	want := []string{"there", "in two writes", "before rotation", "after rotation", "new role", "same inode, and longer than before"}
+	want := []string{
+		"there", "in two writes", "before rotation", "after rotation", "new role", "same inode, and longer than before",
+	}
 	if !errors.Is(err, done) || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -58,8 +64,12 @@ func TestFollowingGivesEachRecordOnceAcrossRotation(t *testing.T) {
 func TestWhatMayHideARefusalIsNamed(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"a/denials.jsonl.gz", "a/denials.jsonl.1.zst", "a/denials.jsonl" + hook.LostSuffix} {
-		dir := folder(t, map[string]string{name: "", "a/notes.txt": "", "a/denials.jsonl.1": line("a", 1, "rotated by logrotate")})
-		for _, logs := range []*denylog.Logs{denylog.Local(dir, denylog.Filter{}), denylog.Gathered(dir, denylog.Filter{})} {
+		dir := folder(t, map[string]string{
+			name:                "",
+			"a/notes.txt":       "",
+			"a/denials.jsonl.1": line("a", 1, "rotated by logrotate"),
+		})
+		for _, logs := range localAndGathered(dir) {
 			wantInputs(t, logs, "rotated by logrotate")
 			if len(logs.Gaps) != 1 {
 				t.Errorf("%s: gaps %v", name, logs.Gaps)

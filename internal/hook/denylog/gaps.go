@@ -35,15 +35,21 @@ func (l *Logs) noteOtherFile(path string, entry fs.DirEntry) {
 	case isArchive(path):
 		l.Gaps.Add(diag.Pos{File: path}, "not read: %w", errArchive)
 	case strings.HasSuffix(path, ".jsonl"+hook.LostSuffix):
-		l.Gaps.Add(diag.Pos{File: path}, "a refusal could not be logged, the last time at %s", info.ModTime().UTC().Format(time.RFC3339)).
+		last := info.ModTime().UTC().Format(time.RFC3339)
+		l.Gaps.Add(diag.Pos{File: path}, "a refusal could not be logged, the last time at %s", last).
 			Hintf("the disk was full, or the log could not be written; mend that, and remove this file")
 	}
 }
 
 func (l *Logs) noteFullDisk(dir string) {
 	var disk syscall.Statfs_t
+	if syscall.Statfs(dir, &disk) != nil {
+		return
+	}
 	// A file system with no limit gives zero for its size too.
-	if syscall.Statfs(dir, &disk) == nil && (disk.Blocks > 0 && disk.Bavail == 0 || disk.Files > 0 && disk.Ffree == 0) {
+	outOfBlocks := disk.Blocks > 0 && disk.Bavail == 0
+	outOfInodes := disk.Files > 0 && disk.Ffree == 0
+	if outOfBlocks || outOfInodes {
 		l.Gaps.Add(diag.Pos{File: dir}, "the disk is full, so refusals may go unlogged").Hintf("free some room")
 	}
 }
@@ -51,7 +57,8 @@ func (l *Logs) noteFullDisk(dir string) {
 // HookGaps names the wanted roles whose synced hook cannot write to the logs of dir:
 // it logs elsewhere, as after a move of the fleet, or its program has gone.
 func HookGaps(dir state.Dir, synced []hookcmd.Hook, filter Filter) diag.List {
-	elsewhere, missing := map[string][]string{}, map[string][]string{}
+	elsewhere := map[string][]string{}
+	missing := map[string][]string{}
 	installed := map[string]bool{}
 	for _, h := range synced {
 		if _, known := installed[h.Program]; !known {
@@ -68,11 +75,13 @@ func HookGaps(dir state.Dir, synced []hookcmd.Hook, filter Filter) diag.List {
 	}
 	var gaps diag.List
 	for _, logs := range slices.Sorted(maps.Keys(elsewhere)) {
-		gaps.Add(diag.Pos{}, "the refusals of %s go to %s, where the last sync sent them", diag.Count(len(elsewhere[logs]), "role"), logs).
+		roles := diag.Count(len(elsewhere[logs]), "role")
+		gaps.Add(diag.Pos{}, "the refusals of %s go to %s, where the last sync sent them", roles, logs).
 			Hintf("fleet sync sends them here, and fleet log --from reads that folder")
 	}
 	for _, program := range slices.Sorted(maps.Keys(missing)) {
-		gaps.Add(diag.Pos{}, "the hook %s is missing, so the refusals of %s are not logged", program, diag.Count(len(missing[program]), "role")).
+		roles := diag.Count(len(missing[program]), "role")
+		gaps.Add(diag.Pos{}, "the hook %s is missing, so the refusals of %s are not logged", program, roles).
 			Hintf(hookcmd.InstallHint)
 	}
 	return gaps

@@ -21,7 +21,8 @@ func LastRefusal(dir state.Dir, role string) *time.Time {
 		if err != nil || !logName.MatchString(entry.Name()) {
 			continue
 		}
-		if last := (&file{path: filepath.Join(folder, entry.Name()), info: info}).lastTime(); last != nil {
+		log := &file{path: filepath.Join(folder, entry.Name()), info: info}
+		if last := log.lastTime(); last != nil {
 			return last
 		}
 	}

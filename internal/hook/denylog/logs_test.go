@@ -25,8 +25,15 @@ var start = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 // line is the record of a command that role was refused, some seconds after start.
 func line(role string, second int, command string) string {
 	text, err := json.Marshal(hook.Record{
-		Time: start.Add(time.Duration(second) * time.Second).Format(time.RFC3339Nano), Host: "build-1", Role: role,
-		Event: hook.PostToolBatch, Tool: "Bash", Input: command, Reason: hook.Unlisted, Mode: "dontAsk", Cwd: "/roles/" + role,
+		Time:   start.Add(time.Duration(second) * time.Second).Format(time.RFC3339Nano),
+		Host:   "build-1",
+		Role:   role,
+		Event:  hook.PostToolBatch,
+		Tool:   "Bash",
+		Input:  command,
+		Reason: hook.Unlisted,
+		Mode:   "dontAsk",
+		Cwd:    "/roles/" + role,
 	})
 	if err != nil {
 		panic(err)
@@ -43,6 +50,17 @@ func folder(tb testing.TB, files map[string]string) string {
 	return dir
 }
 
+// logOfA lists a folder in which role a has logged text.
+func logOfA(t *testing.T, text string) *denylog.Logs {
+	t.Helper()
+	return denylog.Local(folder(t, map[string]string{"a/denials.jsonl": text}), denylog.Filter{})
+}
+
+// localAndGathered lists dir in both ways.
+func localAndGathered(dir string) []*denylog.Logs {
+	return []*denylog.Logs{denylog.Local(dir, denylog.Filter{}), denylog.Gathered(dir, denylog.Filter{})}
+}
+
 func must(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
@@ -53,7 +71,10 @@ func must(tb testing.TB, err error) {
 func inputs(t *testing.T, logs *denylog.Logs) []string {
 	t.Helper()
 	var got []string
-	must(t, logs.Each(t.Context(), func(e *denylog.Entry) error { got = append(got, e.Input); return nil }))
+	must(t, logs.Each(t.Context(), func(e *denylog.Entry) error {
+		got = append(got, e.Input)
+		return nil
+	}))
 	return got
 }
 
@@ -95,7 +116,15 @@ func TestFilterTakesRolesAndAStart(t *testing.T) {
 
 func TestDamageCostsOneWarningAndNoOtherRecord(t *testing.T) {
 	torn := line("a", 2, `echo '{"time":"'`)
-	damage := []string{"\x00\x00\x00", "[]\n", "null\n", "{}\n", line("../a", 2, "x"), strings.Replace(torn, "2026", "9999", 1), strings.Repeat("x", 3<<20)}
+	damage := []string{
+		"\x00\x00\x00",
+		"[]\n",
+		"null\n",
+		"{}\n",
+		line("../a", 2, "x"),
+		strings.Replace(torn, "2026", "9999", 1),
+		strings.Repeat("x", 3<<20),
+	}
 	for cut := 1; cut < len(torn)-1; cut++ {
 		damage = append(damage, torn[:cut])
 	}
@@ -103,9 +132,10 @@ func TestDamageCostsOneWarningAndNoOtherRecord(t *testing.T) {
 		damage = append(damage, strings.Repeat("x", size))
 	}
 	for _, text := range damage {
-		logs := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "before") + text + line("a", 3, "after")}), denylog.Filter{})
+		logs := logOfA(t, line("a", 1, "before")+text+line("a", 3, "after"))
 		wantInputs(t, logs, "before", "after")
-		if len(logs.Warnings) != 1 || !strings.HasSuffix(logs.Warnings[0].Error(), "denials.jsonl:2: skipped 1 line with no whole record") {
+		const want = "denials.jsonl:2: skipped 1 line with no whole record"
+		if len(logs.Warnings) != 1 || !strings.HasSuffix(logs.Warnings[0].Error(), want) {
 			t.Errorf("%.80q: warnings %v", text, logs.Warnings)
 		}
 	}
@@ -114,32 +144,44 @@ func TestDamageCostsOneWarningAndNoOtherRecord(t *testing.T) {
 func TestLogReadsTheSameAsEditorsSaveIt(t *testing.T) {
 	clean := line("a", 1, "one") + line("a", 2, "two")
 	for _, text := range []string{
-		"\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", " \n\n\t"), strings.ReplaceAll(clean, "\n", ""),
-		strings.ReplaceAll(clean, `":"`, `": "`), strings.ReplaceAll(clean, `"host"`, `"later":[1],"host"`),
+		"\uFEFF" + clean,
+		strings.ReplaceAll(clean, "\n", "\r\n"),
+		strings.ReplaceAll(clean, "\n", " \n\n\t"),
+		strings.ReplaceAll(clean, "\n", ""),
+		strings.ReplaceAll(clean, `":"`, `": "`),
+		strings.ReplaceAll(clean, `"host"`, `"later":[1],"host"`),
 	} {
-		logs := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": text}), denylog.Filter{})
-		if wantInputs(t, logs, "one", "two"); logs.Warnings != nil {
+		logs := logOfA(t, text)
+		wantInputs(t, logs, "one", "two")
+		if logs.Warnings != nil {
 			t.Errorf("%q: %v", text, logs.Warnings)
 		}
 	}
 }
 
 func TestGatheredFileOfAnotherKindIsNotTakenForAQuietLog(t *testing.T) {
-	logs := denylog.Gathered(folder(t, map[string]string{"other.jsonl": "{}\n{}\n", "torn.jsonl": `{"time":"20`}), denylog.Filter{})
-	if wantInputs(t, logs); len(logs.Failures) != 1 || len(logs.Warnings) != 1 {
+	dir := folder(t, map[string]string{"other.jsonl": "{}\n{}\n", "torn.jsonl": `{"time":"20`})
+	logs := denylog.Gathered(dir, denylog.Filter{})
+	wantInputs(t, logs)
+	if len(logs.Failures) != 1 || len(logs.Warnings) != 1 {
 		t.Errorf("failures %v, warnings %v", logs.Failures, logs.Warnings)
 	}
 }
 
 func TestWhatIsNoLogIsReportedAndHoldsUpNothing(t *testing.T) {
 	elsewhere := folder(t, map[string]string{"secret.jsonl": line("a", 1, "secret")})
-	dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 2, "real"), "a/huge.jsonl": "", "a/notes.txt": "ignored"})
+	dir := folder(t, map[string]string{
+		"a/denials.jsonl": line("a", 2, "real"),
+		"a/huge.jsonl":    "",
+		"a/notes.txt":     "ignored",
+	})
 	must(t, syscall.Mkfifo(dir+"/a/fifo.jsonl", 0o600))
 	must(t, os.Symlink(elsewhere+"/secret.jsonl", dir+"/a/link.jsonl"))
 	must(t, os.Symlink(elsewhere, dir+"/b"))
 	must(t, os.Truncate(dir+"/a/huge.jsonl", 1<<30+1))
-	for _, logs := range []*denylog.Logs{denylog.Local(dir, denylog.Filter{}), denylog.Gathered(dir, denylog.Filter{})} {
-		if wantInputs(t, logs, "real"); len(logs.Failures) != 4 {
+	for _, logs := range localAndGathered(dir) {
+		wantInputs(t, logs, "real")
+		if len(logs.Failures) != 4 {
 			t.Errorf("failures %v", logs.Failures)
 		}
 	}
@@ -154,7 +196,8 @@ func TestLogThatIsSwappedAfterListingIsNotRead(t *testing.T) {
 		dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "was there")})
 		logs := denylog.Local(dir, denylog.Filter{})
 		must(t, cmp.Or(os.Remove(dir+"/a/denials.jsonl"), plant(dir+"/a/denials.jsonl")))
-		if wantInputs(t, logs); len(logs.Failures) != 1 {
+		wantInputs(t, logs)
+		if len(logs.Failures) != 1 {
 			t.Errorf("failures %v", logs.Failures)
 		}
 	}
@@ -162,7 +205,8 @@ func TestLogThatIsSwappedAfterListingIsNotRead(t *testing.T) {
 
 func TestRotationWhileReadingLosesNothing(t *testing.T) {
 	dir := folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "old")})
-	logs, path := denylog.Local(dir, denylog.Filter{}), dir+"/a/denials.jsonl"
+	logs := denylog.Local(dir, denylog.Filter{})
+	path := dir + "/a/denials.jsonl"
 	must(t, os.Rename(path, hook.RotatedName(path, start)))
 	probetest.Put(t, path, line("a", 2, "new"))
 	wantInputs(t, logs, "old")
@@ -178,7 +222,8 @@ func TestRotationWhileListingLosesAndRepeatsNothing(t *testing.T) {
 		go func() { rotated <- os.Rename(current, hook.RotatedName(current, start.Add(time.Duration(i)))) }()
 		logs := denylog.Local(dir, denylog.Filter{})
 		must(t, <-rotated)
-		if wantInputs(t, logs, want...); t.Failed() {
+		wantInputs(t, logs, want...)
+		if t.Failed() {
 			return
 		}
 		probetest.Put(t, current, line("a", i+1, fmt.Sprint(i+1)))
@@ -186,16 +231,21 @@ func TestRotationWhileListingLosesAndRepeatsNothing(t *testing.T) {
 }
 
 func TestRoleCannotLogInAnothersName(t *testing.T) {
-	logs := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": line("b", 1, "forged")}), denylog.Filter{})
+	logs := logOfA(t, line("b", 1, "forged"))
 	var roles []string
-	must(t, logs.Each(t.Context(), func(e *denylog.Entry) error { roles = append(roles, e.Role); return nil }))
+	must(t, logs.Each(t.Context(), func(e *denylog.Entry) error {
+		roles = append(roles, e.Role)
+		return nil
+	}))
 	if !slices.Equal(roles, []string{"a"}) || len(logs.Warnings) != 1 {
 		t.Errorf("roles %v, warnings %v", roles, logs.Warnings)
 	}
 }
 
 func TestRecordThatWasGatheredTwiceCountsOnce(t *testing.T) {
-	one, twin, other := line("a", 1, "one"), line("a", 2, "twin"), line("a", 2, "other")
+	one := line("a", 1, "one")
+	twin := line("a", 2, "twin")
+	other := line("a", 2, "other")
 	dir := folder(t, map[string]string{
 		"monday/h.jsonl":     one + twin + other + twin,
 		"tuesday/h.jsonl":    twin + other + twin + line("a", 3, "three"),
@@ -218,13 +268,14 @@ func TestMoreLogsThanMayBeOpenAreMerged(t *testing.T) {
 	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
 	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 32, Max: limit.Max}))
 	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
-	wantInputs(t, denylog.Local(dir, denylog.Filter{}), append(slices.Repeat([]string{"first"}, 200), slices.Repeat([]string{"second"}, 200)...)...)
+	want := slices.Concat(slices.Repeat([]string{"first"}, 200), slices.Repeat([]string{"second"}, 200))
+	wantInputs(t, denylog.Local(dir, denylog.Filter{}), want...)
 }
 
 func TestInterruptStopsReading(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := denylog.Local(folder(t, map[string]string{"a/denials.jsonl": line("a", 1, "x")}), denylog.Filter{}).Summarize(ctx)
+	_, err := logOfA(t, line("a", 1, "x")).Summarize(ctx)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -232,12 +283,25 @@ func TestInterruptStopsReading(t *testing.T) {
 
 func TestSinceIsADurationOrADate(t *testing.T) {
 	for text, want := range map[string]string{
-		"90m": "2026-02-28T22:30:00Z", "7d": "2026-02-22T00:00:00Z", "1d12h": "2026-02-27T12:00:00Z", "2w": "2026-02-15T00:00:00Z",
-		"2026-01-02": "2026-01-02T00:00:00Z", "2026-01-02 03:04": "2026-01-02T03:04:00Z", "2026-01-02T09:00:00+01:00": "2026-01-02T08:00:00Z",
-		"": "", "5": "", "-1h": "", "01/02/2026": "", "2026-13-01": "", "yesterday": "", "99999999999d": "",
+		"90m":                       "2026-02-28T22:30:00Z",
+		"7d":                        "2026-02-22T00:00:00Z",
+		"1d12h":                     "2026-02-27T12:00:00Z",
+		"2w":                        "2026-02-15T00:00:00Z",
+		"2026-01-02":                "2026-01-02T00:00:00Z",
+		"2026-01-02 03:04":          "2026-01-02T03:04:00Z",
+		"2026-01-02T09:00:00+01:00": "2026-01-02T08:00:00Z",
+
+		// These are refused.
+		"":             "",
+		"5":            "",
+		"-1h":          "",
+		"01/02/2026":   "",
+		"2026-13-01":   "",
+		"yesterday":    "",
+		"99999999999d": "",
 	} {
 		got, err := denylog.ParseSince(text, start)
-		if (err != nil) != (want == "") || err == nil && got.UTC().Format(time.RFC3339) != want {
+		if (err != nil) != (want == "") || (err == nil && got.UTC().Format(time.RFC3339) != want) {
 			t.Errorf("%q: got %v, %v; want %q", text, got, err, want)
 		}
 	}

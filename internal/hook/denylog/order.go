@@ -69,14 +69,15 @@ func (f *file) readAt(places []place, entries map[place]*Entry) error {
 	}
 	defer opened.Close()
 	for _, p := range places {
-		e, text := &Entry{}, make([]byte, p.size)
+		e := &Entry{}
+		text := make([]byte, p.size)
 		if _, err := opened.ReadAt(text, int64(p.offset)); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if !e.decode(text) || e.At.UnixNano() != p.at {
 			return errRewritten
 		}
-		f.claim(e)
+		f.attributeToOwner(e)
 		entries[p] = e
 	}
 	return nil

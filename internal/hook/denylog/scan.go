@@ -39,7 +39,8 @@ func (l *Logs) scan(ctx context.Context, visit func(*Entry, place)) error {
 // gathered twice. One that repeats inside a file was refused twice within a tick of
 // the clock.
 func withoutCopies(visit func(*Entry, place)) func(*Entry, place) {
-	seed, firstFile := maphash.MakeSeed(), map[uint64]uint32{}
+	seed := maphash.MakeSeed()
+	firstFile := map[uint64]uint32{}
 	return func(e *Entry, p place) {
 		hash := maphash.Comparable(seed, e.Record)
 		if file, seen := firstFile[hash]; !seen || file == p.file {
@@ -61,12 +62,15 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 	pieces := bufio.NewScanner(io.NewSectionReader(opened, at.offset, f.info.Size()-at.offset))
 	pieces.Buffer(buf, len(buf))
 	// While following, a line with no end yet is left for the next round.
-	pieces.Split(func(data []byte, atEOF bool) (int, []byte, error) { return splitRecords(data, atEOF && !l.following) })
+	pieces.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		return splitRecords(data, atEOF && !l.following)
+	})
 
 	var e Entry
-	var whole, torn, foreign lines
+	var whole, torn, foreign lineCount
 	for pieces.Scan() && ctx.Err() == nil {
-		piece, line := pieces.Bytes(), at.lines+1
+		piece := pieces.Bytes()
+		line := at.lines + 1
 		at.offset += int64(len(piece))
 		at.lines += bytes.Count(piece, []byte("\n"))
 		text := bytes.TrimLeft(piece, "\uFEFF \t\r\n")
@@ -78,18 +82,21 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 			continue
 		}
 		whole.add(line)
-		if f.claim(&e) {
+		if f.attributeToOwner(&e) {
 			foreign.add(line)
 		}
 		if l.wants(e.Role) && !e.At.Before(l.filter.Since) {
-			visit(&e, place{e.At.UnixNano(), index, uint32(at.offset) - uint32(len(text)), uint32(len(text))})
+			size := uint32(len(text))
+			visit(&e, place{at: e.At.UnixNano(), file: index, offset: uint32(at.offset) - size, size: size})
 		}
 	}
 	if l.gathered && whole.count == 0 && torn.count > 1 {
 		return errNoLog
 	}
-	l.warn(f, torn, "skipped %s with no whole record", "a full disk or a crash can tear a line; the records around it are kept")
-	l.warn(f, foreign, "another role is named in %s, shown as this folder's role", "no hook writes that; read logs of several roles with --from")
+	l.warn(f, torn, "skipped %s with no whole record",
+		"a full disk or a crash can tear a line; the records around it are kept")
+	l.warn(f, foreign, "another role is named in %s, shown as this folder's role",
+		"no hook writes that; read logs of several roles with --from")
 	return pieces.Err()
 }
 
@@ -98,9 +105,9 @@ func (l *Logs) isRole(name string) bool {
 	return met || manifest.ValidName(name)
 }
 
-// claim gives the record to the role whose folder it is in, so that no role can
+// attributeToOwner gives the record to the role whose folder it is in, so that no role can
 // ask for a rule in another's name. It reports whether that changed the record.
-func (f *file) claim(e *Entry) bool {
+func (f *file) attributeToOwner(e *Entry) bool {
 	foreign := f.owner != "" && e.Role != f.owner
 	if foreign {
 		e.Role = f.owner
@@ -108,10 +115,10 @@ func (f *file) claim(e *Entry) bool {
 	return foreign
 }
 
-// lines counts the lines of one file that share a fault.
-type lines struct{ first, last, count int }
+// lineCount counts the lines of one file that share a fault.
+type lineCount struct{ first, last, count int }
 
-func (s *lines) add(line int) {
+func (s *lineCount) add(line int) {
 	if s.count == 0 {
 		s.first = line
 	}
@@ -121,7 +128,7 @@ func (s *lines) add(line int) {
 	}
 }
 
-func (l *Logs) warn(f *file, s lines, format, hint string) {
+func (l *Logs) warn(f *file, s lineCount, format, hint string) {
 	if s.count > 0 {
 		l.Warnings.Add(diag.Pos{File: f.path, Line: s.first}, format, diag.Count(s.count, "line")).Hintf("%s", hint)
 	}

@@ -8,20 +8,27 @@ import (
 	"fleet/internal/diag"
 )
 
-var days = regexp.MustCompile(`^(\d{1,4})([dw])(\d.*)?$`)
+// longDuration matches a duration that starts with days or weeks, which package time does not read.
+var longDuration = regexp.MustCompile(`^(\d{1,4})([dw])(\d.*)?$`)
+
+var hoursPerUnit = map[string]int{"d": 24, "w": 7 * 24}
+
+var dateLayouts = []string{
+	time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04",
+}
 
 // ParseSince reads a duration before now, or a date. A date with no zone is in
 // UTC, as the log is.
 func ParseSince(text string, now time.Time) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04"} {
+	for _, layout := range dateLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}
 	}
 	duration := text
-	if m := days.FindStringSubmatch(text); m != nil {
+	if m := longDuration.FindStringSubmatch(text); m != nil {
 		n, _ := strconv.Atoi(m[1]) // At most four digits.
-		duration = strconv.Itoa(n*map[string]int{"d": 24, "w": 7 * 24}[m[2]]) + "h" + m[3]
+		duration = strconv.Itoa(n*hoursPerUnit[m[2]]) + "h" + m[3]
 	}
 	if d, err := time.ParseDuration(duration); err == nil && d >= 0 {
 		return now.Add(-d), nil

@@ -13,8 +13,8 @@ import (
 // summaryBytes bounds the memory of a summary: some 70,000 ordinary calls.
 const summaryBytes = 16 << 20
 
-// Call is what makes two refusals in a role the same.
-type Call struct {
+// RefusedCall holds the fields that make two refusals in a role the same.
+type RefusedCall struct {
 	Tool      string      `json:"tool"`
 	Input     string      `json:"input"`
 	Truncated bool        `json:"truncated"`
@@ -23,7 +23,7 @@ type Call struct {
 
 // Tally is how often one call was refused.
 type Tally struct {
-	Call
+	RefusedCall
 	Count int `json:"count"`
 	// AtLeast means that more refusals of this call may be among the folded ones.
 	AtLeast bool      `json:"at_least"`
@@ -46,7 +46,7 @@ type Summary struct {
 	// Folded counts the refusals of rare calls that were dropped to save memory.
 	Folded int
 
-	byCall map[Call]*Tally
+	byCall map[RefusedCall]*Tally
 }
 
 // Summarize sums the wanted records up, with the most refused role first.
@@ -56,6 +56,7 @@ func (l *Logs) Summarize(ctx context.Context) ([]*Summary, error) {
 	return c.sorted(), err
 }
 
+// counter builds the summaries within a budget of memory.
 type counter struct {
 	roles map[string]*Summary
 	size  int
@@ -64,21 +65,23 @@ type counter struct {
 func (c *counter) add(e *Entry) {
 	s := c.roles[e.Role]
 	if s == nil {
-		s = &Summary{Role: e.Role, byCall: map[Call]*Tally{}}
+		s = &Summary{Role: e.Role, byCall: map[RefusedCall]*Tally{}}
 		c.roles[e.Role] = s
 	}
-	call := Call{e.Tool, e.Input, e.Truncated, e.Reason}
+	call := RefusedCall{Tool: e.Tool, Input: e.Input, Truncated: e.Truncated, Reason: e.Reason}
 	t := s.byCall[call]
 	if t == nil {
-		t = &Tally{Call: call, AtLeast: s.Folded > 0}
-		s.byCall[call], s.Calls = t, append(s.Calls, t)
+		t = &Tally{RefusedCall: call, AtLeast: s.Folded > 0}
+		s.byCall[call] = t
+		s.Calls = append(s.Calls, t)
 		c.size += t.size()
 	}
 	s.Count++
 	t.Count++
 	if e.At.After(t.Last) {
 		c.size += len(e.Cwd) - len(t.Cwd)
-		t.Last, t.Cwd = e.At.UTC(), e.Cwd
+		t.Last = e.At.UTC()
+		t.Cwd = e.Cwd
 	}
 	if t.Last.After(s.Last) {
 		s.Last = t.Last
@@ -118,9 +121,10 @@ func (s *Summary) keep(n int) {
 		s.Folded += t.Count
 	}
 	// Both are made anew, since neither gives memory back as it shrinks.
-	s.Calls, s.byCall = slices.Clone(s.Calls[:n]), make(map[Call]*Tally, n)
+	s.Calls = slices.Clone(s.Calls[:n])
+	s.byCall = make(map[RefusedCall]*Tally, n)
 	for _, t := range s.Calls {
-		s.byCall[t.Call] = t
+		s.byCall[t.RefusedCall] = t
 	}
 }
 

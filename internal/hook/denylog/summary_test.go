@@ -39,19 +39,25 @@ func TestFloodIsFoldedAndHidesNothingElse(t *testing.T) {
 	var text strings.Builder
 	text.WriteString(line("flood", 0, "returns"))
 	for i := range flood {
-		if text.WriteString(line("flood", i+1, fmt.Sprintf("%02000d", i))); i%1000 == 0 {
+		text.WriteString(line("flood", i+1, fmt.Sprintf("%02000d", i)))
+		if i%1000 == 0 {
 			text.WriteString(line("flood", i+1, "frequent"))
 		}
 	}
 	text.WriteString(strings.Repeat(line("flood", flood, "returns"), 2))
-	dir := folder(t, map[string]string{"flood/denials.jsonl": text.String(), "calm/denials.jsonl": line("calm", 0, "once")})
+	dir := folder(t, map[string]string{
+		"flood/denials.jsonl": text.String(),
+		"calm/denials.jsonl":  line("calm", 0, "once"),
+	})
 
 	got := summarize(t, denylog.Local(dir, denylog.Filter{}))
-	s, held := got[0], 0
+	s := got[0]
+	held := 0
 	for _, c := range s.Calls {
 		held += c.Count
 	}
-	if s.Count != flood+23 || held+s.Folded != s.Count || len(s.Calls) > flood/2 || s.Last != start.Add(flood*time.Second) {
+	addsUp := s.Count == flood+23 && held+s.Folded == s.Count
+	if !addsUp || len(s.Calls) > flood/2 || s.Last != start.Add(flood*time.Second) {
 		t.Errorf("%d refusals: %d in %d calls, and %d folded", s.Count, held, len(s.Calls), s.Folded)
 	}
 	if c := s.Calls[0]; c.Input != "frequent" || c.Count != 20 || c.AtLeast {
@@ -83,9 +89,12 @@ func TestGatheredCopiesTakeNoMemory(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	before, seen, held := live(), 0, int64(0)
+	before := live()
+	var seen int
+	var held int64
 	must(t, logs.Each(t.Context(), func(*denylog.Entry) error {
-		if seen++; seen == 1 {
+		seen++
+		if seen == 1 {
 			held = live() - before
 		}
 		return nil

@@ -25,16 +25,19 @@ func (h Hook) Events() []hook.Event {
 func (h Hook) guardLine() string {
 	openMode := `"permission_mode": *"(` + strings.Join(hook.OpenModes, "|") + `)"`
 	refusal := hook.RefuseCall(BrokenMessage, false)
-	return "a=$(" + h.call(hook.PreToolUse) + `) || a=; case $a in ` + Quote(hook.NoObjection) + `|*'"permissionDecision":"deny"'*) ;; ` +
-		`*) a=$(grep -E ` + Quote(openMode) + ` >/dev/null && printf %s ` + Quote(refusal) + `);; esac; printf '%s\n' "$a"`
+	ask := "a=$(" + h.call(hook.PreToolUse) + ") || a=; "
+	knownAnswers := Quote(hook.NoObjection) + `|*'"permissionDecision":"deny"'*`
+	fallback := "a=$(grep -E " + Quote(openMode) + " >/dev/null && printf %s " + Quote(refusal) + ")"
+	return ask + "case $a in " + knownAnswers + ") ;; *) " + fallback + `;; esac; printf '%s\n' "$a"`
 }
 
 // RevocationHandler returns the handler for PreToolUse that ends a run once the file at
 // path is gone. The program only logs that, so the run ends even if the program is broken.
 func (h Hook) RevocationHandler(path string) Handler {
-	line := "[ -e " + Quote(path) + " ] && exec cat >/dev/null; " + h.call(hook.PreToolUse) + " --revoked true >/dev/null; " +
-		`printf '%s\n' ` + Quote(hook.RefuseCall(hook.RevokedMessage, true))
-	return Handler{Type: "command", Command: line, Timeout: guardTimeoutSeconds}
+	passUnlessRevoked := "[ -e " + Quote(path) + " ] && exec cat >/dev/null; "
+	logRefusal := h.call(hook.PreToolUse) + " --revoked true >/dev/null; "
+	endRun := `printf '%s\n' ` + Quote(hook.RefuseCall(hook.RevokedMessage, true))
+	return Handler{Type: "command", Command: passUnlessRevoked + logRefusal + endRun, Timeout: guardTimeoutSeconds}
 }
 
 // AppendHandler returns a handler that appends its input to the file at path.

@@ -20,7 +20,8 @@ const (
 	PluginRoot = "${CLAUDE_PLUGIN_ROOT}"
 
 	// BrokenMessage is what an agent hears when the fallback answers.
-	BrokenMessage = "This call was refused. The fleet-hook program is missing or broken; the operator can run fleet check."
+	BrokenMessage = "This call was refused. The fleet-hook program is missing or broken; " +
+		"the operator can run fleet check."
 
 	timeoutSeconds = 5
 )
@@ -92,7 +93,7 @@ func EncodeDenies(role *policy.Role) string {
 	var denies []hook.Deny
 	for _, entry := range role.Entries.Deny {
 		r := entry.Value
-		if why := entry.Origin.Why; why != "" || denies != nil && r.CarvesOut() {
+		if why := entry.Origin.Why; why != "" || (denies != nil && r.CarvesOut()) {
 			denies = append(denies, hook.Deny{Rule: r, Why: why})
 		}
 	}

@@ -33,7 +33,8 @@ func TestABrokenProgramGetsTheFallbackAndFailsTheTry(t *testing.T) {
 			hook.Elicitation:       `{"hookSpecificOutput":{"hookEventName":"Elicitation","action":"decline"}}`,
 			hook.PostToolBatch:     "",
 		} {
-			out, err := exec.CommandContext(t.Context(), "sh", "-c", hookcmd.Hook{Program: program}.Line(event)).Output()
+			line := hookcmd.Hook{Program: program}.Line(event)
+			out, err := exec.CommandContext(t.Context(), "sh", "-c", line).Output()
 			if err != nil || string(out) != want+"\n" {
 				t.Errorf("%s, %s: got %q, %v", name, event, out, err)
 			}
@@ -46,7 +47,8 @@ func TestABrokenProgramGetsTheFallbackAndFailsTheTry(t *testing.T) {
 
 func TestAProgramThatAllowsFailsTheTry(t *testing.T) {
 	allowing := strings.Replace(hook.Answer(hook.PermissionRequest, "x"), "deny", "allow", 1)
-	if err := hookcmd.Try(t.Context(), script(t, "#!/bin/sh\necho '"+allowing+"'")); err == nil || !strings.Contains(err.Error(), "did not answer with a denial") {
+	err := hookcmd.Try(t.Context(), script(t, "#!/bin/sh\necho '"+allowing+"'"))
+	if err == nil || !strings.Contains(err.Error(), "did not answer with a denial") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -78,7 +80,9 @@ func FuzzLine(f *testing.F) {
 	f.Add("/it's a/hook", "say \"$(x)\" `y` ${CLAUDE_PROJECT_DIR}\n\\é*")
 	f.Fuzz(func(t *testing.T, program, message string) {
 		hookcmd.Parse(message, program)
-		if text := program + message; strings.ContainsRune(text, 0) || !utf8.ValidString(program) || !utf8.ValidString(message) || len(text) > 20_000 {
+		text := program + message
+		isUTF8 := utf8.ValidString(program) && utf8.ValidString(message)
+		if !isUTF8 || strings.ContainsRune(text, 0) || len(text) > 20_000 {
 			return
 		}
 		h := hookcmd.Hook{Program: "/" + program, Log: "/log", Role: "a", Message: message}

@@ -23,8 +23,14 @@ func Parse(command, configured string) (Hook, bool) {
 	for i := 1; i+1 < len(words); i += 2 {
 		flags[words[i]] = words[i+1]
 	}
-	h := Hook{Program: words[0], Role: flags["--role"], Log: flags["--log"], Message: flags["--message"], Denies: flags["--denies"]}
-	named := filepath.Base(h.Program) == ProgramName || h.Program == configured && configured != ""
+	h := Hook{
+		Program: words[0],
+		Role:    flags["--role"],
+		Log:     flags["--log"],
+		Message: flags["--message"],
+		Denies:  flags["--denies"],
+	}
+	named := filepath.Base(h.Program) == ProgramName || (configured != "" && h.Program == configured)
 	return h, named || h.Line(hook.Event(flags["--event"])) == command
 }
 

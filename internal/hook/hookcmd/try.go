@@ -24,8 +24,9 @@ func Try(ctx context.Context, program string) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--event", string(hook.PermissionRequest), "--message", message)
 	cmd.Stdin = strings.NewReader("{}")
-	var out head
-	cmd.Stdout, cmd.WaitDelay = &out, time.Second
+	var out boundedBuffer
+	cmd.Stdout = &out
+	cmd.WaitDelay = time.Second
 
 	var fault string
 	switch err := cmd.Run(); {
@@ -45,10 +46,10 @@ func Try(ctx context.Context, program string) error {
 	return diag.Errorf("the hook %s %s", program, fault).Hintf(InstallHint)
 }
 
-// head keeps the start of what is written to it, since a wrong program may never stop.
-type head []byte
+// boundedBuffer keeps the start of what is written to it, since a wrong program may never stop.
+type boundedBuffer []byte
 
-func (h *head) Write(p []byte) (int, error) {
+func (h *boundedBuffer) Write(p []byte) (int, error) {
 	const keep = 4096
 	*h = append(*h, p[:min(len(p), keep-len(*h))]...)
 	return len(p), nil

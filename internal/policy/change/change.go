@@ -113,8 +113,8 @@ func (s States) approved() policy.Policy {
 	return s.OnDisk
 }
 
-// judged completes c. Putting back what was last synced never widens.
-func judged(c Change, drift bool) Change {
+// withDrift records whether c undoes a hand edit. Putting back what was last synced never widens.
+func withDrift(c Change, drift bool) Change {
 	c.Drift = drift
 	if drift && c.Effect == Widens {
 		c.Effect = Neutral

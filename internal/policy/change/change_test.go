@@ -17,21 +17,19 @@ import (
 	"fleet/internal/test/proptest"
 )
 
-func rules(text string) []rule.Rule {
+func rules(texts ...string) []rule.Rule {
 	var list []rule.Rule
-	for r := range strings.SplitSeq(text, ";") {
-		if r != "" {
-			list = append(list, rule.Parse(r))
-		}
+	for _, text := range texts {
+		list = append(list, rule.Parse(text))
 	}
 	return list
 }
 
-func allow(text string) policy.Policy { return policy.Policy{Allow: rules(text)} }
-func deny(text string) policy.Policy  { return policy.Policy{Deny: rules(text)} }
+func allow(texts ...string) policy.Policy { return policy.Policy{Allow: rules(texts...)} }
+func deny(texts ...string) policy.Policy  { return policy.Policy{Deny: rules(texts...)} }
 
-func both(allows, denies string) policy.Policy {
-	return policy.Policy{Allow: rules(allows), Deny: rules(denies)}
+func both(allowed, denied string) policy.Policy {
+	return policy.Policy{Allow: rules(allowed), Deny: rules(denied)}
 }
 
 func directories(dirs ...string) policy.Policy { return policy.Policy{Directories: dirs} }
@@ -55,54 +53,246 @@ func TestWhatWidens(t *testing.T) {
 		from, to policy.Policy
 		widens   bool
 	}{
-		"a new allow":                             {none, allow("Bash(ls *)"), true},
-		"an allow made wider":                     {allow("Bash(git log *)"), allow("Bash(git *)"), true},
-		"an allow made narrower":                  {allow("Bash(git *)"), allow("Bash(git log *)"), false},
-		"an allow under a glob that's dead":       {allow("mcp__*"), allow("mcp__db"), true},
-		"an exact command under a wildcard":       {allow("Bash(git *)"), allow("Bash(git status)"), false},
-		"one that only an exact rule allows":      {allow("Bash(find *)"), allow("Bash(find *);Bash(find . -delete)"), true},
-		"a path under a bare allow":               {allow("Edit"), allow("Edit;Edit(/docs/**)"), true},
-		"a path deny given up for a bare one":     {deny("Read(./.env)"), deny("Read"), true},
-		"an exact deny given up for a wildcard":   {deny("Bash(rm -rf /)"), deny("Bash(rm *)"), false},
-		"an allow removed":                        {allow("Read"), none, false},
-		"a carve-out added to allow":              {allow("Read(/a/**)"), allow("Read(/a/**);Read(!/a/b)"), false},
-		"a carve-out removed from allow":          {allow("Read(/a/**);Read(!/a/b)"), allow("Read(/a/**)"), true},
-		"a new deny":                              {none, deny("Read"), false},
-		"a deny removed":                          {deny("Read"), none, true},
-		"a deny made wider":                       {deny("Bash(git push *)"), deny("Bash(git *)"), false},
-		"a deny made narrower":                    {deny("Bash(git *)"), deny("Bash(git push *)"), true},
-		"a carve-out added to deny":               {deny("Read(/a/**)"), deny("Read(/a/**);Read(!/a/b)"), true},
-		"a carve-out removed from deny":           {deny("Read(/a/**);Read(!/a/b)"), deny("Read(/a/**)"), false},
-		"a move around a carve-out":               {deny("Read(!/a/b);Read(/a/**)"), deny("Read(/a/**);Read(!/a/b)"), true},
-		"a repeat after a carve-out, gone":        {deny("Read(/a/**);Read(!/a/b);Read(/a/**)"), deny("Read(/a/**);Read(!/a/b)"), true},
-		"any other reordering":                    {deny("Read;Edit"), deny("Edit;Read"), false},
-		"a new directory":                         {none, policy.Policy{Directories: []string{".."}}, true},
-		"a directory removed":                     {policy.Policy{Directories: []string{".."}}, none, false},
-		"a new hook":                              {none, handler("Stop"), true},
-		"a guarding hook removed":                 {handler("PreToolUse"), none, true},
-		"an observing hook removed":               {handler("Stop"), none, false},
-		"the model":                               {setting(`"a"`, "model"), setting(`"b"`, "model"), false},
-		"a variable":                              {none, setting(`"x"`, "env", "LD_PRELOAD"), true},
-		"a key that fleet does not know":          {setting("true", "someNewKey"), none, true},
-		"a carve-out behind ./":                   {deny("Read(./.env)"), deny("Read(./.env);Read(./!.env)"), true},
-		"a command with braces":                   {allow("Bash(git *)"), allow("Bash(git *);Bash(git add {a,b}.txt)"), true},
-		"any host to one":                         {allow("WebFetch"), allow("WebFetch(domain:a.test)"), false},
-		"any host to one, which commands gain":    {confined(allow("WebFetch")), confined(allow("WebFetch(domain:a.test)")), true},
-		"a glob to one file":                      {allow("Edit(/src/*.go)"), allow("Edit(/src/a.go)"), false},
-		"a directory to one in it":                {directories("/srv/data"), directories("/srv/data/pub"), false},
-		"a directory to its neighbour":            {directories("/srv/data"), directories("/srv/database"), true},
-		"a denied file to a glob":                 {deny("Read(./.env)"), deny("Read(./.env*)"), false},
-		"a glob, which a sandbox leaves out":      {confined(deny("Edit(/gen/**)")), confined(deny("Edit(/g*/**)")), true},
-		"a denied folder to its parent, confined": {confined(deny("Edit(/gen/a/**)")), confined(deny("Edit(/gen/**)")), false},
-		"a tool's old name to its new":            {deny("Task"), deny("Agent"), false},
-		"a server to one of its tools":            {allow("mcp__db"), allow("mcp__db__read"), false},
-		"a deny that never matched":               {deny("Write(/a)"), none, false},
-		"the effort":                              {none, setting(`"low"`, "effortLevel"), false},
-		"a switch made strict":                    {none, setting("false", "enableAllProjectMcpServers"), false},
-		"a loose switch removed":                  {setting("true", "enableAllProjectMcpServers"), none, false},
-		"a strict switch removed":                 {setting("false", "enableAllProjectMcpServers"), none, true},
-		"a server no longer enabled":              {setting(`["a","b"]`, "enabledMcpjsonServers"), setting(`["a"]`, "enabledMcpjsonServers"), false},
-		"a server no longer disabled":             {setting(`["a","b"]`, "disabledMcpjsonServers"), setting(`["a"]`, "disabledMcpjsonServers"), true},
+		"a new allow": {
+			from:   none,
+			to:     allow("Bash(ls *)"),
+			widens: true,
+		},
+		"an allow made wider": {
+			from:   allow("Bash(git log *)"),
+			to:     allow("Bash(git *)"),
+			widens: true,
+		},
+		"an allow made narrower": {
+			from:   allow("Bash(git *)"),
+			to:     allow("Bash(git log *)"),
+			widens: false,
+		},
+		"an allow under a glob that's dead": {
+			from:   allow("mcp__*"),
+			to:     allow("mcp__db"),
+			widens: true,
+		},
+		"an exact command under a wildcard": {
+			from:   allow("Bash(git *)"),
+			to:     allow("Bash(git status)"),
+			widens: false,
+		},
+		"one that only an exact rule allows": {
+			from:   allow("Bash(find *)"),
+			to:     allow("Bash(find *)", "Bash(find . -delete)"),
+			widens: true,
+		},
+		"a path under a bare allow": {
+			from:   allow("Edit"),
+			to:     allow("Edit", "Edit(/docs/**)"),
+			widens: true,
+		},
+		"a path deny given up for a bare one": {
+			from:   deny("Read(./.env)"),
+			to:     deny("Read"),
+			widens: true,
+		},
+		"an exact deny given up for a wildcard": {
+			from:   deny("Bash(rm -rf /)"),
+			to:     deny("Bash(rm *)"),
+			widens: false,
+		},
+		"an allow removed": {
+			from:   allow("Read"),
+			to:     none,
+			widens: false,
+		},
+		"a carve-out added to allow": {
+			from:   allow("Read(/a/**)"),
+			to:     allow("Read(/a/**)", "Read(!/a/b)"),
+			widens: false,
+		},
+		"a carve-out removed from allow": {
+			from:   allow("Read(/a/**)", "Read(!/a/b)"),
+			to:     allow("Read(/a/**)"),
+			widens: true,
+		},
+		"a new deny": {
+			from:   none,
+			to:     deny("Read"),
+			widens: false,
+		},
+		"a deny removed": {
+			from:   deny("Read"),
+			to:     none,
+			widens: true,
+		},
+		"a deny made wider": {
+			from:   deny("Bash(git push *)"),
+			to:     deny("Bash(git *)"),
+			widens: false,
+		},
+		"a deny made narrower": {
+			from:   deny("Bash(git *)"),
+			to:     deny("Bash(git push *)"),
+			widens: true,
+		},
+		"a carve-out added to deny": {
+			from:   deny("Read(/a/**)"),
+			to:     deny("Read(/a/**)", "Read(!/a/b)"),
+			widens: true,
+		},
+		"a carve-out removed from deny": {
+			from:   deny("Read(/a/**)", "Read(!/a/b)"),
+			to:     deny("Read(/a/**)"),
+			widens: false,
+		},
+		"a move around a carve-out": {
+			from:   deny("Read(!/a/b)", "Read(/a/**)"),
+			to:     deny("Read(/a/**)", "Read(!/a/b)"),
+			widens: true,
+		},
+		"a repeat after a carve-out, gone": {
+			from:   deny("Read(/a/**)", "Read(!/a/b)", "Read(/a/**)"),
+			to:     deny("Read(/a/**)", "Read(!/a/b)"),
+			widens: true,
+		},
+		"any other reordering": {
+			from:   deny("Read", "Edit"),
+			to:     deny("Edit", "Read"),
+			widens: false,
+		},
+		"a new directory": {
+			from:   none,
+			to:     policy.Policy{Directories: []string{".."}},
+			widens: true,
+		},
+		"a directory removed": {
+			from:   policy.Policy{Directories: []string{".."}},
+			to:     none,
+			widens: false,
+		},
+		"a new hook": {
+			from:   none,
+			to:     handler("Stop"),
+			widens: true,
+		},
+		"a guarding hook removed": {
+			from:   handler("PreToolUse"),
+			to:     none,
+			widens: true,
+		},
+		"an observing hook removed": {
+			from:   handler("Stop"),
+			to:     none,
+			widens: false,
+		},
+		"the model": {
+			from:   setting(`"a"`, "model"),
+			to:     setting(`"b"`, "model"),
+			widens: false,
+		},
+		"a variable": {
+			from:   none,
+			to:     setting(`"x"`, "env", "LD_PRELOAD"),
+			widens: true,
+		},
+		"a key that fleet does not know": {
+			from:   setting("true", "someNewKey"),
+			to:     none,
+			widens: true,
+		},
+		"a carve-out behind ./": {
+			from:   deny("Read(./.env)"),
+			to:     deny("Read(./.env)", "Read(./!.env)"),
+			widens: true,
+		},
+		"a command with braces": {
+			from:   allow("Bash(git *)"),
+			to:     allow("Bash(git *)", "Bash(git add {a,b}.txt)"),
+			widens: true,
+		},
+		"any host to one": {
+			from:   allow("WebFetch"),
+			to:     allow("WebFetch(domain:a.test)"),
+			widens: false,
+		},
+		"any host to one, which commands gain": {
+			from:   confined(allow("WebFetch")),
+			to:     confined(allow("WebFetch(domain:a.test)")),
+			widens: true,
+		},
+		"a glob to one file": {
+			from:   allow("Edit(/src/*.go)"),
+			to:     allow("Edit(/src/a.go)"),
+			widens: false,
+		},
+		"a directory to one in it": {
+			from:   directories("/srv/data"),
+			to:     directories("/srv/data/pub"),
+			widens: false,
+		},
+		"a directory to its neighbour": {
+			from:   directories("/srv/data"),
+			to:     directories("/srv/database"),
+			widens: true,
+		},
+		"a denied file to a glob": {
+			from:   deny("Read(./.env)"),
+			to:     deny("Read(./.env*)"),
+			widens: false,
+		},
+		"a glob, which a sandbox leaves out": {
+			from:   confined(deny("Edit(/gen/**)")),
+			to:     confined(deny("Edit(/g*/**)")),
+			widens: true,
+		},
+		"a denied folder to its parent, confined": {
+			from:   confined(deny("Edit(/gen/a/**)")),
+			to:     confined(deny("Edit(/gen/**)")),
+			widens: false,
+		},
+		"a tool's old name to its new": {
+			from:   deny("Task"),
+			to:     deny("Agent"),
+			widens: false,
+		},
+		"a server to one of its tools": {
+			from:   allow("mcp__db"),
+			to:     allow("mcp__db__read"),
+			widens: false,
+		},
+		"a deny that never matched": {
+			from:   deny("Write(/a)"),
+			to:     none,
+			widens: false,
+		},
+		"the effort": {
+			from:   none,
+			to:     setting(`"low"`, "effortLevel"),
+			widens: false,
+		},
+		"a switch made strict": {
+			from:   none,
+			to:     setting("false", "enableAllProjectMcpServers"),
+			widens: false,
+		},
+		"a loose switch removed": {
+			from:   setting("true", "enableAllProjectMcpServers"),
+			to:     none,
+			widens: false,
+		},
+		"a strict switch removed": {
+			from:   setting("false", "enableAllProjectMcpServers"),
+			to:     none,
+			widens: true,
+		},
+		"a server no longer enabled": {
+			from:   setting(`["a","b"]`, "enabledMcpjsonServers"),
+			to:     setting(`["a"]`, "enabledMcpjsonServers"),
+			widens: false,
+		},
+		"a server no longer disabled": {
+			from:   setting(`["a","b"]`, "disabledMcpjsonServers"),
+			to:     setting(`["a"]`, "disabledMcpjsonServers"),
+			widens: true,
+		},
 	} {
 		for _, last := range []*policy.Policy{nil, &c.from} {
 			changes := change.States{OnDisk: c.from, Wanted: c.to, LastWritten: last}.Changes()
@@ -114,7 +304,8 @@ func TestWhatWidens(t *testing.T) {
 }
 
 func TestARuleAddedByHandDoesNotExcuseANewAllow(t *testing.T) {
-	got := change.States{LastWritten: &policy.Policy{}, OnDisk: allow("Bash"), Wanted: allow("Bash(curl *)")}.Changes()
+	states := change.States{LastWritten: &policy.Policy{}, OnDisk: allow("Bash"), Wanted: allow("Bash(curl *)")}
+	got := states.Changes()
 	want := []change.Change{
 		{Op: change.Add, Kind: change.Allow, Value: "Bash(curl *)", Effect: change.Widens},
 		{Op: change.Remove, Kind: change.Allow, Value: "Bash", Effect: change.Narrows, Drift: true},
@@ -125,7 +316,8 @@ func TestARuleAddedByHandDoesNotExcuseANewAllow(t *testing.T) {
 }
 
 func TestValuesUnderEnvAreNotDescribed(t *testing.T) {
-	changes := change.States{OnDisk: setting(`"old-secret"`, "env", "T"), Wanted: setting(`"new-secret"`, "env", "T")}.Changes()
+	states := change.States{OnDisk: setting(`"old-secret"`, "env", "T"), Wanted: setting(`"new-secret"`, "env", "T")}
+	changes := states.Changes()
 	if len(changes) != 1 || changes[0].Value != "env.T" {
 		t.Errorf("got %+v", changes)
 	}
@@ -134,7 +326,8 @@ func TestValuesUnderEnvAreNotDescribed(t *testing.T) {
 func TestPuttingBackTheLastSyncNeverWidens(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		last := proptest.Policy(t, "last")
-		for _, c := range (change.States{LastWritten: &last, Wanted: last, OnDisk: proptest.Policy(t, "disk")}).Changes() {
+		states := change.States{LastWritten: &last, Wanted: last, OnDisk: proptest.Policy(t, "disk")}
+		for _, c := range states.Changes() {
 			if c.Effect == change.Widens || !c.Drift {
 				t.Fatalf("%+v", c)
 			}
@@ -145,10 +338,18 @@ func TestPuttingBackTheLastSyncNeverWidens(t *testing.T) {
 // pool holds rules that cover, overlap and carve each other, and calls holds a call for
 // each way in which they do.
 var (
-	pool = rules("Bash;Bash(npm *);Bash(npm run *);Bash(npm run:*);Bash(npm run);Bash(np*);mcp__db;mcp__db__drop;Edit;" +
-		"Edit(./*.env);Edit(./x.env);Edit(!x.env);Edit(./a/*);Edit(!a/b);Edit(./a/b/c);Edit(/a/**)")
-	calls = rules("Bash(npm run);Bash(npm run x);Bash(npm ci);Bash(npx x);Bash(make);mcp__db__drop;mcp__db__read;" +
-		"Edit(x);Edit(x.env);Edit(y.env);Edit(a/x);Edit(a/x.env);Edit(a/b/c);Edit(a/b/d)")
+	pool = rules(
+		"Bash", "Bash(npm *)", "Bash(npm run *)", "Bash(npm run:*)",
+		"Bash(npm run)", "Bash(np*)", "mcp__db", "mcp__db__drop",
+		"Edit", "Edit(./*.env)", "Edit(./x.env)", "Edit(!x.env)",
+		"Edit(./a/*)", "Edit(!a/b)", "Edit(./a/b/c)", "Edit(/a/**)",
+	)
+	calls = rules(
+		"Bash(npm run)", "Bash(npm run x)", "Bash(npm ci)", "Bash(npx x)",
+		"Bash(make)", "mcp__db__drop", "mcp__db__read", "Edit(x)",
+		"Edit(x.env)", "Edit(y.env)", "Edit(a/x)", "Edit(a/x.env)",
+		"Edit(a/b/c)", "Edit(a/b/d)",
+	)
 )
 
 func drawPolicy(t *rapid.T, label string) policy.Policy {
@@ -177,8 +378,9 @@ func missing(from, list []string) []string {
 func TestEveryGainIsMarkedAndHeldBack(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		for range 5 {
-			last, wanted := drawPolicy(t, "last"), drawPolicy(t, "wanted")
-			disk := rapid.SampledFrom([]policy.Policy{last, {Deny: rules("ByHand"), Allow: rules("ByHand")}}).Draw(t, "disk")
+			last := drawPolicy(t, "last")
+			wanted := drawPolicy(t, "wanted")
+			disk := rapid.SampledFrom([]policy.Policy{last, both("ByHand", "ByHand")}).Draw(t, "disk")
 			s := change.States{LastWritten: &last, OnDisk: disk, Wanted: wanted}
 			allowedBefore, _ := verdicts(last)
 			allowedAfter, deniedAfter := verdicts(wanted)
@@ -190,7 +392,8 @@ func TestEveryGainIsMarkedAndHeldBack(t *testing.T) {
 			if gained := missing(allowedBefore, allowed); len(gained) > 0 {
 				t.Fatalf("%v is gained by the held policy %v", gained, held)
 			}
-			if late := missing(denied, deniedAfter); len(late) > 0 && !slices.ContainsFunc(slices.Concat(last.Deny, wanted.Deny), rule.Rule.CarvesOut) {
+			carved := slices.ContainsFunc(slices.Concat(last.Deny, wanted.Deny), rule.Rule.CarvesOut)
+			if late := missing(denied, deniedAfter); len(late) > 0 && !carved {
 				t.Fatalf("the deny of %v was held back: %v", late, held.Deny)
 			}
 		}
@@ -202,15 +405,51 @@ func TestAChangeThatWidensShowsACall(t *testing.T) {
 		from, to policy.Policy
 		want     string
 	}{
-		"a new allow":            {policy.Policy{}, allow("Bash(make *)"), "Bash(make x)"},
-		"an allow made wider":    {allow("Bash(npm run *)"), allow("Bash(npm *)"), "Bash(npm x)"},
-		"a deny removed":         {both("Bash(npm publish --tag *)", "Bash(npm *)"), allow("Bash(npm publish --tag *)"), "Bash(npm publish --tag x)"},
-		"a carve-out":            {deny("Read(./.env)"), deny("Read(./.env);Read(./!.env)"), "Read(.env)"},
-		"a move of a carve-out":  {deny("Read(!a.key);Read(*.key)"), deny("Read(*.key);Read(!a.key)"), "Read(a.key)"},
-		"a directory":            {policy.Policy{}, directories("/srv/data"), "Read(/srv/data/x)"},
-		"an exact command":       {allow("Bash(git *)"), allow("Bash(git *);Bash(git add {a,b}.txt)"), "Bash(git add {a,b}.txt)"},
-		"a deny with no allow":   {deny("Bash(make *)"), policy.Policy{}, ""},
-		"an allow that's denied": {deny("Bash(make *)"), both("Bash(make all)", "Bash(make *)"), ""},
+		"a new allow": {
+			from: policy.Policy{},
+			to:   allow("Bash(make *)"),
+			want: "Bash(make x)",
+		},
+		"an allow made wider": {
+			from: allow("Bash(npm run *)"),
+			to:   allow("Bash(npm *)"),
+			want: "Bash(npm x)",
+		},
+		"a deny removed": {
+			from: both("Bash(npm publish --tag *)", "Bash(npm *)"),
+			to:   allow("Bash(npm publish --tag *)"),
+			want: "Bash(npm publish --tag x)",
+		},
+		"a carve-out": {
+			from: deny("Read(./.env)"),
+			to:   deny("Read(./.env)", "Read(./!.env)"),
+			want: "Read(.env)",
+		},
+		"a move of a carve-out": {
+			from: deny("Read(!a.key)", "Read(*.key)"),
+			to:   deny("Read(*.key)", "Read(!a.key)"),
+			want: "Read(a.key)",
+		},
+		"a directory": {
+			from: policy.Policy{},
+			to:   directories("/srv/data"),
+			want: "Read(/srv/data/x)",
+		},
+		"an exact command": {
+			from: allow("Bash(git *)"),
+			to:   allow("Bash(git *)", "Bash(git add {a,b}.txt)"),
+			want: "Bash(git add {a,b}.txt)",
+		},
+		"a deny with no allow": {
+			from: deny("Bash(make *)"),
+			to:   policy.Policy{},
+			want: "",
+		},
+		"an allow that's denied": {
+			from: deny("Bash(make *)"),
+			to:   both("Bash(make all)", "Bash(make *)"),
+			want: "",
+		},
 	} {
 		s := change.States{OnDisk: c.from, Wanted: c.to}
 		changes := s.Changes()
@@ -223,7 +462,8 @@ func TestAChangeThatWidensShowsACall(t *testing.T) {
 }
 
 func TestADenyThatLosesASymlinksTargetWidens(t *testing.T) {
-	dir, vault := realpath.Of(t.TempDir()), realpath.Of(t.TempDir())
+	dir := realpath.Of(t.TempDir())
+	vault := realpath.Of(t.TempDir())
 	if err := os.Mkdir(dir+"/secrets", 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -246,18 +486,27 @@ func TestADenyThatLosesASymlinksTargetWidens(t *testing.T) {
 
 func TestHoldingBackKeepsWhatBothPoliciesAllow(t *testing.T) {
 	for _, c := range []struct{ from, to, want policy.Policy }{
-		{allow("Bash(pytest *)"), allow("Bash(pytest tests/unit);Bash(make *)"), allow("Bash(pytest tests/unit)")},
-		{directories("/srv/data/pub"), directories("/srv/data"), directories("/srv/data/pub")},
+		{
+			from: allow("Bash(pytest *)"),
+			to:   allow("Bash(pytest tests/unit)", "Bash(make *)"),
+			want: allow("Bash(pytest tests/unit)"),
+		},
+		{
+			from: directories("/srv/data/pub"),
+			to:   directories("/srv/data"),
+			want: directories("/srv/data/pub"),
+		},
 	} {
-		if held := (change.States{LastWritten: &c.from, OnDisk: c.from, Wanted: c.to}).WithoutGains(); !held.Equal(c.want) {
+		states := change.States{LastWritten: &c.from, OnDisk: c.from, Wanted: c.to}
+		if held := states.WithoutGains(); !held.Equal(c.want) {
 			t.Errorf("from %v to %v: got %v", c.from, c.to, held)
 		}
 	}
 }
 
 func TestHoldingBackKeepsAnOldAllowThatTheNewOneCovers(t *testing.T) {
-	old := allow("Bash(git log *);Bash(ls *)")
-	held := change.States{LastWritten: &old, OnDisk: old, Wanted: policy.Policy{Allow: rules("Bash(git *)"), Deny: rules("Edit")}}.WithoutGains()
+	old := allow("Bash(git log *)", "Bash(ls *)")
+	held := change.States{LastWritten: &old, OnDisk: old, Wanted: both("Bash(git *)", "Edit")}.WithoutGains()
 	if got := fmt.Sprint(held.Allow, held.Deny); got != "[Bash(git log *)] [Edit]" {
 		t.Errorf("got %s", got)
 	}

@@ -9,8 +9,12 @@ import (
 func (s States) directories() items[string] {
 	same := func(a, b string) bool { return a == b }
 	return items[string]{
-		kind: Directory, wanted: s.Wanted.Directories, onDisk: s.OnDisk.Directories, approved: s.approved().Directories,
-		sameKey: same, equal: same,
+		kind:     Directory,
+		wanted:   s.Wanted.Directories,
+		onDisk:   s.OnDisk.Directories,
+		approved: s.approved().Directories,
+		sameKey:  same,
+		equal:    same,
 		describe: func(dir string, _ Op) string { return dir },
 		effect: func(_, after *string) Effect {
 			switch {

@@ -11,7 +11,8 @@ import (
 // where the model is sure of one. The changes are those that [States.Changes] returned.
 // It stops after limit searches, and returns how many it made.
 func (s States) AddExamples(changes []Change, limit int) (searches int) {
-	before, after := s.model(s.approved()).here, s.model(s.Wanted).here
+	before := s.model(s.approved()).here
+	after := s.model(s.Wanted).here
 	for i, c := range changes {
 		if searches < limit && c.Effect == Widens && slices.Contains([]Kind{Allow, Deny, Directory}, c.Kind) {
 			changes[i].Example = firstGain(before(), after(), s.candidates(c, before(), after()))

@@ -31,18 +31,21 @@ func (l items[T]) has(list []T, item T) bool {
 }
 
 func (l items[T]) change(item T, op Op, drift bool) Change {
-	before, after := &item, (*T)(nil)
-	if op != Remove {
-		before, after = nil, &item
+	var before, after *T
+	if op == Remove {
+		before = &item
+	} else {
+		after = &item
 		if old, ok := l.find(l.approved, item); ok && !drift {
 			before = &old
 		}
 	}
-	return judged(Change{Op: op, Kind: l.kind, Value: l.describe(item, op), Effect: l.effect(before, after)}, drift)
+	c := Change{Op: op, Kind: l.kind, Value: l.describe(item, op), Effect: l.effect(before, after)}
+	return withDrift(c, drift)
 }
 
-// setting returns the change that writes a wanted item, if it needs writing.
-func (l items[T]) setting(item T) (Change, bool) {
+// changeToWrite returns the change that writes a wanted item, if it needs writing.
+func (l items[T]) changeToWrite(item T) (Change, bool) {
 	found, present := l.find(l.onDisk, item)
 	op := Add
 	if present {
@@ -65,7 +68,7 @@ func (l items[T]) unwanted(list []T) []T {
 func (l items[T]) changes() []Change {
 	var changes []Change
 	for _, item := range l.wanted {
-		if c, needed := l.setting(item); needed {
+		if c, needed := l.changeToWrite(item); needed {
 			changes = append(changes, c)
 		}
 	}
@@ -79,14 +82,14 @@ func (l items[T]) changes() []Change {
 func (l items[T]) withoutGains() []T {
 	var list []T
 	for _, item := range l.wanted {
-		if c, _ := l.setting(item); c.Effect != Widens {
+		if c, _ := l.changeToWrite(item); c.Effect != Widens {
 			list = append(list, item)
 		} else if old, ok := l.find(l.approved, item); ok {
 			list = append(list, old)
 		}
 	}
 	for _, old := range l.unwanted(l.approved) {
-		if l.effect(&old, nil) == Widens || l.stillWanted != nil && l.stillWanted(old) {
+		if l.effect(&old, nil) == Widens || (l.stillWanted != nil && l.stillWanted(old)) {
 			list = append(list, old)
 		}
 	}

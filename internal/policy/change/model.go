@@ -45,15 +45,17 @@ func (m model) covers(list rule.List, r rule.Rule) bool {
 // literal path reach a sandbox, so a rule for a whole tool or a glob is no stand-in for one.
 func (m model) coversInSandbox(list rule.List, r rule.Rule) bool {
 	_, isDomain := r.Domain()
-	if r.IsWholeTool() || !isDomain && (list == rule.Allow || !r.IsPath()) {
+	isDeniedPath := list != rule.Allow && r.IsPath()
+	if r.IsWholeTool() || (!isDomain && !isDeniedPath) {
 		return true
 	}
 	by, _ := m.anywhere.ProvablyCovers(list, r)
 	_, literal := by.LiteralPath(rule.Place{})
-	return by.IsZero() || !by.IsWholeTool() && (isDomain || literal)
+	return by.IsZero() || (!by.IsWholeTool() && (isDomain || literal))
 }
 
 // mayHaveSandbox reports whether a role may have a sandbox, by confine or by its settings.
 func mayHaveSandbox(p policy.Policy) bool {
-	return p.Confine != nil || slices.ContainsFunc(p.Settings, func(s policy.Setting) bool { return s.Path[0] == "sandbox" })
+	isSandboxKey := func(s policy.Setting) bool { return s.Path[0] == "sandbox" }
+	return p.Confine != nil || slices.ContainsFunc(p.Settings, isSandboxKey)
 }

@@ -9,32 +9,39 @@ import (
 
 // Plain lists the items that one policy has and the other lacks. It asks nothing of the
 // model, so it leaves the effect of each change unset.
-func Plain(before, after policy.Policy) (changes []Change) {
-	compare := func(kind Kind, old, now []string) {
-		if slices.Equal(old, now) {
-			return
-		}
-		for _, side := range []struct {
-			op          Op
-			list, other []string
-		}{{Add, now, old}, {Remove, old, now}} {
-			present := make(map[string]bool, len(side.other))
-			for _, item := range side.other {
-				present[item] = true
-			}
-			for _, item := range side.list {
-				if !present[item] {
-					changes = append(changes, Change{Op: side.op, Kind: kind, Value: item})
-				}
-			}
+func Plain(before, after policy.Policy) []Change {
+	return slices.Concat(
+		compareTexts(Allow, rule.Texts(before.Allow), rule.Texts(after.Allow)),
+		compareTexts(Deny, rule.Texts(before.Deny), rule.Texts(after.Deny)),
+		compareTexts(Directory, before.Directories, after.Directories),
+		compareItems(Setting, before.Settings, after.Settings, DescribeSetting),
+		compareItems(Hook, before.Handlers, after.Handlers, DescribeHandler),
+		compareTexts(Confine, describeConfinement(before.Confine), describeConfinement(after.Confine)),
+	)
+}
+
+func compareItems[T any](kind Kind, before, after []T, describe func(T) string) []Change {
+	return compareTexts(kind, describeAll(before, describe), describeAll(after, describe))
+}
+
+// compareTexts lists the additions, and then the removals.
+func compareTexts(kind Kind, before, after []string) []Change {
+	if slices.Equal(before, after) {
+		return nil
+	}
+	var changes []Change
+	inBefore := setOf(before)
+	for _, text := range after {
+		if !inBefore[text] {
+			changes = append(changes, Change{Op: Add, Kind: kind, Value: text})
 		}
 	}
-	compare(Allow, rule.Texts(before.Allow), rule.Texts(after.Allow))
-	compare(Deny, rule.Texts(before.Deny), rule.Texts(after.Deny))
-	compare(Directory, before.Directories, after.Directories)
-	compare(Setting, describeAll(before.Settings, DescribeSetting), describeAll(after.Settings, DescribeSetting))
-	compare(Hook, describeAll(before.Handlers, DescribeHandler), describeAll(after.Handlers, DescribeHandler))
-	compare(Confine, describeConfinement(before.Confine), describeConfinement(after.Confine))
+	inAfter := setOf(after)
+	for _, text := range before {
+		if !inAfter[text] {
+			changes = append(changes, Change{Op: Remove, Kind: kind, Value: text})
+		}
+	}
 	return changes
 }
 

@@ -16,18 +16,34 @@ type rules struct {
 }
 
 func (s States) allow() rules {
-	return rules{s, Allow, rule.Allow, s.Wanted.Allow, s.OnDisk.Allow, s.approved().Allow}
+	return rules{
+		states:   s,
+		kind:     Allow,
+		list:     rule.Allow,
+		wanted:   s.Wanted.Allow,
+		onDisk:   s.OnDisk.Allow,
+		approved: s.approved().Allow,
+	}
 }
 
 func (s States) deny() rules {
-	return rules{s, Deny, rule.Deny, s.Wanted.Deny, s.OnDisk.Deny, s.approved().Deny}
+	return rules{
+		states:   s,
+		kind:     Deny,
+		list:     rule.Deny,
+		wanted:   s.Wanted.Deny,
+		onDisk:   s.OnDisk.Deny,
+		approved: s.approved().Deny,
+	}
 }
 
 // model returns the model of a policy that holds only list, in l's place.
 func (l rules) model(list []rule.Rule) model {
-	p := policy.Policy{Directories: l.states.approved().Directories, Deny: list}
+	p := policy.Policy{Directories: l.states.approved().Directories}
 	if l.list == rule.Allow {
-		p.Allow, p.Deny = list, nil
+		p.Allow = list
+	} else {
+		p.Deny = list
 	}
 	return l.states.model(p)
 }
@@ -41,23 +57,29 @@ func (l rules) changes() []Change {
 	if slices.Equal(l.wanted, l.onDisk) {
 		return nil
 	}
-	wanted, onDisk, approved := setOf(l.wanted), setOf(l.onDisk), setOf(l.approved)
-	before, after := l.model(l.approved), l.model(l.wanted)
+	wanted := setOf(l.wanted)
+	onDisk := setOf(l.onDisk)
+	approved := setOf(l.approved)
+	before := l.model(l.approved)
+	after := l.model(l.wanted)
 	var changes []Change
 	for _, r := range missingFrom(onDisk, l.wanted) {
-		changes = append(changes, judged(Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.adding(r, before)}, approved[r]))
+		added := Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.adding(r, before)}
+		changes = append(changes, withDrift(added, approved[r]))
 	}
 	for _, r := range missingFrom(wanted, slices.Concat(l.onDisk, l.approved)) {
 		// A rule that is gone from the disk too matters only if a sync should put it back.
 		if effect := l.removing(r, after); onDisk[r] || effect == Widens {
-			changes = append(changes, judged(Change{Op: Remove, Kind: l.kind, Value: r.String(), Effect: effect}, !approved[r]))
+			removed := Change{Op: Remove, Kind: l.kind, Value: r.String(), Effect: effect}
+			changes = append(changes, withDrift(removed, !approved[r]))
 		}
 	}
 	switch {
 	case movesAroundCarveOut(l.approved, l.wanted):
 		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: `order around a "!" rule`, Effect: Widens})
 	case !sameOrder(l.onDisk, l.wanted):
-		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: "order", Drift: l.states.LastWritten != nil && sameOrder(l.approved, l.wanted)})
+		drift := l.states.LastWritten != nil && sameOrder(l.approved, l.wanted)
+		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: "order", Drift: drift})
 	}
 	return changes
 }
@@ -93,7 +115,8 @@ func (l rules) withoutGains() []rule.Rule {
 	}
 	list, heldBack := l.withSafeAdditions()
 	wanted := setOf(l.wanted)
-	staying := l.model(slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !wanted[r] && !r.CarvesOut() }))
+	isLeaving := func(r rule.Rule) bool { return !wanted[r] && !r.CarvesOut() }
+	staying := l.model(slices.DeleteFunc(slices.Clone(list), isLeaving))
 	waiting := l.model(heldBack)
 	return slices.DeleteFunc(list, func(r rule.Rule) bool {
 		if wanted[r] {
@@ -107,8 +130,10 @@ func (l rules) withoutGains() []rule.Rule {
 
 func (l rules) withSafeAdditions() (list, heldBack []rule.Rule) {
 	list = slices.Clone(l.approved)
-	listed, onDisk := setOf(list), setOf(l.onDisk)
-	before, after := l.model(l.approved), l.model(l.wanted)
+	listed := setOf(list)
+	onDisk := setOf(l.onDisk)
+	before := l.model(l.approved)
+	after := l.model(l.wanted)
 	unordered := !slices.ContainsFunc(l.onDisk, rule.Rule.CarvesOut)
 	carved := slices.ContainsFunc(l.approved, rule.Rule.CarvesOut)
 	for _, r := range l.wanted {
@@ -119,7 +144,8 @@ func (l rules) withSafeAdditions() (list, heldBack []rule.Rule) {
 				list = append(list, r)
 			}
 		case l.adding(r, before) != Widens, unordered && onDisk[r]:
-			list, listed[r] = append(list, r), true
+			list = append(list, r)
+			listed[r] = true
 		default:
 			heldBack = append(heldBack, r)
 		}
@@ -133,7 +159,8 @@ func movesAroundCarveOut(a, b []rule.Rule) bool {
 	if !slices.ContainsFunc(a, rule.Rule.CarvesOut) {
 		return false
 	}
-	inA, inB := lastPlaces(a), lastPlaces(b)
+	inA := lastPlaces(a)
+	inB := lastPlaces(b)
 	for carveOut, i := range inA {
 		j, shared := inB[carveOut]
 		if !shared || !carveOut.CarvesOut() {
@@ -165,8 +192,8 @@ func sameOrder(a, b []rule.Rule) bool {
 	return slices.Equal(only(a, setOf(b)), only(b, setOf(a)))
 }
 
-func setOf(list []rule.Rule) map[rule.Rule]bool {
-	set := make(map[rule.Rule]bool, len(list))
+func setOf[T comparable](list []T) map[T]bool {
+	set := make(map[T]bool, len(list))
 	for _, r := range list {
 		set[r] = true
 	}
@@ -179,7 +206,8 @@ func missingFrom(set map[rule.Rule]bool, list []rule.Rule) []rule.Rule {
 	seen := map[rule.Rule]bool{}
 	for _, r := range list {
 		if !set[r] && !seen[r] {
-			missing, seen[r] = append(missing, r), true
+			missing = append(missing, r)
+			seen[r] = true
 		}
 	}
 	return missing

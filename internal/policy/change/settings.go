@@ -70,7 +70,9 @@ func (s States) settingEffect(before, after *policy.Setting) Effect {
 // switchEffect judges a key with a strict and a loose value. With no value a lower
 // layer decides, which may give either.
 func switchEffect(strict string, before, after *policy.Setting) Effect {
-	if after != nil && string(after.Value) == strict || before != nil && string(before.Value) != strict {
+	becomesStrict := after != nil && string(after.Value) == strict
+	wasLoose := before != nil && string(before.Value) != strict
+	if becomesStrict || wasLoose {
 		return Narrows
 	}
 	return Widens

@@ -11,14 +11,37 @@ import (
 // started: an allow, a directory, or room in its sandbox. If in doubt, it does.
 func Withdraws(pinned, now policy.Policy) bool {
 	m := States{}.model(now)
-	lostAllow := func(r rule.Rule) bool { return !r.CarvesOut() && !m.covers(rule.Allow, r) }
-	lostDirectory := func(dir string) bool { return !slices.Contains(now.Directories, dir) && !m.holdsDirectory(dir) }
+	return m.lacksAnAllowOf(pinned) || m.lacksADirectoryOf(pinned) || hasTighterSandbox(now, pinned)
+}
+
+func (m model) lacksAnAllowOf(pinned policy.Policy) bool {
+	if onlyAppendsGrants(pinned.Allow, m.policy.Allow) {
+		return false
+	}
+	return slices.ContainsFunc(pinned.Allow, func(r rule.Rule) bool {
+		return !r.CarvesOut() && !m.covers(rule.Allow, r)
+	})
+}
+
+// onlyAppendsGrants reports whether after starts with before, and has no "!" rule behind it.
+func onlyAppendsGrants(before, after []rule.Rule) bool {
+	if len(after) < len(before) || !slices.Equal(after[:len(before)], before) {
+		return false
+	}
+	return !slices.ContainsFunc(after[len(before):], rule.Rule.CarvesOut)
+}
+
+func (m model) lacksADirectoryOf(pinned policy.Policy) bool {
+	return slices.ContainsFunc(pinned.Directories, func(dir string) bool {
+		return !slices.Contains(m.policy.Directories, dir) && !m.holdsDirectory(dir)
+	})
+}
+
+func hasTighterSandbox(now, pinned policy.Policy) bool {
+	if now.Confine.TighterThan(pinned.Confine) {
+		return true
+	}
 	// A sandbox is built from the denies of paths too.
-	newDeny := func(r rule.Rule) bool { return r.IsPath() && !r.CarvesOut() && !slices.Contains(pinned.Deny, r) }
-	keepsAllows := len(now.Allow) >= len(pinned.Allow) && slices.Equal(now.Allow[:len(pinned.Allow)], pinned.Allow) &&
-		!slices.ContainsFunc(now.Allow[len(pinned.Allow):], rule.Rule.CarvesOut)
-	return !keepsAllows && slices.ContainsFunc(pinned.Allow, lostAllow) ||
-		slices.ContainsFunc(pinned.Directories, lostDirectory) ||
-		now.Confine.TighterThan(pinned.Confine) ||
-		pinned.Confine != nil && slices.ContainsFunc(now.Deny, newDeny)
+	isNewPathDeny := func(r rule.Rule) bool { return r.IsPath() && !r.CarvesOut() && !slices.Contains(pinned.Deny, r) }
+	return pinned.Confine != nil && slices.ContainsFunc(now.Deny, isNewPathDeny)
 }

@@ -15,7 +15,11 @@ var bootID = sync.OnceValue(func() string {
 
 // identify returns the boot and the start time of a process, which an exec keeps, or "" if it has ended.
 func identify(pid int) string {
-	const state, startTime = 0, 19
+	// These are positions among the fields of /proc/PID/stat that follow the name.
+	const (
+		state     = 0
+		startTime = 19
+	)
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The fields follow the program's name, which may hold any character.
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))

@@ -58,7 +58,7 @@ func (r Run) alive() bool { return r.Process != "" && r.Process == identify(r.PI
 type Folder struct{ logs string }
 
 // Of returns the runs of a role.
-func Of(dir state.Dir, role string) Folder { return Folder{filepath.Join(dir.Logs(), role)} }
+func Of(dir state.Dir, role string) Folder { return Folder{logs: filepath.Join(dir.Logs(), role)} }
 
 // Path returns the folder that holds a file for each run.
 func (f Folder) Path() string { return filepath.Join(f.logs, folderName) }
@@ -79,7 +79,11 @@ func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err
 			_ = os.Remove(f.place(name).Path()) // The next run tries again.
 		}
 	}
-	run := Run{Agent{os.Getpid(), dir, time.Now().UTC()}, identify(os.Getpid()), pinned}
+	run := Run{
+		Agent:   Agent{PID: os.Getpid(), Dir: dir, Started: time.Now().UTC()},
+		Process: identify(os.Getpid()),
+		Pinned:  pinned,
+	}
 	place := f.place(id + liveSuffix)
 	return place.Path(), place.Write(jsonedit.Encode(run), 0o600)
 }

@@ -54,7 +54,8 @@ func StatusOf(ctx context.Context, dirs []string, name string) []Answer {
 			byRoot[root] = append(byRoot[root], i)
 		}
 	}
-	answers, roots := make([]Answer, len(dirs)), slices.Collect(maps.Keys(byRoot))
+	answers := make([]Answer, len(dirs))
+	roots := slices.Collect(maps.Keys(byRoot))
 	parallel.Each(ctx, len(roots), runtime.GOMAXPROCS(0), nil, func(r int) {
 		members := byRoot[roots[r]]
 		files := make([]string, len(members))
@@ -63,7 +64,7 @@ func StatusOf(ctx context.Context, dirs []string, name string) []Answer {
 		}
 		statuses, err := list(ctx, roots[r], files, name)
 		for m, i := range members {
-			answers[i] = Answer{statuses[files[m]], err}
+			answers[i] = Answer{Status: statuses[files[m]], Err: err}
 		}
 	})
 	return answers
@@ -75,7 +76,8 @@ func list(ctx context.Context, root string, files []string, name string) (map[st
 	// Naming the files spares git the rest of the tree, but costs the square of their number.
 	const few = 20
 	if len(files) > few {
-		args, files = append(args, "*"+name), nil
+		args = append(args, "*"+name)
+		files = nil
 	}
 	for _, file := range files {
 		args = append(args, ":(literal)"+file)
@@ -102,7 +104,8 @@ func command(ctx context.Context, root string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append(safe, args...)...)
 	// Under a git hook these would point every question at one repository.
 	for _, v := range os.Environ() {
-		if name, _, _ := strings.Cut(v, "="); name != "GIT_DIR" && name != "GIT_WORK_TREE" && name != "GIT_INDEX_FILE" {
+		name, _, _ := strings.Cut(v, "=")
+		if name != "GIT_DIR" && name != "GIT_WORK_TREE" && name != "GIT_INDEX_FILE" {
 			cmd.Env = append(cmd.Env, v)
 		}
 	}

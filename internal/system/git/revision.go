@@ -63,7 +63,8 @@ func (r Revision) Read(ctx context.Context, paths ...string) (map[string][]byte,
 		out = rest
 		// For a file that is missing, the header is not a size.
 		if size, err := strconv.Atoi(string(header)); err == nil && size < len(rest) {
-			contents[path], out = rest[:size], rest[size+1:]
+			contents[path] = rest[:size]
+			out = rest[size+1:]
 		}
 	}
 	return contents, withReason(err)

@@ -26,7 +26,9 @@ func TestTheCacheAgreesWithOf(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	names := []string{"dir", "file", "link", "chain", "absolute", "tofile", "dangling", "self", "loop", "missing", "..", ""}
+	names := []string{
+		"dir", "file", "link", "chain", "absolute", "tofile", "dangling", "self", "loop", "missing", "..", "",
+	}
 	var cache realpath.Cache
 	var running sync.WaitGroup
 	for _, first := range names {
@@ -34,7 +36,8 @@ func TestTheCacheAgreesWithOf(t *testing.T) {
 			for _, second := range names {
 				for _, rest := range []string{"", "/dir", "/chain/link", "/dangling/x", "/loop", "/../file"} {
 					path := top + "/" + first + "/" + second + rest
-					if got, want := cache.Of(path), realpath.Of(path); got != want {
+					want := realpath.Of(path)
+					if got := cache.Of(path); got != want {
 						t.Errorf("%s leads to %s, want %s", path, got, want)
 					}
 				}
@@ -42,7 +45,8 @@ func TestTheCacheAgreesWithOf(t *testing.T) {
 		})
 	}
 	running.Wait()
-	if got, want := cache.Of(top+"/absolute/new"), realpath.Of(top)+"/dir/dir/new"; got != want {
+	want := realpath.Of(top) + "/dir/dir/new"
+	if got := cache.Of(top + "/absolute/new"); got != want {
 		t.Errorf("a chain of links leads to %s, want %s", got, want)
 	}
 }

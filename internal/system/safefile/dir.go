@@ -51,7 +51,8 @@ func walkRootOwned(dir string) (at string, names []string, err error) {
 		case err != nil || !unixuser.OwnerOf(info).IsSelf():
 			return at, names, err
 		case info.Mode()&fs.ModeSymlink != 0:
-			if links++; links > mostLinks {
+			links++
+			if links > mostLinks {
 				return at, names, &fs.PathError{Op: "open", Path: dir, Err: syscall.ELOOP}
 			}
 			if at, names, err = followLink(path, names[1:]); err != nil {
@@ -60,7 +61,8 @@ func walkRootOwned(dir string) (at string, names []string, err error) {
 		case info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0:
 			return path, names[1:], nil
 		default:
-			at, names = path, names[1:]
+			at = path
+			names = names[1:]
 			if len(names) == 1 {
 				rootOwnedDirs.Store(at, true)
 			}

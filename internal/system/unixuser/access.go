@@ -37,7 +37,7 @@ type question struct {
 // Permits reports whether who can reach path and use it so. For another user than
 // fleet's own it goes by the modes, and knows nothing of ACLs.
 func (a *Access) Permits(who Owner, want Right, path string) bool {
-	return a.answers.Get(question{who, want, path}, a.ask)
+	return a.answers.Get(question{who: who, want: want, path: path}, a.ask)
 }
 
 func (a *Access) ask(q question) bool {

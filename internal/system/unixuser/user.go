@@ -22,7 +22,7 @@ type Owner struct{ UID, GID int }
 // OwnerOf returns the owner of the file that info describes.
 func OwnerOf(info fs.FileInfo) Owner {
 	st := info.Sys().(*syscall.Stat_t) //nolint:forcetypeassert // So on every Unix.
-	return Owner{int(st.Uid), int(st.Gid)}
+	return Owner{UID: int(st.Uid), GID: int(st.Gid)}
 }
 
 // IsSelf reports whether o is the user who runs fleet.
@@ -39,19 +39,19 @@ type Account struct {
 	Name, Home string
 }
 
-type found struct {
+type lookupResult struct {
 	account Account
 	err     error
 }
 
 // A large fleet names the same few users again and again.
-var lookups parallel.Memo[string, found]
+var lookups parallel.Memo[string, lookupResult]
 
 // Lookup finds an account by its name or its number.
 func Lookup(name string) (Account, error) {
-	f := lookups.Get(name, func(name string) found {
+	f := lookups.Get(name, func(name string) lookupResult {
 		a, err := lookup(name)
-		return found{a, err}
+		return lookupResult{account: a, err: err}
 	})
 	return f.account, f.err
 }
