@@ -40,15 +40,40 @@ type control struct {
 	hosts string
 }
 
+// pythonStartup runs at the start of every Python process, and saves a third of a playbook's time.
+// A task brings Ansible's library along as source, which Python would compile anew each time.
+// Once the installed package is imported, the same files are taken from its byte-code cache.
+const pythonStartup = `import gc
+gc.disable()
+import ansible
+`
+
 func newControl(t *testing.T) control {
 	t.Helper()
 	need(t, "ansible-playbook")
-	c := control{newTerminal(t), probetest.Dir(t)}
-	c.env = append(c.env, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TMP="+probetest.Dir(t), "TMPDIR="+probetest.Dir(t))
+	c := control{terminal: newTerminal(t), hosts: probetest.Dir(t)}
+	startup := probetest.Put(t, probetest.Dir(t)+"/sitecustomize.py", pythonStartup)
+	c.env = append(c.env,
+		"LC_ALL=C.UTF-8",
+		"TMPDIR="+probetest.Dir(t),
+		"PYTHONPATH="+filepath.Dir(startup),
+		"ANSIBLE_REMOTE_TMP="+probetest.Dir(t),
+		"ANSIBLE_MODULE_COMPRESSION=ZIP_STORED",
+		// By default Ansible looks for a task's result a thousand times a second.
+		"ANSIBLE_INTERNAL_POLL_INTERVAL=0.02",
+	)
 	c.run(t, "mkdir", c.hosts+"/build-1", c.hosts+"/build-2", c.hosts+"/web-1")
-	probetest.Put(t, c.dir+"/inventory.yml", fmt.Sprintf(inventory, filepath.Dir(probetest.Program(t, "fleet")), c.hosts))
+	binaries := filepath.Dir(probetest.Program(t, "fleet"))
+	probetest.Put(t, c.dir+"/inventory.yml", fmt.Sprintf(inventory, binaries, c.hosts))
 	probetest.Put(t, c.dir+"/manifest.yaml", manifest)
 	return c
+}
+
+// tryPlaybook runs one of fleet's playbooks, whatever comes of it.
+func (c control) tryPlaybook(t *testing.T, playbook string, args ...string) (string, error) {
+	t.Helper()
+	args = append(args, "-i", "inventory.yml", checkout+"/scripts/ansible/"+playbook)
+	return c.try(t, "ansible-playbook", args...)
 }
 
 func (c control) fleetDir(host string) string { return c.hosts + "/" + host + "/it's a fleet" }
@@ -59,12 +84,14 @@ var recapLine = regexp.MustCompile(`(?m)^(\S+) +: ok=\d+ +changed=(\d+) .* faile
 // reached, with how many tasks changed and how many failed.
 func (c control) play(t *testing.T, want, playbook string, args ...string) string {
 	t.Helper()
-	out, err := c.try(t, "ansible-playbook", append(args, "-i", "inventory.yml", checkout+"/scripts/ansible/"+playbook)...)
+	out, err := c.tryPlaybook(t, playbook, args...)
 	var recap []string
 	for _, m := range recapLine.FindAllStringSubmatch(out, -1) {
 		recap = append(recap, m[1]+" "+m[2]+"/"+m[3])
 	}
-	if got := strings.Join(recap, ", "); got != want || (err != nil) != strings.Contains(want, "/1") || strings.Contains(out, "hunter2") {
+	got := strings.Join(recap, ", ")
+	wantFailure := strings.Contains(want, "/1")
+	if got != want || (err != nil) != wantFailure || strings.Contains(out, "hunter2") {
 		t.Fatalf("%s %v: recap %q, want %q and no secret; %v\n%s", playbook, args, got, want, err, out)
 	}
 	return out
@@ -77,8 +104,9 @@ func (c control) leavesHostsAlone(t *testing.T, work func()) {
 		return c.run(t, "sh", "-c", `find "$1" -print -type f -exec cksum {} \; | sort`, "sh", c.hosts)
 	}
 	before := describe()
-	if work(); describe() != before {
-		t.Errorf("before:\n%s\nafter:\n%s", before, describe())
+	work()
+	if after := describe(); after != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
 }
 
@@ -96,17 +124,20 @@ func TestPlaybooksRunThreeHosts(t *testing.T) {
 	})
 
 	c.play(t, "build-1 1/0, build-2 1/0, web-1 1/0", "sync.yml", "--diff", together)
-	for host, want := range map[string]string{"build-1": "builder\neverywhere\n", "build-2": "builder\neverywhere\n", "web-1": "everywhere\nweb\n"} {
+	wantRoles := map[string]string{
+		"build-1": "builder\neverywhere\n",
+		"build-2": "builder\neverywhere\n",
+		"web-1":   "everywhere\nweb\n",
+	}
+	for host, want := range wantRoles {
 		if got := c.run(t, "ls", c.fleetDir(host)+"/roles"); got != want {
 			t.Errorf("%s has the roles %q, want %q", host, got, want)
 		}
 		c.refuse(t, c.fleetDir(host)+"/roles/everywhere", "ping {{ "+host+" }}")
 	}
 
-	probetest.Put(t, c.dir+"/manifest.yaml", manifest+"# A comment changes no role.\n")
-	c.play(t, "build-1 0/0, build-2 0/0, web-1 0/0", "sync.yml", together)
-
-	probetest.Put(t, c.dir+"/manifest.yaml", strings.Replace(manifest, "name: web,", "name: web, allow: [Bash(make)],", 1))
+	widened := strings.Replace(manifest, "name: web,", "name: web, allow: [Bash(make)],", 1)
+	probetest.Put(t, c.dir+"/manifest.yaml", widened)
 	c.leavesHostsAlone(t, func() {
 		out := c.play(t, "build-1 0/0, web-1 1/0", "sync.yml", "--check", "--diff", "--limit=*-1", together)
 		wantText(t, out, "+ allow  Bash(make)  WIDENS", "1 to change (1 widens), 1 in sync")
@@ -116,22 +147,21 @@ func TestPlaybooksRunThreeHosts(t *testing.T) {
 	c.refuse(t, c.fleetDir("web-1")+"/roles/web", "later")
 	c.run(t, "mkfifo", c.fleetDir("web-1")+"/.fleet/log/web/planted.jsonl")
 	wantText(t, c.play(t, "build-1 0/0, build-2 0/0, web-1 1/1", "gather.yml"), "planted.jsonl: not read")
+
+	// A role that left a host is shown, and is no change. Neither is a comment.
+	moved := strings.Replace(manifest, "hosts: [web-1]", "hosts: [web-2]", 1)
+	probetest.Put(t, c.dir+"/manifest.yaml", moved+"# A comment changes no role.\n")
+	probetest.Put(t, c.fleetDir("web-1")+"/roles/web/.claude/settings.json", "{}")
+	c.play(t, "web-1 0/0", "sync.yml", "--check", "--limit=web-1")
+	out := c.play(t, "build-1 0/0, web-1 0/0", "sync.yml", "--limit=*-1", together)
+	wantText(t, out, `"name": "web"`, `"locked": false`)
+
 	remove(t, c.dir+"/manifest.yaml")
 	log := c.run(t, probetest.Program(t, "fleet"), "log", "--from", "gathered")
-	if wantText(t, log, "{{ build-1 }}", "{{ build-2 }}", "{{ web-1 }}", "Bash(later)"); strings.Count(log, "\n") != 4 {
+	wantText(t, log, "{{ build-1 }}", "{{ build-2 }}", "{{ web-1 }}", "Bash(later)")
+	if strings.Count(log, "\n") != 4 {
 		t.Errorf("want four records:\n%s", log)
 	}
-}
-
-func TestRoleThatLeftIsShownAndIsNoChange(t *testing.T) {
-	t.Parallel()
-	c := newControl(t)
-	const one = "--limit=web-1"
-	c.play(t, "web-1 1/0", "sync.yml", one)
-	probetest.Put(t, c.dir+"/manifest.yaml", strings.Replace(manifest, "hosts: [web-1]", "hosts: [web-2]", 1))
-	probetest.Put(t, c.fleetDir("web-1")+"/roles/web/.claude/settings.json", "{}")
-	c.play(t, "web-1 0/0", "sync.yml", one, "--check")
-	wantText(t, c.play(t, "web-1 0/0", "sync.yml", one), `"name": "web"`, `"locked": false`)
 }
 
 func TestFailureLetsTheRestOfItsBatchFinish(t *testing.T) {
@@ -148,7 +178,8 @@ func TestPreviewUsesTheHookThatTheManifestNames(t *testing.T) {
 	t.Parallel()
 	c := newControl(t)
 	probetest.Put(t, c.dir+"/manifest.yaml", "options: {hook: /elsewhere/fleet-hook}\nroles: [{name: a}]\n")
-	wantText(t, c.play(t, "web-1 1/0", "sync.yml", "--check", "--limit=web-1"), "the hook /elsewhere/fleet-hook is missing")
+	out := c.play(t, "web-1 1/0", "sync.yml", "--check", "--limit=web-1")
+	wantText(t, out, "the hook /elsewhere/fleet-hook is missing")
 }
 
 func TestRolloutStopsAtAFailure(t *testing.T) {
@@ -170,7 +201,10 @@ func TestRolloutStopsAtAFailure(t *testing.T) {
 func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
 	t.Parallel()
 	c := newControl(t)
-	const two, docs = "--limit=build-*", "--extra-vars=fleet_roles=do*,docs"
+	const (
+		two  = "--limit=build-*"
+		docs = "--extra-vars=fleet_roles=do*,docs"
+	)
 	probetest.Put(t, c.dir+"/manifest.yaml", "include: [teams/*.yaml]\n")
 	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs}]\n")
 	probetest.Put(t, c.dir+"/teams/b.yaml", "roles: [{name: b, alow: []}]\n")
@@ -184,16 +218,19 @@ func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
 	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs, allow: [Bash(make html)]}]\n")
 	wantText(t, c.play(t, "build-1 1/0", "sync.yml", "--check", "--limit=build-1"), "Bash(make html)")
 
-	wantText(t, c.play(t, "build-1 0/1", "stop.yml", "--limit=build-1", "--extra-vars=fleet_roles=docs b"), "ignored: b")
+	out := c.play(t, "build-1 0/1", "stop.yml", "--limit=build-1", "--extra-vars=fleet_roles=docs b")
+	wantText(t, out, "ignored: b")
 
 	// Ansible takes a host for unreachable when ssh exits 255.
 	ssh := probetest.Put(t, c.dir+"/ssh", "#!/bin/sh\nexit 255\n")
 	probetest.Put(t, c.dir+"/host_vars/web-1.yml", "{ansible_connection: ssh, ansible_ssh_executable: '"+ssh+"'}\n")
-	out, err := c.try(t, "ansible-playbook", "-i", "inventory.yml", docs, `--extra-vars={"fleet_message": "It's $HOME"}`, checkout+"/scripts/ansible/stop.yml")
-	if wantText(t, out, "not reached: web-1; failed: none"); err == nil {
+	out, err := c.tryPlaybook(t, "stop.yml", docs, `--extra-vars={"fleet_message": "It's $HOME"}`)
+	wantText(t, out, "not reached: web-1; failed: none")
+	if err == nil {
 		t.Error("the playbook passed with a host that it did not reach")
 	}
-	wantText(t, c.run(t, c.hosts+"/build-2/bin/fleet", "history", "docs", "-f", c.fleetDir("build-2")+"/manifest.yaml"), "It's $HOME")
+	history := c.run(t, c.hosts+"/build-2/bin/fleet", "history", "docs", "-f", c.fleetDir("build-2")+"/manifest.yaml")
+	wantText(t, history, "It's $HOME")
 	wantText(t, c.play(t, "build-1 0/1, build-2 0/0", "status.yml", two), "STOPPED", "failed: build-1, build-2")
 	c.play(t, "build-1 1/0, build-2 1/0", "resume.yml", two, docs)
 	wantText(t, c.play(t, "build-1 0/0, build-2 0/0", "status.yml", two), "in sync")

@@ -14,7 +14,7 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-// TestMain runs nothing under -short, since each test here takes a minute or more.
+// TestMain runs nothing under -short, since every test here builds a release or runs a playbook.
 func TestMain(m *testing.M) {
 	flag.Parse()
 	if !testing.Short() {
@@ -28,7 +28,8 @@ func need(t *testing.T, programs ...string) {
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err == nil {
 			continue
-		} else if os.Getenv("CI") != "" {
+		}
+		if os.Getenv("CI") != "" {
 			t.Fatalf("needs %s on PATH", program)
 		}
 		t.Skipf("needs %s on PATH", program)
@@ -54,13 +55,17 @@ type terminal struct {
 func newTerminal(t *testing.T) terminal {
 	t.Helper()
 	home := probetest.Dir(t)
-	return terminal{probetest.Dir(t), []string{"HOME=" + home, "FLEET_MANAGED_DIR=" + home + "/managed", "PATH=" + os.Getenv("PATH")}}
+	return terminal{
+		dir: probetest.Dir(t),
+		env: []string{"HOME=" + home, "FLEET_MANAGED_DIR=" + home + "/managed", "PATH=" + os.Getenv("PATH")},
+	}
 }
 
 func (term terminal) try(t *testing.T, program string, args ...string) (string, error) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Env = term.dir, term.env
+	cmd.Dir = term.dir
+	cmd.Env = term.env
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
@@ -85,7 +90,8 @@ func (term terminal) refuse(t *testing.T, roleDir, command string) {
 		t.Fatal(err)
 	}
 	call := `{"tool_name":"Bash","tool_input":{"command":"` + command + `"}}`
-	answer := term.run(t, "sh", "-c", `echo "$1" | sh -c "$2"`, "sh", call, settings.Hooks["PermissionRequest"][0].Hooks[0].Command)
+	hookLine := settings.Hooks["PermissionRequest"][0].Hooks[0].Command
+	answer := term.run(t, "sh", "-c", `echo "$1" | sh -c "$2"`, "sh", call, hookLine)
 	wantText(t, answer, `"behavior":"deny"`, "role is locked down") // The fallback denies too, in other words.
 }
 

@@ -19,7 +19,12 @@ const platform = runtime.GOOS + "_" + runtime.GOARCH
 // returns a terminal in a clone of that, with no tag and no remote.
 func clone(t *testing.T) terminal {
 	t.Helper()
-	origin, term := probetest.Dir(t), terminal{probetest.Dir(t), os.Environ()}
+	origin := probetest.Dir(t)
+	term := terminal{dir: probetest.Dir(t), env: os.Environ()}
+	// Under the scratch HOME, Go would download every module and compile every package again.
+	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+		term.env = append(term.env, name+"="+probetest.GoEnv(t, name))
+	}
 	for _, name := range []string{"cmd", "internal", "docs", "scripts"} {
 		if err := os.CopyFS(filepath.Join(origin, name), os.DirFS(filepath.Join(checkout, name))); err != nil {
 			t.Fatal(err)
@@ -48,7 +53,8 @@ func remove(t *testing.T, path string) {
 // firstDay takes a new operator from an empty folder to a logged refusal.
 func firstDay(t *testing.T, bin string) terminal {
 	t.Helper()
-	term, fleet := newTerminal(t), bin+"/fleet"
+	term := newTerminal(t)
+	fleet := bin + "/fleet"
 	term.run(t, fleet, "init")
 	wantText(t, term.run(t, fleet, "diff"), "1 to change")
 	term.run(t, fleet, "sync")
@@ -71,7 +77,8 @@ func wantOpenToAll(t *testing.T, listing string) {
 
 func TestGoInstallWorksWithoutTheSource(t *testing.T) {
 	t.Parallel()
-	source, bin := clone(t), probetest.Dir(t)
+	source := clone(t)
+	bin := probetest.Dir(t)
 	// With -trimpath the build cache knows the packages, whichever folder they are in.
 	source.env = append(source.env, "GOBIN="+bin, "CGO_ENABLED=0", "GOFLAGS=-trimpath")
 	source.run(t, "go", "install", "./cmd/...")
@@ -82,7 +89,8 @@ func TestGoInstallWorksWithoutTheSource(t *testing.T) {
 func TestReleaseWorksWithoutTheSource(t *testing.T) {
 	t.Parallel()
 	need(t, "goreleaser")
-	source, downloads := clone(t), newTerminal(t)
+	source := clone(t)
+	downloads := newTerminal(t)
 	source.run(t, "chmod", "-R", "go-rwx", ".") // As a clone under a strict umask is.
 	source.run(t, "scripts/release")
 	version := "0.0.0+1.g" + strings.TrimSpace(source.run(t, "git", "rev-parse", "--short", "HEAD"))
@@ -101,7 +109,8 @@ func TestReleaseWorksWithoutTheSource(t *testing.T) {
 	t.Run("archive", func(t *testing.T) {
 		name := "fleet_" + version + "_" + platform
 		downloads.run(t, "tar", "-xzf", "dist/"+name+".tar.gz")
-		wantFiles(t, name+".tar.gz", name+"/completions/fleet.bash", name+"/completions/_fleet", name+"/completions/fleet.fish")
+		completions := name + "/completions/"
+		wantFiles(t, name+".tar.gz", completions+"fleet.bash", completions+"_fleet", completions+"fleet.fish")
 		wantOpenToAll(t, downloads.run(t, "tar", "-tvzf", "dist/"+name+".tar.gz"))
 		bin := filepath.Join(downloads.dir, name)
 		wantText(t, firstDay(t, bin).run(t, bin+"/fleet", "--version"), "fleet version "+version+"\n")
