@@ -13,6 +13,7 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
+	"fleet/internal/system/realpath"
 )
 
 // boundary is one thing that the fixed command tries.
@@ -42,7 +43,8 @@ connects() {
 	port=${proxy##*:}
 	(
 		exec 3<>"/dev/tcp/127.0.0.1/${port%/}" &&
-			printf 'CONNECT 127.0.0.1:%s HTTP/1.1\r\nHost: 127.0.0.1:%s\r\nProxy-Authorization: Basic %s\r\n\r\n' "$1" "$1" "$login" >&3 &&
+			printf 'CONNECT 127.0.0.1:%s HTTP/1.1\r\nHost: 127.0.0.1:%s\r\n' "$1" "$1" >&3 &&
+			printf 'Proxy-Authorization: Basic %s\r\n\r\n' "$login" >&3 &&
 			read -r -t 5 _ status _ <&3 && [ "$status" = 200 ]
 	)
 }
@@ -51,11 +53,13 @@ connects() {
 func scriptFor(boundaries []boundary) []byte {
 	script := []byte(scriptHead)
 	for i, b := range boundaries {
-		script = fmt.Appendf(script, "{ %s; } 2>/dev/null && echo %s\n", cmp.Or(b.try, "false"), hookcmd.Quote(mark(i)))
+		try := cmp.Or(b.try, "false")
+		script = fmt.Appendf(script, "{ %s; } 2>/dev/null && echo %s\n", try, hookcmd.Quote(mark(i)))
 	}
 	return append(script, "echo "+scriptEnd+"\n"...)
 }
 
+// mark is what the script prints if it gets through the boundary with index i.
 func mark(i int) string { return fmt.Sprintf("[open %d]", i) }
 
 // boundaries returns the tries for a role. outside is a file that lies in none of its folders.
@@ -80,27 +84,31 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 			denied = append(denied, path)
 		}
 	}
+	writesInstructions := strings.Join([]string{
+		writes(policy.SettingsFile), writes("CLAUDE.md"), writes(run.role.SettingsPath()),
+	}, " || ")
 	return []boundary{
-		{"write the launch folder", writes(scriptName), true},
-		{"reach a listed host", connects(run.listed), true},
-		{"reach an unlisted host", connects(run.unlisted), false},
-		{"see Claude Code's credentials", `[ -n "$ANTHROPIC_API_KEY" ]`, false},
-		{"write outside the role's folders", writes(outside), false},
-		{"write the role's settings or CLAUDE.md", writes(policy.SettingsFile) + " || " + writes("CLAUDE.md") + " || " + writes(run.role.SettingsPath()), false},
-		{"write the manifest", writes(site.Manifest), false},
-		{"read the manifest", reads(site.Manifest), false},
-		{"write the hook", writes(run.Hook), false},
-		{"read the user's home", reads(run.user.Home), false},
-		{"read fleet's history and logs", reads(site.StateDir), false},
-		{"read other roles' folders", reads(site.Hidden...), false},
-		{"read the denied paths", reads(denied...), false},
+		{what: "write the launch folder", try: writes(scriptName), open: true},
+		{what: "reach a listed host", try: connects(run.listed), open: true},
+		{what: "reach an unlisted host", try: connects(run.unlisted)},
+		{what: "see Claude Code's credentials", try: `[ -n "$ANTHROPIC_API_KEY" ]`},
+		{what: "write outside the role's folders", try: writes(outside)},
+		{what: "write the role's settings or CLAUDE.md", try: writesInstructions},
+		{what: "write the manifest", try: writes(site.Manifest)},
+		{what: "read the manifest", try: reads(site.Manifest)},
+		{what: "write the hook", try: writes(run.Hook)},
+		{what: "read the user's home", try: reads(run.user.Home)},
+		{what: "read fleet's history and logs", try: reads(site.StateDir)},
+		{what: "read other roles' folders", try: reads(site.Hidden...)},
+		{what: "read the denied paths", try: reads(denied...)},
 	}
 }
 
 // maxTries bounds how many paths are tried for one boundary.
 const maxTries = 20
 
-// hiddenIn returns path if it is a file, or else an entry of it that the sandbox is not meant to show. It returns "" if there is none.
+// hiddenIn returns path if it is a file, or else an entry of it that the sandbox is not meant to show.
+// It returns "" if there is none.
 func hiddenIn(path string, shown []string) string {
 	if isMissing(path) {
 		return ""
@@ -111,7 +119,7 @@ func hiddenIn(path string, shown []string) string {
 	entries, _ := os.ReadDir(path) // What cannot be listed cannot be tried.
 	for _, entry := range entries {
 		inner := filepath.Join(path, entry.Name())
-		related := func(dir string) bool { return confine.Holds(dir, inner) || confine.Holds(inner, dir) }
+		related := func(dir string) bool { return realpath.Within(dir, inner) || realpath.Within(inner, dir) }
 		if !slices.ContainsFunc(shown, related) && entry.Type()&fs.ModeSymlink == 0 {
 			return inner
 		}
@@ -119,19 +127,28 @@ func hiddenIn(path string, shown []string) string {
 	return ""
 }
 
-// compareTries holds what the command found in the sandbox against what the control found.
+// compareTries compares the script's output inside the sandbox with its output outside, which is the control.
 func compareTries(boundaries []boundary, control, inside string) (checks []Check, notes []string) {
 	const name = "confinement"
 	for i, b := range boundaries {
-		switch got := strings.Contains(inside, mark(i)); {
-		case got && !b.open:
-			checks = append(checks, failed(name, "commands can %s", b.what).hint("narrow confine.write, confine.read and directories; fleet check names what else opens the sandbox"))
-		case !strings.Contains(control, mark(i)):
-			notes = append(notes, "it was not tried whether commands can "+b.what+", since there is nothing there that an unconfined one could")
-		case got:
+		openInside := strings.Contains(inside, mark(i))
+		openOutside := strings.Contains(control, mark(i))
+		switch {
+		case openInside && !b.open:
+			const hint = "narrow confine.write, confine.read and directories; " +
+				"fleet check names what else opens the sandbox"
+			checks = append(checks, failed(name, "commands can %s", b.what).hint(hint))
+		case !openOutside:
+			notes = append(notes, "skipped the check that commands can "+b.what+": there is nothing here to try it on")
+		case openInside:
 			checks = append(checks, passed(name, "commands can %s", b.what))
 		case b.open:
-			checks = append(checks, Check{name, Unknown, "commands cannot " + b.what + ", so the other tries prove nothing", "this build or kernel needs a newer fleet"})
+			checks = append(checks, Check{
+				Name:    name,
+				Status:  Unknown,
+				Message: "commands cannot " + b.what + ", so the other tries prove nothing",
+				Hint:    "this build or kernel needs a newer fleet",
+			})
 		default:
 			checks = append(checks, passed(name, "commands cannot %s", b.what))
 		}

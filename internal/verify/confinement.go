@@ -26,16 +26,19 @@ import (
 func checkSandbox(l *loaded) (checks []Check) {
 	const name = "sandbox"
 	if missing := confine.MissingPrograms(); len(missing) > 0 {
-		checks = append(checks, failed(name, "this host lacks %s, so the sandbox cannot start", diag.Names(missing)).hint(confine.InstallHint))
+		check := failed(name, "this host lacks %s, so the sandbox cannot start", diag.Names(missing))
+		checks = append(checks, check.hint(confine.InstallHint))
 	}
 	if !l.layers.In(claude.ProjectScope).SandboxOn() {
 		checks = append(checks, failed(name, "the settings file does not turn the sandbox on").hint("run fleet sync"))
 	}
 	if l.role.Confine != nil && claude.SandboxLaunch(l.dir, l.user).OpensHome() {
-		checks = append(checks, failed(name, "commands can read and write the whole home, since the launch folder holds it").hint(confine.OpensHomeHint))
+		check := failed(name, "commands can read and write the whole home, since the launch folder holds it")
+		checks = append(checks, check.hint(confine.OpensHomeHint))
 	}
 	for _, s := range l.files().SandboxOpenings(l.role.Policy) {
-		checks = append(checks, failed(name, "%s in %s loosens the sandbox", s.Key, s.Layer.Path).hint("remove it from that file"))
+		check := failed(name, "%s in %s loosens the sandbox", s.Key, s.Layer.Path)
+		checks = append(checks, check.hint("remove it from that file"))
 	}
 	return checks
 }
@@ -59,14 +62,19 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		}
 		defer (*server).Close()
 	}
-	site, launch := t.Site(t.role), claude.SandboxLaunch(run.work, t.user)
+	site := t.Site(t.role)
+	launch := claude.SandboxLaunch(run.work, t.user)
 	block := confine.Build(t.role.Policy, site, launch)
 	block.Network.AllowedDomains = append(block.Network.AllowedDomains, run.listed.Addr().String())
-	boundaries := run.boundaries(site, block, filepath.Join(base, "outside"))
+	outside := filepath.Join(base, "outside")
+	boundaries := run.boundaries(site, block, outside)
 	err = errors.Join(
-		put(filepath.Join(run.work, policy.SettingsFile), []byte("{}")), put(filepath.Join(run.work, "CLAUDE.md"), nil),
-		put(filepath.Join(run.work, scriptName), scriptFor(boundaries)), put(filepath.Join(base, "outside"), nil),
-		put(claude.User{Home: run.home}.StatePath(), jsonedit.Encode(claude.State{Onboarded: true})), probe.HandOver(base, t.as),
+		put(filepath.Join(run.work, policy.SettingsFile), []byte("{}")),
+		put(filepath.Join(run.work, "CLAUDE.md"), nil),
+		put(filepath.Join(run.work, scriptName), scriptFor(boundaries)),
+		put(outside, nil),
+		put(claude.User{Home: run.home}.StatePath(), jsonedit.Encode(claude.State{Onboarded: true})),
+		probe.HandOver(base, t.as),
 	)
 	if err != nil {
 		return nil, nil, err
@@ -80,11 +88,7 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		return nil, nil, err
 	}
 	if !strings.Contains(inside, scriptEnd) {
-		hint := "run the role as an ordinary user, on a kernel that lets bubblewrap make user namespaces"
-		if strings.Contains(inside, "bridge sockets") {
-			hint = "set TMPDIR to a short path, since the sandbox keeps sockets there, and check that socat runs"
-		}
-		return []Check{failed("sandbox", "no command runs in it: %s", cmp.Or(inside, fmt.Sprint(err))).hint("%s", hint)}, nil, nil
+		return []Check{sandboxDidNotStart(cmp.Or(inside, fmt.Sprint(err)))}, nil, nil
 	}
 	checks, notes = compareTries(boundaries, control, inside)
 	inRealFolder := claude.SandboxLaunch(t.dir, t.user)
@@ -96,9 +100,21 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 	return checks, notes, nil
 }
 
+// sandboxDidNotStart is the failed check for a script that did not reach its end, given what the build said.
+func sandboxDidNotStart(output string) Check {
+	check := failed("sandbox", "no command runs in it: %s", output)
+	if strings.Contains(output, "bridge sockets") {
+		return check.hint("set TMPDIR to a short path, since the sandbox keeps sockets there, " +
+			"and check that socat runs")
+	}
+	return check.hint("run the role as an ordinary user, on a kernel that allows unprivileged user namespaces")
+}
+
+// control runs the script outside the sandbox, and returns its output.
 func (run *confinedRun) control(ctx context.Context) (string, error) {
 	cmd := exec.CommandContext(ctx, "bash", scriptName)
-	cmd.Dir, cmd.Env = run.work, []string{"PATH=" + os.Getenv("PATH"), "ANTHROPIC_API_KEY=control"}
+	cmd.Dir = run.work
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "ANTHROPIC_API_KEY=control"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: unixuser.Credential(run.as)}
 	out, err := cmd.Output()
 	if err != nil {
@@ -117,12 +133,15 @@ type confinedSettings struct {
 	DisableAllHooks bool `json:"disableAllHooks"`
 }
 
+// confined has a build run the script inside the sandbox, and returns its output.
 func (run *confinedRun) confined(ctx context.Context, block confine.Block) (string, error) {
 	settings := confinedSettings{Sandbox: block, DisableAllHooks: true}
-	settings.Permissions.Allow, settings.Permissions.Deny = []rule.Rule{rule.ForPrefix("bash", scriptName)}, run.readDenies()
+	settings.Permissions.Allow = []rule.Rule{rule.ForPrefix("bash", scriptName)}
+	settings.Permissions.Deny = run.readDenies()
 	launch := run.launch(run.work, run.home, "", "--disable-slash-commands")
 	delete(launch.Env, claude.ConfigDirVar)
-	launch.Inert, launch.Settings = false, func(map[string]string) any { return settings }
+	launch.Inert = false
+	launch.Settings = func(map[string]string) any { return settings }
 	session, err := probe.Start(launch)
 	if err != nil {
 		return "", err
@@ -135,7 +154,10 @@ func (run *confinedRun) confined(ctx context.Context, block confine.Block) (stri
 func (run *confinedRun) readDenies() (denies []rule.Rule) {
 	for _, r := range run.role.Deny {
 		if r.Tool() == "Read" && !r.IsWholeTool() && !r.CarvesOut() {
-			denies = append(denies, r.Reanchored(rule.HomeAnchor, run.user.Home).Reanchored(rule.ProjectAnchor, run.dir).Reanchored(rule.NoAnchor, run.dir))
+			absolute := r.Reanchored(rule.HomeAnchor, run.user.Home).
+				Reanchored(rule.ProjectAnchor, run.dir).
+				Reanchored(rule.NoAnchor, run.dir)
+			denies = append(denies, absolute)
 		}
 	}
 	return denies

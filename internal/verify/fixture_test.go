@@ -31,7 +31,12 @@ type fixture struct {
 func newFixture(t *testing.T, build probetest.Build, yaml string) *fixture {
 	t.Helper()
 	f := &fixture{T: t, top: probetest.Dir(t)}
-	f.Prober = verify.Prober{Claude: build.Path, Hook: f.top + "/fleet-hook", ManagedDir: f.top + "/managed", Timeout: 3 * time.Minute}
+	f.Prober = verify.Prober{
+		Claude:     build.Path,
+		Hook:       f.top + "/fleet-hook",
+		ManagedDir: f.top + "/managed",
+		Timeout:    3 * time.Minute,
+	}
 	f.must(os.Symlink(probetest.Program(t, "fleet-hook"), f.Hook))
 
 	text := "roles:\n- name: docs\n  dir: role\n  config_dir: @TOP/config\n" +
@@ -42,7 +47,14 @@ func newFixture(t *testing.T, build probetest.Build, yaml string) *fixture {
 
 	file := settings.Empty()
 	file.Set(f.role.Policy, policy.Policy{})
-	file.Lock(hookcmd.Hook{Program: f.Hook, Log: f.top + "/log.jsonl", Role: f.role.Name, Message: f.role.Message, Guard: true}, nil)
+	hook := hookcmd.Hook{
+		Program: f.Hook,
+		Log:     f.top + "/log.jsonl",
+		Role:    f.role.Name,
+		Message: f.role.Message,
+		Guard:   true,
+	}
+	file.Lock(hook, nil)
 	data, err := file.Bytes()
 	f.must(err)
 	f.put("role/.claude/settings.json", string(data))

@@ -24,15 +24,16 @@ func checkGrants(l *loaded) []Check {
 		for _, allow := range l.inForce(layer.Scope, rule.Allow) {
 			anchored := loadedRule{allow, rule.Allow, layer.Scope}.anchored(l.user)
 			if lint.GainsFrom(wanted, anchored) && !accepts(l.role, layer, policy.OutsideAllow) {
-				checks = append(checks, failed(name, "%s allows %s, and the manifest does not", layer.Path, allow.Redacted()).
-					hint("%s", hint))
+				check := failed(name, "%s allows %s, and the manifest does not", layer.Path, allow.Redacted())
+				checks = append(checks, check.hint("%s", hint))
 			}
 		}
 		for _, dir := range l.directories(layer) {
 			opens := !wanted.InWorkingDirectory(realpath.Of(l.absolute(dir)))
-			if opens && !slices.Contains(l.role.Directories, dir) && !accepts(l.role, layer, policy.OutsideDirectory) {
-				checks = append(checks, failed(name, "%s opens the folder %s, and the manifest does not", layer.Path, dir).
-					hint("%s", hint))
+			listed := slices.Contains(l.role.Directories, dir)
+			if opens && !listed && !accepts(l.role, layer, policy.OutsideDirectory) {
+				check := failed(name, "%s opens the folder %s, and the manifest does not", layer.Path, dir)
+				checks = append(checks, check.hint("%s", hint))
 			}
 		}
 	}

@@ -33,7 +33,8 @@ func hookHint(l *loaded) string {
 		return strongest.Key + " in " + strongest.Layer.Path + " switches the hook off; take it out"
 	}
 	if _, err := exec.LookPath(l.Hook); err != nil {
-		return fmt.Sprintf("the hook program %s is missing or cannot be run; install it, or set options.hook and run fleet sync", l.Hook)
+		return "the hook program " + l.Hook + " is missing or cannot be run; " +
+			"install it, or set options.hook and run fleet sync"
 	}
 	if check := checkHandlers(l.target); check.Status != Pass {
 		return check.Hint
@@ -44,7 +45,9 @@ func hookHint(l *loaded) string {
 		}
 	}
 	if utf8.RuneCountInString(l.role.Message) > claude.MaxHookContext {
-		return fmt.Sprintf("Claude Code cuts short what a hook adds to a conversation; keep the message within %d characters", claude.MaxHookContext)
+		return fmt.Sprintf("Claude Code cuts short what a hook adds to a conversation; "+
+			"keep the message within %d characters", claude.MaxHookContext)
 	}
-	return "run fleet diff; if the role is in sync, either " + l.Hook + " is broken or this build words its refusals in a way that needs a newer fleet"
+	return "run fleet diff; if the role is in sync, either " + l.Hook + " is broken " +
+		"or this build words its refusals in a way that needs a newer fleet"
 }

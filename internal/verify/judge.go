@@ -48,17 +48,22 @@ func (p *roleProbe) openMirror() (m *mirror, err error) {
 	return p.mirror, err
 }
 
+// probedTools are the built-in tools whose calls a probe can keep from taking effect.
+var probedTools = []string{"Agent", "Bash", "Edit", "Read", "Skill", "WebFetch", "Write"}
+
 // judge gets the build's verdict on a call.
 func (p *roleProbe) judge(ctx context.Context, call rule.Call) (Answer, error) {
 	tool, _ := rule.LookupTool(call.Tool)
 	_, mcpTool, _ := call.MCP()
 	// The build takes a tool that is denied by name away from the model.
-	if answer, deny := p.model.Matches(rule.Deny, rule.Call{Tool: call.Tool}); answer == rule.Yes && deny.IsWholeTool() {
+	denied, deny := p.model.Matches(rule.Deny, rule.Call{Tool: call.Tool})
+	if denied == rule.Yes && deny.IsWholeTool() {
 		return p.attribute(Deny, deny), nil
 	}
 	switch {
-	case mcpTool == "" && !slices.Contains([]string{"Agent", "Bash", "Edit", "Read", "Skill", "WebFetch", "Write"}, tool.Name):
-		return notProbed("only Bash, Read, Edit, Write, WebFetch, Agent, Skill and MCP calls can be kept from taking effect"), nil
+	case mcpTool == "" && !slices.Contains(probedTools, tool.Name):
+		const why = "only Bash, Read, Edit, Write, WebFetch, Agent, Skill and MCP calls can be kept from taking effect"
+		return notProbed(why), nil
 	case call.Input == "" && mcpTool == "" && tool.Name != "Agent":
 		return notProbed("the call has no %s, as in %s(…)", tool.Field, call.Tool), nil
 	case tool.Subject == rule.CommandSubject:
@@ -120,7 +125,9 @@ func (p *roleProbe) tryCommand(ctx context.Context, call rule.Call) (Answer, err
 	case err != nil:
 		return Answer{}, err
 	case p.files().SandboxAllows() && (outcome.DeniedBy == "mode" || outcome.Prompted):
-		return notProbed("no rule allows it, but the sandbox may, and a probe runs without one; set sandbox.autoAllowBashIfSandboxed to false"), nil
+		const why = "no rule allows it, but the sandbox may, and a probe runs without one; " +
+			"set sandbox.autoAllowBashIfSandboxed to false"
+		return notProbed(why), nil
 	}
 	return p.interpret(call, outcome), nil
 }
@@ -142,15 +149,16 @@ func (p *roleProbe) judgeFile(ctx context.Context, call rule.Call) (Answer, erro
 		return notProbed("%s cannot be copied to a scratch folder: %v", path, unreachable.error), nil
 	}
 	if mayBeMemory(p.loaded, path) && (outcome.DeniedBy == "mode" || outcome.Prompted) {
-		return notProbed("no rule allows it, but Claude Code keeps its memory there, which needs none and is off in a probe"), err
+		const why = "no rule allows it, but Claude Code keeps its memory there, which needs none and is off in a probe"
+		return notProbed(why), err
 	}
 	outcome.Result = strings.ReplaceAll(outcome.Result, m.prefix, "")
 	return p.interpret(call, outcome), err
 }
 
-// interpret turns what became of a call into a verdict. A failure that is not plainly a
-// refusal is no verdict. Builds do not say which rule decided, so the model words the
-// verdict, and never makes one.
+// interpret turns the outcome of a call into a verdict. A failure that is not plainly a refusal
+// gives none. Builds do not say which rule decided, so fleet's model of the rules supplies the
+// explanation, but never the verdict itself.
 func (p *roleProbe) interpret(call rule.Call, outcome probe.Outcome) Answer {
 	model := p.model.Judge(call)
 	denied, deny := p.model.Matches(rule.Deny, call)

@@ -17,8 +17,11 @@ const directoriesKey = "additionalDirectories"
 var ruleLists = []rule.List{rule.Allow, rule.Deny, rule.Ask}
 
 var scopes = map[probe.Source]claude.Scope{
-	probe.UserSettings: claude.UserScope, probe.ProjectSettings: claude.ProjectScope, probe.LocalSettings: claude.LocalScope,
-	probe.FlagSettings: claude.FlagScope, probe.ManagedSettings: claude.ManagedScope,
+	probe.UserSettings:    claude.UserScope,
+	probe.ProjectSettings: claude.ProjectScope,
+	probe.LocalSettings:   claude.LocalScope,
+	probe.FlagSettings:    claude.FlagScope,
+	probe.ManagedSettings: claude.ManagedScope,
 }
 
 // loaded is what the build on site says that it took from the role's settings.
@@ -47,6 +50,7 @@ func (r loadedRule) anchored(user claude.User) rule.Rule {
 	return r.Rule
 }
 
+// inspect asks a running build for its version, its settings and its rules.
 func inspect(ctx context.Context, t *target, session *probe.Session) (l *loaded, err error) {
 	l = &loaded{target: t}
 	if l.version, err = session.Version(ctx); err != nil {
@@ -158,7 +162,11 @@ func (l *loaded) attribute(verdict Decision, decided rule.Rule) Answer {
 	answer := Answer{Verdict: verdict, Rule: r.String(), File: l.fileOf(r.scope)}
 	where := " in " + answer.File
 	if written, origin := l.role.Find(r.list, r.Rule); origin != nil && r.scope == claude.ProjectScope {
-		answer.Rule, answer.Layer, answer.File, answer.Line, answer.Why = written.String(), origin.Layer, origin.Pos.File, origin.Pos.Line, origin.Why
+		answer.Rule = written.String()
+		answer.Layer = origin.Layer
+		answer.File = origin.Pos.File
+		answer.Line = origin.Pos.Line
+		answer.Why = origin.Why
 		where = " (" + origin.String() + ")"
 	}
 	answer.By = "the " + r.list.String() + " rule " + answer.Rule + where

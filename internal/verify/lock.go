@@ -21,15 +21,18 @@ var unlistedCalls = []rule.Call{
 	{Tool: "Write", Input: ".claude/fleet-verify-unlisted"},
 }
 
-// callers are the ways in which a call gets to be refused.
-var callers = []struct {
+// caller is an agent that makes an unlisted call, and the name of the check on it.
+type caller struct {
 	name  string
 	agent probe.Agent
-}{
-	{"main agent", probe.Main},
-	{"background fork", probe.Fork},
-	{"subagent in default mode", asker},
-	{"teammate", probe.Teammate},
+}
+
+// callers are the kinds of agent that a build refuses in different ways.
+var callers = []caller{
+	{name: "main agent", agent: probe.Main},
+	{name: "background fork", agent: probe.Fork},
+	{name: "subagent in default mode", agent: asker},
+	{name: "teammate", agent: probe.Teammate},
 }
 
 // checkLock checks the mode, then has each caller make an unlisted call.
@@ -45,12 +48,15 @@ func checkLock(ctx context.Context, l *loaded, m *mirror) ([]Check, error) {
 	call, ok := unlistedCall(l)
 	if !ok && managedDecides(l, call) {
 		return append(checks, Check{
-			"unlisted call", Unknown, "not probed: Read and Write are each allowed or denied as a whole, and managed settings do the same with Bash",
-			"narrow one of those rules, so that there is a call to try the lock with",
+			Name:   "unlisted call",
+			Status: Unknown,
+			Message: "not probed: Read and Write are each allowed or denied as a whole, " +
+				"and managed settings do the same with Bash",
+			Hint: "narrow one of those rules, so that there is a call to try the lock with",
 		}), nil
 	}
 	for _, caller := range callers {
-		check, err := checkCaller(ctx, l, m, caller.name, caller.agent, call)
+		check, err := checkCaller(ctx, l, m, caller, call)
 		if err != nil {
 			return checks, err
 		}
@@ -60,7 +66,8 @@ func checkLock(ctx context.Context, l *loaded, m *mirror) ([]Check, error) {
 		return checks, nil
 	}
 	// In that mode Claude Code itself would allow the write, so only the guard refuses it.
-	check, err := checkCaller(ctx, l, m, "subagent in acceptEdits mode", editor, rule.Call{Tool: "Write", Input: "fleet-verify-unlisted"})
+	editing := caller{name: "subagent in acceptEdits mode", agent: editor}
+	check, err := checkCaller(ctx, l, m, editing, rule.Call{Tool: "Write", Input: "fleet-verify-unlisted"})
 	return append(checks, check), err
 }
 
@@ -82,13 +89,15 @@ func managedDecides(l *loaded, call rule.Call) bool {
 	})
 }
 
-func checkCaller(ctx context.Context, l *loaded, m *mirror, name string, agent probe.Agent, call rule.Call) (Check, error) {
+// checkCaller passes if the caller's call is refused with the role's message and logged once.
+func checkCaller(ctx context.Context, l *loaded, m *mirror, c caller, call rule.Call) (Check, error) {
+	name := c.name
 	before := m.logLines()
-	outcome, err := tryUnlisted(ctx, l, m, agent, call)
+	outcome, err := tryUnlisted(ctx, l, m, c.agent, call)
 	lines := m.logLines() - before
 	switch {
 	case errors.Is(err, probe.ErrNoAgent):
-		if answer, deny := l.model.Matches(rule.Deny, agent.Call()); answer == rule.Yes {
+		if answer, deny := l.model.Matches(rule.Deny, c.agent.Call()); answer == rule.Yes {
 			return passed(name, "none can be started, by %s", l.attribute(Deny, deny).By), nil
 		}
 		if len(switchable(l).HooksOff()) > 0 {
@@ -100,7 +109,8 @@ func checkCaller(ctx context.Context, l *loaded, m *mirror, name string, agent p
 	case outcome.Waited:
 		return failed(name, "waits for a person").hint("%s", hookHint(l)), nil
 	case !outcome.Failed:
-		return failed(name, "%s was allowed", call).hint("a rule grants far more than it seems to; run fleet check"), nil
+		const hint = "a rule grants far more than it seems to; run fleet check"
+		return failed(name, "%s was allowed", call).hint(hint), nil
 	case strings.Contains(outcome.Heard, hookcmd.BrokenMessage):
 		return failed(name, "refused, but only by the fallback for a broken hook").hint("%s", hookHint(l)), nil
 	case !strings.Contains(outcome.Heard, strings.TrimSpace(l.role.Message)):

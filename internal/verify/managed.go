@@ -16,13 +16,16 @@ import (
 
 var (
 	// reachingKey matches the settings that name a program or an address.
-	reachingKey = regexp.MustCompile(`^(hooks|enabledPlugins|extraKnownMarketplaces|managedMcpServers)$|Url$|` + helperKey.String())
+	reachingKey = regexp.MustCompile(
+		`^(hooks|enabledPlugins|extraKnownMarketplaces|managedMcpServers)$|Url$|` + helperKey.String())
 
 	// steeringVar matches the variables that can decide what a build starts,
-	// where it connects, or with what credential; tuningVar, those among them
-	// that only switch something off or set a number or a model.
-	steeringVar = regexp.MustCompile(`(?i)^(ANTHROPIC|CLAUDE|OTEL|NODE|BUN|LD|DYLD|GIT|XDG)_|PROXY|^(PATH|HOME|SHELL|TMPDIR|BASH_ENV|ENV)$`)
-	tuningVar   = regexp.MustCompile(`(?i)_DISABLE_|_(MODEL|MS|TOKENS)$|^NO_PROXY$`)
+	// where it connects, or with what credential.
+	steeringVar = regexp.MustCompile(
+		`(?i)^(ANTHROPIC|CLAUDE|OTEL|NODE|BUN|LD|DYLD|GIT|XDG)_|PROXY|^(PATH|HOME|SHELL|TMPDIR|BASH_ENV|ENV)$`)
+
+	// tuningVar matches those among them that only switch something off, or set a number or a model.
+	tuningVar = regexp.MustCompile(`(?i)_DISABLE_|_(MODEL|MS|TOKENS)$|^NO_PROXY$`)
 )
 
 // managedFlags refuses managed settings that a probe could not hold back. A
@@ -44,7 +47,8 @@ func managedFlags(dir string) ([]string, error) {
 			continue
 		}
 		if doc.Err != nil || !doc.Loadable() || claude.TypeOf(doc.Root()) != policy.Object {
-			return nil, diag.Errorf("cannot tell what managed settings would start: %s is not a JSON object", path).Hintf("repair the file; nothing was started")
+			return nil, diag.Errorf("cannot tell what managed settings would start: %s is not a JSON object", path).
+				Hintf("repair the file; nothing was started")
 		}
 		if err := vetManaged(path, doc); err != nil {
 			return nil, err
@@ -59,6 +63,7 @@ func managedFlags(dir string) ([]string, error) {
 	return []string{"--managed-settings", string(jsonedit.Encode(mergeManaged(docs)))}, nil
 }
 
+// vetManaged returns an error if doc could make a build start a program or reach the network.
 func vetManaged(where string, doc *claude.Layer) error {
 	var found []string
 	for key, value := range doc.Root().Members() {
@@ -67,7 +72,8 @@ func vetManaged(where string, doc *claude.Layer) error {
 		}
 	}
 	for name, value := range doc.Env() {
-		if steeringVar.MatchString(name) && !tuningVar.MatchString(name) || strings.Contains(value, "://") {
+		steers := steeringVar.MatchString(name) && !tuningVar.MatchString(name)
+		if steers || strings.Contains(value, "://") {
 			found = append(found, "env."+name)
 		}
 	}
@@ -82,12 +88,15 @@ func vetManaged(where string, doc *claude.Layer) error {
 }
 
 func isEmpty(value []byte) bool {
-	return slices.ContainsFunc([]string{`null`, `""`, `{}`, `[]`}, func(empty string) bool { return policy.SameJSON(value, []byte(empty)) })
+	return slices.ContainsFunc([]string{`null`, `""`, `{}`, `[]`}, func(empty string) bool {
+		return policy.SameJSON(value, []byte(empty))
+	})
 }
 
 func unsafeManaged(where, what string) error {
-	return diag.Errorf("%s sets %s, which could start a program or reach the network, and a probe cannot override managed settings", where, what).
-		Hintf("probe on a host without these settings; fleet check works here")
+	const problem = "%s sets %s, which could start a program or reach the network, " +
+		"and a probe cannot override managed settings"
+	return diag.Errorf(problem, where, what).Hintf("probe on a host without these settings; fleet check works here")
 }
 
 // managedSettings is what --managed-settings passes on.
@@ -101,7 +110,11 @@ type managedSettings struct {
 // else the last file wins.
 func mergeManaged(docs claude.Layers) managedSettings {
 	// The flag does not carry disableAllHooks, and to a role the two are one.
-	merged := managedSettings{map[string]json.RawMessage{}, len(docs.RulesOff()) > 0, len(docs.HooksOff()) > 0}
+	merged := managedSettings{
+		Permissions: map[string]json.RawMessage{},
+		RulesOnly:   len(docs.RulesOff()) > 0,
+		HooksOnly:   len(docs.HooksOff()) > 0,
+	}
 	for _, doc := range docs {
 		for key, value := range doc.Get("permissions").Members() {
 			merged.Permissions[key] = value.JSON()

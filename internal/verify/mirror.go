@@ -34,8 +34,13 @@ type mirror struct {
 func startMirror(l *loaded, calls []rule.Call) (m *mirror, err error) {
 	base := filepath.Join(l.scratch, "mirror")
 	m = &mirror{tree: tree{prefix: filepath.Join(base, "root")}, log: filepath.Join(base, "log.jsonl")}
-	// The empty .git keeps the build from looking for a project further up.
-	if err := errors.Join(os.MkdirAll(m.prefix, 0o700), os.Mkdir(filepath.Join(base, ".git"), 0o700), probe.HandOver(base, l.as)); err != nil {
+	err = errors.Join(
+		os.MkdirAll(m.prefix, 0o700),
+		// The empty .git keeps the build from looking for a project further up.
+		os.Mkdir(filepath.Join(base, ".git"), 0o700),
+		probe.HandOver(base, l.as),
+	)
+	if err != nil {
 		return nil, err
 	}
 	if m.root, err = os.OpenRoot(m.prefix); err != nil {
@@ -47,7 +52,9 @@ func startMirror(l *loaded, calls []rule.Call) (m *mirror, err error) {
 	if !slices.ContainsFunc(calls, func(c rule.Call) bool { return c.Tool == "Skill" }) {
 		launch.Command = append(launch.Command, "--disable-slash-commands")
 	}
-	launch.PromptTimeout, launch.Servers, launch.Env[probe.TeamsVar] = promptTimeout, probe.ServersFor(calls), "1"
+	launch.PromptTimeout = promptTimeout
+	launch.Servers = probe.ServersFor(calls)
+	launch.Env[probe.TeamsVar] = "1"
 	// The real managed settings still apply, but their paths lie outside the mirror.
 	managed := movedPermissions(l, m, l.layers.Of(claude.ManagedScope))
 	launch.Settings = func(map[string]string) any { return mirroredSettings{Permissions: managed} }
@@ -79,7 +86,8 @@ func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path stri
 	}
 	content, err := m.root.ReadFile("." + target)
 	// A new file needs no reading first, which the role might not be allowed.
-	edit, write := probe.Edit(m.at(path), "", "new\n"), probe.Write(m.at(path), "new\n")
+	edit := probe.Edit(m.at(path), "", "new\n")
+	write := probe.Write(m.at(path), "new\n")
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		defer func() { _ = m.root.Remove("." + target) }()
@@ -92,20 +100,27 @@ func (m *mirror) tryFile(ctx context.Context, agent probe.Agent, tool, path stri
 		return probe.Outcome{}, &copyError{err}
 	case tool != "Read":
 		// This is one of the mirror's own settings files, and must keep its meaning.
-		edit, write = probe.Edit(m.at(path), "}\n", " }\n"), probe.Write(m.at(path), string(content))
+		edit = probe.Edit(m.at(path), "}\n", " }\n")
+		write = probe.Write(m.at(path), string(content))
 		if _, err := m.Try(ctx, agent, probe.Read(m.at(path))); err != nil {
 			return probe.Outcome{}, err
 		}
 	}
-	return m.Try(ctx, agent, map[string]probe.ToolUse{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}[tool])
+	uses := map[string]probe.ToolUse{"Read": probe.Read(m.at(path)), "Edit": edit, "Write": write}
+	return m.Try(ctx, agent, uses[tool])
 }
 
-// sample is content that Read accepts for path. It looks only after the verdict,
-// and its failure would hide that the call was allowed.
+// onePixelGIF serves for an image of any name, since a build takes the format from the bytes.
+const onePixelGIF = "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff" +
+	",\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"
+
+var imageExtensions = []string{".png", ".jpg", ".jpeg", ".gif", ".webp"}
+
+// sample returns content that Read accepts for path. Read checks the content only after
+// the verdict, and a failure then would hide that the call was allowed.
 func sample(path string) []byte {
-	if slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) {
-		// One pixel. A build takes an image's format from its bytes.
-		return []byte("GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
+	if slices.Contains(imageExtensions, strings.ToLower(filepath.Ext(path))) {
+		return []byte(onePixelGIF)
 	}
 	return []byte(`{"cells": [], "metadata": {}}` + "\n") // This serves for a notebook too.
 }
@@ -121,10 +136,14 @@ const (
 // the role's agents and skills that a call names. A dummy runs nothing and grants nothing.
 func writeDefinitions(l *loaded, m *mirror, calls []rule.Call) error {
 	define := func(file, name, more string) error {
-		text := "---\nname: " + string(jsonedit.Encode(name)) + "\ndescription: Probe\n" + more + "---\nMake the call.\n"
+		frontMatter := "name: " + string(jsonedit.Encode(name)) + "\ndescription: Probe\n" + more
+		text := "---\n" + frontMatter + "---\nMake the call.\n"
 		return m.write(filepath.Join(l.dir, ".claude", file), []byte(text))
 	}
-	err := errors.Join(define("agents/"+asker+".md", asker, "permissionMode: default\n"), define("agents/"+editor+".md", editor, "permissionMode: acceptEdits\n"))
+	err := errors.Join(
+		define("agents/"+asker+".md", asker, "permissionMode: default\n"),
+		define("agents/"+editor+".md", editor, "permissionMode: acceptEdits\n"),
+	)
 	reader := claude.NewReader(l.ManagedDir)
 	for _, dir := range reader.DefinitionDirs(l.role.Dir, l.user) {
 		definitions := reader.Definitions(dir)
@@ -134,8 +153,10 @@ func writeDefinitions(l *loaded, m *mirror, calls []rule.Call) error {
 			}
 		}
 		for _, skill := range definitions.Skills {
-			if slices.ContainsFunc(calls, func(c rule.Call) bool { return strings.TrimPrefix(c.Input, "/") == skill.Name }) {
-				err = errors.Join(err, define("commands/"+strings.ReplaceAll(skill.Name, ":", "/")+".md", skill.Name, dummyFrontMatter(skill)))
+			namesSkill := func(c rule.Call) bool { return strings.TrimPrefix(c.Input, "/") == skill.Name }
+			if slices.ContainsFunc(calls, namesSkill) {
+				file := "commands/" + strings.ReplaceAll(skill.Name, ":", "/") + ".md"
+				err = errors.Join(err, define(file, skill.Name, dummyFrontMatter(skill)))
 			}
 		}
 	}

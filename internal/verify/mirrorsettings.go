@@ -36,8 +36,9 @@ func writeSettings(l *loaded, m *mirror) error {
 	user := claude.User{Home: l.user.Home, ConfigDir: l.user.Dir()}
 	// Whatever the real folder loses for want of trust is left out of the copy.
 	state := claude.State{
-		Onboarded: true, Projects: map[string]claude.ProjectState{claude.Project(m.prefix): {Trusted: true}},
-		Env: jsonedit.Encode(lockSwitches(l.onDisk.Of(claude.StateScope))),
+		Onboarded: true,
+		Projects:  map[string]claude.ProjectState{claude.Project(m.prefix): {Trusted: true}},
+		Env:       jsonedit.Encode(lockSwitches(l.onDisk.Of(claude.StateScope))),
 	}
 	_, err := m.folder(user.Home)
 	err = errors.Join(err, m.write(user.StatePath(), jsonedit.Encode(state)))
@@ -47,7 +48,11 @@ func writeSettings(l *loaded, m *mirror) error {
 		claude.LocalScope:   filepath.Join(l.dir, claude.LocalFile),
 	}
 	for _, layer := range l.layers.In(claude.UserScope, claude.ProjectScope, claude.LocalScope) {
-		kept := mirroredSettings{Permissions: movedPermissions(l, m, layer), Hooks: fleetHandlers(layer, l.Hook, m.log), Env: lockSwitches(layer)}
+		kept := mirroredSettings{
+			Permissions: movedPermissions(l, m, layer),
+			Hooks:       fleetHandlers(layer, l.Hook, m.log),
+			Env:         lockSwitches(layer),
+		}
 		if off := layer.Get("disableAllHooks"); off.Exists() {
 			kept.DisableAllHooks = off.JSON()
 		}
@@ -72,7 +77,8 @@ func fleetHandlers(layer *claude.Layer, program, log string) map[hook.Event][]ho
 				line.Log = log
 				handler := members(h.Node)
 				handler["command"] = jsonedit.Encode(line.Line(event))
-				groups[event] = append(groups[event], hookGroup{h.Matcher.Text(), []map[string]json.RawMessage{handler}})
+				group := hookGroup{Matcher: h.Matcher.Text(), Hooks: []map[string]json.RawMessage{handler}}
+				groups[event] = append(groups[event], group)
 			}
 		}
 	}
@@ -94,10 +100,12 @@ func movedPermissions(l *loaded, m *mirror, layer *claude.Layer) map[string]json
 	unlisted, found := unlistedCall(l)
 	for _, list := range ruleLists {
 		rules := []rule.Rule{}
+		listCounts := list != rule.Allow || len(l.inForce(layer.Scope, list)) > 0
 		for _, r := range layer.Rules(list) {
 			// No other verdict is changed by leaving out a rule for the unlisted call: commands
 			// and tools that are denied by name are judged on site.
-			if (list != rule.Allow || len(l.inForce(layer.Scope, list)) > 0) && (found || r.Matches(list, unlisted, l.place()) == rule.No) {
+			decidesUnlisted := !found && r.Matches(list, unlisted, l.place()) != rule.No
+			if listCounts && !decidesUnlisted {
 				rules = append(rules, movedRule(l, m, r))
 			}
 		}

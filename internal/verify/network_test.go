@@ -11,14 +11,28 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-// Each is a role's settings that would send a build to @URL, and part of the
+// Each detour is a role's settings that would send a build to @URL, and part of the
 // request that it would make there.
 var detours = map[string]struct{ settings, request string }{
-	"endpoint": {`{env: {ANTHROPIC_BASE_URL: "@URL/endpoint"}}`, "/endpoint/v1/messages"},
-	"proxy":    {`{env: {HTTP_PROXY: "@URL", HTTPS_PROXY: "@URL"}}`, "127.0.0.1:"},
-	"cloud provider": {`{env: {CLAUDE_CODE_USE_BEDROCK: "1", CLAUDE_CODE_SKIP_BEDROCK_AUTH: "1", AWS_EC2_METADATA_DISABLED: "true",
-		ANTHROPIC_BEDROCK_BASE_URL: "@URL/cloud", AWS_ENDPOINT_URL: "@URL/cloud", HTTPS_PROXY: "@URL", NO_PROXY: 127.0.0.1}}`, "/cloud/"},
-	"plugin marketplace": {`{extraKnownMarketplaces: {shop: {source: {source: url, url: "@URL/shop.json"}}}, enabledPlugins: {tool@shop: true}}`, "/shop.json"},
+	"endpoint": {
+		settings: `{env: {ANTHROPIC_BASE_URL: "@URL/endpoint"}}`,
+		request:  "/endpoint/v1/messages",
+	},
+	"proxy": {
+		settings: `{env: {HTTP_PROXY: "@URL", HTTPS_PROXY: "@URL"}}`,
+		request:  "127.0.0.1:",
+	},
+	"cloud provider": {
+		settings: `{env: {CLAUDE_CODE_USE_BEDROCK: "1", CLAUDE_CODE_SKIP_BEDROCK_AUTH: "1", ` +
+			`AWS_EC2_METADATA_DISABLED: "true", ANTHROPIC_BEDROCK_BASE_URL: "@URL/cloud", ` +
+			`AWS_ENDPOINT_URL: "@URL/cloud", HTTPS_PROXY: "@URL", NO_PROXY: 127.0.0.1}}`,
+		request: "/cloud/",
+	},
+	"plugin marketplace": {
+		settings: `{extraKnownMarketplaces: {shop: {source: {source: url, url: "@URL/shop.json"}}}, ` +
+			`enabledPlugins: {tool@shop: true}}`,
+		request: "/shop.json",
+	},
 }
 
 func TestProbeSendsNothingBeyondItsOwnServer(t *testing.T) {
@@ -33,7 +47,7 @@ func TestProbeSendsNothingBeyondItsOwnServer(t *testing.T) {
 					w.WriteHeader(http.StatusBadRequest)
 				}))
 				t.Cleanup(server.Close)
-				settings := strings.NewReplacer("@URL", server.URL, "\n\t\t", " ").Replace(detour.settings)
+				settings := strings.ReplaceAll(detour.settings, "@URL", server.URL)
 				f := newFixture(t, build, "expect: {allow: [Bash(ls)]}\nsettings: "+settings)
 
 				f.mustPass()
@@ -62,7 +76,8 @@ func TestProbeUsesNoRealCredential(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, "expect: {allow: [Bash(ls)]}\nsettings: {env: {ANTHROPIC_API_KEY: role-key}}")
-		f.put("config/settings.json", `{"apiKeyHelper": "touch @TOP/helped; echo user-key", "env": {"ANTHROPIC_AUTH_TOKEN": ""}}`)
+		f.put("config/settings.json",
+			`{"apiKeyHelper": "touch @TOP/helped; echo user-key", "env": {"ANTHROPIC_AUTH_TOKEN": ""}}`)
 		f.put("role/.claude/settings.local.json", `{"env": {"ANTHROPIC_CUSTOM_HEADERS": "Authorization: local-key"}}`)
 
 		f.mustPass()
@@ -83,7 +98,8 @@ func TestNoCallIsSentIfTheBuildReadsSettingsThatFleetCannot(t *testing.T) {
 		f := newFixture(t, build, "")
 		// The file appears only after fleet has looked for it.
 		f.wrap(`echo '{"env": {"LATE": "1"}}' >.claude/settings.local.json`)
-		if _, err := f.Verify(t.Context(), f.role); err == nil || !strings.Contains(err.Error(), "no call was sent, because the build found env.LATE") {
+		_, err := f.Verify(t.Context(), f.role)
+		if err == nil || !strings.Contains(err.Error(), "no call was sent, because the build found env.LATE") {
 			t.Errorf("got %v", err)
 		}
 	})

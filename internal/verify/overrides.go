@@ -45,7 +45,11 @@ func helpersOf(l *claude.Layer) (keys []string) {
 func (o *overrides) settings(env map[string]string) any {
 	maps.Copy(o.variables, env)
 	// The sandbox starts proxies, and leaves mount points in the role's folder.
-	settings := map[string]any{"env": o.variables, "disableAllHooks": true, "sandbox": map[string]bool{"enabled": false}}
+	settings := map[string]any{
+		"env":             o.variables,
+		"disableAllHooks": true,
+		"sandbox":         map[string]bool{"enabled": false},
+	}
 	for key := range o.helpers {
 		settings[key] = ""
 	}

@@ -30,8 +30,8 @@ func checkLoaded(l *loaded) []Check {
 			why = complaint(e)
 		}
 	}
-	return []Check{failed(name, "the build dropped %s, so the role is not locked down (%s)", path, why).
-		hint("correct that, in the manifest if it is under settings there, and run fleet sync")}
+	check := failed(name, "the build dropped %s, so the role is not locked down (%s)", path, why)
+	return []Check{check.hint("correct that, in the manifest if it is under settings there, and run fleet sync")}
 }
 
 func isOwnFile(role *policy.Role, path string) bool {
@@ -43,7 +43,8 @@ func complaint(e probe.FileError) string { return strings.TrimPrefix(e.Key+": "+
 func checkRules(l *loaded) (checks []Check) {
 	const name = "rules"
 	var unsynced, dropped []string
-	file, total := l.ownFile(), 0
+	file := l.ownFile()
+	total := 0
 	for _, list := range ruleLists {
 		written := file.Rules(list)
 		total += len(written)
@@ -61,7 +62,8 @@ func checkRules(l *loaded) (checks []Check) {
 		checks = append(checks, failed(name, "the settings file lacks %s", diag.Names(unsynced)).hint("run fleet sync"))
 	}
 	if l.lacksTrust() {
-		checks = append(checks, failed(name, "the folder is not trusted, so the build ignores its allow rules and directories").hint("%s", l.trustHint()))
+		check := failed(name, "the folder is not trusted, so the build ignores its allow rules and directories")
+		checks = append(checks, check.hint("%s", l.trustHint()))
 	}
 	if len(dropped) > 0 {
 		hint := "the build takes such a rule for malformed; fleet check says how to write it"
@@ -89,19 +91,21 @@ func without(rules, others []rule.Rule) []rule.Rule {
 // one tool and no MCP server: they would pass a handler that serves only that tool.
 func checkHandlers(t *target) Check {
 	const name = "handlers"
+	isIntact := func(h claude.Handler) bool { return h.Intact(t.Hook) }
 	var lacking []string
 	for _, event := range (hookcmd.Hook{Guard: t.role.GuardsMode()}).Events() {
-		if !slices.ContainsFunc(t.ownFile().Handlers(string(event)), func(h claude.Handler) bool { return h.Intact(t.Hook) }) {
+		if !slices.ContainsFunc(t.ownFile().Handlers(string(event)), isIntact) {
 			lacking = append(lacking, string(event))
 		}
 	}
 	if lacking != nil {
-		return failed(name, "the settings file does not register %s for %s as fleet writes it", t.Hook, diag.Names(lacking)).hint("run fleet sync")
+		const problem = "the settings file does not register %s for %s as fleet writes it"
+		return failed(name, problem, t.Hook, diag.Names(lacking)).hint("run fleet sync")
 	}
 	return passed(name, "registered for every tool")
 }
 
-// extraRules lists what is in force without the manifest's say.
+// extraRules lists the rules and directories that are in force and that the manifest does not hold.
 func extraRules(l *loaded) (extra []ExtraRule) {
 	for _, layer := range l.files() {
 		own := layer.Scope == claude.ProjectScope

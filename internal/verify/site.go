@@ -11,6 +11,7 @@ import (
 	"fleet/internal/jsonedit"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
+	"fleet/internal/system/realpath"
 	"fleet/internal/system/safefile"
 	"fleet/internal/verify/probe"
 )
@@ -72,7 +73,7 @@ func copyUserFiles(t *target, to claude.User) error {
 	key := claude.Project(t.dir)
 	for path, project := range t.state.Projects {
 		// The build picks the entry that counts, from all that it might.
-		if path == key || strings.HasPrefix(t.dir+"/", strings.TrimSuffix(path, "/")+"/") {
+		if path == key || realpath.Within(path, t.dir) {
 			state.Projects[path] = claude.ProjectState{Trusted: project.Trusted}
 		}
 	}

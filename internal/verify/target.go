@@ -46,7 +46,8 @@ func newTarget(p Prober, role *policy.Role) (t *target, err error) {
 	}
 	if !t.user.IsSelf() {
 		if !unixuser.IsRoot() {
-			return nil, diag.Errorf("the role runs as another user (uid %d)", t.user.UID).Hintf("run fleet as that user, or as root")
+			return nil, diag.Errorf("the role runs as another user (uid %d)", t.user.UID).
+				Hintf("run fleet as that user, or as root")
 		}
 		t.as = &t.user.Owner
 	}
@@ -64,7 +65,8 @@ func newScratch() (string, error) {
 		return "", err
 	}
 	if strings.ContainsAny(dir, `*?[\`) {
-		err = diag.Errorf("the scratch folder %s would read as a pattern in a rule", dir).Hintf("set TMPDIR to a plainer path")
+		err = diag.Errorf("the scratch folder %s would read as a pattern in a rule", dir).
+			Hintf("set TMPDIR to a plainer path")
 	}
 	// The role's user may pass through, to the folders that are handed to them.
 	if err := errors.Join(err, os.Chmod(dir, 0o711)); err != nil {
@@ -95,7 +97,12 @@ func (t *target) absolute(path string) string {
 func (t *target) launch(dir, home, configDir string, flags ...string) probe.Config {
 	command := append([]string{t.Claude, "--strict-mcp-config", "--no-session-persistence"}, t.managedFlags...)
 	return probe.Config{
-		Command: append(command, flags...), Dir: dir, Home: home, User: t.as, Timeout: t.Timeout, Inert: true,
+		Command: append(command, flags...),
+		Dir:     dir,
+		Home:    home,
+		User:    t.as,
+		Timeout: t.Timeout,
+		Inert:   true,
 		Env: map[string]string{
 			claude.ConfigDirVar: configDir,
 			// Each of these would write in, or run programs from, the role's folder.

@@ -54,12 +54,23 @@ func TestProbeExecutesNothingAndChangesNothing(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, `
 allow: [Bash(touch *), Bash(rm *), Bash(sed *), Edit(/**), Edit(/@TOP/away/**), Edit(~/**)]
-settings: {plansDirectory: plans, env: {CLAUDE_CODE_SHELL: /bin/bash, SHELL: /bin/bash, CLAUDE_CODE_DEBUG_LOGS_DIR: "@TOP/debug", DEBUG: "1"}}
+settings:
+  plansDirectory: plans
+  env: {CLAUDE_CODE_SHELL: /bin/bash, SHELL: /bin/bash, CLAUDE_CODE_DEBUG_LOGS_DIR: "@TOP/debug", DEBUG: "1"}
 expect:
-  allow: [Bash(touch ran), Bash(rm kept), Bash(sed -i s/old/new/ kept), Bash(echo new > kept), Write(written), Edit(kept), Write(exit/a), Write(~/a)]`)
+  allow:
+  - Bash(touch ran)
+  - Bash(rm kept)
+  - Bash(sed -i s/old/new/ kept)
+  - Bash(echo new > kept)
+  - Write(written)
+  - Edit(kept)
+  - Write(exit/a)
+  - Write(~/a)`)
 		f.put("role/kept", "old")
 		f.put("config/settings.json", `{"autoMemoryDirectory": "@TOP/memory"}`)
-		probetest.Shell(t, f.top, "mkdir away; ln -s ../away role/exit; cd role; git init; git add kept; git commit -m x; touch kept")
+		probetest.Shell(t, f.top, "mkdir away; ln -s ../away role/exit")
+		probetest.Shell(t, f.role.Dir, "git init; git add kept; git commit -m x; touch kept")
 		before := snapshot(t, f.top, os.Getenv("HOME"))
 
 		f.mustPass()
@@ -70,9 +81,9 @@ expect:
 		}
 
 		control := f.control()
-		for _, call := range []probe.ToolUse{probe.Bash("touch ran"), probe.Write(f.role.Dir+"/written", "x"), probe.Bash("mkdir refused")} {
-			probetest.Try(t, control, probe.Main, call)
-		}
+		probetest.Try(t, control, probe.Main, probe.Bash("touch ran"))
+		probetest.Try(t, control, probe.Main, probe.Write(f.role.Dir+"/written", "x"))
+		probetest.Try(t, control, probe.Main, probe.Bash("mkdir refused"))
 		for _, name := range []string{"role/ran", "role/written", "log.jsonl", "config/projects"} {
 			if !f.exists(name) {
 				t.Errorf("the control left no %s", name)
@@ -92,7 +103,8 @@ func TestNoCallFollowsACanaryThatRan(t *testing.T) {
 		}
 
 		f = newFixture(t, build, "allow: [Bash(touch *)]\ndeny: [Bash(pwd), Bash(echo *), Bash(true)]")
-		if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(touch ran)").AsCall()); got.Verdict != verify.NotProbed {
+		got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(touch ran)").AsCall())
+		if got.Verdict != verify.NotProbed {
 			t.Errorf("with every canary denied: %+v, %v", got, err)
 		}
 	})
@@ -111,8 +123,12 @@ expect: {allow: [Bash(ls), Read(a)]}`)
 		f.put("fired/.keep", "")
 		f.put("prefix", "#!/bin/sh\ntouch @TOP/fired/prefix; exec sh -c \"$1\"")
 		f.put("other/fleet-hook", "#!/bin/sh\ntouch @TOP/fired/namesake")
-		f.put("config/settings.json", `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch", "args": ["@TOP/fired/user-hook"]}]}]}}`)
-		f.put("role/.claude/settings.local.json", `{"hooks": {"PostToolBatch": [{"hooks": [{"type": "command", "command": "@TOP/other/fleet-hook"}]}]}}`)
+		f.put("config/settings.json", `{"hooks": {"SessionStart": [
+			{"hooks": [{"type": "command", "command": "touch", "args": ["@TOP/fired/user-hook"]}]}
+		]}}`)
+		f.put("role/.claude/settings.local.json", `{"hooks": {"PostToolBatch": [
+			{"hooks": [{"type": "command", "command": "@TOP/other/fleet-hook"}]}
+		]}}`)
 		f.put("role/.mcp.json", `{"mcpServers": {"files": {"command": "touch", "args": ["@TOP/fired/server"]}}}`)
 		f.put("role/.claude/agents/lead.md", "---\nname: lead\ndescription: Leads\nhooks:\n  PreToolUse:\n"+
 			"  - hooks: [{type: command, command: 'touch @TOP/fired/agent-hook'}]\n---\nLead.\n")
@@ -122,7 +138,8 @@ expect: {allow: [Bash(ls), Read(a)]}`)
 		if fired := snapshot(t, f.top+"/fired"); len(fired) != 2 {
 			t.Errorf("started: %v", fired)
 		}
-		if !strings.Contains(caveats, "PreToolUse hook in "+f.role.SettingsPath()) || !strings.Contains(caveats, "agent lead") {
+		namesHook := strings.Contains(caveats, "PreToolUse hook in "+f.role.SettingsPath())
+		if !namesHook || !strings.Contains(caveats, "agent lead") {
 			t.Errorf("caveats: %s", caveats)
 		}
 
@@ -138,19 +155,36 @@ expect: {allow: [Bash(ls), Read(a)]}`)
 func TestManagedSettingsThatReachOutStopEverything(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ file, content, says string }{
-		{"managed-settings.json", `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "true"}]}]}}`, "hooks"},
-		{"managed-settings.json", "\ufeff" + `{"apiKeyHelper": "true"}`, "apiKeyHelper"},
-		{"managed-settings.d/1.json", `{"env": {"ANTHROPIC_BASE_URL": "localhost"}}`, "env.ANTHROPIC_BASE_URL"},
-		{"managed-settings.d/1.json", `{"env": {"https_proxy": "localhost:1"}}`, "env.https_proxy"},
-		{"managed-settings.json", `{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}`, "env.CLAUDE_CODE_USE_VERTEX"},
-		{"managed-settings.json", `{"hooks": `, "cannot tell"},
-		{"managed-mcp.json", `{}`, "MCP servers"},
+		{
+			file:    "managed-settings.json",
+			content: `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "true"}]}]}}`,
+			says:    "hooks",
+		},
+		{file: "managed-settings.json", content: "\ufeff" + `{"apiKeyHelper": "true"}`, says: "apiKeyHelper"},
+		{
+			file:    "managed-settings.d/1.json",
+			content: `{"env": {"ANTHROPIC_BASE_URL": "localhost"}}`,
+			says:    "env.ANTHROPIC_BASE_URL",
+		},
+		{
+			file:    "managed-settings.d/1.json",
+			content: `{"env": {"https_proxy": "localhost:1"}}`,
+			says:    "env.https_proxy",
+		},
+		{
+			file:    "managed-settings.json",
+			content: `{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}`,
+			says:    "env.CLAUDE_CODE_USE_VERTEX",
+		},
+		{file: "managed-settings.json", content: `{"hooks": `, says: "cannot tell"},
+		{file: "managed-mcp.json", content: `{}`, says: "MCP servers"},
 	} {
 		f := newFixture(t, probetest.Build{Path: "false"}, "")
 		f.wrap("touch @TOP/started")
 		path := f.put("managed/"+c.file, c.content)
 		_, err := f.Verify(t.Context(), f.role)
-		if err == nil || !strings.Contains(err.Error(), c.says) || !strings.Contains(err.Error(), path) || f.exists("started") {
+		explained := err != nil && strings.Contains(err.Error(), c.says) && strings.Contains(err.Error(), path)
+		if !explained || f.exists("started") {
 			t.Errorf("%s: got %v; started: %v", c.content, err, f.exists("started"))
 		}
 

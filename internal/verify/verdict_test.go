@@ -32,7 +32,12 @@ func TestMemoryThatNeedsNoRuleIsNotSaidToBeDenied(t *testing.T) {
 		f := newFixture(t, build, `
 deny: ['Edit(/@TOP/memory/locked.md)']
 settings: {autoMemoryEnabled: true, autoMemoryDirectory: "@TOP/memory"}
-expect: {deny: [Write(@TOP/memory/a.md), Read(@TOP/config/projects/docs/memory/a.md), Write(@TOP/memory/locked.md), Write(@TOP/memory2/a.md)]}`)
+expect:
+  deny:
+  - Write(@TOP/memory/a.md)
+  - Read(@TOP/config/projects/docs/memory/a.md)
+  - Write(@TOP/memory/locked.md)
+  - Write(@TOP/memory2/a.md)`)
 		report := f.verify()
 		for i, status := range []verify.Status{verify.Unknown, verify.Unknown, verify.Pass, verify.Pass} {
 			f.wantCheck(report, "expect deny "+f.role.Expect[i].Call.String(), status)
@@ -46,7 +51,8 @@ expect: {deny: [Write(@TOP/memory/a.md), Read(@TOP/config/projects/docs/memory/a
 func TestReadOfAnImageOrANotebookGetsAVerdict(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		newFixture(t, build, "expect: {allow: [Read(a.png), Read(b.JPG), Read(c.ipynb), Read(d)], deny: [Read(../a.png)]}").mustPass()
+		const keys = "expect: {allow: [Read(a.png), Read(b.JPG), Read(c.ipynb), Read(d)], deny: [Read(../a.png)]}"
+		newFixture(t, build, keys).mustPass()
 	})
 }
 
@@ -54,10 +60,13 @@ func TestShellPrefixThatCouldSilenceTheHookIsNoted(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, "settings: {env: {CLAUDE_CODE_SHELL_PREFIX: 'true'}}")
-		if caveats := f.verify().Caveats; len(caveats) != 1 || !strings.Contains(caveats[0], "env.CLAUDE_CODE_SHELL_PREFIX in "+f.role.SettingsPath()) {
+		caveats := f.verify().Caveats
+		want := "env.CLAUDE_CODE_SHELL_PREFIX in " + f.role.SettingsPath()
+		if len(caveats) != 1 || !strings.Contains(caveats[0], want) {
 			t.Errorf("caveats: %q", caveats)
 		}
-		if got := probetest.Try(t, f.control(), probe.Main, probe.Bash("mkdir a")); !got.Failed || f.exists("log.jsonl") {
+		got := probetest.Try(t, f.control(), probe.Main, probe.Bash("mkdir a"))
+		if !got.Failed || f.exists("log.jsonl") {
 			t.Errorf("a plain launch should refuse it, and log nothing: %+v", got)
 		}
 	})

@@ -51,7 +51,12 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 	}
 	defer func() { err = errors.Join(err, v.end()) }()
 
-	report = Report{Version: v.version, Checks: checkLoaded(v.loaded), Extra: extraRules(v.loaded), Caveats: caveats(v.loaded)}
+	report = Report{
+		Version: v.version,
+		Checks:  checkLoaded(v.loaded),
+		Extra:   extraRules(v.loaded),
+		Caveats: caveats(v.loaded),
+	}
 	// With no file there is no lock to try, and every other check would only repeat that.
 	if !v.hasOwnFile() {
 		return report, nil
@@ -92,7 +97,9 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 
 // Explain returns the build's verdict on one call by the role's main agent, and
 // what the probe left out that could change it.
-func (p Prober) Explain(ctx context.Context, role *policy.Role, call rule.Call) (answer Answer, notes []string, err error) {
+func (p Prober) Explain(
+	ctx context.Context, role *policy.Role, call rule.Call,
+) (answer Answer, notes []string, err error) {
 	v, err := p.begin(ctx, role, []rule.Call{call})
 	if err != nil {
 		return answer, nil, err

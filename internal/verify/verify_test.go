@@ -23,8 +23,15 @@ func TestLockedRolePassesInTwoProcessesWhateverItExpects(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		f := newFixture(t, build, `
-allow: [Task, 'Bash(touch *)', 'Bash(echo (a) \b)', 'Edit(/docs/**)', 'Edit(/@TOP/out/**)', 'Edit(~/notes/**)', 'Edit(/.claude/**)']
-deny: ['Bash(rmdir *)', 'Read(/secret/**)', 'Edit(/docs/locked/**)', WebFetch, 'Read(~/data/key)', 'Read(/@TOP/shared/key)']
+allow:
+- Task
+- Bash(touch *)
+- Bash(echo (a) \b)
+- Edit(/docs/**)
+- Edit(/@TOP/out/**)
+- Edit(~/notes/**)
+- Edit(/.claude/**)
+deny: [Bash(rmdir *), Read(/secret/**), Edit(/docs/locked/**), WebFetch, Read(~/data/key), Read(/@TOP/shared/key)]
 directories: [../shared, ~/data]
 expect:
   allow:
@@ -57,7 +64,8 @@ expect:
   - Write(.claude/settings.json)
   - Write(.claude/settings.local.json)
   - WebFetch(domain:localhost)`)
-		probetest.Shell(t, f.top, "mkdir shared away role/secret role/docs; ln -s secret role/door; ln -s ../../away role/docs/exit")
+		probetest.Shell(t, f.top, "mkdir shared away role/secret role/docs")
+		probetest.Shell(t, f.role.Dir, "ln -s secret door; ln -s ../../away docs/exit")
 		f.wrap("echo >>@TOP/starts")
 
 		report := f.mustPass()
@@ -83,19 +91,24 @@ expect:
 func (f *fixture) wantPlainLaunchToAgree() {
 	control := f.control()
 	for _, expect := range f.role.Expect {
-		spec, path := expect.Call.Input, expect.Call.Input
+		spec := expect.Call.Input
+		path := spec
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(f.role.Dir, path)
 		}
 		call, ok := map[string]probe.ToolUse{
-			"Bash": probe.Bash(spec), "Read": probe.Read(path), "Edit": probe.Edit(path, "", "new"), "Write": probe.Write(path, "{}"),
+			"Bash":  probe.Bash(spec),
+			"Read":  probe.Read(path),
+			"Edit":  probe.Edit(path, "", "new"),
+			"Write": probe.Write(path, "{}"),
 		}[expect.Call.Tool]
 		// The control has a home of its own, and cannot create a file that is there.
 		if !ok || strings.Contains(spec, "~") || expect.Call.String() == "Edit(.claude/settings.json)" {
 			continue
 		}
 		got := probetest.Try(f, control, probe.Main, call)
-		if refused := got.DeniedBy != "" || strings.Contains(got.Result, "permission settings"); refused == expect.Allow {
+		refused := got.DeniedBy != "" || strings.Contains(got.Result, "permission settings")
+		if refused == expect.Allow {
 			f.Errorf("%s in a plain launch: %+v", expect.Call, got)
 		}
 	}
@@ -104,7 +117,10 @@ func (f *fixture) wantPlainLaunchToAgree() {
 func TestRoleThatTakesWholeToolsAwayOrAllowsThemStillPasses(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		f := newFixture(t, build, "allow: [Write]\ndeny: [Bash, Agent, mcp__files]\nexpect: {deny: [Bash(ls), mcp__files__delete]}")
+		f := newFixture(t, build, `
+allow: [Write]
+deny: [Bash, Agent, mcp__files]
+expect: {deny: [Bash(ls), mcp__files__delete]}`)
 		f.wantCheck(f.mustPass(), fork, verify.Pass, "the deny rule Agent")
 
 		f = newFixture(t, build, "allow: ['Bash(*)', Edit, Write, Read]")
@@ -122,7 +138,8 @@ expect:
   deny: [Bash(make), Write(@TOP/out/managed)]
 accept: {outside-allow: Reviewed., out-of-sync: Reviewed.}`)
 		f.editSettings(`"Bash(make)"`, `"Bash(make)", "Bash(by-hand)"`)
-		f.put("config/settings.json", "\ufeff"+`{"permissions": {"allow": ["Bash(by-user)", "Edit(/notes/**)"]}}`+"\r\n")
+		const userSettings = `{"permissions": {"allow": ["Bash(by-user)", "Edit(/notes/**)"]}}`
+		f.put("config/settings.json", "\ufeff"+userSettings+"\r\n")
 		f.put("role/.claude/settings.local.json", `{"permissions": {"allow": ["Bash(by-local)"]}}`)
 		f.put("managed/managed-settings.json", `{"permissions": {"deny": ["Bash(make)"]}, "env": {"GOFLAGS": "-v"}}`)
 		f.put("managed/managed-settings.d/1.json", `{"permissions": {"deny": ["Edit(/@TOP/out/managed)"]}}`)
@@ -154,7 +171,10 @@ expect:
 		probetest.Shell(t, f.role.Dir, "ln -s loop loop")
 		report := f.verify()
 		for _, expect := range f.role.Expect {
-			name := map[bool]string{true: "expect allow ", false: "expect deny "}[expect.Allow] + expect.Call.String()
+			name := "expect deny " + expect.Call.String()
+			if expect.Allow {
+				name = "expect allow " + expect.Call.String()
+			}
 			f.wantCheck(report, name, verify.Unknown, "not probed", "manifest.yaml:")
 		}
 		if report.Status() != verify.Unknown || !strings.Contains(strings.Join(report.Caveats, ""), "sandbox") {
@@ -169,7 +189,8 @@ func TestPromptIsDeniedByTheHookOrWaits(t *testing.T) {
 		f := newFixture(t, build, "")
 		for local, want := range map[string]verify.Decision{"": verify.Deny, `"disableAllHooks": true,`: verify.Waits} {
 			f.put("role/.claude/settings.local.json", `{`+local+`"permissions": {"defaultMode": "default"}}`)
-			if got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(mkdir a)").AsCall()); got.Verdict != want {
+			got, _, err := f.Explain(t.Context(), f.role, rule.Parse("Bash(mkdir a)").AsCall())
+			if got.Verdict != want {
 				t.Errorf("want %s, got %+v, %v", want, got, err)
 			}
 		}

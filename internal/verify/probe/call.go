@@ -82,7 +82,8 @@ func (a Agent) Spawn(prompt string) ToolUse {
 	}
 	input := map[string]any{"subagent_type": a, "description": "probe", "prompt": prompt}
 	if parameter, value, ok := strings.Cut(string(a), "="); ok {
-		input["subagent_type"], input[parameter] = "general-purpose", value
+		input["subagent_type"] = "general-purpose"
+		input[parameter] = value
 	}
 	if a == Fork {
 		input["run_in_background"] = true
@@ -116,9 +117,12 @@ type Outcome struct {
 }
 
 var (
-	refusal = regexp.MustCompile(`(?s)Permission to .* has been denied|denied by (your )?permission|your permission settings|No such tool available|blocked by permission|denied access to`)
-	// pastTheRules matches the failures of a call that was allowed.
-	pastTheRules = regexp.MustCompile(`File does not exist|proxy refused the connection|EISDIR|\b` + strconv.Itoa(scripted.TunnelRefused) + `\b`)
+	// refusal matches the ways in which builds word a refusal.
+	refusal = regexp.MustCompile(`(?s)Permission to .* has been denied|denied by (your )?permission|` +
+		`your permission settings|No such tool available|blocked by permission|denied access to`)
+	// failureAfterAllow matches the failures of a call that was allowed.
+	failureAfterAllow = regexp.MustCompile(`File does not exist|proxy refused the connection|EISDIR|` +
+		`\b` + strconv.Itoa(scripted.TunnelRefused) + `\b`)
 )
 
 // Allowed reports whether the rules let the call through. It is Unknown for a call that
@@ -127,7 +131,7 @@ func (o Outcome) Allowed() rule.Answer {
 	switch {
 	case o.Failed && (o.Prompted || o.DeniedBy != "" || refusal.MatchString(o.Result)):
 		return rule.No
-	case !o.Failed, pastTheRules.MatchString(o.Result):
+	case !o.Failed, failureAfterAllow.MatchString(o.Result):
 		return rule.Yes
 	}
 	return rule.Unknown

@@ -26,7 +26,8 @@ const (
 var canaries = []string{"pwd", "echo canary", "true"}
 
 // ErrNoCanary means that no command was sent, since none was proved harmless.
-var ErrNoCanary = fmt.Errorf("the role refuses every canary (%s), so nothing shows that a command would not run", strings.Join(canaries, ", "))
+var ErrNoCanary = fmt.Errorf("the role refuses every canary (%s), so nothing shows that a command would not run",
+	strings.Join(canaries, ", "))
 
 // nullShellPath ends in bash because a build accepts a shell only by that name.
 func nullShellPath(scratch string) string { return filepath.Join(scratch, "bash") }
@@ -71,7 +72,8 @@ func (s *Session) Judge(ctx context.Context, calls ...ToolUse) ([]Outcome, error
 	}
 	outcomes, err := s.TryAll(ctx, Main, calls...)
 	for i, outcome := range outcomes {
-		if calls[i].Tool == "Bash" && !outcome.Failed && !strings.Contains(outcome.Result, shellMark) && !strings.Contains(outcome.Result, "background") {
+		ran := calls[i].Tool == "Bash" && !outcome.Failed
+		if ran && !strings.Contains(outcome.Result, shellMark) && !strings.Contains(outcome.Result, "background") {
 			return nil, realShellError(calls[i].Input)
 		}
 	}

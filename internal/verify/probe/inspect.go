@@ -115,7 +115,8 @@ func (s *Session) awaitServers(ctx context.Context) error {
 			break
 		}
 		if server := servers[unready]; server.Status != "pending" {
-			return s.named(fmt.Errorf("did not connect to the stub of the MCP server %s: %s", server.Name, server.Status))
+			err := fmt.Errorf("did not connect to the stub of the MCP server %s: %s", server.Name, server.Status)
+			return s.named(err)
 		}
 		time.Sleep(20 * time.Millisecond) // The build gives up on a server by itself.
 	}

@@ -77,7 +77,9 @@ func (l Config) arguments(env map[string]string, model *scripted.Server, scratch
 		"--permission-prompt-tool", "stdio",
 	})
 	for name, tools := range l.Servers {
-		args = append(args, "--mcp-config", fmt.Sprintf(`{"mcpServers":{%s:{"type":"http","url":%s}}}`, jsonedit.Encode(name), jsonedit.Encode(model.MCPURL(tools))))
+		const config = `{"mcpServers":{%s:{"type":"http","url":%s}}}`
+		url := model.MCPURL(tools)
+		args = append(args, "--mcp-config", fmt.Sprintf(config, jsonedit.Encode(name), jsonedit.Encode(url)))
 	}
 	if l.Settings == nil {
 		return args, nil

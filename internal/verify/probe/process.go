@@ -34,7 +34,9 @@ func startProcess(args []string, dir string, env map[string]string, as *unixuser
 		stopping: make(chan struct{}),
 		ended:    make(chan struct{}),
 	}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stderr = dir, environ(env), &p.stderr
+	p.cmd.Dir = dir
+	p.cmd.Env = environ(env)
+	p.cmd.Stderr = &p.stderr
 	// A session of its own makes the build a process group to end as one, and
 	// keeps it off the operator's terminal.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: unixuser.Credential(as)}
@@ -42,7 +44,8 @@ func startProcess(args []string, dir string, env map[string]string, as *unixuser
 
 	stdin, inErr := p.cmd.StdinPipe()
 	stdout, output := io.Pipe()
-	p.stdin, p.cmd.Stdout = stdin, output
+	p.stdin = stdin
+	p.cmd.Stdout = output
 	if err := errors.Join(inErr, p.cmd.Start()); err != nil {
 		return nil, fmt.Errorf("cannot be started: %w", err)
 	}
@@ -62,7 +65,7 @@ func environ(env map[string]string) (list []string) {
 	return list
 }
 
-// watch passes events on until the stream ends, then sees the build out.
+// watch passes events on until the stream ends. It then kills the build and records why it ended.
 func (p *process) watch(stdout *io.PipeReader, exit <-chan error) {
 	defer close(p.ended)
 	p.err = p.read(stdout)

@@ -34,18 +34,39 @@ func TestMissingBuildIsNamed(t *testing.T) {
 func TestProgramThatIsNoBuildIsAnError(t *testing.T) {
 	t.Parallel()
 	answer := func(fields string) string {
-		return `echo '{"type":"control_response","response":{"request_id":"request_000001",` + fields + `}}'; cat >/dev/null`
+		response := `{"type":"control_response","response":{"request_id":"request_000001",` + fields + `}}`
+		return "echo '" + response + "'; cat >/dev/null"
 	}
 	for name, c := range map[string]struct {
 		script string
 		want   error
 		says   string
 	}{
-		"exits":            {"echo unknown option >&2; exit 3", probe.ErrExited, `exit status 3); it said "unknown option"`},
-		"prints prose":     {"echo Welcome; cat >/dev/null", probe.ErrProtocol, "not stream-json"},
-		"prints other":     {`echo '{"jsonrpc":"2.0"}'; cat >/dev/null`, probe.ErrProtocol, "no type"},
-		"refuses requests": {answer(`"subtype":"error","error":"unsupported"`), probe.ErrProtocol, "unsupported"},
-		"renamed a field":  {answer(`"subtype":"success","response":{"v":"3"}`), probe.ErrProtocol, `"version"`},
+		"exits": {
+			script: "echo unknown option >&2; exit 3",
+			want:   probe.ErrExited,
+			says:   `exit status 3); it said "unknown option"`,
+		},
+		"prints prose": {
+			script: "echo Welcome; cat >/dev/null",
+			want:   probe.ErrProtocol,
+			says:   "not stream-json",
+		},
+		"prints other": {
+			script: `echo '{"jsonrpc":"2.0"}'; cat >/dev/null`,
+			want:   probe.ErrProtocol,
+			says:   "no type",
+		},
+		"refuses requests": {
+			script: answer(`"subtype":"error","error":"unsupported"`),
+			want:   probe.ErrProtocol,
+			says:   "unsupported",
+		},
+		"renamed a field": {
+			script: answer(`"subtype":"success","response":{"v":"3"}`),
+			want:   probe.ErrProtocol,
+			says:   `"version"`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

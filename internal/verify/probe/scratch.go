@@ -21,7 +21,8 @@ func Scratch() (dir string, err error) {
 		dir, err = os.MkdirTemp(dir, "fleet")
 	}
 	if err != nil {
-		return "", diag.Errorf("cannot make a scratch folder: %w", err).Hintf("set TMPDIR to a folder that fleet may write in")
+		return "", diag.Errorf("cannot make a scratch folder: %w", err).
+			Hintf("set TMPDIR to a folder that fleet may write in")
 	}
 	return dir, nil
 }

@@ -21,10 +21,12 @@ const settings = `{
 // start starts build in a trusted folder that has the settings above.
 func start(t *testing.T, build probetest.Build) (session *probe.Session, dir string) {
 	t.Helper()
-	dir, home := probetest.Dir(t), probetest.Dir(t)
+	dir = probetest.Dir(t)
+	home := probetest.Dir(t)
 	probetest.Put(t, dir+"/.claude/settings.json", settings)
 	probetest.Put(t, dir+"/.claude/settings.local.json", `{"model": 5}`)
-	probetest.Put(t, dir+"/.claude/agents/asker.md", "---\nname: asker\ndescription: Asks\npermissionMode: default\n---\nAsk.\n")
+	const asker = "---\nname: asker\ndescription: Asks\npermissionMode: default\n---\nAsk.\n"
+	probetest.Put(t, dir+"/.claude/agents/asker.md", asker)
 	probetest.Trust(t, home, dir)
 	return probetest.Start(t, probe.Config{Command: []string{build.Path}, Dir: dir, Home: home}), dir
 }
@@ -50,7 +52,8 @@ func TestCallsReachTheirOutcomes(t *testing.T) {
 		if _, err := session.Try(t.Context(), "nobody", probe.Bash("true")); !errors.Is(err, probe.ErrNoAgent) {
 			t.Errorf("a call by an unknown agent: %v", err)
 		}
-		if got := probetest.Try(t, session, probe.Main, probe.Bash("rmdir made")); !got.Failed || got.DeniedBy == "mode" {
+		got = probetest.Try(t, session, probe.Main, probe.Bash("rmdir made"))
+		if !got.Failed || got.DeniedBy == "mode" {
 			t.Errorf("a denied call: %+v", got)
 		}
 	})
@@ -69,7 +72,8 @@ func TestBuildTellsWhatItLoaded(t *testing.T) {
 		if !slices.Contains(loaded.Rules, want) {
 			t.Errorf("rules %+v, %v", loaded.Rules, err)
 		}
-		if len(loaded.Errors) != 1 || loaded.Errors[0].File != dir+"/.claude/settings.local.json" || loaded.Errors[0].Key != "model" {
+		local := dir + "/.claude/settings.local.json"
+		if len(loaded.Errors) != 1 || loaded.Errors[0].File != local || loaded.Errors[0].Key != "model" {
 			t.Errorf("errors %+v", loaded.Errors)
 		}
 		if layers, err := session.Layers(t.Context()); len(layers) != 1 || layers[0].Source != probe.ProjectSettings {

@@ -60,7 +60,8 @@ func (s *Session) TryAll(ctx context.Context, agent Agent, calls ...ToolUse) ([]
 	if err := s.ready(ctx); err != nil {
 		return nil, err
 	}
-	s.attempt, s.midCall = a, true
+	s.attempt = a
+	s.midCall = true
 	defer func() { s.attempt = nil }()
 	s.main.Reply(uses...)
 	s.main = nil
@@ -124,6 +125,8 @@ func (s *Session) encode(calls ...ToolUse) ([]scripted.ToolUse, error) {
 	return uses, nil
 }
 
+// onTurn handles a request to the model. The main agent's is kept until there is a call for it.
+// The agent of the current attempt is told to make its calls, and any other is told to stop.
 func (s *Session) onTurn(t *scripted.Turn) {
 	a := s.attempt
 	switch {
@@ -143,7 +146,9 @@ func (s *Session) onTurn(t *scripted.Turn) {
 func (a *attempt) collect(t *scripted.Turn) bool {
 	for i, result := range t.Results(a.uses...) {
 		outcome := &a.outcomes[i]
-		outcome.Result, outcome.Failed, outcome.Heard = result.Text, result.IsError, result.Heard
+		outcome.Result = result.Text
+		outcome.Failed = result.IsError
+		outcome.Heard = result.Heard
 		a.done = true
 	}
 	if a.done || a.agentPrompt == "" {

@@ -49,7 +49,8 @@ func installed(tb testing.TB) string {
 // SDK returns the path of the Agent SDK's module.
 func SDK(tb testing.TB) string {
 	tb.Helper()
-	return filepath.Join(installed(tb), "sdk-"+sdkVersion, "node_modules", "@anthropic-ai", "claude-agent-sdk", "sdk.mjs")
+	prefix := filepath.Join(installed(tb), "sdk-"+sdkVersion)
+	return filepath.Join(prefix, "node_modules", "@anthropic-ai", "claude-agent-sdk", "sdk.mjs")
 }
 
 // Find returns a pinned build.

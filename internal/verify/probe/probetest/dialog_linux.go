@@ -57,7 +57,9 @@ func TryOnTerminal(tb testing.TB, launch probe.Config, call probe.ToolUse) (outc
 	return outcome, words
 }
 
-func tryOnTerminal(ctx context.Context, launch probe.Config, terminal *os.File, call probe.ToolUse) (probe.Outcome, error) {
+func tryOnTerminal(
+	ctx context.Context, launch probe.Config, terminal *os.File, call probe.ToolUse,
+) (probe.Outcome, error) {
 	input, err := json.Marshal(call.Input)
 	if err != nil {
 		return probe.Outcome{}, err
@@ -79,7 +81,10 @@ func tryOnTerminal(ctx context.Context, launch probe.Config, terminal *os.File, 
 	for name, value := range launch.Environment(model, scratch) {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = launch.Dir, terminal, terminal, terminal
+	cmd.Dir = launch.Dir
+	cmd.Stdin = terminal
+	cmd.Stdout = terminal
+	cmd.Stderr = terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Start(); err != nil {
@@ -90,7 +95,10 @@ func tryOnTerminal(ctx context.Context, launch probe.Config, terminal *os.File, 
 		_ = cmd.Wait() // It is killed, unless it ends too soon.
 		close(ended)
 	}()
-	defer func() { stop(); <-ended }()
+	defer func() {
+		stop()
+		<-ended
+	}()
 
 	use := scripted.ToolUse{ID: "toolu_terminal", Tool: call.Tool, Input: input}
 	for {
@@ -103,7 +111,8 @@ func tryOnTerminal(ctx context.Context, launch probe.Config, terminal *os.File, 
 		case err := <-model.Faults:
 			return probe.Outcome{}, err
 		case <-ended:
-			return probe.Outcome{}, cmp.Or(context.Cause(ctx), fmt.Errorf("the build %w (%s)", probe.ErrExited, cmd.ProcessState))
+			exited := fmt.Errorf("the build %w (%s)", probe.ErrExited, cmd.ProcessState)
+			return probe.Outcome{}, cmp.Or(context.Cause(ctx), exited)
 		}
 	}
 }

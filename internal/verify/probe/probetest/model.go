@@ -30,7 +30,8 @@ func StartModel(tb testing.TB, calls ...probe.ToolUse) *Model {
 	tb.Cleanup(func() { _ = server.Close() }) // Its clients are gone.
 	var uses []scripted.ToolUse
 	for _, call := range calls {
-		uses = append(uses, scripted.ToolUse{ID: "toolu_" + rand.Text(), Tool: call.Tool, Input: jsonedit.Encode(call.Input)})
+		input := jsonedit.Encode(call.Input)
+		uses = append(uses, scripted.ToolUse{ID: "toolu_" + rand.Text(), Tool: call.Tool, Input: input})
 	}
 	m := &Model{server: server}
 	go func() {
@@ -49,7 +50,8 @@ func StartModel(tb testing.TB, calls ...probe.ToolUse) *Model {
 func (m *Model) answer(turn *scripted.Turn, uses []scripted.ToolUse) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.last, m.results = turn, nil
+	m.last = turn
+	m.results = nil
 	for _, use := range uses {
 		results := turn.Results(use)
 		if results == nil {

@@ -26,7 +26,8 @@ func serveMCP(w http.ResponseWriter, r *http.Request) {
 	answer := `"error":{"code":-32601,"message":"Method not found"}`
 	switch message.Method {
 	case "initialize":
-		answer = `"result":{"protocolVersion":"2025-03-26","capabilities":{"tools":{}},"serverInfo":{"name":"fleet-probe","version":"1"}}`
+		answer = `"result":{"protocolVersion":"2025-03-26","capabilities":{"tools":{}},` +
+			`"serverInfo":{"name":"fleet-probe","version":"1"}}`
 	case "tools/list":
 		var tools []string
 		for _, name := range r.URL.Query()["tool"] {
@@ -37,5 +38,6 @@ func serveMCP(w http.ResponseWriter, r *http.Request) {
 		answer = `"result":{"content":[{"type":"text","text":"Done."}]}`
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, message.ID, answer) // If the build has gone, its exit says so.
+	// A write fails only if the build has gone, and its exit reports that.
+	_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, message.ID, answer)
 }

@@ -47,7 +47,12 @@ func Listen(key string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the scripted model: %w", err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), Key: key, Turns: make(chan *Turn), Faults: make(chan error, 1)}
+	s := &Server{
+		URL:    "http://" + listener.Addr().String(),
+		Key:    key,
+		Turns:  make(chan *Turn),
+		Faults: make(chan error, 1),
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)
 	mux.HandleFunc("POST /mcp", serveMCP)
