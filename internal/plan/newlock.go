@@ -8,7 +8,6 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
-	"fleet/internal/rule"
 	"fleet/internal/settings"
 	"fleet/internal/state"
 	"fleet/internal/system/safefile"
@@ -21,9 +20,10 @@ func markNewLock(changes []change.Change, role *policy.Role, old safefile.Conten
 		return
 	}
 	upgraded := settings.HasOtherLock(last.Fingerprint)
+	builtIns := builtInsOf(role)
 	for i, c := range changes {
 		switch {
-		case addsBuiltIn(c, role):
+		case addsBuiltIn(c, builtIns):
 			changes[i].NewLock = true
 		case upgraded && renewsSandbox(c, old, last):
 			changes[i].NewLock = true
@@ -35,21 +35,33 @@ func markNewLock(changes []change.Change, role *policy.Role, old safefile.Conten
 	}
 }
 
+// builtIn is a deny or a setting that fleet gives a role by itself, in the words of a change.
+type builtIn struct {
+	kind  change.Kind
+	value string
+}
+
+func builtInsOf(role *policy.Role) []builtIn {
+	var builtIns []builtIn
+	for _, deny := range role.Entries.Deny {
+		if deny.Origin.IsBuiltIn() {
+			builtIns = append(builtIns, builtIn{kind: change.Deny, value: deny.Value.String()})
+		}
+	}
+	for _, setting := range role.Entries.Settings {
+		if setting.Origin.IsBuiltIn() {
+			builtIns = append(builtIns, builtIn{kind: change.Setting, value: change.DescribeSetting(setting.Value)})
+		}
+	}
+	return builtIns
+}
+
 // addsBuiltIn reports whether c gives the role a built-in deny or setting that its last sync did not write.
-func addsBuiltIn(c change.Change, role *policy.Role) bool {
+func addsBuiltIn(c change.Change, builtIns []builtIn) bool {
 	if c.Drift || c.Op == change.Remove {
 		return false
 	}
-	if c.Kind == change.Deny {
-		_, origin := role.Find(rule.Deny, rule.Parse(c.Value))
-		return origin.IsBuiltIn()
-	}
-	for _, setting := range role.Entries.Settings {
-		if c.Kind == change.Setting && setting.Origin.IsBuiltIn() && c.Value == change.DescribeSetting(setting.Value) {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(builtIns, builtIn{kind: c.Kind, value: c.Value})
 }
 
 // renewsSandbox reports whether c changes a key of the sandbox that an earlier release may have written
