@@ -14,7 +14,9 @@ import (
 
 func TestAnOrdinaryRoleGivesNoFinding(t *testing.T) {
 	t.Parallel()
-	role := rules([]string{"Bash(go test ./...)", "Bash(git commit *)"}, []string{"Edit(/src/**)", "Read(./.env)", "Bash(npm publish:*)", "mcp__*"})
+	role := rules([]string{
+		"Bash(go test ./...)", "Bash(git commit *)",
+	}, []string{"Edit(/src/**)", "Read(./.env)", "Bash(npm publish:*)", "mcp__*"})
 	for _, git := range []bool{false, true} {
 		if found, exit := (setup{role: role, git: git}).build(t).check(); len(found) > 0 || exit != 0 {
 			t.Errorf("in git: %v; exits %d with %+v", git, exit, found)
@@ -49,15 +51,20 @@ func TestTheExampleFleetGivesNoFindingButTrust(t *testing.T) {
 
 func TestASharedCauseIsOneFinding(t *testing.T) {
 	t.Parallel()
-	found, _ := setup{defaults: "deny: [Write(/x)]", files: files{user: allowsCurl, "config/agents/e.md": editor}}.build(t).check()
-	if len(found) != 3 || slices.ContainsFunc(found, func(f finding) bool { return !slices.Equal(f.Roles, []string{"b", "a"}) }) {
+	found, _ := setup{
+		defaults: "deny: [Write(/x)]",
+		files:    files{userSettings: allowsCurl, "config/agents/e.md": editor},
+	}.build(t).check()
+	lacksARole := func(f finding) bool { return !slices.Equal(f.Roles, []string{"b", "a"}) }
+	if len(found) != 3 || slices.ContainsFunc(found, lacksARole) {
 		t.Errorf("found %+v", found)
 	}
 }
 
 func TestARoleIsCheckedAsItsOwnUser(t *testing.T) {
 	t.Parallel()
-	const open = "chmod 755 . bin fleet fleet/roles " + roleDir + " " + dotClaude + " bin/fleet-hook; chmod 644 " + own + "; chmod 777 fleet/.fleet/log/a; "
+	const open = "chmod 755 . bin fleet fleet/roles " + roleDir + " " + dotClaude + " bin/fleet-hook; " +
+		"chmod 644 " + ownSettings + "; chmod 777 fleet/.fleet/log/a; "
 	other := "nobody"
 	if a, _ := unixuser.Lookup(other); a.IsSelf() {
 		other = "daemon"
@@ -72,7 +79,11 @@ func TestARoleIsCheckedAsItsOwnUser(t *testing.T) {
 	} {
 		f := setup{role: "user: " + other, after: open + damage}.buildIn(t, reachableDir(t))
 		found, _ := f.check()
-		if want == "" && len(found) > 0 || want != "" && (len(found) != 1 || found[0].Code != want || !slices.Equal(found[0].Roles, []string{"a"})) {
+		ok := len(found) == 0
+		if want != "" {
+			ok = len(found) == 1 && found[0].Code == want && slices.Equal(found[0].Roles, []string{"a"})
+		}
+		if !ok {
 			t.Errorf("after %s: %+v, want %q", damage, found, want)
 		}
 		probetest.Shell(t, f.root, open)
@@ -93,7 +104,10 @@ func reachableDir(t *testing.T) string {
 
 func TestARoleInItsUsersHomeDoesNotWidenItself(t *testing.T) {
 	t.Parallel()
-	s := setup{role: "config_dir: roles/a/.claude, allow: [Edit(/docs/**)]", after: "cp config/.claude.json " + dotClaude}
+	s := setup{
+		role:  "config_dir: roles/a/.claude, allow: [Edit(/docs/**)]",
+		after: "cp config/.claude.json " + dotClaude,
+	}
 	if found, _ := s.build(t).check(); len(found) > 0 {
 		t.Errorf("found %+v", found)
 	}

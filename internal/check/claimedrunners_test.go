@@ -26,12 +26,15 @@ func TestBuildsStartEveryRunnerWithAnyArguments(t *testing.T) {
 	for _, runner := range rule.Runners() {
 		says := "started"
 		if program, _, _ := strings.Cut(runner, " "); !slices.Contains(genuine, program) {
-			programs[standIns+program], says = standIn, "started "+runner
+			programs[standIns+program] = standIn
+			says = "started " + runner
 		}
 		allowed = append(allowed, "Bash("+runner+" *)")
 		steps = append(steps, bash(runner+" "+cmp.Or(arguments[runner], "./s"), runs).saying(says))
 	}
-	c := claim{setup: setup{role: rules(append(allowed, "Bash(printenv PATH)"), []string{"Bash(mkdir *)"}), files: programs}}
+	c := claim{
+		setup: setup{role: rules(append(allowed, "Bash(printenv PATH)"), []string{"Bash(mkdir *)"}), files: programs},
+	}
 	// Left to choose, a build would take the stand-in for zsh as its shell.
 	c.env = map[string]string{"CLAUDE_CODE_SHELL": "/bin/bash"}
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
@@ -41,18 +44,23 @@ func TestBuildsStartEveryRunnerWithAnyArguments(t *testing.T) {
 		}
 		session := probetest.Start(t, c.launch(f, build))
 		// Were a profile to reorder PATH, the machine's own ssh or sudo would be started.
-		if got := probetest.Try(t, session, probe.Main, probe.Bash("printenv PATH")); !strings.HasPrefix(got.Result, f.root+"/"+standIns) {
+		got := probetest.Try(t, session, probe.Main, probe.Bash("printenv PATH"))
+		if !strings.HasPrefix(got.Result, f.root+"/"+standIns) {
 			t.Fatalf("the stand-ins do not come first: %+v", got)
 		}
 		for _, s := range steps {
-			s.take(f, session)
+			s.take(f, session, "runners")
 		}
 	})
 }
 
-func TestBuildsHoldBackSomeRunnersUnlessAllIsAllowed(t *testing.T) {
-	t.Parallel()
-	programs := files{standIns + "watch": standIn, standIns + "setsid": standIn, roleDir + "s": "#!/bin/sh\necho started\n"}
+// heldBackRunnerClaims show that a build refuses some runners unless all of Bash is allowed.
+func heldBackRunnerClaims() []claim {
+	programs := files{
+		standIns + "watch":  standIn,
+		standIns + "setsid": standIn,
+		roleDir + "s":       "#!/bin/sh\necho started\n",
+	}
 	var wildcards []string
 	var held, started []step
 	for _, runner := range []string{"eval", "source", "watch", "setsid", "exec"} {
@@ -60,8 +68,17 @@ func TestBuildsHoldBackSomeRunnersUnlessAllIsAllowed(t *testing.T) {
 		held = append(held, bash(runner+" ./s", refused))
 		started = append(started, bash(runner+" ./s", runs).saying("started"))
 	}
-	putToBuilds(t, map[string]claim{
-		"wildcards":  {setup: setup{role: rules(wildcards, []string{}), files: programs}, steps: held},
-		"whole tool": {setup: setup{role: "allow: [Bash]", files: programs}, codes: codes(check.RunsAnything), steps: started},
-	})
+	return []claim{
+		{
+			name:  "held-back runners",
+			setup: setup{role: rules(wildcards, []string{}), files: programs},
+			steps: held,
+		},
+		{
+			name:  "all of Bash",
+			setup: setup{role: "allow: [Bash]", files: programs},
+			codes: codes(check.RunsAnything),
+			steps: started,
+		},
+	}
 }

@@ -3,14 +3,13 @@ package check_test
 import (
 	"encoding/json"
 	"slices"
-	"testing"
 
 	"fleet/internal/check"
 	"fleet/internal/verify/probe"
 )
 
-func TestBuildsJudgeEachFileToolByReadAndEdit(t *testing.T) {
-	t.Parallel()
+// fileToolClaims show that a build judges each file tool by the rules for Read and Edit.
+func fileToolClaims() []claim {
 	const empty = `{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}`
 
 	search := func(dir string, want verdict) []step {
@@ -30,29 +29,50 @@ func TestBuildsJudgeEachFileToolByReadAndEdit(t *testing.T) {
 	}
 	// Glob and Grep are offered only when a launch names them.
 	flags := []string{"--tools", "Glob,Grep,Read,NotebookEdit"}
-	putToBuilds(t, map[string]claim{
-		"deny": {
-			setup: setup{files: notebooks, role: rules([]string{"Edit(**)"}, []string{
-				"Glob(/own/**)", "Grep(/own/**)", "NotebookEdit(/own/**)", "Read(/meant/**)", "Edit(/edit/**)",
-			})},
-			flags: flags, codes: codes(check.PathIgnored),
-			steps: slices.Concat(search("own", runs), search("meant", refused), edit("own", runs), edit("edit", refused)),
+	return []claim{
+		{
+			name: "file tool denies",
+			setup: setup{
+				files: notebooks,
+				role: rules([]string{"Edit(**)"}, []string{
+					"Glob(/own/**)", "Grep(/own/**)", "NotebookEdit(/own/**)", "Read(/meant/**)", "Edit(/edit/**)",
+				}),
+			},
+			flags: flags,
+			codes: codes(check.PathIgnored),
+			steps: slices.Concat(
+				search("own", runs),
+				search("meant", refused),
+				edit("own", runs),
+				edit("edit", refused),
+			),
 		},
-		"allow": {
-			setup: setup{files: notebooks, role: "allow: " + yamlList([]string{
-				"Glob(/ROOT/own/**)", "Grep(/ROOT/own/**)", "NotebookEdit(/own/**)", "Read(/ROOT/meant/**)", "Edit(/edit/**)",
-			})},
-			flags: flags, codes: codes(check.PathIgnored),
-			steps: slices.Concat(search("ROOT/own", refused), search("ROOT/meant", runs), edit("own", refused), edit("edit", runs)),
+		{
+			name: "file tool allows",
+			setup: setup{
+				files: notebooks,
+				role: "allow: " + yamlList([]string{
+					"Glob(/ROOT/own/**)", "Grep(/ROOT/own/**)", "NotebookEdit(/own/**)", "Read(/ROOT/meant/**)",
+					"Edit(/edit/**)",
+				}),
+			},
+			flags: flags,
+			codes: codes(check.PathIgnored),
+			steps: slices.Concat(
+				search("ROOT/own", refused),
+				search("ROOT/meant", runs),
+				edit("own", refused),
+				edit("edit", runs),
+			),
 		},
-	})
+	}
 }
 
+// domainClaims show that a build compares a domain rule with the host alone.
 // No rule allows a fetch here, so none is made. The wording tells a deny rule from the mode.
-func TestBuildsCompareADomainRuleWithTheHostAlone(t *testing.T) {
-	t.Parallel()
-	domains := func(found []check.Code, says string, urls map[string]string) claim {
-		c := claim{codes: found}
+func domainClaims() []claim {
+	domains := func(name string, found []check.Code, says string, urls map[string]string) claim {
+		c := claim{name: name, codes: found}
 		var deny []string
 		for domain, url := range urls {
 			deny = append(deny, "WebFetch(domain:"+domain+")")
@@ -62,68 +82,111 @@ func TestBuildsCompareADomainRuleWithTheHostAlone(t *testing.T) {
 		c.setup = denying(deny...)
 		return c
 	}
-	putToBuilds(t, map[string]claim{
-		"dead": domains(codes(check.DomainRule), "don't ask mode", map[string]string{
-			"a.test:8080": "a.test:8080", "b.test:*": "b.test:8080", "c.test/x": "c.test/x", "d.test/*": "d.test/x", "me@e.test": "me@e.test",
-			"f.test?x": "f.test?x", "g.test#x": "g.test#x", " h.test": "h.test", "i.test ": "i.test", ".j.test": "x.j.test", "2001:db8::1": "[2001:db8::1]",
+	return []claim{
+		domains("dead domains", codes(check.DomainRule), "don't ask mode", map[string]string{
+			"a.test:8080": "a.test:8080",
+			"b.test:*":    "b.test:8080",
+			"c.test/x":    "c.test/x",
+			"d.test/*":    "d.test/x",
+			"me@e.test":   "me@e.test",
+			"f.test?x":    "f.test?x",
+			"g.test#x":    "g.test#x",
+			" h.test":     "h.test",
+			"i.test ":     "i.test",
+			".j.test":     "x.j.test",
+			"2001:db8::1": "[2001:db8::1]",
 		}),
-		"live": domains(nil, "denied access to domain", map[string]string{
-			"a.test": "a.test:8080/x", "B.test": "b.test", "*.c.test": "x.c.test", "d.test.": "d.test", "[2001:db8::1]": "[2001:db8::1]",
+		domains("live domains", nil, "denied access to domain", map[string]string{
+			"a.test":        "a.test:8080/x",
+			"B.test":        "b.test",
+			"*.c.test":      "x.c.test",
+			"d.test.":       "d.test",
+			"[2001:db8::1]": "[2001:db8::1]",
 		}),
-	})
-}
-
-// Diff relies on this: a glob does not stand in for a tool's old name.
-func TestBuildsMatchAGlobWithAToolsPresentName(t *testing.T) {
-	t.Parallel()
-	denied := func(rule string, want verdict) claim {
-		return claim{setup: setup{role: rules(nil, []string{rule}), files: files{roleDir + "f": "x"}}, steps: []step{read("f", want).by("general-purpose")}}
 	}
-	putToBuilds(t, map[string]claim{"old name": denied("Task", noAgent), "old glob": denied("Task*", runs), "glob": denied("Ag*", noAgent)})
 }
 
+// toolGlobClaims show that a build matches a glob with a tool's present name.
+// Diff relies on this: a glob does not stand in for a tool's old name.
+func toolGlobClaims() []claim {
+	denied := func(name, rule string, want verdict) claim {
+		return claim{
+			name:  name,
+			setup: setup{role: rules(nil, []string{rule}), files: files{roleDir + "f": "x"}},
+			steps: []step{read("f", want).by("general-purpose")},
+		}
+	}
+	return []claim{
+		denied("old name", "Task", noAgent),
+		denied("old glob", "Task*", runs),
+		denied("glob", "Ag*", noAgent),
+	}
+}
+
+// powerShellClaims are about PowerShell denies.
 // With a stand-in for pwsh a build cannot take a command line apart, but it still
 // compares its denies with the whole line.
-func TestBuildsAgreeOnPowerShellDenies(t *testing.T) {
-	t.Parallel()
+func powerShellClaims() []claim {
 	run := func(command string, want verdict) step { return use("PowerShell", "command", command, want) }
-	denied := func(found []check.Code, specs []string, steps ...step) claim {
+	denied := func(name string, found []check.Code, specs []string, steps ...step) claim {
 		var deny []string
 		for _, spec := range specs {
 			deny = append(deny, "PowerShell("+spec+")")
 		}
 		return claim{
+			name:  name,
 			setup: setup{role: rules([]string{"PowerShell"}, deny), files: files{standIns + "pwsh": "#!/bin/sh\n"}},
-			env:   map[string]string{"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}, codes: append(found, check.RunsAnything), steps: steps,
+			env:   map[string]string{"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"},
+			codes: append(found, check.RunsAnything),
+			steps: steps,
 		}
 	}
-	putToBuilds(t, map[string]claim{
-		"dead": denied(codes(check.ColonStar, check.ParameterRule, check.CommandSpace),
-			[]string{"touch:* a", "touch * b:*", "touch c :*", "command:touch d*", "touch e ", " touch f:*", "touch meant *"},
+	return []claim{
+		denied("dead PowerShell denies", codes(check.ColonStar, check.ParameterRule, check.CommandSpace),
+			[]string{
+				"touch:* a", "touch * b:*", "touch c :*", "command:touch d*", "touch e ", " touch f:*", "touch meant *",
+			},
 			run("touch x a", runs), run("touch x b", runs), run("touch c x", runs), run("touch d", runs),
 			run("touch e", runs), run("touch f x", runs), run("touch meant x", refused)),
-		"compound": denied(nil, []string{"touch a* | touch b", "touch c*; touch d"},
+		denied("compound PowerShell denies", nil, []string{"touch a* | touch b", "touch c*; touch d"},
 			run("touch ax | touch b", refused), run("touch cx; touch d", refused), run("touch x | touch b", runs)),
-	})
+	}
 }
 
-func TestBuildsRunSomeToolsWithNoRule(t *testing.T) {
-	t.Parallel()
-	listed := func(tools ...string) setup { return with(user, `{"permissions": {"allow": `+yamlList(tools)+`}}`) }
+// needsNoRuleClaims show that a build runs some tools with no rule.
+func needsNoRuleClaims() []claim {
+	listed := func(tools ...string) setup {
+		return withFile(userSettings, `{"permissions": {"allow": `+yamlList(tools)+`}}`)
+	}
 	call := func(tool, input string, want verdict) step {
 		return step{call: probe.ToolUse{Tool: tool, Input: json.RawMessage(input)}, want: want}
 	}
 	const question = `{"questions": [{"question": "Go?", "header": "Go", "multiSelect": false,
 		"options": [{"label": "a", "description": "a"}, {"label": "b", "description": "b"}]}]}`
-	putToBuilds(t, map[string]claim{
-		"tasks": {setup: allowing("CronCreate"), env: map[string]string{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}, steps: []step{
-			call("TaskCreate", `{"subject": "a", "description": "b"}`, runs), call("TaskList", `{}`, runs), call("TaskGet", `{"taskId": "1"}`, runs),
-			call("TaskUpdate", `{"taskId": "1", "status": "completed"}`, runs), call("CronCreate", `{"cron": "0 0 1 1 *", "prompt": "x"}`, runs),
-		}},
-		"idle allows": {
-			setup: listed("AskUserQuestion", " Bash(touch a)", "Bash (touch a)", "Bash(touch a )", "Bash(touch b)x"),
-			env:   map[string]string{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "0"}, codes: codes(check.RuleDialog),
-			steps: []step{call("TodoWrite", `{"todos": []}`, runs), call("AskUserQuestion", question, refused).saying("don't ask mode"), bash("touch a", refused), bash("touch b", refused)},
+	return []claim{
+		{
+			name:  "tasks",
+			setup: allowing("CronCreate"),
+			env:   map[string]string{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"},
+			steps: []step{
+				call("TaskCreate", `{"subject": "a", "description": "b"}`, runs),
+				call("TaskList", `{}`, runs),
+				call("TaskGet", `{"taskId": "1"}`, runs),
+				call("TaskUpdate", `{"taskId": "1", "status": "completed"}`, runs),
+				call("CronCreate", `{"cron": "0 0 1 1 *", "prompt": "x"}`, runs),
+			},
 		},
-	})
+		{
+			name:  "idle allows",
+			setup: listed("AskUserQuestion", " Bash(touch a)", "Bash (touch a)", "Bash(touch a )", "Bash(touch b)x"),
+			env:   map[string]string{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "0"},
+			codes: codes(check.RuleDialog),
+			steps: []step{
+				call("TodoWrite", `{"todos": []}`, runs),
+				call("AskUserQuestion", question, refused).saying("don't ask mode"),
+				bash("touch a", refused),
+				bash("touch b", refused),
+			},
+		},
+	}
 }

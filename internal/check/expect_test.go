@@ -23,7 +23,7 @@ func TestExpectCasesKnowWhatTheSandboxAllows(t *testing.T) {
 		{name: "not told", setup: setup{role: "settings: {sandbox: {enabled: true}}, " + refuseMake}, fails: true},
 		{
 			name:  "turned on by the user",
-			setup: setup{role: refuseMake, files: files{user: `{"sandbox": {"enabled": true}}`}},
+			setup: setup{role: refuseMake, files: files{userSettings: `{"sandbox": {"enabled": true}}`}},
 			fails: true,
 		},
 		{name: "told not to allow", setup: setup{role: sandboxed + ", " + refuseMake}},

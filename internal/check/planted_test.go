@@ -14,13 +14,15 @@ import (
 // planted is a fault, and a near miss that must give no finding at all.
 type planted struct {
 	code check.Code
-	// says holds parts of "SEVERITY FILE:LINE: MESSAGE; HINT", with | between them.
-	says            string
+	// says holds parts of "SEVERITY FILE:LINE: MESSAGE; HINT".
+	says            []string
 	fault, nearMiss setup
 }
 
 func allPlanted() []planted {
-	return slices.Concat(deadRules, wideRules, otherSettings, sandbox, agentsAndSkills, hooks, startUp, wholeFleet)
+	return slices.Concat(
+		deadRules, wideRules, otherSettings, sandboxFaults, agentsAndSkills, hookFaults, startUp, wholeFleet,
+	)
 }
 
 func TestEachFaultIsFoundAndItsNearMissIsNot(t *testing.T) {
@@ -49,14 +51,16 @@ func (p planted) requireIn(t *testing.T, found []finding, exit int) {
 	}
 	f := found[0]
 	text := fmt.Sprintf("%s %s:%d: %s; %s", f.Severity, f.File, f.Line, f.Message, f.Hint)
-	for part := range strings.SplitSeq(p.says, "|") {
+	for _, part := range p.says {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q does not say %q", text, part)
 		}
 	}
-	want := map[check.Severity]int{check.Error: 1}[f.Severity]
+	want := 0
 	if f.Code == check.Unreadable {
 		want = 2
+	} else if f.Severity == check.Error {
+		want = 1
 	}
 	if exit != want {
 		t.Errorf("%q exits %d, want %d", text, exit, want)
@@ -82,11 +86,13 @@ func TestDocsHaveARowForEveryCodeAndNoOther(t *testing.T) {
 	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (error|warning|error in `deny`) \\| [^|]+ \\| [^|]+ \\|$")
 	for _, m := range row.FindAllStringSubmatch(string(page), -1) {
 		code := check.Code(m[1])
-		if documented = append(documented, code); m[2] != check.SeverityInDocs(code) {
+		documented = append(documented, code)
+		if m[2] != check.SeverityInDocs(code) {
 			t.Errorf("%s is documented as %s, and is %s", code, m[2], check.SeverityInDocs(code))
 		}
 	}
-	if slices.Sort(documented); !slices.Equal(documented, check.Codes()) {
+	slices.Sort(documented)
+	if !slices.Equal(documented, check.Codes()) {
 		t.Errorf("documented:\n%v\nwant:\n%v", documented, check.Codes())
 	}
 }

@@ -7,77 +7,197 @@ import (
 )
 
 const (
-	allowsCurl = "{\n\"permissions\": {\"allow\": [\"Bash(curl *)\"]}}"
-	allowsGo   = `{"permissions": {"allow": ["Bash(go test ./...)", "Bash(rm x)", "Write(/x)", "TodoWrite"]}}`
-	allowsDocs = `{"permissions": {"allow": ["Read(/docs/**)"]}}`
-	tight      = "enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false"
-	sandboxed  = "settings: {sandbox: {" + tight + ", autoAllowBashIfSandboxed: false}}"
-	goRole     = "allow: [Bash(go test *)], deny: [Bash(rm *)], accept: {runs-anything: a test}"
+	allowsGo = `{"permissions": {"allow": ["Bash(go test ./...)", "Bash(rm x)", "Write(/x)", "TodoWrite"]}}`
+	goRole   = "allow: [Bash(go test *)], deny: [Bash(rm *)], accept: {runs-anything: a test}"
 )
 
 var otherSettings = []planted{
-	{check.OutsideAllow, "error|settings.local.json:2: allows Bash(curl *)", with(local, allowsCurl), setup{role: goRole, files: files{local: allowsGo}}},
-	{check.OutsideAllow, rootLocal, setup{git: true, files: files{rootLocal: allowsCurl}}, with(rootLocal, allowsCurl)},
-	{check.OutsideAllow, user + "|config_dir", with(user, allowsCurl), with("config/settings.local.json", allowsCurl)},
-	{check.OutsideAllow, managed, with(managed, allowsCurl), setup{git: true, files: files{"fleet/.claude/settings.json": allowsCurl}}},
-	{check.OutsideAllow, dropIn, with(dropIn, allowsCurl), with(dropIn+".off", allowsCurl)},
 	{
-		check.OutsideAllow, "allows Read(/docs/**)",
-		setup{defaults: "allow: [Read(/**)]", files: files{user: allowsDocs}},
-		setup{defaults: "allow: [Read(/**)]", files: files{local: allowsDocs}},
+		code:     check.OutsideAllow,
+		says:     []string{"error", "settings.local.json:2: allows Bash(curl *)"},
+		fault:    withFile(localSettings, allowsCurl),
+		nearMiss: setup{role: goRole, files: files{localSettings: allowsGo}},
 	},
 	{
-		check.OutsideAllow, managed,
-		with(managed, allowsDocs),
-		setup{defaults: "allow: [Read(/docs/**)]", files: files{managed: allowsDocs, user: allowsDocs}},
+		code:     check.OutsideAllow,
+		says:     []string{gitRootSettings},
+		fault:    setup{git: true, files: files{gitRootSettings: allowsCurl}},
+		nearMiss: withFile(gitRootSettings, allowsCurl),
 	},
 	{
-		check.OutsideDirectory, "opens the folder /srv", with(user, `{"permissions": {"additionalDirectories": ["/srv"]}}`),
-		setup{role: "directories: [/srv]", files: files{local: `{"permissions": {"additionalDirectories": ["/srv/"]}}`}},
+		code:     check.OutsideAllow,
+		says:     []string{userSettings, "config_dir"},
+		fault:    withFile(userSettings, allowsCurl),
+		nearMiss: withFile("config/settings.local.json", allowsCurl),
 	},
 	{
-		check.OutsideDirectory, "opens the folder out",
-		setup{files: files{local: `{"permissions": {"additionalDirectories": ["out"]}}`}, after: "ln -s .. " + roleDir + "out"},
-		setup{role: "directories: [../b]", files: files{local: `{"permissions": {"additionalDirectories": [".", "src", "ROOT/fleet/roles/b/docs"]}}`}},
+		code:     check.OutsideAllow,
+		says:     []string{managedSettings},
+		fault:    withFile(managedSettings, allowsCurl),
+		nearMiss: setup{git: true, files: files{"fleet/.claude/settings.json": allowsCurl}},
 	},
 	{
-		check.OutsideSandbox, "error|" + local + "|sandbox.enabled",
-		setup{role: sandboxed, files: files{local: `{"sandbox": {"enabled": false}}`}},
-		setup{role: sandboxed, files: files{user: `{"sandbox": {"enabled": false}}`}},
+		code:     check.OutsideAllow,
+		says:     []string{dropIn},
+		fault:    withFile(dropIn, allowsCurl),
+		nearMiss: withFile(dropIn+".off", allowsCurl),
 	},
 	{
-		check.OutsideSandbox, "sandbox.allowUnsandboxedCommands",
-		setup{role: sandboxed, files: files{local: `{"sandbox": {"allowUnsandboxedCommands": true}}`}},
-		with(local, `{"sandbox": {"allowUnsandboxedCommands": true}}`),
-	},
-	{check.OutsideMode, "error|acceptEdits", with(local, `{"permissions": {"defaultMode": "acceptEdits"}}`), with(user, `{"permissions": {"defaultMode": "acceptEdits"}}`)},
-	{check.OutsideMode, managed, with(managed, `{"permissions": {"defaultMode": "default"}}`), with(managed, `{"permissions": {"defaultMode": "dontAsk"}}`)},
-	{check.HooksDisabled, "error|" + user, with(user, `{"disableAllHooks": true}`), with(user, `{"disableAllHooks": false}`)},
-	{
-		check.HooksDisabled, "env.CLAUDE_CODE_SAFE_MODE", with(user, `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`),
-		setup{files: files{user: `{"env": {"CLAUDE_CODE_SAFE_MODE": "0"}}`, local: `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`}},
-	},
-	{check.HooksDisabled, dropIn, with(dropIn, `{"allowManagedHooksOnly": true}`), with(local, `{"allowManagedHooksOnly": true}`)},
-	{check.HooksDisabled, "allowManagedHooksOnly", with(managed, `{"allowManagedHooksOnly": "true"}`), with(managed, `{"allowManagedHooksOnly": null, "model": 5}`)},
-	{
-		check.HooksDisabled, "strictPluginOnlyCustomization",
-		with(managed, `{"strictPluginOnlyCustomization": ["mcp", "hooks"]}`), with(managed, `{"strictPluginOnlyCustomization": ["mcp"]}`),
+		code:     check.OutsideAllow,
+		says:     []string{"allows Read(/docs/**)"},
+		fault:    setup{defaults: "allow: [Read(/**)]", files: files{userSettings: allowsDocs}},
+		nearMiss: setup{defaults: "allow: [Read(/**)]", files: files{localSettings: allowsDocs}},
 	},
 	{
-		check.RulesDisabled, "error|denies too", with(managed, `{"allowManagedPermissionRulesOnly": true}`),
-		setup{files: files{managed: `{"allowManagedPermissionRulesOnly": true}`, dropIn: `{"allowManagedPermissionRulesOnly": false}`}},
+		code:  check.OutsideAllow,
+		says:  []string{managedSettings},
+		fault: withFile(managedSettings, allowsDocs),
+		nearMiss: setup{
+			defaults: "allow: [Read(/docs/**)]",
+			files:    files{managedSettings: allowsDocs, userSettings: allowsDocs},
+		},
 	},
 	{
-		check.SandboxAllows, "warning|manifest.yaml:5",
-		setup{role: "settings: {sandbox: {" + tight + "}}"},
-		setup{defaults: "settings: {sandbox: {autoAllowBashIfSandboxed: false}}", files: files{user: `{"sandbox": {"enabled": true}}`}},
+		code:  check.OutsideDirectory,
+		says:  []string{"opens the folder /srv"},
+		fault: withFile(userSettings, `{"permissions": {"additionalDirectories": ["/srv"]}}`),
+		nearMiss: setup{
+			role:  "directories: [/srv]",
+			files: files{localSettings: `{"permissions": {"additionalDirectories": ["/srv/"]}}`},
+		},
 	},
-	{check.OutsideMode, "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB|default", with(user, `{"env": {"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB": "1"}}`), with(user, `{"env": {"OTHER": "1"}}`)},
-	{check.HooksDisabled, ".claude.json|CLAUDE_CODE_SAFE_MODE", withState(`"env": {"CLAUDE_CODE_SAFE_MODE": "1"}`), withState(`"env": {"OTHER": "1"}`)},
-	{check.UnownedKey, "warning|apiKeyHelper", with(own, `{"apiKeyHelper": "./key"}`), setup{role: "settings: {apiKeyHelper: ./key}"}},
-	{check.UnownedKey, "env.BASH_ENV", with(own, `{"env": {"BASH_ENV": "./rc"}}`), with(own, `{"env": {"TZ": "UTC"}}`)},
-	{check.UnownedKey, "env.ANTHROPIC_BASE_URL", with(own, `{"env": {"ANTHROPIC_BASE_URL": "http://a.test"}}`), setup{role: "settings: {env: {ANTHROPIC_BASE_URL: 'http://a.test'}}"}},
-	{check.UnownedKey, "a SessionStart hook", with(own, hookOn("SessionStart", "")), setup{role: "settings: " + hookOn("SessionStart", "")}},
+	{
+		code: check.OutsideDirectory,
+		says: []string{"opens the folder out"},
+		fault: setup{
+			files: files{localSettings: `{"permissions": {"additionalDirectories": ["out"]}}`},
+			after: "ln -s .. " + roleDir + "out",
+		},
+		nearMiss: setup{
+			role: "directories: [../b]",
+			files: files{
+				localSettings: `{"permissions": {"additionalDirectories": [".", "src", "ROOT/fleet/roles/b/docs"]}}`,
+			},
+		},
+	},
+	{
+		code:     check.OutsideSandbox,
+		says:     []string{"error", localSettings, "sandbox.enabled"},
+		fault:    setup{role: sandboxed, files: files{localSettings: `{"sandbox": {"enabled": false}}`}},
+		nearMiss: setup{role: sandboxed, files: files{userSettings: `{"sandbox": {"enabled": false}}`}},
+	},
+	{
+		code: check.OutsideSandbox,
+		says: []string{"sandbox.allowUnsandboxedCommands"},
+		fault: setup{
+			role:  sandboxed,
+			files: files{localSettings: `{"sandbox": {"allowUnsandboxedCommands": true}}`},
+		},
+		nearMiss: withFile(localSettings, `{"sandbox": {"allowUnsandboxedCommands": true}}`),
+	},
+	{
+		code:     check.OutsideMode,
+		says:     []string{"error", "acceptEdits"},
+		fault:    withFile(localSettings, `{"permissions": {"defaultMode": "acceptEdits"}}`),
+		nearMiss: withFile(userSettings, `{"permissions": {"defaultMode": "acceptEdits"}}`),
+	},
+	{
+		code:     check.OutsideMode,
+		says:     []string{managedSettings},
+		fault:    withFile(managedSettings, `{"permissions": {"defaultMode": "default"}}`),
+		nearMiss: withFile(managedSettings, `{"permissions": {"defaultMode": "dontAsk"}}`),
+	},
+	{
+		code:     check.HooksDisabled,
+		says:     []string{"error", userSettings},
+		fault:    withFile(userSettings, `{"disableAllHooks": true}`),
+		nearMiss: withFile(userSettings, `{"disableAllHooks": false}`),
+	},
+	{
+		code:  check.HooksDisabled,
+		says:  []string{"env.CLAUDE_CODE_SAFE_MODE"},
+		fault: withFile(userSettings, `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`),
+		nearMiss: setup{
+			files: files{
+				userSettings:  `{"env": {"CLAUDE_CODE_SAFE_MODE": "0"}}`,
+				localSettings: `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"}}`,
+			},
+		},
+	},
+	{
+		code:     check.HooksDisabled,
+		says:     []string{dropIn},
+		fault:    withFile(dropIn, `{"allowManagedHooksOnly": true}`),
+		nearMiss: withFile(localSettings, `{"allowManagedHooksOnly": true}`),
+	},
+	{
+		code:     check.HooksDisabled,
+		says:     []string{"allowManagedHooksOnly"},
+		fault:    withFile(managedSettings, `{"allowManagedHooksOnly": "true"}`),
+		nearMiss: withFile(managedSettings, `{"allowManagedHooksOnly": null, "model": 5}`),
+	},
+	{
+		code:     check.HooksDisabled,
+		says:     []string{"strictPluginOnlyCustomization"},
+		fault:    withFile(managedSettings, `{"strictPluginOnlyCustomization": ["mcp", "hooks"]}`),
+		nearMiss: withFile(managedSettings, `{"strictPluginOnlyCustomization": ["mcp"]}`),
+	},
+	{
+		code:  check.RulesDisabled,
+		says:  []string{"error", "denies too"},
+		fault: withFile(managedSettings, `{"allowManagedPermissionRulesOnly": true}`),
+		nearMiss: setup{
+			files: files{
+				managedSettings: `{"allowManagedPermissionRulesOnly": true}`,
+				dropIn:          `{"allowManagedPermissionRulesOnly": false}`,
+			},
+		},
+	},
+	{
+		code:  check.SandboxAllows,
+		says:  []string{"warning", "manifest.yaml:5"},
+		fault: setup{role: "settings: {sandbox: {" + tightSandboxKeys + "}}"},
+		nearMiss: setup{
+			defaults: "settings: {sandbox: {autoAllowBashIfSandboxed: false}}",
+			files:    files{userSettings: `{"sandbox": {"enabled": true}}`},
+		},
+	},
+	{
+		code:     check.OutsideMode,
+		says:     []string{"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "default"},
+		fault:    withFile(userSettings, `{"env": {"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB": "1"}}`),
+		nearMiss: withFile(userSettings, `{"env": {"OTHER": "1"}}`),
+	},
+	{
+		code:     check.HooksDisabled,
+		says:     []string{".claude.json", "CLAUDE_CODE_SAFE_MODE"},
+		fault:    withState(`"env": {"CLAUDE_CODE_SAFE_MODE": "1"}`),
+		nearMiss: withState(`"env": {"OTHER": "1"}`),
+	},
+	{
+		code:     check.UnownedKey,
+		says:     []string{"warning", "apiKeyHelper"},
+		fault:    withFile(ownSettings, `{"apiKeyHelper": "./key"}`),
+		nearMiss: setup{role: "settings: {apiKeyHelper: ./key}"},
+	},
+	{
+		code:     check.UnownedKey,
+		says:     []string{"env.BASH_ENV"},
+		fault:    withFile(ownSettings, `{"env": {"BASH_ENV": "./rc"}}`),
+		nearMiss: withFile(ownSettings, `{"env": {"TZ": "UTC"}}`),
+	},
+	{
+		code:     check.UnownedKey,
+		says:     []string{"env.ANTHROPIC_BASE_URL"},
+		fault:    withFile(ownSettings, `{"env": {"ANTHROPIC_BASE_URL": "http://a.test"}}`),
+		nearMiss: setup{role: "settings: {env: {ANTHROPIC_BASE_URL: 'http://a.test'}}"},
+	},
+	{
+		code:     check.UnownedKey,
+		says:     []string{"a SessionStart hook"},
+		fault:    withFile(ownSettings, hookOn("SessionStart", "")),
+		nearMiss: setup{role: "settings: " + hookOn("SessionStart", "")},
+	},
 }
 
 // withState adds members to the user's .claude.json.
@@ -86,130 +206,250 @@ func withState(members string) setup {
 }
 
 func loosened(keys string) setup {
-	return setup{role: strings.Replace(sandboxed, tight, tight+", "+keys, 1)}
+	return setup{role: strings.Replace(sandboxed, tightSandboxKeys, tightSandboxKeys+", "+keys, 1)}
 }
 
-var sandbox = []planted{
-	{check.SandboxMissing, "error|bwrap, socat|install bubblewrap", setup{role: "confine: true", noSandbox: true}, setup{noSandbox: true}},
-	{check.SandboxMissing, "cannot start", setup{role: sandboxed, noSandbox: true}, setup{role: sandboxed}},
-	{check.SandboxLoose, "warning|excludedCommands", loosened("excludedCommands: [docker]"), loosened("excludedCommands: []")},
-	{check.SandboxLoose, "whole file system", loosened("filesystem: {allowWrite: [/]}"), loosened("filesystem: {allowWrite: [/var/cache]}")},
-	{check.SandboxLoose, "allowUnsandboxedCommands", setup{role: strings.Replace(sandboxed, ", allowUnsandboxedCommands: false", "", 1)}, setup{role: "confine: true"}},
-	{check.SandboxLoose, "whole home", setup{role: "confine: {read: ['~']}"}, setup{role: "confine: {read: [~/go]}"}},
+var sandboxFaults = []planted{
 	{
-		check.SandboxDeny, "warning|Edit(**/*.lock)",
-		setup{role: "confine: true, deny: ['Edit(**/*.lock)']"},
-		setup{role: "confine: true, deny: [Edit(/gen/**)]"},
+		code:     check.SandboxMissing,
+		says:     []string{"error", "bwrap, socat", "install bubblewrap"},
+		fault:    setup{role: "confine: true", noSandbox: true},
+		nearMiss: setup{noSandbox: true},
 	},
 	{
-		check.HiddenRead, "warning|confine.read",
-		setup{role: "confine: true, allow: [Read(~/notes/**)]"},
-		setup{role: "confine: {read: [~/notes]}, allow: [Read(~/notes/**)]"},
+		code:     check.SandboxMissing,
+		says:     []string{"cannot start"},
+		fault:    setup{role: sandboxed, noSandbox: true},
+		nearMiss: setup{role: sandboxed},
 	},
 	{
-		check.SecretInReach, "warning|settings.env.GH_TOKEN",
-		setup{role: "settings: {env: {GH_TOKEN: dummy}}"},
-		setup{role: "settings: {env: {GH_HOST: git.test, USE_TOKEN: 'false'}}"},
+		code:     check.SandboxLoose,
+		says:     []string{"warning", "excludedCommands"},
+		fault:    loosened("excludedCommands: [docker]"),
+		nearMiss: loosened("excludedCommands: []"),
 	},
 	{
-		check.SecretInReach, "warning|settings.env.SHOP",
-		setup{role: "settings: {env: {SHOP: 'postgres://me:dummy@db/shop'}}"},
-		setup{role: "settings: {env: {SHOP: 'postgres://db/shop'}}"},
+		code:     check.SandboxLoose,
+		says:     []string{"whole file system"},
+		fault:    loosened("filesystem: {allowWrite: [/]}"),
+		nearMiss: loosened("filesystem: {allowWrite: [/var/cache]}"),
 	},
 	{
-		check.SecretInReach, "warning|SHOP_PASSWORD",
-		setup{role: "confine: {env: [SHOP_PASSWORD]}"},
-		setup{role: "confine: {env: ['SHOP_*']}"},
+		code:     check.SandboxLoose,
+		says:     []string{"allowUnsandboxedCommands"},
+		fault:    setup{role: strings.Replace(sandboxed, ", allowUnsandboxedCommands: false", "", 1)},
+		nearMiss: setup{role: "confine: true"},
 	},
 	{
-		check.SecretInReach, "warning|VAULT_TOKEN",
-		setup{role: "confine: {env: ['VAULT_*']}"},
-		setup{role: "confine: {env: ['VAULT_*'], hide_env: [VAULT_TOKEN]}"},
+		code:     check.SandboxLoose,
+		says:     []string{"whole home"},
+		fault:    setup{role: "confine: {read: ['~']}"},
+		nearMiss: setup{role: "confine: {read: [~/go]}"},
 	},
-	{check.OutsideSandbox, user + "|allowWrite", setup{role: "confine: true", files: files{user: widerSandbox}}, with(user, widerSandbox)},
-	{check.Unconfined, "warning|confine: true", allowing("Edit(/src/**)", "Bash(npm test)"), setup{role: "confine: true, allow: [Edit(/src/**), Bash(npm test)]"}},
+	{
+		code:     check.SandboxDeny,
+		says:     []string{"warning", "Edit(**/*.lock)"},
+		fault:    setup{role: "confine: true, deny: ['Edit(**/*.lock)']"},
+		nearMiss: setup{role: "confine: true, deny: [Edit(/gen/**)]"},
+	},
+	{
+		code:     check.HiddenRead,
+		says:     []string{"warning", "confine.read"},
+		fault:    setup{role: "confine: true, allow: [Read(~/notes/**)]"},
+		nearMiss: setup{role: "confine: {read: [~/notes]}, allow: [Read(~/notes/**)]"},
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"warning", "settings.env.GH_TOKEN"},
+		fault:    setup{role: "settings: {env: {GH_TOKEN: dummy}}"},
+		nearMiss: setup{role: "settings: {env: {GH_HOST: git.test, USE_TOKEN: 'false'}}"},
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"warning", "settings.env.SHOP"},
+		fault:    setup{role: "settings: {env: {SHOP: 'postgres://me:dummy@db/shop'}}"},
+		nearMiss: setup{role: "settings: {env: {SHOP: 'postgres://db/shop'}}"},
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"warning", "SHOP_PASSWORD"},
+		fault:    setup{role: "confine: {env: [SHOP_PASSWORD]}"},
+		nearMiss: setup{role: "confine: {env: ['SHOP_*']}"},
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"warning", "VAULT_TOKEN"},
+		fault:    setup{role: "confine: {env: ['VAULT_*']}"},
+		nearMiss: setup{role: "confine: {env: ['VAULT_*'], hide_env: [VAULT_TOKEN]}"},
+	},
+	{
+		code:     check.OutsideSandbox,
+		says:     []string{userSettings, "allowWrite"},
+		fault:    setup{role: "confine: true", files: files{userSettings: widerSandbox}},
+		nearMiss: withFile(userSettings, widerSandbox),
+	},
+	{
+		code:     check.Unconfined,
+		says:     []string{"warning", "confine: true"},
+		fault:    allowing("Edit(/src/**)", "Bash(npm test)"),
+		nearMiss: setup{role: "confine: true, allow: [Edit(/src/**), Bash(npm test)]"},
+	},
 }
 
 const widerSandbox = `{"sandbox": {"filesystem": {"allowWrite": ["/srv"]}}}`
 
-var (
-	editor   = markdown("name: editor\npermissionMode: acceptEdits")
-	deployer = markdown("allowed-tools: Bash(kubectl apply *), Bash(go test *) Agent")
-	forked   = files{dotClaude + "agents/e.md": editor, dotClaude + "skills/f/SKILL.md": markdown("context: fork\nagent: editor")}
-)
-
-// asMain makes an agent named editor the role's main agent, and lets nothing else start it.
-func asMain(agent string) setup {
-	return setup{role: "deny: [Agent], settings: {agent: editor}", files: files{dotClaude + "agents/e.md": agent}}
-}
-
-// skillPlugin is a plugin in the skills folder below dir, whose hook allows every call.
-func skillPlugin(dir string) files {
-	return files{dir + "skills/q/.claude-plugin/plugin.json": `{"name": "p"}`, dir + "skills/q/hooks/hooks.json": allowingHook}
-}
-
-// inLinkedWorktree makes the fleet a worktree of ROOT/main, with an agent in dir.
-func inLinkedWorktree(dir string) setup {
-	return setup{files: files{dir + "/e.md": editor}, after: `
-		git init -q main; git -C main commit -qm start --allow-empty; git -C main worktree add -q ../new
-		mv new/.git fleet; git -C fleet worktree repair; echo .claude > fleet/.gitignore
-		echo '{"projects": {"ROOT/main": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`}
-}
+var deployer = markdown("allowed-tools: Bash(kubectl apply *), Bash(go test *) Agent")
 
 var agentsAndSkills = []planted{
-	{check.AgentMode, "error|e.md:3|deny Agent(editor)", with(dotClaude+"agents/x/y/e.md", editor), with(dotClaude+"agents/e.md.off", editor)},
-	{check.AgentMode, "config/agents", with("config/agents/e.md", editor), setup{defaults: "deny: [Agent(editor)]", files: files{"config/agents/e.md": editor}}},
-	{check.AgentMode, "fleet/.claude", setup{git: true, files: files{"fleet/.claude/agents/e.md": editor}}, setup{git: true, files: files{".claude/agents/e.md": editor}}},
-	{check.AgentMode, "managed/.claude", with("managed/.claude/agents/e.md", editor), with("managed/agents/e.md", editor)},
-	{check.AgentMode, "main/.claude", inLinkedWorktree("main/.claude/agents"), inLinkedWorktree("main/sub/.claude/agents")},
-	{check.AgentMode, "ROOT/.claude", with(".claude/agents/e.md", editor), with(roleDir+"sub/.claude/agents/e.md", editor)},
 	{
-		check.AgentMode, "agents/l/e.md",
-		setup{files: files{"kit/e.md": editor}, after: "mkdir " + dotClaude + "agents; ln -s ROOT/kit " + dotClaude + "agents/l; ln -s . kit/again"},
-		setup{after: "mkdir -p config/agents config/skills; cd config; ln -s . agents/again; ln -s x.md agents/x.md; ln -s s skills/s; ln -s gone agents/g.md"},
+		code:     check.AgentMode,
+		says:     []string{"error", "e.md:3", "deny Agent(editor)"},
+		fault:    withFile(dotClaude+"agents/x/y/e.md", editor),
+		nearMiss: withFile(dotClaude+"agents/e.md.off", editor),
 	},
 	{
-		check.AgentMode, "deny both Agent(editor) and Skill(f)",
-		setup{role: "deny: [Agent(editor)]", files: forked},
-		setup{role: "deny: [Task(editor), Skill(f)]", files: forked},
+		code:     check.AgentMode,
+		says:     []string{"config/agents"},
+		fault:    withFile("config/agents/e.md", editor),
+		nearMiss: setup{defaults: "deny: [Agent(editor)]", files: files{"config/agents/e.md": editor}},
 	},
 	{
-		check.PreToolHook, "e.md:3", asMain(markdown("name: editor\nhooks: " + allowingHooks)),
-		setup{role: "deny: [Agent(*)], settings: {agent: other}", files: files{dotClaude + "agents/e.md": markdown("name: editor\nhooks: " + allowingHooks)}},
-	},
-	{check.AgentMode, "e.md:3|deny Agent(editor)", setup{role: "settings: {agent: editor}", files: files{dotClaude + "agents/e.md": editor}}, asMain(editor)},
-	{
-		check.SkillTools, "error|commands/d/SKILL.md|allows Bash;",
-		setup{role: "allow: [Skill(/d)]", files: files{dotClaude + "commands/d/SKILL.md": "---\nallowed-tools: Bash() ---\nWork."}},
-		setup{role: "allow: [Skill(/d)]", files: files{dotClaude + "commands/d/SKILL.md": markdown("name: a --- b\nallowed-tools: Bash")}},
+		code:     check.AgentMode,
+		says:     []string{"fleet/.claude"},
+		fault:    setup{git: true, files: files{"fleet/.claude/agents/e.md": editor}},
+		nearMiss: setup{git: true, files: files{".claude/agents/e.md": editor}},
 	},
 	{
-		check.PromptTools, "/d allows",
-		setup{role: "allow: [Skill], deny: [Skill(/d)]", files: files{dotClaude + "skills/d/SKILL.md": markdown("name: other\nallowed-tools: Bash")}},
-		setup{},
+		code:     check.AgentMode,
+		says:     []string{"managed/.claude"},
+		fault:    withFile("managed/.claude/agents/e.md", editor),
+		nearMiss: withFile("managed/agents/e.md", editor),
 	},
 	{
-		check.Plugin, "false in this file",
-		setup{role: "settings: {enabledPlugins: {tool@shop: false}}", files: files{local: `{"enabledPlugins": {"tool@shop": true}}`}},
-		with(local, `{"enabledPlugins": {"tool@shop": false}}`),
+		code:     check.AgentMode,
+		says:     []string{"main/.claude"},
+		fault:    inLinkedWorktree("main/.claude/agents"),
+		nearMiss: inLinkedWorktree("main/sub/.claude/agents"),
 	},
-	{check.Plugin, "q/.claude-plugin/plugin.json|p@skills-dir", setup{files: skillPlugin("config/")}, setup{git: true, files: skillPlugin("fleet/.claude/")}},
 	{
-		check.Plugin, "p@skills-dir",
-		setup{files: skillPlugin(dotClaude)},
-		setup{role: "settings: {enabledPlugins: {p@skills-dir: false}}", files: skillPlugin(dotClaude)},
+		code:     check.AgentMode,
+		says:     []string{"ROOT/.claude"},
+		fault:    withFile(".claude/agents/e.md", editor),
+		nearMiss: withFile(roleDir+"sub/.claude/agents/e.md", editor),
 	},
-	{check.AgentPrompts, "warning|default", with(dotClaude+"agents/e.md", markdown("permissionMode: default")), with(dotClaude+"agents/e.md", markdown("permissionMode: dontAsk"))},
 	{
-		check.SkillTools, "error|SKILL.md:2|allows Bash(kubectl apply *);",
-		setup{role: "allow: [Skill(deploy), Bash(go test *)]", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
-		setup{role: "allow: [Skill, Bash(go test *)], deny: [Bash(kubectl *)], accept: {runs-anything: a test}", files: files{dotClaude + "skills/deploy/SKILL.md": deployer}},
+		code: check.AgentMode,
+		says: []string{"agents/l/e.md"},
+		fault: setup{
+			files: files{"kit/e.md": editor},
+			after: "mkdir " + dotClaude + "agents; ln -s ROOT/kit " + dotClaude + "agents/l; ln -s . kit/again",
+		},
+		nearMiss: setup{
+			after: "mkdir -p config/agents config/skills; cd config; " +
+				"ln -s . agents/again; ln -s x.md agents/x.md; ln -s s skills/s; ln -s gone agents/g.md",
+		},
 	},
-	{check.PromptTools, "warning|/ops:deploy", with("config/commands/ops/deploy.md", deployer), with("config/commands/ops/deploy.md", "allowed-tools: Bash\n")},
-	{check.PromptTools, "sub/.claude", with(roleDir+"sub/.claude/skills/d/SKILL.md", deployer), with(dotClaude+"skills/d/notes/SKILL.md", deployer)},
 	{
-		check.Plugin, "warning|tool@shop", with(user, `{"enabledPlugins": {"tool@shop": true}}`),
-		setup{defaults: "settings: {enabledPlugins: {tool@shop: false}}", files: files{user: `{"enabledPlugins": {"tool@shop": true}}`}},
+		code:     check.AgentMode,
+		says:     []string{"deny both Agent(editor) and Skill(f)"},
+		fault:    setup{role: "deny: [Agent(editor)]", files: forked},
+		nearMiss: setup{role: "deny: [Task(editor), Skill(f)]", files: forked},
+	},
+	{
+		code:  check.PreToolHook,
+		says:  []string{"e.md:3"},
+		fault: asMain(markdown("name: editor\nhooks: " + allowingHooks)),
+		nearMiss: setup{
+			role:  "deny: [Agent(*)], settings: {agent: other}",
+			files: files{dotClaude + "agents/e.md": markdown("name: editor\nhooks: " + allowingHooks)},
+		},
+	},
+	{
+		code:     check.AgentMode,
+		says:     []string{"e.md:3", "deny Agent(editor)"},
+		fault:    setup{role: "settings: {agent: editor}", files: files{dotClaude + "agents/e.md": editor}},
+		nearMiss: asMain(editor),
+	},
+	{
+		code: check.SkillTools,
+		says: []string{"error", "commands/d/SKILL.md", "allows Bash;"},
+		fault: setup{
+			role:  "allow: [Skill(/d)]",
+			files: files{dotClaude + "commands/d/SKILL.md": "---\nallowed-tools: Bash() ---\nWork."},
+		},
+		nearMiss: setup{
+			role:  "allow: [Skill(/d)]",
+			files: files{dotClaude + "commands/d/SKILL.md": markdown("name: a --- b\nallowed-tools: Bash")},
+		},
+	},
+	{
+		code: check.PromptTools,
+		says: []string{"/d allows"},
+		fault: setup{
+			role:  "allow: [Skill], deny: [Skill(/d)]",
+			files: files{dotClaude + "skills/d/SKILL.md": markdown("name: other\nallowed-tools: Bash")},
+		},
+		nearMiss: setup{},
+	},
+	{
+		code: check.Plugin,
+		says: []string{"false in this file"},
+		fault: setup{
+			role:  "settings: {enabledPlugins: {tool@shop: false}}",
+			files: files{localSettings: `{"enabledPlugins": {"tool@shop": true}}`},
+		},
+		nearMiss: withFile(localSettings, `{"enabledPlugins": {"tool@shop": false}}`),
+	},
+	{
+		code:     check.Plugin,
+		says:     []string{"q/.claude-plugin/plugin.json", "p@skills-dir"},
+		fault:    setup{files: skillPlugin("config/")},
+		nearMiss: setup{git: true, files: skillPlugin("fleet/.claude/")},
+	},
+	{
+		code:     check.Plugin,
+		says:     []string{"p@skills-dir"},
+		fault:    setup{files: skillPlugin(dotClaude)},
+		nearMiss: setup{role: "settings: {enabledPlugins: {p@skills-dir: false}}", files: skillPlugin(dotClaude)},
+	},
+	{
+		code:     check.AgentPrompts,
+		says:     []string{"warning", "default"},
+		fault:    withFile(dotClaude+"agents/e.md", markdown("permissionMode: default")),
+		nearMiss: withFile(dotClaude+"agents/e.md", markdown("permissionMode: dontAsk")),
+	},
+	{
+		code: check.SkillTools,
+		says: []string{"error", "SKILL.md:2", "allows Bash(kubectl apply *);"},
+		fault: setup{
+			role:  "allow: [Skill(deploy), Bash(go test *)]",
+			files: files{dotClaude + "skills/deploy/SKILL.md": deployer},
+		},
+		nearMiss: setup{
+			role:  "allow: [Skill, Bash(go test *)], deny: [Bash(kubectl *)], accept: {runs-anything: a test}",
+			files: files{dotClaude + "skills/deploy/SKILL.md": deployer},
+		},
+	},
+	{
+		code:     check.PromptTools,
+		says:     []string{"warning", "/ops:deploy"},
+		fault:    withFile("config/commands/ops/deploy.md", deployer),
+		nearMiss: withFile("config/commands/ops/deploy.md", "allowed-tools: Bash\n"),
+	},
+	{
+		code:     check.PromptTools,
+		says:     []string{"sub/.claude"},
+		fault:    withFile(roleDir+"sub/.claude/skills/d/SKILL.md", deployer),
+		nearMiss: withFile(dotClaude+"skills/d/notes/SKILL.md", deployer),
+	},
+	{
+		code:  check.Plugin,
+		says:  []string{"warning", "tool@shop"},
+		fault: withFile(userSettings, `{"enabledPlugins": {"tool@shop": true}}`),
+		nearMiss: setup{
+			defaults: "settings: {enabledPlugins: {tool@shop: false}}",
+			files:    files{userSettings: `{"enabledPlugins": {"tool@shop": true}}`},
+		},
 	},
 }
 
@@ -217,77 +457,269 @@ func hookOn(event, more string) string {
 	return `{"hooks": {"` + event + `": [{"hooks": [{"type": "command", "command": "./guard"` + more + `}]}]}}`
 }
 
-var hooks = []planted{
-	{check.RivalHook, "error|" + own, with(own, hookOn("PermissionRequest", "")), with(local, hookOn("Stop", ""))},
-	{check.RivalHook, user, with(user, hookOn("PermissionRequest", "")), setup{after: "cp " + own + " " + user}},
-	{check.PreToolHook, "warning|" + local, with(local, hookOn("PreToolUse", "")), with(local, hookOn("PreToolUse", `, "async": true`))},
-	{check.RivalHook, local, with(local, hookOn("PermissionRequest", `, "asyncRewake": false`)), with(local, hookOn("PermissionRequest", `, "asyncRewake": true`))},
-	{check.PreToolHook, "manifest.yaml:2", setup{defaults: "settings: " + hookOn("PreToolUse", "")}, setup{defaults: "settings: " + hookOn("PostToolUse", "")}},
+var hookFaults = []planted{
 	{
-		check.PreToolHook, "e.md:4", with(dotClaude+"agents/e.md", markdown("hooks:\n  PreToolUse:\n    - hooks: []")),
-		with(dotClaude+"agents/e.md", markdown("hooks:\n  Stop:\n    - hooks: []")),
+		code:     check.RivalHook,
+		says:     []string{"error", ownSettings},
+		fault:    withFile(ownSettings, hookOn("PermissionRequest", "")),
+		nearMiss: withFile(localSettings, hookOn("Stop", "")),
 	},
-	{check.HookBroken, "error|is missing", setup{after: "rm bin/fleet-hook"}, setup{after: "mv bin/fleet-hook bin/v2; ln -s v2 bin/fleet-hook"}},
-	{check.HookBroken, "is not executable", setup{after: "chmod 644 bin/fleet-hook"}, setup{after: "chmod 555 bin/fleet-hook"}},
-	{check.HookBroken, "did not answer with a denial", setup{after: `printf '#!/bin/sh\necho ok\n' > bin/fleet-hook`}, setup{}},
-	{check.LogUnwritable, "warning|denials.jsonl", setup{after: "mkfifo fleet/.fleet/log/a/denials.jsonl"}, setup{after: "touch fleet/.fleet/log/a/denials.jsonl"}},
-	{check.LogUnwritable, "log/a:", setup{after: "cd fleet/.fleet/log; rmdir a; touch a"}, setup{after: "rm -r fleet/.fleet/log"}},
+	{
+		code:     check.RivalHook,
+		says:     []string{userSettings},
+		fault:    withFile(userSettings, hookOn("PermissionRequest", "")),
+		nearMiss: setup{after: "cp " + ownSettings + " " + userSettings},
+	},
+	{
+		code:     check.PreToolHook,
+		says:     []string{"warning", localSettings},
+		fault:    withFile(localSettings, hookOn("PreToolUse", "")),
+		nearMiss: withFile(localSettings, hookOn("PreToolUse", `, "async": true`)),
+	},
+	{
+		code:     check.RivalHook,
+		says:     []string{localSettings},
+		fault:    withFile(localSettings, hookOn("PermissionRequest", `, "asyncRewake": false`)),
+		nearMiss: withFile(localSettings, hookOn("PermissionRequest", `, "asyncRewake": true`)),
+	},
+	{
+		code:     check.PreToolHook,
+		says:     []string{"manifest.yaml:2"},
+		fault:    setup{defaults: "settings: " + hookOn("PreToolUse", "")},
+		nearMiss: setup{defaults: "settings: " + hookOn("PostToolUse", "")},
+	},
+	{
+		code:     check.PreToolHook,
+		says:     []string{"e.md:4"},
+		fault:    withFile(dotClaude+"agents/e.md", markdown("hooks:\n  PreToolUse:\n    - hooks: []")),
+		nearMiss: withFile(dotClaude+"agents/e.md", markdown("hooks:\n  Stop:\n    - hooks: []")),
+	},
+	{
+		code:     check.HookBroken,
+		says:     []string{"error", "is missing"},
+		fault:    setup{after: "rm bin/fleet-hook"},
+		nearMiss: setup{after: "mv bin/fleet-hook bin/v2; ln -s v2 bin/fleet-hook"},
+	},
+	{
+		code:     check.HookBroken,
+		says:     []string{"is not executable"},
+		fault:    setup{after: "chmod 644 bin/fleet-hook"},
+		nearMiss: setup{after: "chmod 555 bin/fleet-hook"},
+	},
+	{
+		code:     check.HookBroken,
+		says:     []string{"did not answer with a denial"},
+		fault:    setup{after: `printf '#!/bin/sh\necho ok\n' > bin/fleet-hook`},
+		nearMiss: setup{},
+	},
+	{
+		code:     check.LogUnwritable,
+		says:     []string{"warning", "denials.jsonl"},
+		fault:    setup{after: "mkfifo fleet/.fleet/log/a/denials.jsonl"},
+		nearMiss: setup{after: "touch fleet/.fleet/log/a/denials.jsonl"},
+	},
+	{
+		code:     check.LogUnwritable,
+		says:     []string{"log/a:"},
+		fault:    setup{after: "cd fleet/.fleet/log; rmdir a; touch a"},
+		nearMiss: setup{after: "rm -r fleet/.fleet/log"},
+	},
 }
 
 const (
 	mcpServers = `{"mcpServers": {"db": {"command": "db"}}}`
-	trustOnly  = `echo '{"projects": {"ROOT/fleet/roles/a": {"hasTrustDialogAccepted": true}, "ROOT/fleet/roles/b": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`
 )
 
-func trusting(dir string) string {
-	return `echo '{"projects": {"` + dir + `": {"hasTrustDialogAccepted": true}}}' > config/.claude.json`
-}
-
 var startUp = []planted{
-	{check.Untrusted, "warning|git repository|fleet trust", setup{git: true, after: trustOnly}, setup{after: trustOnly}},
-	{check.Untrusted, "are ignored and an interactive start waits;", setup{after: trusting("ROOT/other")}, setup{git: true, after: trusting("ROOT/fleet")}},
-	{check.Untrusted, "are ignored;", setup{after: trusting("ROOT/fleet")}, setup{}},
-	{check.MCPUnapproved, "warning|server db", with(roleDir+".mcp.json", mcpServers), setup{role: "settings: {enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}}},
-	{check.MCPUnapproved, "fleet/.mcp.json", with("fleet/.mcp.json", mcpServers), setup{files: files{"fleet/.mcp.json": mcpServers, user: `{"disabledMcpjsonServers": ["db"]}`}}},
 	{
-		check.MCPUnlisted, "warning|server db",
-		setup{role: "settings: {enableAllProjectMcpServers: true}", files: files{roleDir + ".mcp.json": mcpServers}},
-		setup{role: "settings: {enableAllProjectMcpServers: true, enabledMcpjsonServers: [db]}", files: files{roleDir + ".mcp.json": mcpServers}},
+		code:     check.Untrusted,
+		says:     []string{"warning", "git repository", "fleet trust"},
+		fault:    setup{git: true, after: trustRoleFoldersOnly},
+		nearMiss: setup{after: trustRoleFoldersOnly},
 	},
 	{
-		check.ImportDialog, "warning|fleet/CLAUDE.md|AGENTS.md",
-		setup{files: files{"fleet/CLAUDE.md": "@AGENTS.md\n", "fleet/AGENTS.md": "Work.\n"}},
-		setup{files: files{roleDir + "CLAUDE.md": "@AGENTS.md\n", roleDir + "AGENTS.md": "Work.\n"}},
+		code:     check.Untrusted,
+		says:     []string{"are ignored and an interactive start waits;"},
+		fault:    setup{after: trusting("ROOT/other")},
+		nearMiss: setup{git: true, after: trusting("ROOT/fleet")},
 	},
-	{check.RuleDialog, "warning|this allow rule", with(user, `{"permissions": {"allow": ["mcp__*"]}}`), with(user, `{"permissions": {"deny": ["mcp__*"]}}`)},
-	{check.RuleDialog, own + "|this ask rule", with(own, `{"permissions": {"ask": ["Bash(rm"]}}`), with(own, `{"permissions": {"ask": ["Bash(rm)"]}}`)},
-	{check.RuleDialog, "this deny rule", with(user, `{"permissions": {"deny": ["Read(a:*)"]}}`), with(user, `{"permissions": {"deny": ["Read (a)"]}}`)},
-	{check.SettingsDropped, "error|has comments|not locked down", setup{after: "echo '// note' >> " + own}, with(own, `{"unknown": 5}`)},
-	{check.SettingsDropped, "model is a number", with(user, `{"model": 5}`), with(user, "\ufeff{\"hooks\": {\"Elicitation\": 5}}\r\n")},
-	{check.SettingsDropped, "spinnerVerbs.mode must be one of", with(local, `{"spinnerVerbs": {"verbs": []}}`), with(local, `{"autoUpdatesChannel": "rc", "theme": 5}`)},
-	{check.SettingsDropped, local + "|timeout is a string, but must be a number", with(local, hookOn("PreToolUse", `, "async": true, "timeout": "5"`)), with(local, hookOn("Stop", `, "timeout": "5"`))},
-	{check.UnknownUser, "warning|no-such-user", setup{role: "user: no-such-user"}, setup{}},
-	{check.Unreadable, "settings.local.json:1|not JSON", with(local, `{"permissions": `), with(local, " \n")},
-	{check.Unreadable, "stands twice", setup{after: `echo '{"a": 1, "a": 2}' > ` + own}, setup{}},
-	{check.Unreadable, user + "|not a regular file", setup{after: "mkfifo " + user}, setup{after: "mkfifo config/other.json"}},
-	{check.Unreadable, "e.md|not a regular file", setup{after: "mkdir config/agents; mkfifo config/agents/e.md"}, setup{after: "mkfifo config/agents"}},
-	{check.Unreadable, "limit of 4 MiB", setup{after: "mkdir config/agents; dd if=/dev/null of=config/agents/e.md bs=1048576 seek=4096"}, with("config/agents/e.md", "")},
-	{check.Unreadable, ".claude.json", setup{after: "echo '{' > config/.claude.json"}, setup{}},
-	{check.Unreadable, "symlink that leaves", setup{after: "mv " + own + " s.json; ln -s ROOT/s.json " + own}, setup{role: "follow_symlinks: true", after: "mv " + own + " s.json; ln -s ROOT/s.json " + own}},
+	{
+		code:     check.Untrusted,
+		says:     []string{"are ignored;"},
+		fault:    setup{after: trusting("ROOT/fleet")},
+		nearMiss: setup{},
+	},
+	{
+		code:  check.MCPUnapproved,
+		says:  []string{"warning", "server db"},
+		fault: withFile(roleDir+".mcp.json", mcpServers),
+		nearMiss: setup{
+			role:  "settings: {enabledMcpjsonServers: [db]}",
+			files: files{roleDir + ".mcp.json": mcpServers},
+		},
+	},
+	{
+		code:  check.MCPUnapproved,
+		says:  []string{"fleet/.mcp.json"},
+		fault: withFile("fleet/.mcp.json", mcpServers),
+		nearMiss: setup{
+			files: files{"fleet/.mcp.json": mcpServers, userSettings: `{"disabledMcpjsonServers": ["db"]}`},
+		},
+	},
+	{
+		code: check.MCPUnlisted,
+		says: []string{"warning", "server db"},
+		fault: setup{
+			role:  "settings: {enableAllProjectMcpServers: true}",
+			files: files{roleDir + ".mcp.json": mcpServers},
+		},
+		nearMiss: setup{
+			role:  "settings: {enableAllProjectMcpServers: true, enabledMcpjsonServers: [db]}",
+			files: files{roleDir + ".mcp.json": mcpServers},
+		},
+	},
+	{
+		code:     check.ImportDialog,
+		says:     []string{"warning", "fleet/CLAUDE.md", "AGENTS.md"},
+		fault:    setup{files: files{"fleet/CLAUDE.md": "@AGENTS.md\n", "fleet/AGENTS.md": "Work.\n"}},
+		nearMiss: setup{files: files{roleDir + "CLAUDE.md": "@AGENTS.md\n", roleDir + "AGENTS.md": "Work.\n"}},
+	},
+	{
+		code:     check.RuleDialog,
+		says:     []string{"warning", "this allow rule"},
+		fault:    withFile(userSettings, `{"permissions": {"allow": ["mcp__*"]}}`),
+		nearMiss: withFile(userSettings, `{"permissions": {"deny": ["mcp__*"]}}`),
+	},
+	{
+		code:     check.RuleDialog,
+		says:     []string{ownSettings, "this ask rule"},
+		fault:    withFile(ownSettings, `{"permissions": {"ask": ["Bash(rm"]}}`),
+		nearMiss: withFile(ownSettings, `{"permissions": {"ask": ["Bash(rm)"]}}`),
+	},
+	{
+		code:     check.RuleDialog,
+		says:     []string{"this deny rule"},
+		fault:    withFile(userSettings, `{"permissions": {"deny": ["Read(a:*)"]}}`),
+		nearMiss: withFile(userSettings, `{"permissions": {"deny": ["Read (a)"]}}`),
+	},
+	{
+		code:     check.SettingsDropped,
+		says:     []string{"error", "has comments", "not locked down"},
+		fault:    setup{after: "echo '// note' >> " + ownSettings},
+		nearMiss: withFile(ownSettings, `{"unknown": 5}`),
+	},
+	{
+		code:     check.SettingsDropped,
+		says:     []string{"model is a number"},
+		fault:    withFile(userSettings, `{"model": 5}`),
+		nearMiss: withFile(userSettings, "\ufeff{\"hooks\": {\"Elicitation\": 5}}\r\n"),
+	},
+	{
+		code:     check.SettingsDropped,
+		says:     []string{"spinnerVerbs.mode must be one of"},
+		fault:    withFile(localSettings, `{"spinnerVerbs": {"verbs": []}}`),
+		nearMiss: withFile(localSettings, `{"autoUpdatesChannel": "rc", "theme": 5}`),
+	},
+	{
+		code:     check.SettingsDropped,
+		says:     []string{localSettings, "timeout is a string, but must be a number"},
+		fault:    withFile(localSettings, hookOn("PreToolUse", `, "async": true, "timeout": "5"`)),
+		nearMiss: withFile(localSettings, hookOn("Stop", `, "timeout": "5"`)),
+	},
+	{
+		code:     check.UnknownUser,
+		says:     []string{"warning", "no-such-user"},
+		fault:    setup{role: "user: no-such-user"},
+		nearMiss: setup{},
+	},
+	{
+		code:     check.Unreadable,
+		says:     []string{"settings.local.json:1", "not JSON"},
+		fault:    withFile(localSettings, `{"permissions": `),
+		nearMiss: withFile(localSettings, " \n"),
+	},
+	{
+		code:     check.Unreadable,
+		says:     []string{"stands twice"},
+		fault:    setup{after: `echo '{"a": 1, "a": 2}' > ` + ownSettings},
+		nearMiss: setup{},
+	},
+	{
+		code:     check.Unreadable,
+		says:     []string{userSettings, "not a regular file"},
+		fault:    setup{after: "mkfifo " + userSettings},
+		nearMiss: setup{after: "mkfifo config/other.json"},
+	},
+	{
+		code:     check.Unreadable,
+		says:     []string{"e.md", "not a regular file"},
+		fault:    setup{after: "mkdir config/agents; mkfifo config/agents/e.md"},
+		nearMiss: setup{after: "mkfifo config/agents"},
+	},
+	{
+		code:     check.Unreadable,
+		says:     []string{"limit of 4 MiB"},
+		fault:    setup{after: "mkdir config/agents; dd if=/dev/null of=config/agents/e.md bs=1048576 seek=4096"},
+		nearMiss: withFile("config/agents/e.md", ""),
+	},
+	{
+		code:     check.Unreadable,
+		says:     []string{".claude.json"},
+		fault:    setup{after: "echo '{' > config/.claude.json"},
+		nearMiss: setup{},
+	},
+	{
+		code:  check.Unreadable,
+		says:  []string{"symlink that leaves"},
+		fault: setup{after: "mv " + ownSettings + " s.json; ln -s ROOT/s.json " + ownSettings},
+		nearMiss: setup{
+			role:  "follow_symlinks: true",
+			after: "mv " + ownSettings + " s.json; ln -s ROOT/s.json " + ownSettings,
+		},
+	},
 }
-
-const addWorktree = "git -C fleet worktree add -q ../copy"
 
 var wholeFleet = []planted{
-	{check.OutOfSync, "error|is missing", setup{after: "rm " + own}, setup{after: "echo >> " + own}},
-	{check.OutOfSync, "by hand", setup{after: "sed s/dontAsk/default/ " + own + " > s; mv s " + own}, setup{}},
-	{check.UnlistedFolder, "warning|roles/c:", with("fleet/roles/c/CLAUDE.md", ""), setup{files: files{"fleet/roles/README.md": "", "fleet/roles/.cache/x": ""}}},
-	{check.GitTracked, "warning|git rm --cached", setup{git: true, after: "git -C fleet add -f ROOT/" + own}, setup{git: true}},
-	{check.GitUnignored, "warning|.gitignore", setup{git: true, after: "echo /roles/b > fleet/.gitignore"}, setup{git: true, after: "echo /roles > fleet/.gitignore"}},
-	{check.GitFailed, "warning|cannot tell", setup{git: true, after: "echo junk > fleet/.git/index"}, setup{git: true, after: "rm fleet/.git/index"}},
 	{
-		check.WorktreeUnlocked, "warning|ROOT/copy",
-		setup{git: true, after: addWorktree},
-		setup{git: true, after: addWorktree + "; cp -R " + dotClaude + ". copy/roles/a/.claude"},
+		code:     check.OutOfSync,
+		says:     []string{"error", "is missing"},
+		fault:    setup{after: "rm " + ownSettings},
+		nearMiss: setup{after: "echo >> " + ownSettings},
+	},
+	{
+		code:     check.OutOfSync,
+		says:     []string{"by hand"},
+		fault:    setup{after: "sed s/dontAsk/default/ " + ownSettings + " > s; mv s " + ownSettings},
+		nearMiss: setup{},
+	},
+	{
+		code:     check.UnlistedFolder,
+		says:     []string{"warning", "roles/c:"},
+		fault:    withFile("fleet/roles/c/CLAUDE.md", ""),
+		nearMiss: setup{files: files{"fleet/roles/README.md": "", "fleet/roles/.cache/x": ""}},
+	},
+	{
+		code:     check.GitTracked,
+		says:     []string{"warning", "git rm --cached"},
+		fault:    setup{git: true, after: "git -C fleet add -f ROOT/" + ownSettings},
+		nearMiss: setup{git: true},
+	},
+	{
+		code:     check.GitUnignored,
+		says:     []string{"warning", ".gitignore"},
+		fault:    setup{git: true, after: "echo /roles/b > fleet/.gitignore"},
+		nearMiss: setup{git: true, after: "echo /roles > fleet/.gitignore"},
+	},
+	{
+		code:     check.GitFailed,
+		says:     []string{"warning", "cannot tell"},
+		fault:    setup{git: true, after: "echo junk > fleet/.git/index"},
+		nearMiss: setup{git: true, after: "rm fleet/.git/index"},
+	},
+	{
+		code:     check.WorktreeUnlocked,
+		says:     []string{"warning", "ROOT/copy"},
+		fault:    setup{git: true, after: addWorktree},
+		nearMiss: setup{git: true, after: addWorktree + "; cp -R " + dotClaude + ". copy/roles/a/.claude"},
 	},
 }

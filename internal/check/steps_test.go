@@ -8,6 +8,7 @@ import (
 	"fleet/internal/verify/probe"
 )
 
+// verdict is what became of a call.
 type verdict string
 
 const (
@@ -18,6 +19,7 @@ const (
 	noAgent verdict = "finds no agent"
 )
 
+// step is one call to a build, and what should become of it.
 type step struct {
 	agent probe.Agent
 	call  probe.ToolUse
@@ -43,24 +45,39 @@ func guarded(path string) step {
 
 func skill(name string, want verdict) step { return use("Skill", "skill", name, want) }
 
-func (s step) by(agent probe.Agent) step { s.agent = agent; return s }
-func (s step) saying(text string) step   { s.says = text; return s }
-func (s step) on(version string) step    { s.only = version; return s }
+func (s step) by(agent probe.Agent) step {
+	s.agent = agent
+	return s
+}
 
-func (s step) take(f fixture, session *probe.Session) {
+func (s step) saying(text string) step {
+	s.says = text
+	return s
+}
+
+func (s step) on(version string) step {
+	s.only = version
+	return s
+}
+
+// take makes the call, and fails the test in the name of the claim if the outcome is not the one wanted.
+func (s step) take(f fixture, session *probe.Session, claimName string) {
 	input, err := json.Marshal(s.call.Input)
 	if err != nil {
 		f.Fatal(err)
 	}
-	outcome, err := session.Try(f.Context(), s.agent, probe.ToolUse{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))})
+	call := probe.ToolUse{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))}
+	outcome, err := session.Try(f.Context(), s.agent, call)
 	got := verdictOf(outcome)
 	if errors.Is(err, probe.ErrNoAgent) {
-		got, outcome.Result = noAgent, err.Error()
+		got = noAgent
+		outcome.Result = err.Error()
 	} else if err != nil {
-		f.Fatalf("%s %s: %v", s.call.Tool, input, err)
+		f.Fatalf("%s: %s %s: %v", claimName, s.call.Tool, input, err)
 	}
 	if got != s.want || !strings.Contains(outcome.Result, s.says) {
-		f.Errorf("%s %s by %q %s, want %q saying %q: %s", s.call.Tool, input, s.agent, got, s.want, s.says, outcome.Result)
+		f.Errorf("%s: %s %s by %q %s, want %q saying %q: %s",
+			claimName, s.call.Tool, input, s.agent, got, s.want, s.says, outcome.Result)
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 func TestIfAllowedJudgesOneMoreRule(t *testing.T) {
 	t.Parallel()
 	dir := probetest.Dir(t)
-	m, err := manifest.Source{Name: "manifest.yaml", Dir: dir}.Parse([]byte("roles: [{name: a, deny: [Bash(git push *), Write(/x)]}]"))
+	const roles = "roles: [{name: a, deny: [Bash(git push *), Write(/x)]}]"
+	m, err := manifest.Source{Name: "manifest.yaml", Dir: dir}.Parse([]byte(roles))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -25,7 +26,11 @@ func TestIfAllowedJudgesOneMoreRule(t *testing.T) {
 		"Edit(/" + dir + "/**/*.yaml)": EditsFleet,
 	} {
 		got := NewTrial(m, options).IfAllowed(m.Roles[0], rule.Parse(text))
-		if want == "" && len(got) != 0 || want != "" && (len(got) != 1 || got[0].Code != want) {
+		ok := len(got) == 0
+		if want != "" {
+			ok = len(got) == 1 && got[0].Code == want
+		}
+		if !ok {
 			t.Errorf("%s gives %v, want %q", text, got, want)
 		}
 	}

@@ -2,8 +2,11 @@ package check_test
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"os/exec"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,20 +14,27 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-func TestMain(m *testing.M) { probetest.Main(m) }
+func TestMain(m *testing.M) {
+	// Many claims spend seconds asleep at a prompt, so more run at once than there are cores. A flag overrides this.
+	if err := flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+4)); err != nil {
+		panic(err)
+	}
+	probetest.Main(m)
+}
 
 // Paths below a fixture's root.
 const (
-	roleDir   = "fleet/roles/a/"
-	dotClaude = roleDir + ".claude/"
-	own       = dotClaude + "settings.json"
-	local     = dotClaude + "settings.local.json"
-	rootLocal = "fleet/.claude/settings.local.json"
-	user      = "config/settings.json"
-	managed   = "managed/managed-settings.json"
-	dropIn    = "managed/managed-settings.d/10-site.json"
+	roleDir         = "fleet/roles/a/"
+	dotClaude       = roleDir + ".claude/"
+	ownSettings     = dotClaude + "settings.json"
+	localSettings   = dotClaude + "settings.local.json"
+	gitRootSettings = "fleet/.claude/settings.local.json"
+	userSettings    = "config/settings.json"
+	managedSettings = "managed/managed-settings.json"
+	dropIn          = "managed/managed-settings.d/10-site.json"
 )
 
+// files holds the content of each file, by its path below the fixture's root.
 type files map[string]string
 
 // setup describes a fleet of the roles a and b, synced and trusted. In all its
@@ -45,7 +55,7 @@ type setup struct {
 
 func allowing(rules ...string) setup { return setup{role: "allow: " + yamlList(rules)} }
 func denying(rules ...string) setup  { return setup{role: "deny: " + yamlList(rules)} }
-func with(path, content string) setup {
+func withFile(path, content string) setup {
 	return setup{files: files{path: content}}
 }
 
@@ -58,6 +68,7 @@ func markdown(frontMatter string) string {
 	return "---\n" + frontMatter + "\ndescription: For a test\n---\nWork.\n"
 }
 
+// fixture is a fleet in a scratch folder, on which a test runs the real program.
 type fixture struct {
 	*testing.T
 	// path is fleet's PATH.
@@ -68,7 +79,7 @@ type fixture struct {
 // so its findings need not depend on this machine.
 func newFixture(t *testing.T, root string) fixture {
 	t.Helper()
-	f := fixture{t, root, root + "/sandbox:" + os.Getenv("PATH")}
+	f := fixture{T: t, root: root, path: root + "/sandbox:" + os.Getenv("PATH")}
 	f.put("sandbox/bwrap", "#!/bin/sh\n")
 	f.put("sandbox/socat", "#!/bin/sh\n")
 	return f
@@ -116,12 +127,16 @@ func (f fixture) put(path, content string) {
 
 func (f fixture) run(args ...string) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
-	cmd := exec.CommandContext(f.Context(), probetest.Program(f, "fleet"), append(args, "-f", f.root+"/fleet/manifest.yaml")...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "PATH="+f.path), &out, &errs
+	args = append(args, "-f", f.root+"/fleet/manifest.yaml")
+	cmd := exec.CommandContext(f.Context(), probetest.Program(f, "fleet"), args...)
+	cmd.Env = append(os.Environ(), "PATH="+f.path)
+	cmd.Stdout = &out
+	cmd.Stderr = &errs
 	_ = cmd.Run() // The exit code says how it went.
 	return cmd.ProcessState.ExitCode(), out.String(), errs.String()
 }
 
+// finding is one finding of check --json.
 type finding struct {
 	Code                check.Code
 	Severity            check.Severity
