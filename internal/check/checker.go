@@ -39,6 +39,8 @@ type checker struct {
 	// siteOf says where a confined role stands, and sources where the manifest's files are.
 	siteOf  func(*policy.Role) confine.Site
 	sources func() []confine.Source
+	// offLimits holds the places that no confined command may write.
+	offLimits func() confine.OffLimits
 	// roleDirs holds the real folders of the roles of every host.
 	roleDirs func() map[string]bool
 
@@ -52,6 +54,7 @@ func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
 	c.missingPrograms = sync.OnceValue(confine.MissingPrograms)
 	c.siteOf = plan.Sites(m, options)
 	c.sources = sync.OnceValue(func() []confine.Source { return confine.SourcesOf(plan.ManifestFiles(m)) })
+	c.offLimits = sync.OnceValue(func() confine.OffLimits { return confine.NewOffLimits(options.StateDir, m.Roles) })
 	c.fleetFiles = sync.OnceValue(func() []fleetFile { return listFleetFiles(c) })
 	c.roleDirs = sync.OnceValue(func() map[string]bool {
 		dirs := map[string]bool{}

@@ -16,7 +16,7 @@ func checkNamespaces(rc *roleChecker) {
 	}
 }
 
-// checkExposedManifest finds a confined role whose commands could come to write the manifest.
+// checkExposedManifest finds a confined role whose commands could write the manifest, the state or another role.
 func checkExposedManifest(rc *roleChecker) {
 	if rc.role.Confine == nil {
 		return
@@ -26,5 +26,10 @@ func checkExposedManifest(rc *roleChecker) {
 	if exposed {
 		rc.report(cause(SandboxLoose, rc.role.Pos, "commands can write %s, which holds the manifest's file %s",
 			found.Folder, found.Source).hint(confine.ExposedHint))
+		return
+	}
+	if found, overlaps := rc.offLimits().Overlap(rc.role, block.Filesystem, rc.dir); overlaps {
+		rc.report(cause(SandboxLoose, rc.role.Pos, "commands can write %s, and through it %s",
+			found.Folder, found.Place).hint(confine.OverlapHint))
 	}
 }

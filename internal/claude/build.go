@@ -61,6 +61,12 @@ const (
 	OldestTested = "2.1.282"
 )
 
+// lastWithoutRootSandbox is the newest build whose sandbox is known to fail every command of root.
+const lastWithoutRootSandbox = "2.1.282"
+
+// ConfinesRoot reports whether the sandbox of a build can run the commands of root.
+func ConfinesRoot(version string) bool { return Older(lastWithoutRootSandbox, version) }
+
 // Older reports whether one version is older than another.
 func Older(version, other string) bool {
 	numbers := func(text string) []int {

@@ -40,7 +40,7 @@ func (ls Layers) addsOpening(layer *Layer, value confine.Value, p policy.Policy)
 	if _, strongest := ls.Effective(value.Path...); value.Key.Direction == confine.Switch && strongest != layer {
 		return false
 	}
-	wanted := sandboxSettings(p).Get(value.Path...)
+	wanted := settingsOf(p).Get(value.Path...)
 	byConfine := p.Confine != nil && value.Key.Written
 	if layer.Scope == ProjectScope {
 		// A sync replaces the keys that the manifest decides, so a hand edit to one is reported as drift.
@@ -50,17 +50,6 @@ func (ls Layers) addsOpening(layer *Layer, value confine.Value, p policy.Policy)
 		wanted = ls.Of(ProjectScope).Get(value.Path...)
 	}
 	return !includes(wanted, value.Node)
-}
-
-// sandboxSettings returns a document with the keys that a policy has under settings.sandbox.
-func sandboxSettings(p policy.Policy) Settings {
-	settings, _ := ParseSettings("", nil) // Blank data always parses.
-	for _, setting := range p.Settings {
-		if setting.Path[0] == "sandbox" {
-			settings.Root().Set(setting.Path, setting.Value)
-		}
-	}
-	return settings
 }
 
 // includes reports whether whole is the same value as part, or a list with all of its entries.

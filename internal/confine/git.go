@@ -27,9 +27,9 @@ var Placeholders = slices.Concat([]string{
 // in, such as credential, http, github and sendemail, are not among them.
 var copiedGitSections = []string{
 	"add", "advice", "alias", "am", "apply", "author", "blame", "branch", "checkout", "clean", "color", "column",
-	"commit", "committer", "core", "diff", "feature", "fetch", "filter", "format", "gc", "gpg", "grep", "i18n", "index",
-	"init", "log", "merge", "pack", "pretty", "protocol", "pull", "push", "rebase", "rerere", "safe", "stash", "status",
-	"submodule", "tag", "url", "user", "worktree",
+	"commit", "committer", "core", "diff", "feature", "fetch", "filter", "format", "gc", "gpg", "grep", "hook",
+	"hooks", "i18n", "index", "init", "log", "merge", "pack", "pretty", "protocol", "pull", "push", "rebase",
+	"rerere", "safe", "stash", "status", "submodule", "tag", "transfer", "url", "user", "worktree",
 }
 
 // GitFiles holds the text of the two files that stand in for the user's own git files, which are hidden with the home.
@@ -56,7 +56,7 @@ func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, h
 	}
 	slices.Sort(patterns)
 	return GitFiles{
-		Config: git.FormatConfig(copiedGitConfig(p, launch, user)),
+		Config: git.FormatConfig(launch.withRealPaths(copiedGitConfig(p, launch, user))),
 		Ignore: user.Ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n",
 	}
 }
@@ -81,7 +81,8 @@ func isRealFile(path string) bool {
 
 func copiedGitConfig(p policy.Policy, launch Workspace, user git.UserConfig) []git.Setting {
 	if slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, launch, file) }) {
-		return nil
+		// The user's hooks still have to run.
+		return slices.DeleteFunc(slices.Clone(user.Global), func(s git.Setting) bool { return !s.NamesProtection() })
 	}
 	settings := slices.DeleteFunc(slices.Clone(user.Global), func(setting git.Setting) bool {
 		section, _, _ := strings.Cut(setting.Key, ".")
@@ -110,7 +111,7 @@ func isClosed(p policy.Policy, launch Workspace, file string) bool {
 func holdsCredential(setting git.Setting) bool {
 	name := setting.Key[strings.LastIndex(setting.Key, ".")+1:]
 	switch {
-	case name == "name", name == "email", name == "signingkey":
+	case name == "name", name == "email", name == "signingkey", setting.NamesProtection():
 		return false
 	case name == "extraheader", strings.HasPrefix(setting.Key, "credential."), credential.IsName(name):
 		return true

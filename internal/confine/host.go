@@ -27,6 +27,25 @@ func MissingPrograms() []string {
 	})
 }
 
+// maxTempDirLength is the longest temporary folder that has room for the names of the sandbox's sockets. The path of a
+// socket holds 107 bytes, and the longest name takes 35 of them.
+const maxTempDirLength = 72
+
+// CheckTempDir returns an error if the temporary folder is so long that the sandbox could start no command.
+func (env Environment) CheckTempDir() error {
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
+		if env[name] == "" {
+			continue
+		}
+		if len(filepath.Clean(env[name])) <= maxTempDirLength {
+			return nil
+		}
+		return diag.Errorf("%s is too long for the sockets that the sandbox keeps there", name).
+			Hintf("set %s to a path of at most %d bytes", name, maxTempDirLength)
+	}
+	return nil
+}
+
 // trialTimeout is far more than bubblewrap needs to start an empty command.
 const trialTimeout = 30 * time.Second
 

@@ -34,6 +34,15 @@ func (l *Launch) buildSandbox(ctx context.Context, site confine.Site, launch con
 	}
 	launch.Private = append(launch.Private, secrets...)
 
+	protections, err := git.User{Home: l.User.Home}.Protections(ctx, l.Dir)
+	if err == nil {
+		launch = launch.ShowGitProtections(l.Policy, site, protections)
+		user.Ignores, err = launch.KeepGitProtections(l.Policy, site, user, protections)
+	}
+	if err != nil {
+		return confine.Block{}, diag.Errorf("%w, so %s was not started", err, l.Role.Name).Hintf("%s", diag.HintOf(err))
+	}
+
 	site, err = l.state.WriteGitFilesOfRun(l.Role.Name, site, site.GitFiles(l.Policy, launch, user, secrets))
 	if err != nil {
 		return confine.Block{}, diag.Errorf("cannot write git's files, so %s was not started: %w", l.Role.Name, err).
