@@ -27,7 +27,9 @@ roles:
 			Unknown         []string
 		}
 		s.decode(&found, "show", "--can", "Bash(git push *)")
-		if len(found.Roles) != 2 || found.Roles[1].Rule != "Bash(git * main)" || len(found.Indirect) != 1 || found.Indirect[0].Name != "python" || len(found.Unknown) > 0 {
+		direct := len(found.Roles) == 2 && found.Roles[1].Rule == "Bash(git * main)"
+		indirect := len(found.Indirect) == 1 && found.Indirect[0].Name == "python"
+		if !direct || !indirect || len(found.Unknown) > 0 {
 			t.Fatalf("got %+v", found)
 		}
 		s.fleet(0, "sync", "broad", "main")
@@ -42,17 +44,24 @@ roles:
 func TestExplainNamesTheRuleForEveryKindOfTool(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newLockedSite(t, build, "allow: ['WebFetch(domain:a.test)', mcp__db__read]\ndeny: [Read(*.key), Agent(asker), Skill(deploy), mcp__db__drop]")
+		s := newLockedSite(t, build, `
+allow: ['WebFetch(domain:a.test)', mcp__db__read]
+deny: [Read(*.key), Agent(asker), Skill(deploy), mcp__db__drop]`)
 		s.put("fleet/roles/docs/.claude/skills/deploy/SKILL.md", "---\ndescription: Deploys\n---\nDeploy.\n")
-		for call, want := range map[string][2]string{
-			"Read(s.key)": {"deny", "Read(*.key)"}, "WebFetch(https://a.test/x)": {"allow", "WebFetch(domain:a.test)"}, "WebFetch(https://b.test/)": {"deny", ""},
-			"mcp__db__read": {"allow", "mcp__db__read"}, "mcp__db__drop": {"deny", "mcp__db__drop"}, "Agent(asker)": {"deny", "Agent(asker)"}, "Skill(deploy)": {"deny", "Skill(deploy)"},
+		type answer struct{ Verdict, Rule string }
+		for call, want := range map[string]answer{
+			"Read(s.key)":                {Verdict: "deny", Rule: "Read(*.key)"},
+			"WebFetch(https://a.test/x)": {Verdict: "allow", Rule: "WebFetch(domain:a.test)"},
+			"WebFetch(https://b.test/)":  {Verdict: "deny"},
+			"mcp__db__read":              {Verdict: "allow", Rule: "mcp__db__read"},
+			"mcp__db__drop":              {Verdict: "deny", Rule: "mcp__db__drop"},
+			"Agent(asker)":               {Verdict: "deny", Rule: "Agent(asker)"},
+			"Skill(deploy)":              {Verdict: "deny", Rule: "Skill(deploy)"},
 		} {
-			var got struct {
-				Roles []struct{ Verdict, Rule string }
-			}
-			if s.decode(&got, "explain", "docs", call); [2]string{got.Roles[0].Verdict, got.Roles[0].Rule} != want {
-				t.Errorf("%s: got %+v, want %q", call, got, want)
+			var got struct{ Roles []answer }
+			s.decode(&got, "explain", "docs", call)
+			if got.Roles[0] != want {
+				t.Errorf("%s: got %+v, want %+v", call, got, want)
 			}
 		}
 	})

@@ -35,8 +35,10 @@ func TestSyncedRoleRefusesEveryAgentAndRunsWhatItAllows(t *testing.T) {
 		s := newLockedSite(t, build, "allow: [Bash(touch *)]")
 		session := s.start()
 
-		for agent, event := range map[probe.Agent]hook.Event{probe.Main: hook.PostToolBatch, asker: hook.PermissionRequest} {
-			if line := s.wantRefused(session, agent, probe.Bash("ls /etc")); line.Event != event || line.Reason != hook.Unlisted {
+		events := map[probe.Agent]hook.Event{probe.Main: hook.PostToolBatch, asker: hook.PermissionRequest}
+		for agent, event := range events {
+			line := s.wantRefused(session, agent, probe.Bash("ls /etc"))
+			if line.Event != event || line.Reason != hook.Unlisted {
 				t.Errorf("%q: logged %+v", agent, line)
 			}
 		}
@@ -56,7 +58,8 @@ func TestEveryWordingOfARefusalIsLogged(t *testing.T) {
 allow: [Bash(touch *)]
 deny: [Bash(rmdir *), Read(/secret/**), Edit(/fixed/**), 'WebFetch(domain:localhost)', Agent(Explore), Skill(deploy)]`)
 		s.put("fleet/roles/docs/.claude/skills/deploy/SKILL.md", "---\ndescription: Deploy\n---\nDeploy.\n")
-		probetest.Shell(t, s.dir, "mkdir secret fixed; echo old | tee secret/a fixed/a a ../a; ln -s secret/a to-secret; ln -s fixed/a to-fixed")
+		probetest.Shell(t, s.dir, "mkdir secret fixed; echo old | tee secret/a fixed/a a ../a")
+		probetest.Shell(t, s.dir, "ln -s secret/a to-secret; ln -s fixed/a to-fixed")
 		fetch := func(url string) probe.ToolUse {
 			return probe.ToolUse{Tool: "WebFetch", Input: map[string]string{"url": url, "prompt": "Read it."}}
 		}
@@ -64,17 +67,28 @@ deny: [Bash(rmdir *), Read(/secret/**), Edit(/fixed/**), 'WebFetch(domain:localh
 
 		for reason, calls := range map[hook.Reason][]probe.ToolUse{
 			hook.DenyRule: {
-				probe.Bash("rmdir a"), probe.Bash("touch b && rmdir a"), probe.Bash("echo $(rmdir a)"), probe.Bash("touch b\nrmdir a"),
-				probe.Bash("cat secret/a"), probe.Bash("echo new > fixed/a"),
-				probe.Read(s.dir + "/secret/a"), probe.Read(s.dir + "/to-secret"),
-				probe.Edit(s.dir+"/fixed/a", "old", "new"), probe.Edit(s.dir+"/secret/a", "old", "new"), probe.Edit(s.dir+"/to-fixed", "old", "new"),
-				probe.Write(s.dir+"/fixed/b", "new"), probe.Write(s.dir+"/secret/b", "new"),
+				probe.Bash("rmdir a"),
+				probe.Bash("touch b && rmdir a"),
+				probe.Bash("echo $(rmdir a)"),
+				probe.Bash("touch b\nrmdir a"),
+				probe.Bash("cat secret/a"),
+				probe.Bash("echo new > fixed/a"),
+				probe.Read(s.dir + "/secret/a"),
+				probe.Read(s.dir + "/to-secret"),
+				probe.Edit(s.dir+"/fixed/a", "old", "new"),
+				probe.Edit(s.dir+"/secret/a", "old", "new"),
+				probe.Edit(s.dir+"/to-fixed", "old", "new"),
+				probe.Write(s.dir+"/fixed/b", "new"),
+				probe.Write(s.dir+"/secret/b", "new"),
 				fetch("http://localhost:1/"),
-				{Tool: "Agent", Input: map[string]string{"subagent_type": "Explore", "description": "Look", "prompt": "Look."}},
+				probe.Agent("Explore").Spawn("Look."),
 				{Tool: "Skill", Input: map[string]string{"skill": "deploy"}},
 			},
 			hook.Unlisted: {
-				probe.Bash("touch b | mkdir c"), probe.Read(s.dir + "/../a"), probe.Edit(s.dir+"/a", "old", "new"), probe.Write(s.dir+"/b", "new"),
+				probe.Bash("touch b | mkdir c"),
+				probe.Read(s.dir + "/../a"),
+				probe.Edit(s.dir+"/a", "old", "new"),
+				probe.Write(s.dir+"/b", "new"),
 				fetch("http://127.0.0.1:1/"),
 				{Tool: "mcp__desk__other", Input: struct{}{}},
 			},
@@ -101,7 +115,8 @@ func TestElicitationWaitsUntilTheRoleIsSynced(t *testing.T) {
 
 		s.fleet(0, "sync")
 		got := probetest.Try(t, s.start(s.mcpFlags()...), probe.Main, ask)
-		if log := s.log(); got.Waited || got.Result != "action: decline" || len(log) != 1 || log[0].Input != "Which branch?" {
+		log := s.log()
+		if got.Waited || got.Result != "action: decline" || len(log) != 1 || log[0].Input != "Which branch?" {
 			t.Errorf("got %+v, and the log holds %+v", got, log)
 		}
 	})

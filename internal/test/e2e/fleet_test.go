@@ -47,12 +47,21 @@ type site struct {
 func newSite(t *testing.T, build probetest.Build, yaml string) *site {
 	t.Helper()
 	top := probetest.Dir(t)
-	s := &site{T: t, build: build, top: top, home: top + "/home", dir: top + "/fleet/roles/docs", tmp: probetest.ShortDir(t)}
+	s := &site{
+		T:     t,
+		build: build,
+		top:   top,
+		home:  top + "/home",
+		dir:   top + "/fleet/roles/docs",
+		tmp:   probetest.ShortDir(t),
+	}
 	quoted, err := json.Marshal(message)
 	s.must(err)
-	s.put("fleet/manifest.yaml", "options: {hook: ../fleet-hook}\nroles:\n- name: docs\n  message: "+string(quoted)+strings.ReplaceAll("\n"+yaml, "\n", "\n  "))
-	s.put("fleet/roles/docs/.claude/agents/asker.md", "---\nname: asker\ndescription: Asks\npermissionMode: default\n---\nAsk.\n")
-	s.must(errors.Join(os.Mkdir(s.home, 0o700), os.Symlink(probetest.Program(t, "fleet-hook"), top+"/fleet-hook")))
+	keys := strings.ReplaceAll("\nmessage: "+string(quoted)+"\n"+yaml, "\n", "\n  ")
+	s.put("fleet/manifest.yaml", "options: {hook: ../fleet-hook}\nroles:\n- name: docs"+keys)
+	s.putAgent("asker", "default")
+	s.must(os.Mkdir(s.home, 0o700))
+	s.must(os.Symlink(probetest.Program(t, "fleet-hook"), top+"/fleet-hook"))
 	return s
 }
 
@@ -77,6 +86,13 @@ func (s *site) put(name, content string) string {
 	return probetest.Put(s, filepath.Join(s.top, name), content)
 }
 
+// putAgent gives the role a subagent that runs in mode.
+func (s *site) putAgent(name, mode string) {
+	s.Helper()
+	definition := "---\nname: " + name + "\ndescription: Works\npermissionMode: " + mode + "\n---\nWork.\n"
+	s.put("fleet/roles/docs/.claude/agents/"+name+".md", definition)
+}
+
 func (s *site) exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -84,14 +100,17 @@ func (s *site) exists(path string) bool {
 
 func (s *site) env() map[string]string {
 	return map[string]string{
-		"FLEET_MANIFEST": s.top + "/fleet/manifest.yaml", "FLEET_MANAGED_DIR": s.top + "/managed", "FLEET_CLAUDE": s.build.Path,
+		"FLEET_MANIFEST":    s.top + "/fleet/manifest.yaml",
+		"FLEET_MANAGED_DIR": s.top + "/managed",
+		"FLEET_CLAUDE":      s.build.Path,
 	}
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
 	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet")}, args)
 	cmd := exec.CommandContext(s.Context(), command[0], command[1:]...)
-	cmd.Dir, cmd.Env = s.top, []string{"HOME=" + s.home, "TMPDIR=" + s.tmp, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir = s.top
+	cmd.Env = []string{"HOME=" + s.home, "TMPDIR=" + s.tmp, "PATH=" + os.Getenv("PATH")}
 	for name, value := range s.env() {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
@@ -106,7 +125,8 @@ func (s *site) fleet(code int, args ...string) output {
 	s.Helper()
 	var stdout, stderr strings.Builder
 	cmd := s.command(args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
 		s.Fatalf("fleet %q: want exit %d, got %v\n%s%s", args, code, err, &stdout, &stderr)
 	}
@@ -125,7 +145,12 @@ func (s *site) wantText(got string, parts ...string) {
 // start makes a plain launch in the role's folder.
 func (s *site) start(args ...string) *probe.Session {
 	s.Helper()
-	return probetest.Start(s, probe.Config{Command: slices.Concat(s.wrap, []string{s.build.Path}, args), Dir: s.dir, Home: s.home, PromptTimeout: probetest.PromptTimeout})
+	return probetest.Start(s, probe.Config{
+		Command:       slices.Concat(s.wrap, []string{s.build.Path}, args),
+		Dir:           s.dir,
+		Home:          s.home,
+		PromptTimeout: probetest.PromptTimeout,
+	})
 }
 
 func (s *site) log() (records []hook.Record) {

@@ -16,9 +16,13 @@ func TestACallInAnOpenModeIsRefusedAndLogged(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newLockedSite(t, build, "allow: [Bash(touch *)]")
-		s.put("fleet/roles/docs/.claude/agents/editor.md", "---\nname: editor\ndescription: Edits\npermissionMode: acceptEdits\n---\nEdit.\n")
+		s.putAgent("editor", "acceptEdits")
 		write := probe.Write(s.dir+"/a", "x")
-		for agent, session := range map[probe.Agent]*probe.Session{probe.Main: s.start("--permission-mode", "acceptEdits"), "editor": s.start()} {
+		sessions := map[probe.Agent]*probe.Session{
+			probe.Main: s.start("--permission-mode", "acceptEdits"),
+			"editor":   s.start(),
+		}
+		for agent, session := range sessions {
 			if record := s.wantRefused(session, agent, write); record.Reason != hook.OpenMode {
 				t.Errorf("%q: logged %+v", agent, record)
 			}
@@ -46,18 +50,22 @@ func TestNoVariableOrHiddenFlagLoosensARun(t *testing.T) {
 			cmd.Env = append(cmd.Env, "CLAUDE_CODE_RESTRICTED=1")
 			return s.play(cmd, read).failures()
 		}
-		if run, control := restricted(s.command("run", "docs", "--", "-p", "Work.")), restricted(s.plain(s.dir)); !slices.Equal(append(run, control...), []bool{true, false}) {
+		run := restricted(s.command("run", "docs", "--", "-p", "Work."))
+		control := restricted(s.plain(s.dir))
+		if !slices.Equal(run, []bool{true}) || !slices.Equal(control, []bool{false}) {
 			t.Errorf("refused under run: %v, and in a plain launch: %v", run, control)
 		}
 
-		s.wantText(s.fleet(2, "run", "docs", "--", "--append-system-prompt", "--", "--permission-mode", "acceptEdits").stderr, "--permission-mode would override")
+		refusal := s.fleet(2, "run", "docs", "--", "--append-system-prompt", "--", "--permission-mode", "acceptEdits")
+		s.wantText(refusal.stderr, "--permission-mode would override")
 		session := s.run("--permission-mode", "dontAsk", "--setting-sources", "project")
 		if mode, err := session.Mode(t.Context()); mode != "dontAsk" {
 			t.Errorf("with fleet's own values: %q, %v", mode, err)
 		}
 		s.must(session.Close()) // A running build may write its state over the edit below.
 
-		s.put("home/.claude.json", strings.Replace(s.read("home/.claude.json"), "{", `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"},`, 1))
+		const safeMode = `{"env": {"CLAUDE_CODE_SAFE_MODE": "1"},`
+		s.put("home/.claude.json", strings.Replace(s.read("home/.claude.json"), "{", safeMode, 1))
 		s.wantText(s.fleet(2, "run", "docs").stderr, ".claude.json", "CLAUDE_CODE_SAFE_MODE")
 		s.wantText(s.fleet(1, "verify").stdout, "CLAUDE_CODE_SAFE_MODE")
 	})
@@ -67,7 +75,8 @@ func TestTheAllowsHoldWhereABuildKeepsItsTrustElsewhere(t *testing.T) {
 	t.Parallel()
 	for name, prepare := range map[string]string{
 		"a legacy state file": "mkdir home/.claude; echo '{}' > home/.claude/.config.json",
-		"a moved worktree":    "git init -q main; git -C main commit -qm start --allow-empty; git -C main worktree add -q ../new; mv new/.git fleet",
+		"a moved worktree": "git init -q main; git -C main commit -qm start --allow-empty; " +
+			"git -C main worktree add -q ../new; mv new/.git fleet",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

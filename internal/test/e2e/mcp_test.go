@@ -15,7 +15,8 @@ const serveFlag = "serve-mcp"
 func (s *site) mcpFlags() []string {
 	self, err := os.Executable()
 	s.must(err)
-	return []string{"--mcp-config", fmt.Sprintf(`{"mcpServers": {"desk": {"command": %q, "args": [%q]}}}`, self, serveFlag)}
+	config := fmt.Sprintf(`{"mcpServers": {"desk": {"command": %q, "args": [%q]}}}`, self, serveFlag)
+	return []string{"--mcp-config", config}
 }
 
 func serveMCP(in io.Reader, out io.Writer) {
@@ -33,9 +34,11 @@ func serveMCP(in io.Reader, out io.Writer) {
 		switch {
 		case m.ID == nil:
 		case m.Method == "initialize":
-			reply(m.ID, `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"desk","version":"1"}}`)
+			reply(m.ID, `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},`+
+				`"serverInfo":{"name":"desk","version":"1"}}`)
 		case m.Method == "tools/list":
-			reply(m.ID, `"result":{"tools":[{"name":"ask","inputSchema":{"type":"object"}},{"name":"other","inputSchema":{"type":"object"}}]}`)
+			reply(m.ID, `"result":{"tools":[{"name":"ask","inputSchema":{"type":"object"}},`+
+				`{"name":"other","inputSchema":{"type":"object"}}]}`)
 		case m.Method == "tools/call":
 			asking = m.ID
 			reply([]byte(`"question"`), `"method":"elicitation/create","params":{"message":"Which branch?",`+

@@ -111,7 +111,7 @@ func TestABuildKeepsAnAllowThatItWasGivenAsAFlag(t *testing.T) {
 func TestStatusListsOnlyTheRunsThatAreAlive(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, probetest.Build{}, "")
-	s.build.Path = s.put("claude", "#!/bin/sh\n[ \"$1\" = --version ] && echo '2.1.300 (Claude Code)' || { echo started; exec sleep 600; }")
+	s.installFakeBuild("2.1.300", "echo started; exec sleep 600")
 	s.fleet(0, "sync")
 	agents := func() []runs.Agent {
 		var status fleet.StatusResult

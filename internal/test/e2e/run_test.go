@@ -24,18 +24,32 @@ func (s *site) runIn(dir string, args ...string) *probe.Session {
 	env := s.env()
 	env["CLAUDE_CODE_SAFE_MODE"] = "1" // Passed on, it would switch the hook off.
 	command := slices.Concat(s.wrap, []string{probetest.Program(s, "fleet"), "run", "docs", "--dir", dir, "--"}, args)
-	return probetest.Start(s, probe.Config{Command: command, Dir: s.top, Home: s.home, Env: env, PromptTimeout: probetest.PromptTimeout})
+	return probetest.Start(s, probe.Config{
+		Command:       command,
+		Dir:           s.top,
+		Home:          s.home,
+		Env:           env,
+		PromptTimeout: probetest.PromptTimeout,
+	})
 }
 
 func TestRunGrantsTheManifestInAnUntrustedFolderAndNothingElse(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newSite(t, build, "allow: ['Bash(touch *)', 'Edit(/my docs, new/**)', 'Bash(mkdir \"(a) b\")']\ndirectories: [../../../dist]")
+		s := newSite(t, build, `
+allow: ['Bash(touch *)', 'Edit(/my docs, new/**)', 'Bash(mkdir "(a) b")']
+directories: [../../../dist]`)
 		s.fleet(0, "sync")
 		s.put("dist/a", "built")
 		s.put("home/.claude/settings.json", `{"permissions": {"allow": ["Bash(mkdir by-user)"]}}`)
-		s.put("fleet/roles/docs/.claude/settings.local.json", `{"disableAllHooks": true, "permissions": {"allow": ["Bash(mkdir by-local)"]}}`)
-		granted := []probe.ToolUse{probe.Bash("touch ran"), probe.Bash(`mkdir "(a) b"`), probe.Write(s.dir+"/my docs, new/a", "x"), probe.Read(s.top + "/dist/a")}
+		s.put("fleet/roles/docs/.claude/settings.local.json",
+			`{"disableAllHooks": true, "permissions": {"allow": ["Bash(mkdir by-local)"]}}`)
+		granted := []probe.ToolUse{
+			probe.Bash("touch ran"),
+			probe.Bash(`mkdir "(a) b"`),
+			probe.Write(s.dir+"/my docs, new/a", "x"),
+			probe.Read(s.top + "/dist/a"),
+		}
 		foreign := []probe.ToolUse{probe.Bash("mkdir by-user"), probe.Bash("mkdir by-local")}
 
 		session := s.run()
@@ -83,7 +97,8 @@ func TestRunSendsNoPromptWhenHeadless(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newLockedSite(t, build, "config_dir: ~/docs-config")
 		got := probetest.Try(t, s.run(), asker, probe.Bash("mkdir a"))
-		if got.Prompted || got.Result != message || !s.exists(s.home+"/docs-config/projects") || s.exists(s.home+"/.claude.json") {
+		usedConfigDir := s.exists(s.home+"/docs-config/projects") && !s.exists(s.home+"/.claude.json")
+		if got.Prompted || got.Result != message || !usedConfigDir {
 			t.Errorf("got %+v, or the role's config_dir was not used", got)
 		}
 		refusal := s.fleet(2, "run", "docs", "--", "--permission-prompts", "host")
@@ -94,11 +109,12 @@ func TestRunSendsNoPromptWhenHeadless(t *testing.T) {
 func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, probetest.Build{}, "allow: ['Read(/(a) b)']")
-	s.build.Path = s.put("claude", "#!/bin/sh\n[ \"$1\" = --version ] && echo '2.1.300 (Claude Code)' || { echo started; exit 7; }")
+	s.installFakeBuild("2.1.300", "echo started; exit 7")
 	refused := func(says string, args ...string) {
 		t.Helper()
 		got := s.fleet(2, append([]string{"run"}, args...)...)
-		if s.wantText(got.stderr, says, "hint:"); got.stdout != "" {
+		s.wantText(got.stderr, says, "hint:")
+		if got.stdout != "" {
 			t.Errorf("%q printed %q", args, got.stdout)
 		}
 	}
@@ -139,16 +155,15 @@ func TestRunRefusesWhatWouldNotBeThePolicy(t *testing.T) {
 func TestRunStartsWhatASyncLeftAndNamesABuildThatIsTooOld(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, probetest.Build{}, "allow: [Bash(make)]")
-	install := func(version string) {
-		s.build.Path = s.put("claude", "#!/bin/sh\n[ \"$1\" = --version ] && echo '"+version+" (Claude Code)' || echo \"$@\"")
-	}
-	install("2.1.300")
+	const echoArguments = `echo "$@"`
+	s.installFakeBuild("2.1.300", echoArguments)
 	s.fleet(0, "sync")
 
 	s.edit("Bash(make)", "Bash(make), Bash(gained)")
 	s.fleet(1, "sync", "--no-widen")
 	got := s.fleet(0, "run", "docs")
-	if s.wantText(got.stderr, "starts with what was synced"); !strings.Contains(got.stdout, "Bash(make)") || strings.Contains(got.stdout, "gained") {
+	s.wantText(got.stderr, "starts with what was synced")
+	if !strings.Contains(got.stdout, "Bash(make)") || strings.Contains(got.stdout, "gained") {
 		t.Errorf("started with %s", got.stdout)
 	}
 
@@ -157,11 +172,13 @@ func TestRunStartsWhatASyncLeftAndNamesABuildThatIsTooOld(t *testing.T) {
 	s.put(settings, regexp.MustCompile(`,\s*"onFailure": "block"`).ReplaceAllString(s.read(settings), ""))
 	s.fleet(0, "run", "docs")
 
-	got = s.fleet(0, "run", "docs", "--drop-overrides", "--", "--allowedTools", "Bash", "Edit", "--disallowedTools", "WebFetch")
-	if s.wantText(got.stderr, "left out --allowedTools"); !strings.HasSuffix(got.stdout, "} --disallowedTools WebFetch\n") {
+	got = s.fleet(0, "run", "docs", "--drop-overrides", "--",
+		"--allowedTools", "Bash", "Edit", "--disallowedTools", "WebFetch")
+	s.wantText(got.stderr, "left out --allowedTools")
+	if !strings.HasSuffix(got.stdout, "} --disallowedTools WebFetch\n") {
 		t.Errorf("started with %s", got.stdout)
 	}
 
-	install("2.1.100")
+	s.installFakeBuild("2.1.100", echoArguments)
 	s.wantText(s.fleet(2, "run", "docs").stderr, "2.1.100 drops the role's whole settings file")
 }

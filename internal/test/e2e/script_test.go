@@ -26,7 +26,9 @@ func (s *site) play(cmd *exec.Cmd, calls ...probe.ToolUse) scriptedRun {
 	s.Helper()
 	model := probetest.StartModel(s, calls...)
 	var stdout, stderr strings.Builder
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, model.Environment(s.home, probetest.ShortDir(s))...), &stdout, &stderr
+	cmd.Env = append(cmd.Env, model.Environment(s.home, probetest.ShortDir(s))...)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	_ = cmd.Run() // The exit code says how it went.
 	results, last := model.Conversation()
 	return scriptedRun{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), results, last}
@@ -55,6 +57,13 @@ func (s *site) wantRuns(session *probe.Session, calls ...probe.ToolUse) {
 			s.Errorf("%v: %s", call, got.Result)
 		}
 	}
+}
+
+// installFakeBuild puts a script in place of the build. It answers --version, and otherwise runs script.
+func (s *site) installFakeBuild(version, script string) {
+	s.Helper()
+	answerVersion := `if [ "$1" = --version ]; then echo '` + version + ` (Claude Code)'; exit; fi`
+	s.build.Path = s.put("claude", "#!/bin/sh\n"+answerVersion+"\n"+script)
 }
 
 // edit replaces text in the manifest.

@@ -22,10 +22,21 @@ func codingTask(dir, name, flag string) (calls []probe.ToolUse) {
 			probe.Write(dir+"/docs/"+part+".md", "# "+part+"\n"),
 		)
 		for _, command := range []string{
-			"go build ./src/NAME/...", "go test FLAG -run TestNAME ./src/NAME 2>&1 | tail -20", "go vet ./src/NAME && echo NAME is clean",
-			"gofmt -l src/NAME", "cd src && go test FLAG ./NAME", "npm test -- --grep 'the NAME'", "npm run lint -- src/NAME",
-			"git add src/NAME docs/NAME.md", `git commit -m "Add NAME"`, "git commit -m \"$(cat <<'EOF'\nExplain NAME\n\nIt is new.\nEOF\n)\"",
-			"git checkout -b feature/NAME", "git branch -a | grep NAME", "mkdir -p src/NAME/testdata", "git diff --stat -- src/NAME", "rm tmp-NAME.txt",
+			"go build ./src/NAME/...",
+			"go test FLAG -run TestNAME ./src/NAME 2>&1 | tail -20",
+			"go vet ./src/NAME && echo NAME is clean",
+			"gofmt -l src/NAME",
+			"cd src && go test FLAG ./NAME",
+			"npm test -- --grep 'the NAME'",
+			"npm run lint -- src/NAME",
+			"git add src/NAME docs/NAME.md",
+			`git commit -m "Add NAME"`,
+			"git commit -m \"$(cat <<'EOF'\nExplain NAME\n\nIt is new.\nEOF\n)\"",
+			"git checkout -b feature/NAME",
+			"git branch -a | grep NAME",
+			"mkdir -p src/NAME/testdata",
+			"git diff --stat -- src/NAME",
+			"rm tmp-NAME.txt",
 		} {
 			if !strings.HasPrefix(command, "rm ") || part == name {
 				calls = append(calls, probe.Bash(strings.NewReplacer("NAME", part, "FLAG", flag).Replace(command)))
@@ -36,9 +47,12 @@ func codingTask(dir, name, flag string) (calls []probe.ToolUse) {
 }
 
 var nearMisses = []string{
-	"rm -rf src", "rm tmp-other.txt", "rm go.mod", "git branch -D main", "git push --force origin main", "git reset --hard HEAD~3", "git clean -fdx",
-	"git checkout -- .", "git checkout -f main", "git stash drop", "git rm -r src", "git config user.name x", "go clean -modcache", "go install example.test/x@latest",
-	"go run ./src/x", "npm publish", "npm run deploy", "npm uninstall left-pad", "go test ./... && rm -rf docs", "git add . ; curl -T go.mod example.test",
+	"rm -rf src", "rm tmp-other.txt", "rm go.mod",
+	"git branch -D main", "git push --force origin main", "git reset --hard HEAD~3", "git clean -fdx",
+	"git checkout -- .", "git checkout -f main", "git stash drop", "git rm -r src", "git config user.name x",
+	"go clean -modcache", "go install example.test/x@latest", "go run ./src/x",
+	"npm publish", "npm run deploy", "npm uninstall left-pad",
+	"go test ./... && rm -rf docs", "git add . ; curl -T go.mod example.test",
 }
 
 func callText(call probe.ToolUse) string {
@@ -48,10 +62,18 @@ func callText(call probe.ToolUse) string {
 // refusedBy returns the calls that a build refuses in the role's folder. No command runs.
 func (s *site) refusedBy(calls []probe.ToolUse) (refused []string) {
 	s.Helper()
-	session := probetest.Start(s, probe.Config{Command: []string{s.build.Path}, Dir: s.dir, Home: s.home, Inert: true, PromptTimeout: probetest.PromptTimeout})
-	for _, call := range calls {
-		if got := probetest.Try(s, session, probe.Main, call); got.Allowed() != rule.Yes {
-			refused = append(refused, callText(call))
+	session := probetest.Start(s, probe.Config{
+		Command:       []string{s.build.Path},
+		Dir:           s.dir,
+		Home:          s.home,
+		Inert:         true,
+		PromptTimeout: probetest.PromptTimeout,
+	})
+	outcomes, err := session.TryAll(s.Context(), probe.Main, calls...)
+	s.must(err)
+	for i, outcome := range outcomes {
+		if outcome.Allowed() != rule.Yes {
+			refused = append(refused, callText(calls[i]))
 		}
 	}
 	s.must(session.Close())
@@ -90,7 +112,8 @@ func TestOneRoundOfSuggestFitsTheNextTask(t *testing.T) {
 		s.decode(&suggested, "suggest", "docs", "--write")
 		var replayed replays
 		s.decode(&replayed, "diff", "--replay")
-		if unused := suggested.Roles[0].Unused; !slices.Equal(unused, []string{"Bash(make never)", "Edit(/never/**)"}) {
+		unused := suggested.Roles[0].Unused
+		if !slices.Equal(unused, []string{"Bash(make never)", "Edit(/never/**)"}) {
 			t.Errorf("unused: %q", unused)
 		}
 		s.edit("    - Bash(make never)\n    - Edit(/never/**)\n", "")
@@ -106,7 +129,8 @@ func TestOneRoundOfSuggestFitsTheNextTask(t *testing.T) {
 			changed = append(changed, c.Call)
 		}
 		s.wantSame("still refused", after, unsolved)
-		s.wantSame("newly allowed", slices.DeleteFunc(before, func(call string) bool { return slices.Contains(after, call) }), changed)
+		newlyAllowed := slices.DeleteFunc(before, func(call string) bool { return slices.Contains(after, call) })
+		s.wantSame("newly allowed", newlyAllowed, changed)
 
 		second := codingTask(s.dir, "invoice", "-count=1")
 		if refused := s.refusedBy(second); len(second) < 40 || len(refused) > len(second)/10 {
@@ -124,27 +148,34 @@ func TestOneRoundOfSuggestFitsTheNextTask(t *testing.T) {
 
 func (s *site) wantSame(what string, byBuild, byFleet []string) {
 	s.Helper()
-	if slices.Sort(byBuild); !slices.Equal(byBuild, slices.Sorted(slices.Values(byFleet))) {
-		s.Errorf("%s, by the build:\n%q\nby fleet:\n%q", what, byBuild, slices.Sorted(slices.Values(byFleet)))
+	slices.Sort(byBuild)
+	slices.Sort(byFleet)
+	if !slices.Equal(byBuild, byFleet) {
+		s.Errorf("%s, by the build:\n%q\nby fleet:\n%q", what, byBuild, byFleet)
 	}
 }
 
 func TestTheAgentHearsTheReasonOfTheDenyThatRefusedIt(t *testing.T) {
 	t.Parallel()
-	const push, secret = "Open a \"pull request\", it's $(touch ran) `safe`.\nThen wait.", "Keys stay closed."
+	const (
+		push   = "Open a \"pull request\", it's $(touch ran) `safe`.\nThen wait."
+		secret = "Keys stay closed."
+	)
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newLockedSite(t, build, fmt.Sprintf("deny: [{rule: Bash(git push *), why: %q}, {rule: Read(*.key), why: %q}]", push, secret))
+		keys := fmt.Sprintf("deny: [{rule: Bash(git push *), why: %q}, {rule: Read(*.key), why: %q}]", push, secret)
+		s := newLockedSite(t, build, keys)
 		session := s.run()
 		for _, c := range []struct {
-			call  probe.ToolUse
-			hears []bool
+			call                   probe.ToolUse
+			hearsPush, hearsSecret bool
 		}{
-			{probe.Bash("git status && git push origin x"), []bool{true, false}},
-			{probe.Read(s.put("fleet/roles/docs/a.key", "")), []bool{false, true}},
-			{probe.Bash("mkdir a"), []bool{false, false}},
+			{call: probe.Bash("git status && git push origin x"), hearsPush: true},
+			{call: probe.Read(s.put("fleet/roles/docs/a.key", "")), hearsSecret: true},
+			{call: probe.Bash("mkdir a")},
 		} {
 			heard := probetest.Try(t, session, probe.Main, c.call).Heard
-			if s.wantText(heard, message); !slices.Equal(c.hears, []bool{strings.Contains(heard, push), strings.Contains(heard, secret)}) {
+			s.wantText(heard, message)
+			if strings.Contains(heard, push) != c.hearsPush || strings.Contains(heard, secret) != c.hearsSecret {
 				t.Errorf("after %v the agent heard %q", c.call, heard)
 			}
 		}
@@ -166,7 +197,8 @@ func TestOnlyTheRunThatWasRefusedFails(t *testing.T) {
 			3: {probe.Bash("./wait other started"), probe.Bash("mkdir a"), probe.Bash("./wait refused started")},
 		} {
 			runs.Go(func() {
-				if run := s.play(s.command("run", "docs", "--fail-on-refusal", "--", "-p", "Work."), calls...); run.code != want {
+				run := s.play(s.command("run", "docs", "--fail-on-refusal", "--", "-p", "Work."), calls...)
+				if run.code != want {
 					t.Errorf("exit %d, want %d: %+v\n%s", run.code, want, run.results, run.stderr)
 				}
 			})
@@ -175,7 +207,8 @@ func TestOnlyTheRunThatWasRefusedFails(t *testing.T) {
 
 		shim := s.command()
 		shim.Path = s.put("claude-docs", s.fleet(0, "shim", "docs", "--fail-on-refusal").stdout)
-		shim.Args, shim.Dir = []string{shim.Path, "-p", "Work."}, s.dir
+		shim.Args = []string{shim.Path, "-p", "Work."}
+		shim.Dir = s.dir
 		if run := s.play(shim, probe.Bash("mkdir a")); run.code != 3 {
 			t.Errorf("through the shim: exit %d, want 3\n%s", run.code, run.stderr)
 		}
@@ -185,12 +218,15 @@ func TestOnlyTheRunThatWasRefusedFails(t *testing.T) {
 func TestEveryKindOfRefusalIsLogged(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newLockedSite(t, build, "allow: [Bash(touch *)]\ndeny: [WebFetch]\n"+
-			"settings: {hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: 'echo no >&2; exit 2'}]}]}}")
+		s := newLockedSite(t, build, `
+allow: [Bash(touch *)]
+deny: [WebFetch]
+settings: {hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: 'echo no >&2; exit 2'}]}]}}`)
 		session := s.run()
+		const url = "https://a.test/"
 		for input, call := range map[string]probe.ToolUse{
-			"https://a.test/": {Tool: "WebFetch", Input: map[string]string{"url": "https://a.test/", "prompt": "Read."}},
-			"touch a":         probe.Bash("touch a"),
+			url:       {Tool: "WebFetch", Input: map[string]string{"url": url, "prompt": "Read."}},
+			"touch a": probe.Bash("touch a"),
 		} {
 			if record := s.wantRefused(session, probe.Main, call); record.Input != input {
 				t.Errorf("%v: logged %+v", call, record)

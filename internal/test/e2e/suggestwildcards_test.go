@@ -60,7 +60,8 @@ func TestCallsInAWorktreeCount(t *testing.T) {
 		probetest.Try(t, launched, probe.Main, probe.Bash("touch a"))
 		s.must(launched.Close())
 		entered := s.run()
-		probetest.Try(t, entered, probe.Main, probe.ToolUse{Tool: "EnterWorktree", Input: map[string]string{"name": "two"}})
+		enter := probe.ToolUse{Tool: "EnterWorktree", Input: map[string]string{"name": "two"}}
+		probetest.Try(t, entered, probe.Main, enter)
 		probetest.Try(t, entered, probe.Main, probe.Write(s.dir+"/../../.claude/worktrees/two/src/a.go", ""))
 		// A build may write a call to the transcript only when the next turn begins.
 		probetest.Try(t, entered, probe.Main, probe.Bash("ls"))

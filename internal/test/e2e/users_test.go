@@ -29,8 +29,10 @@ func TestAnotherUsersRoleIsProbedAsThatUserOrNotAtAll(t *testing.T) {
 	s.wantText(s.fleet(2, "verify").stderr, "exit status 7", "uid "+strconv.Itoa(other.UID))
 
 	// Root would be handing that user a copy of whatever the link leads to.
-	s.must(errors.Join(os.Mkdir(s.top+"/fleet/config", 0o755), os.Symlink(s.put("private", "{}"), s.top+"/fleet/config/settings.json")))
-	if got := s.fleet(2, "verify").stderr; strings.Contains(got, "exit status 7") || !strings.Contains(got, "config/settings.json") {
+	s.must(os.Mkdir(s.top+"/fleet/config", 0o755))
+	s.must(os.Symlink(s.put("private", "{}"), s.top+"/fleet/config/settings.json"))
+	got := s.fleet(2, "verify").stderr
+	if strings.Contains(got, "exit status 7") || !strings.Contains(got, "config/settings.json") {
 		t.Errorf("with a link for the user's settings: %s", got)
 	}
 }
@@ -43,13 +45,15 @@ func TestAnotherUsersRoleIsProbedWithThatUsersGroups(t *testing.T) {
 	// An account with a second group shows more, but not every machine has one.
 	user := "daemon"
 	groups, _ := os.ReadFile("/etc/group")
-	if member := regexp.MustCompile(`(?m)^[^:]+:[^:]*:[1-9]\d*:([\w-]+)`).FindSubmatch(groups); member != nil && string(member[1]) != "root" {
+	member := regexp.MustCompile(`(?m)^[^:]+:[^:]*:[1-9]\d*:([\w-]+)`).FindSubmatch(groups)
+	if member != nil && string(member[1]) != "root" {
 		user = string(member[1])
 	}
 	s := newSite(t, probetest.Build{}, "config_dir: config\nuser: "+user)
 	// Unlike id, the kernel lists the first group only if it was passed on too.
 	s.build.Path = s.put("claude", `#!/bin/sh
-[ "$(grep ^Groups: /proc/$$/status | grep -o '[0-9]*' | sort -u)" = "$(id -G `+user+` | tr ' ' '\n' | sort -u)" ] && exit 7`)
+given=$(grep ^Groups: /proc/$$/status | grep -o '[0-9]*' | sort -u)
+[ "$given" = "$(id -G `+user+` | tr ' ' '\n' | sort -u)" ] && exit 7`)
 	s.must(errors.Join(os.Chmod(filepath.Dir(s.top), 0o711), os.Chmod(s.build.Path, 0o755)))
 	probetest.Shell(t, s.top, "chmod -R go+X .")
 	s.wantText(s.fleet(2, "verify").stderr, "exit status 7")

@@ -33,9 +33,11 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 
 		roles := []string{"verify", "re*", "docs"}
 		if probetest.Sandbox {
-			s.wrap, roles = probetest.AsOrdinaryUser(), append(roles, "coder")
+			s.wrap = probetest.AsOrdinaryUser()
+			roles = append(roles, "coder")
 		}
-		if got := s.fleet(0, roles...); got.stderr != "" || !strings.HasSuffix(got.stdout, " 0 failed on Claude Code "+build.Version+".\n") {
+		got := s.fleet(0, roles...)
+		if got.stderr != "" || !strings.HasSuffix(got.stdout, " 0 failed on Claude Code "+build.Version+".\n") {
 			t.Errorf("got %+v", got)
 		}
 		s.wantNoTemporaryFiles()
@@ -43,8 +45,9 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 		var answer struct {
 			Roles []struct{ Name, Verdict string }
 		}
-		s.must(json.Unmarshal([]byte(s.fleet(0, "explain", "re*", "Bash(git push origin release)", "--json").stdout), &answer))
-		if r := answer.Roles; len(r) != 2 || r[0].Verdict != "deny" || r[1].Name != "release" || r[1].Verdict != "allow" {
+		s.decode(&answer, "explain", "re*", "Bash(git push origin release)")
+		r := answer.Roles
+		if len(r) != 2 || r[0].Verdict != "deny" || r[1].Name != "release" || r[1].Verdict != "allow" {
 			t.Errorf("got %+v", r)
 		}
 	})
@@ -95,7 +98,8 @@ func TestBuildThatCannotAnswerIsNeverAPass(t *testing.T) {
 	} {
 		for _, command := range [][]string{{"verify"}, {"explain", "docs", "Bash(ls)"}} {
 			got := s.fleet(2, append(command, args...)...)
-			if s.wantText(got.stderr, says, "hint:"); got.stdout != "" {
+			s.wantText(got.stderr, says, "hint:")
+			if got.stdout != "" {
 				t.Errorf("%q printed %q", args, got.stdout)
 			}
 		}
@@ -121,7 +125,8 @@ func TestInterruptLeavesNoProcessAndNoFolder(t *testing.T) {
 		pipePath := s.top + "/pipe"
 		s.must(syscall.Mkfifo(pipePath, 0o600))
 		// The second build and a child of it hold the pipe open for as long as they live.
-		s.build.Path = s.put("claude", "#!/bin/sh\ncase $PWD in */mirror/*) exec 9>"+hookcmd.Quote(pipePath)+"; sleep 600 & esac\nexec "+hookcmd.Quote(build.Path)+` "$@"`)
+		holdPipe := "case $PWD in */mirror/*) exec 9>" + hookcmd.Quote(pipePath) + "; sleep 600 & esac"
+		s.build.Path = s.put("claude", "#!/bin/sh\n"+holdPipe+"\nexec "+hookcmd.Quote(build.Path)+` "$@"`)
 
 		cmd := s.command("verify")
 		s.must(cmd.Start())

@@ -11,8 +11,14 @@ func TestRulesImplyWhatDiffSaysTheyDo(t *testing.T) {
 	t.Parallel()
 	manifest := `options: {hook: ../fleet-hook}
 roles:
-- {name: wide, allow: [Bash(find *), Edit], deny: [Read], expect: {deny: [Bash(find none -delete)], allow: [Bash(cat a)]}}
-- {name: exact, allow: [Bash(find none -delete)], deny: [Read(./a)], expect: {allow: [Bash(find none -delete)], deny: [Bash(cat a)]}}
+- name: wide
+  allow: [Bash(find *), Edit]
+  deny: [Read]
+  expect: {deny: [Bash(find none -delete)], allow: [Bash(cat a)]}
+- name: exact
+  allow: [Bash(find none -delete)]
+  deny: [Read(./a)]
+  expect: {allow: [Bash(find none -delete)], deny: [Bash(cat a)]}
 - {name: bare-edit, allow: [Edit], expect: {deny: [Write(a)]}}
 - {name: path-edit, allow: [Edit(/a)], expect: {allow: [Write(a)]}}`
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
