@@ -23,14 +23,14 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 		return a.printJSON(result)
 	}
 	width := 0
-	for _, able := range slices.Concat(result.Roles, result.Indirect) {
-		width = columnWidth(width, able.Name)
+	for _, match := range slices.Concat(result.Roles, result.Indirect) {
+		width = columnWidth(width, match.Name)
 	}
-	for _, able := range result.Roles {
-		a.printf("%-*s  by %s, as in %s\n", width, able.Name, grantOf(able), able.Example)
+	for _, match := range result.Roles {
+		a.printf("%-*s  by %s, as in %s\n", width, match.Name, grantOf(match), match.Example)
 	}
-	for _, able := range result.Indirect {
-		a.printf("%-*s  indirectly, through %s\n", width, able.Name, grantOf(able))
+	for _, match := range result.Indirect {
+		a.printf("%-*s  indirectly, through %s\n", width, match.Name, grantOf(match))
 	}
 	for _, name := range result.Unknown {
 		a.printf("%-*s  fleet cannot tell; ask fleet explain\n", width, name)
@@ -40,9 +40,9 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 }
 
 // grantOf names what lets a role make a call.
-func grantOf(able fleet.Able) string {
-	if able.Sandbox {
+func grantOf(match fleet.RoleMatch) string {
+	if match.Sandbox {
 		return "the sandbox's autoAllowBashIfSandboxed"
 	}
-	return cmp.Or(able.Rule.String(), "no rule")
+	return cmp.Or(match.Rule.String(), "no rule")
 }

@@ -17,10 +17,10 @@ import (
 
 // CanResult lists the roles that can make some call that a rule matches. Programs rely on every field.
 type CanResult struct {
-	Roles []Able `json:"roles"`
+	Roles []RoleMatch `json:"roles"`
 	// Indirect holds the roles that could get there only through a program that runs
 	// anything, or through another spelling of the command.
-	Indirect []Able `json:"indirect"`
+	Indirect []RoleMatch `json:"indirect"`
 	// Unknown holds the roles for which the model cannot tell.
 	Unknown []string `json:"unknown"`
 	// OutOfSync holds the roles of this host whose files may allow more than the manifest does.
@@ -28,8 +28,9 @@ type CanResult struct {
 	Warnings  diag.List `json:"-"`
 }
 
-// Able is a role, the allow that lets it make a call, and the call. The allow is "" if the call needs none.
-type Able struct {
+// RoleMatch is a role that can make a call, with the allow that lets it and an example.
+// Rule is "" if the call needs no allow.
+type RoleMatch struct {
 	Name    string    `json:"name"`
 	Rule    rule.Rule `json:"rule"`
 	Example rule.Call `json:"example,omitzero"`
@@ -39,21 +40,18 @@ type Able struct {
 
 // Can asks the model about the roles of every host that match globs. It goes by the manifest, and needs no build.
 func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanResult, error) {
-	if flaw := lint.FindFlaw(asked, rule.Deny, rule.Place{}); flaw.Kind != "" && flaw.Kind != lint.UnknownTool || asked.CarvesOut() {
-		example := "Bash(git push *)"
-		if flaw.Fix.HasParenthesis() {
-			example = flaw.Fix.String()
-		}
-		return nil, diag.Errorf("%q %s", asked, cmp.Or(flaw.Why, "matches nothing by itself")).Hintf("write a rule such as %s", example)
+	if err := requireMatchable(asked); err != nil {
+		return nil, err
 	}
 	if err := f.Manifest.RequireMatches(globs, manifest.Names(f.Manifest.Roles)); err != nil {
 		return nil, err
 	}
 	query := rule.NewQuery(asked)
-	result := &CanResult{Roles: []Able{}, Indirect: []Able{}, Unknown: []string{}}
+	result := &CanResult{Roles: []RoleMatch{}, Indirect: []RoleMatch{}, Unknown: []string{}}
 	result.OutOfSync, result.Warnings = differFromManifest(ctx, f, globs)
 	if words, wildcard := asked.Words(); len(words) > 0 && !wildcard {
-		result.Warnings.Add(diag.Pos{}, "%s matches that command only with no more arguments", asked).Hintf("to take those in, ask for %s", rule.ForPrefix(words...))
+		result.Warnings.Add(diag.Pos{}, "%s matches that command only with no more arguments", asked).
+			Hintf("to take those in, ask for %s", rule.ForPrefix(words...))
 	}
 	for _, role := range f.Manifest.Roles {
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
@@ -62,18 +60,33 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		found, bySandbox := askRole(query, role)
 		switch {
 		case found.Answer == rule.Yes && bySandbox:
-			result.Roles = append(result.Roles, Able{Name: role.Name, Example: found.Example, Sandbox: true})
+			result.Roles = append(result.Roles, RoleMatch{Name: role.Name, Example: found.Example, Sandbox: true})
 		case found.Answer == rule.Yes:
-			result.Roles = append(result.Roles, Able{Name: role.Name, Rule: found.By, Example: found.Example})
+			result.Roles = append(result.Roles, RoleMatch{Name: role.Name, Rule: found.By, Example: found.Example})
 		case !found.Indirect.IsZero() && bySandbox:
-			result.Indirect = append(result.Indirect, Able{Name: role.Name, Sandbox: true})
+			result.Indirect = append(result.Indirect, RoleMatch{Name: role.Name, Sandbox: true})
 		case !found.Indirect.IsZero():
-			result.Indirect = append(result.Indirect, Able{Name: role.Name, Rule: found.Indirect})
+			result.Indirect = append(result.Indirect, RoleMatch{Name: role.Name, Rule: found.Indirect})
 		case found.Answer == rule.Unknown:
 			result.Unknown = append(result.Unknown, role.Name)
 		}
 	}
 	return result, context.Cause(ctx)
+}
+
+// requireMatchable refuses a rule that can match no call, since "no role can" would then mislead.
+func requireMatchable(asked rule.Rule) error {
+	flaw := lint.FindFlaw(asked, rule.Deny, rule.Place{})
+	flawed := flaw.Kind != "" && flaw.Kind != lint.UnknownTool
+	if !flawed && !asked.CarvesOut() {
+		return nil
+	}
+	example := "Bash(git push *)"
+	if flaw.Fix.HasParenthesis() {
+		example = flaw.Fix.String()
+	}
+	why := cmp.Or(flaw.Why, "matches nothing by itself")
+	return diag.Errorf("%q %s", asked, why).Hintf("write a rule such as %s", example)
 }
 
 // askRole puts a query to a role's rules and, if they do not allow the call, to its sandbox too.
@@ -88,7 +101,8 @@ func askRole(query *rule.Query, role *policy.Role) (found rule.Ability, bySandbo
 	return query.Ask(allows, role.Deny, role.Directories, place), true
 }
 
-// differFromManifest names the roles of this host whose files may allow more than the manifest, or allow nothing for now.
+// differFromManifest names the roles of this host whose files may allow more than the manifest.
+// It warns of those, and of the roles that are stopped.
 func differFromManifest(ctx context.Context, f *Fleet, globs []string) (outOfSync []string, warnings diag.List) {
 	p, err := currentPlan(ctx, f)
 	if err != nil {
@@ -98,10 +112,14 @@ func differFromManifest(ctx context.Context, f *Fleet, globs []string) (outOfSyn
 		return slices.DeleteFunc(names, func(name string) bool { return !manifest.Matches(globs, name) })
 	}
 	changed := p.Names(func(r *plan.Role) bool {
-		return r.Action == plan.Update || r.Action == plan.Create && r.Before != nil || r.Failed()
+		wasDeleted := r.Action == plan.Create && r.Before != nil
+		return r.Action == plan.Update || wasDeleted || r.Failed()
 	})
-	if outOfSync = asked(append(changed, namesOf(p.Removed)...)); len(outOfSync) > 0 {
-		warnings.Add(diag.Pos{}, "this goes by the manifest, and the files of %s may allow more", diag.Names(outOfSync)).Hintf("read fleet diff")
+	outOfSync = asked(append(changed, namesOf(p.Removed)...))
+	if len(outOfSync) > 0 {
+		const message = "this goes by the manifest, and the files of %s may allow more"
+		warnings.Add(diag.Pos{}, message, diag.Names(outOfSync)).Hintf("read fleet diff")
 	}
-	return outOfSync, append(warnings, stopWarnings(asked(p.Names(func(r *plan.Role) bool { return r.Stopped })))...)
+	stopped := asked(p.Names(func(r *plan.Role) bool { return r.Stopped }))
+	return outOfSync, append(warnings, stopWarnings(stopped)...)
 }

@@ -12,8 +12,13 @@ func Check(ctx context.Context, f *Fleet) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return check.Fleet{
-		Manifest: f.Manifest, Options: f.Options, Roles: f.Roles, Plan: p,
-		Whole: len(f.globs) == 0, Progress: f.config.progress("checking"),
-	}.Check(ctx)
+	subject := check.Fleet{
+		Manifest: f.Manifest,
+		Options:  f.Options,
+		Roles:    f.Roles,
+		Plan:     p,
+		Whole:    len(f.globs) == 0,
+		Progress: f.config.progress("checking"),
+	}
+	return subject.Check(ctx)
 }

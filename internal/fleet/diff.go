@@ -20,15 +20,17 @@ func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := planner(f, record)
-	s.Force, s.Examples = force, true
-	p, err := s.Plan(ctx)
+	request := planner(f, record)
+	request.Force = force
+	request.Examples = true
+	p, err := request.Plan(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var warnings diag.List
 	if _, err := exec.LookPath(f.Options.Hook); err != nil {
-		warnings.Add(diag.Pos{}, "the hook %s is missing or not executable, so sync will refuse", f.Options.Hook).Hintf(hookcmd.InstallHint)
+		warnings.Add(diag.Pos{}, "the hook %s is missing or not executable, so sync will refuse", f.Options.Hook).
+			Hintf(hookcmd.InstallHint)
 	}
 	p.Warnings = slices.Concat(warnings, f.HostWarnings(), p.Warnings, f.renamedStopWarnings(p))
 	return p, nil
@@ -66,5 +68,11 @@ func currentPlan(ctx context.Context, f *Fleet) (*plan.Plan, error) {
 
 // planner returns what a sync of the selected roles is planned from.
 func planner(f *Fleet, record *state.Record) plan.Sync {
-	return plan.Sync{Manifest: f.Manifest, Options: f.Options, Roles: f.Roles, Record: record, Progress: f.config.progress("reading")}
+	return plan.Sync{
+		Manifest: f.Manifest,
+		Options:  f.Options,
+		Roles:    f.Roles,
+		Record:   record,
+		Progress: f.config.progress("reading"),
+	}
 }

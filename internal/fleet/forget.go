@@ -40,7 +40,8 @@ func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (Wri
 }
 
 // forgetStops takes the marks of forgotten roles out of the state, and says what that does to each stop.
-func forgetStops(w *writer, f *Fleet, forgotten []plan.RemovedRole, unlocked bool) (warnings diag.List, err error) {
+func forgetStops(w *writer, f *Fleet, forgotten []plan.RemovedRole, unlocked bool) (diag.List, error) {
+	var warnings diag.List
 	stopped, err := w.store.Stopped()
 	if err != nil {
 		return nil, err
@@ -76,6 +77,7 @@ func RemovedNames(f *Fleet) ([]string, error) {
 	return namesOf(plan.RemovedRoles(record, f.Manifest, f.Options.Host)), nil
 }
 
+// selectRemoved returns the removed roles that match globs, and an error for each glob that matches none.
 func selectRemoved(f *Fleet, removed []plan.RemovedRole, globs []string) ([]plan.RemovedRole, error) {
 	var problems diag.List
 	for _, glob := range globs {
@@ -89,7 +91,8 @@ func selectRemoved(f *Fleet, removed []plan.RemovedRole, globs []string) ([]plan
 			problems.Add(diag.Pos{}, "no role that left the manifest matches %q", glob).Hintf("fleet diff lists them")
 		}
 	}
-	return slices.DeleteFunc(removed, func(t plan.RemovedRole) bool { return !manifest.Matches(globs, t.Role) }), problems.Err()
+	selected := slices.DeleteFunc(removed, func(r plan.RemovedRole) bool { return !manifest.Matches(globs, r.Role) })
+	return selected, problems.Err()
 }
 
 func namesOf(removed []plan.RemovedRole) []string {

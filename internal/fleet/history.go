@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -52,6 +51,9 @@ func RoleHistory(c Config, globs []string) (RoleHistoryResult, error) {
 			known[role.Name] = true
 		}
 	}
-	result := RoleHistoryResult{append([]state.RoleEntry{}, entries...), damaged}
-	return result, cmp.Or(err, src.RequireMatches(globs, slices.Sorted(maps.Keys(known))))
+	result := RoleHistoryResult{Entries: append([]state.RoleEntry{}, entries...), Warnings: damaged}
+	if err != nil {
+		return result, err
+	}
+	return result, src.RequireMatches(globs, slices.Sorted(maps.Keys(known)))
 }

@@ -71,12 +71,16 @@ func redirectImport(c Config, im *importer.Import, into string) (string, error) 
 	wanted, _ := filepath.Abs(into) // With no current folder, no file matches.
 	for name, text := range m.Texts {
 		if m.PathOf(name) == realpath.Of(wanted) {
-			im.Source, im.Text = m.SourceOf(name), text
-			im.Parse = func(text []byte) (*manifest.Manifest, error) { return m.WithTexts(map[string][]byte{name: text}) }
+			im.Source = m.SourceOf(name)
+			im.Text = text
+			im.Parse = func(text []byte) (*manifest.Manifest, error) {
+				return m.WithTexts(map[string][]byte{name: text})
+			}
 			return m.PathOf(name), nil
 		}
 	}
-	return "", diag.At(diag.Pos{File: into}, "%s does not include it", m.Name).Hintf("create it with the line roles: [], and list it under include")
+	return "", diag.At(diag.Pos{File: into}, "%s does not include it", m.Name).
+		Hintf("create it with the line roles: [], and list it under include")
 }
 
 func newImport(c Config, dirs []string) (importer.Import, error) {
@@ -93,7 +97,8 @@ func newImport(c Config, dirs []string) (importer.Import, error) {
 	if im.Text, err = im.Source.Read(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return im, err
 	}
-	im.Parse, im.Relative = im.Source.ParseDraft, map[string]bool{}
+	im.Parse = im.Source.ParseDraft
+	im.Relative = map[string]bool{}
 	for _, dir := range dirs {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(here.Dir, dir)

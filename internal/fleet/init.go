@@ -28,7 +28,8 @@ func Init(c Config) (written []string, err error) {
 	}
 	defer lock.Close()
 	if _, err := os.Lstat(src.Path()); err == nil {
-		return nil, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").Hintf("edit it, or add roles with fleet import DIR")
+		return nil, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").
+			Hintf("edit it, or add roles with fleet import DIR")
 	}
 	if err := writeManifest(src.Path(), nil, importer.Starter); err != nil {
 		return nil, err
@@ -37,5 +38,8 @@ func Init(c Config) (written []string, err error) {
 	if _, err := os.Lstat(ignore.Path()); err == nil {
 		return []string{src.Name}, nil
 	}
-	return []string{src.Name, filepath.Join(filepath.Dir(src.Name), ignore.Name)}, ignore.Write([]byte(ignoredFiles), 0o644)
+	if err := ignore.Write([]byte(ignoredFiles), 0o644); err != nil {
+		return []string{src.Name}, err
+	}
+	return []string{src.Name, filepath.Join(filepath.Dir(src.Name), ignore.Name)}, nil
 }

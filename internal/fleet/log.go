@@ -26,7 +26,7 @@ type Logs struct {
 // host's. It needs no sound manifest, and for gathered logs none at all.
 func OpenLogs(c Config, from string, filter denylog.Filter) (*Logs, error) {
 	if from != "" {
-		return &Logs{denylog.Gathered(from, filter), from, c, filter}, nil
+		return &Logs{Logs: denylog.Gathered(from, filter), Path: from, config: c, filter: filter}, nil
 	}
 	_, options, err := locate(c)
 	if err != nil {
@@ -38,7 +38,7 @@ func OpenLogs(c Config, from string, filter denylog.Filter) (*Logs, error) {
 	if record, err := dir.ReadRecord(); err == nil {
 		logs.Gaps = append(logs.Gaps, denylog.HookGaps(dir, record.Hooks(), filter)...)
 	}
-	return &Logs{logs, dir.Logs(), c, filter}, nil
+	return &Logs{Logs: logs, Path: dir.Logs(), config: c, filter: filter}, nil
 }
 
 // Follow gives visit each record of this host's logs, and then each new one, until ctx
@@ -70,12 +70,14 @@ func (l *Logs) Err() error {
 
 // requireRoles catches a misspelt role, which would otherwise look like a quiet one.
 func (l *Logs) requireRoles() error {
-	place, names := manifest.Source{Name: l.Path}, l.Roles()
+	place := manifest.Source{Name: l.Path}
+	names := l.Roles()
 	if place.RequireMatches(l.filter.Roles, names) == nil {
 		return nil
 	}
 	if f, err := Open(l.config, nil); err == nil {
-		place, names = f.Manifest.Source, append(names, manifest.Names(f.Manifest.Roles)...)
+		place = f.Manifest.Source
+		names = append(names, manifest.Names(f.Manifest.Roles)...)
 		slices.Sort(names)
 	}
 	return place.RequireMatches(l.filter.Roles, slices.Compact(names))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/go-multierror"
@@ -18,7 +17,7 @@ import (
 	"fleet/internal/verify/probe"
 )
 
-// ProbeOptions are those of every operation that questions a build.
+// ProbeOptions are the options of every operation that asks a real Claude Code.
 type ProbeOptions struct {
 	// Jobs is how many roles are probed at once.
 	Jobs int
@@ -37,12 +36,15 @@ type probed[T any] struct {
 
 // probeRoles calls ask for each selected role, side by side. A role's own failure
 // is in its result.
-func probeRoles[T any](ctx context.Context, f *Fleet, o ProbeOptions, ask func(verify.Prober, *policy.Role) (T, error)) ([]probed[T], error) {
+func probeRoles[T any](
+	ctx context.Context, f *Fleet, o ProbeOptions, ask func(verify.Prober, *policy.Role) (T, error),
+) ([]probed[T], error) {
 	if o.Jobs < 1 || o.Timeout <= 0 {
 		return nil, errors.New("--jobs and --timeout must be more than 0")
 	}
 	if len(f.Roles) == 0 {
-		return nil, diag.Errorf("there is no role to probe on the host %q", f.Options.Host).Hintf("--host NAME acts as another host")
+		return nil, diag.Errorf("there is no role to probe on the host %q", f.Options.Host).
+			Hintf("--host NAME acts as another host")
 	}
 	if _, err := otherFolder(f.Roles[0], o.Dir); err != nil {
 		return nil, err
@@ -51,12 +53,20 @@ func probeRoles[T any](ctx context.Context, f *Fleet, o ProbeOptions, ask func(v
 	if err != nil {
 		return nil, err
 	}
-	prober := verify.Prober{Claude: path, Hook: f.Options.Hook, ManagedDir: f.Options.ManagedDir, Timeout: o.Timeout, Site: plan.Sites(f.Manifest, f.Options)}
+	shared := verify.Prober{
+		Claude:     path,
+		Hook:       f.Options.Hook,
+		ManagedDir: f.Options.ManagedDir,
+		Timeout:    o.Timeout,
+		Site:       plan.Sites(f.Manifest, f.Options),
+	}
 	f.config.commit()
 	all := make([]probed[T], len(f.Roles))
 	parallel.Each(ctx, len(all), o.Jobs, f.config.progress("probing"), func(i int) {
-		p, prober := probed[T]{role: f.Roles[i]}, prober
-		if prober.Dir, p.err = otherFolder(p.role, o.Dir); p.err == nil {
+		p := probed[T]{role: f.Roles[i]}
+		prober := shared
+		prober.Dir, p.err = otherFolder(p.role, o.Dir)
+		if p.err == nil {
 			p.result, p.err = ask(prober, p.role)
 		}
 		all[i] = p
@@ -83,7 +93,8 @@ func probeErrors[T any](all []probed[T]) error {
 	var gathered *multierror.Error
 	for _, err := range distinct {
 		// It is not wrapped, or its parts would be shown one by one, without the names.
-		gathered = multierror.Append(gathered, diag.Errorf("%s: %v", diag.Names(names[err.Error()]), err).Hintf("%s", probeHint(err)))
+		named := diag.Errorf("%s: %v", diag.Names(names[err.Error()]), err)
+		gathered = multierror.Append(gathered, named.Hintf("%s", probeHint(err)))
 	}
 	return gathered.ErrorOrNil()
 }
@@ -92,13 +103,12 @@ func probeHint(err error) string {
 	if hint := diag.HintOf(err); hint != "" {
 		return hint
 	}
-	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
-	case is(probe.ErrTimeout):
+	case errors.Is(err, probe.ErrTimeout):
 		return "check that --claude names Claude Code; on a busy machine, lower --jobs or raise --timeout"
-	case slices.ContainsFunc([]error{probe.ErrExited, probe.ErrProtocol}, is):
+	case errors.Is(err, probe.ErrExited), errors.Is(err, probe.ErrProtocol):
 		return "check that --claude names Claude Code 2.1.282 or later; if it does, that build needs a newer fleet"
-	case is(fs.ErrPermission):
+	case errors.Is(err, fs.ErrPermission):
 		return "the role's user must be able to run Claude Code, and to enter the role's folder and TMPDIR"
 	}
 	return ""

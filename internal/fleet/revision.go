@@ -21,6 +21,17 @@ type revisionFiles struct {
 	read  func(path string) (map[string][]byte, error)
 }
 
+// filesAt returns the files of a revision of the repository that holds dir.
+func filesAt(ctx context.Context, dir, name string) (revisionFiles, error) {
+	revision, err := git.Resolve(ctx, dir, name)
+	if err != nil {
+		return revisionFiles{}, err
+	}
+	paths, err := revision.Paths(ctx)
+	read := func(path string) (map[string][]byte, error) { return revision.Read(ctx, path) }
+	return revisionFiles{paths: paths, read: read}, err
+}
+
 func (r revisionFiles) Glob(pattern string) ([]string, error) {
 	return manifest.Matching(pattern, r.paths), nil
 }
@@ -39,17 +50,15 @@ func loadBase(ctx context.Context, m *manifest.Manifest, base string) (*manifest
 		// The old text is usually a temporary file, but its paths started from the same folder.
 		old, err := manifest.Source{Name: base, Dir: m.Dir}.Load()
 		if err == nil && len(old.Include) > 0 {
-			return nil, diag.At(diag.Pos{File: base}, "it includes other files, whose older texts it does not hold").Hintf("give --base a git revision")
+			return nil, diag.At(diag.Pos{File: base}, "it includes other files, whose older texts it does not hold").
+				Hintf("give --base a git revision")
 		}
 		return old, err
 	}
-	revision, err := git.Resolve(ctx, m.Dir, base)
-	files := revisionFiles{read: func(path string) (map[string][]byte, error) { return revision.Read(ctx, path) }}
-	if err == nil {
-		files.paths, err = revision.Paths(ctx)
-	}
+	files, err := filesAt(ctx, m.Dir, base)
 	if err != nil {
-		return nil, diag.At(diag.Pos{File: base}, "no such file or git revision: %w", err).Hintf("name the older manifest, or a revision such as main")
+		return nil, diag.At(diag.Pos{File: base}, "no such file or git revision: %w", err).
+			Hintf("name the older manifest, or a revision such as main")
 	}
 	text, err := files.Read(m.Path())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +66,8 @@ func loadBase(ctx context.Context, m *manifest.Manifest, base string) (*manifest
 	} else if err != nil {
 		return nil, err
 	}
-	return manifest.Source{Name: filepath.Join(base+":", filepath.Base(m.Name)), Dir: m.Dir, Files: files}.Parse(text)
+	name := filepath.Join(base+":", filepath.Base(m.Name))
+	return manifest.Source{Name: name, Dir: m.Dir, Files: files}.Parse(text)
 }
 
 // commitOf returns the commit that the manifest's repository is at, if it has one, and

@@ -53,7 +53,8 @@ func Rollback(ctx context.Context, c Config, o RollbackOptions) (WriteResult, er
 		return result, err
 	}
 	p := plan.Rollback(entry, w.record, stopped, o.Force)
-	err = w.apply(ctx, p, state.Header{Command: fmt.Sprint("rollback ", entry.ID), Host: options.Host}, "rolled back", &result)
+	header := state.Header{Command: fmt.Sprint("rollback ", entry.ID), Host: options.Host}
+	err = w.apply(ctx, p, header, "rolled back", &result)
 	result.Warnings = append(result.Warnings, nextSyncWarnings(ctx, c, p, w.record)...)
 	return result, err
 }
@@ -69,7 +70,8 @@ func entryToUndo(dir state.Dir, id int) (*state.Entry, error) {
 	if older := slices.DeleteFunc(headers, isStop); err == nil && id == 0 && len(older) > 0 {
 		return dir.Entry(older[0].ID)
 	}
-	return nil, diag.Errorf("entry %d is a %s, which a rollback never undoes", entry.ID, entry.Command).Hintf("use fleet stop and fleet resume")
+	return nil, diag.Errorf("entry %d is a %s, which a rollback never undoes", entry.ID, entry.Command).
+		Hintf("use fleet stop and fleet resume")
 }
 
 // nextSyncWarnings names the restored roles that the next sync would change again.
@@ -86,7 +88,8 @@ func nextSyncWarnings(ctx context.Context, c Config, done *plan.Plan, record *st
 	f, err := Open(c, nil)
 	if err != nil {
 		return diag.List{
-			diag.Errorf("the manifest does not load, so whether the next sync would undo this is unknown").Hintf("fleet diff shows its mistakes"),
+			diag.Errorf("the manifest does not load, so whether the next sync would undo this is unknown").
+				Hintf("fleet diff shows its mistakes"),
 		}
 	}
 	f.Roles = slices.DeleteFunc(f.Roles, func(r *policy.Role) bool { return !restored[r.Dir] })

@@ -36,18 +36,24 @@ func Shim(f *Fleet, role *policy.Role, o ShimOptions) (string, error) {
 	if err != nil {
 		return "", diag.Errorf("cannot find fleet's own program: %w", err).Hintf("start fleet by its path")
 	}
-	script := "#!/bin/sh\n# Stands in for claude: runs the role " + role.Name + " in the current folder. fleet shim wrote it.\n" +
-		"exec " + hookcmd.Quote(self) + " run " + hookcmd.Quote(role.Name) + " --dir . --drop-overrides"
+	script := "#!/bin/sh\n"
+	script += "# Stands in for claude: runs the role " + role.Name + " in the current folder. fleet shim wrote it.\n"
+	script += "exec " + hookcmd.Quote(self) + " run " + hookcmd.Quote(role.Name) + " --dir . --drop-overrides"
 	if o.FailOnRefusal {
 		script += " --fail-on-refusal"
 	}
 	for _, name := range o.PassFlags {
 		script += " --pass-flag=" + hookcmd.Quote(name)
 	}
-	for _, option := range [][2]string{
-		{"manifest", f.Manifest.Path()}, {"claude", build}, {"hook", f.Options.Hook}, {"state-dir", f.Options.StateDir}, {"managed-dir", f.Options.ManagedDir},
-	} {
-		script += " \\\n\t--" + option[0] + " " + hookcmd.Quote(option[1])
+	paths := []struct{ flag, path string }{
+		{flag: "manifest", path: f.Manifest.Path()},
+		{flag: "claude", path: build},
+		{flag: "hook", path: f.Options.Hook},
+		{flag: "state-dir", path: f.Options.StateDir},
+		{flag: "managed-dir", path: f.Options.ManagedDir},
+	}
+	for _, option := range paths {
+		script += " \\\n\t--" + option.flag + " " + hookcmd.Quote(option.path)
 	}
 	if f.config.Flags.Changed("host") {
 		script += " --host " + hookcmd.Quote(f.Options.Host)

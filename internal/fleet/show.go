@@ -24,5 +24,9 @@ func Show(ctx context.Context, f *Fleet, role *policy.Role) (ShowResult, error) 
 	if err != nil {
 		return ShowResult{}, err
 	}
-	return ShowResult{slices.Concat(report.Findings, report.Accepted), report.Finished(), f.stopWarningsFor([]*policy.Role{role})}, nil
+	return ShowResult{
+		Outside:  slices.Concat(report.Findings, report.Accepted),
+		Finished: report.Finished(),
+		Warnings: f.stopWarningsFor([]*policy.Role{role}),
+	}, nil
 }

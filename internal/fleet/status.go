@@ -56,9 +56,10 @@ type RoleStatus struct {
 	Verified []string `json:"verified"`
 }
 
-// Fine reports whether every role is in sync and at work.
+// Fine reports whether every role is in sync, and none is stopped or unlocked.
 func (s *StatusResult) Fine() bool {
-	return len(s.Unlocked) == 0 && !slices.ContainsFunc(s.Roles, func(r RoleStatus) bool { return !r.InSync || r.Stopped })
+	needsAttention := func(r RoleStatus) bool { return !r.InSync || r.Stopped }
+	return len(s.Unlocked) == 0 && !slices.ContainsFunc(s.Roles, needsAttention)
 }
 
 // Status says how each selected role stands. It runs no program.
@@ -67,8 +68,12 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &StatusResult{Roles: make([]RoleStatus, len(p.Roles)), Warnings: slices.Concat(f.HostWarnings(), p.Warnings)}
-	verified, unlisted := f.State().Verified(), make([]bool, len(p.Roles))
+	result := &StatusResult{
+		Roles:    make([]RoleStatus, len(p.Roles)),
+		Warnings: slices.Concat(f.HostWarnings(), p.Warnings),
+	}
+	verified := f.State().Verified()
+	unlisted := make([]bool, len(p.Roles))
 	parallel.Each(ctx, len(p.Roles), runtime.GOMAXPROCS(0), nil, func(i int) {
 		status, err := roleStatus(f.State(), f.Roles[i], p.Roles[i], verified)
 		result.Roles[i] = status
@@ -87,7 +92,8 @@ func Status(ctx context.Context, f *Fleet) (*StatusResult, error) {
 		unknown = append(unknown, result.addRemoved(f.State(), p.Removed)...)
 	}
 	if len(unknown) > 0 {
-		result.Warnings.Add(diag.Pos{}, "cannot list all the running agents of %s", diag.Names(unknown)).Hintf("run fleet as the role's user or as root, and look at runs in the role's log folder")
+		result.Warnings.Add(diag.Pos{}, "cannot list all the running agents of %s", diag.Names(unknown)).
+			Hintf("run fleet as the role's user or as root, and look at runs in the role's log folder")
 	}
 	return result, context.Cause(ctx)
 }

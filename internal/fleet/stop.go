@@ -54,9 +54,11 @@ func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, s
 		failures = multierror.Append(failures, w.store.SetStopped(t.Role, stop))
 	}
 	hookOf := func(name string) hookcmd.Hook { return plan.HookOf(&policy.Role{Name: name}, options) }
-	command, verb := resumeCommand, "resumed"
+	command := resumeCommand
+	verb := "resumed"
 	if stop {
-		command, verb = stopCommand, "stopped"
+		command = stopCommand
+		verb = "stopped"
 	}
 	p := plan.Stop(targets, w.record, hookOf, stop)
 	p.Urgent = stop
@@ -67,7 +69,8 @@ func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, s
 // matchingTargets looks among the roles that were synced and, if the manifest loads, those
 // that it has now. It also returns all their names.
 func matchingTargets(c Config, record *state.Record, globs []string) (matching []state.Target, names []string) {
-	targets, synced := record.Targets(), map[string]state.Target{}
+	targets := record.Targets()
+	synced := map[string]state.Target{}
 	for _, t := range targets {
 		synced[t.Dir] = t
 	}
@@ -83,7 +86,8 @@ func matchingTargets(c Config, record *state.Record, globs []string) (matching [
 		names = append(names, t.Role)
 		if manifest.Matches(globs, t.Role) && !taken[t.Dir] {
 			// A role that was renamed and not yet synced is still known by its old name.
-			matching, taken[t.Dir] = append(matching, cmp.Or(synced[t.Dir], t)), true
+			matching = append(matching, cmp.Or(synced[t.Dir], t))
+			taken[t.Dir] = true
 		}
 	}
 	return matching, names
@@ -117,7 +121,11 @@ func stopWarnings(stopped []string) diag.List {
 	if len(stopped) == 0 {
 		return nil
 	}
-	return diag.List{diag.Errorf("stopped, and so refused every call for now: %s", diag.Names(stopped)).Hintf("fleet resume gives these rules back")}
+	warning := diag.Errorf("role %s is stopped, so all its calls are refused", stopped[0])
+	if len(stopped) > 1 {
+		warning = diag.Errorf("roles %s are stopped, so all their calls are refused", diag.Names(stopped))
+	}
+	return diag.List{warning.Hintf("fleet resume gives these rules back")}
 }
 
 // stopWarningsFor is [stopWarnings] for those of roles that the state marks as stopped.

@@ -40,7 +40,8 @@ func Trust(ctx context.Context, f *Fleet) ([]*TrustedProject, error) {
 		if err := trustAll(ctx, user, theirs); err != nil {
 			failures = multierror.Append(failures, err)
 			for _, p := range theirs {
-				p.Changed, p.Error = false, err.Error()
+				p.Changed = false
+				p.Error = err.Error()
 			}
 		}
 	}
@@ -59,7 +60,8 @@ func projectsOf(roles []*policy.Role) (projects []*TrustedProject, failures *mul
 		path := claude.Project(role.Dir)
 		i := slices.IndexFunc(projects, func(p *TrustedProject) bool { return p.Path == path && p.user == user })
 		if i < 0 {
-			i, projects = len(projects), append(projects, &TrustedProject{Path: path, File: user.StatePath(), user: user})
+			i = len(projects)
+			projects = append(projects, &TrustedProject{Path: path, File: user.StatePath(), user: user})
 		}
 		projects[i].Roles = append(projects[i].Roles, role.Name)
 		projects[i].Repository = projects[i].Repository || git.Root(realpath.Of(role.Dir)) != ""
@@ -74,7 +76,8 @@ func trustingUser(role *policy.Role) (claude.User, error) {
 	}
 	user, err := claude.UserOf(role)
 	if err == nil && !user.IsSelf() && !unixuser.IsRoot() {
-		err = diag.Errorf("%s runs as another user (uid %d)", role.Name, user.UID).Hintf("run fleet as that user, or as root")
+		err = diag.Errorf("%s runs as another user (uid %d)", role.Name, user.UID).
+			Hintf("run fleet as that user, or as root")
 	}
 	return user, err
 }

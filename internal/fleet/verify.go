@@ -51,9 +51,11 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 	for _, p := range all {
 		role := VerifiedRole{Name: p.role.Name, Status: p.result.Status(), Report: p.result}
 		if p.err != nil {
-			role.Status, role.Error = verify.Unknown, p.err.Error()
+			role.Status = verify.Unknown
+			role.Error = p.err.Error()
 		}
-		result.Version, result.Roles = cmp.Or(result.Version, role.Version), append(result.Roles, role)
+		result.Version = cmp.Or(result.Version, role.Version)
+		result.Roles = append(result.Roles, role)
 		records = append(records, state.Verification{
 			Dir:     p.role.Dir,
 			Version: role.Version,

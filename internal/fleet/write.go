@@ -69,9 +69,19 @@ func (w *writer) close() { w.store.Close() }
 // apply carries out p, and adds the outcome to result. The verb says what happens to
 // a role, as in "not synced".
 func (w *writer) apply(ctx context.Context, p *plan.Plan, header state.Header, verb string, result *WriteResult) error {
-	header.User, header.Manifest, header.Message = unixuser.Operator(), result.Source.Path(), w.message
-	id, err := apply.Run{Plan: p, Store: w.store, Record: w.record, Header: header, Progress: w.config.progress("writing")}.Apply(ctx)
-	result.Plan, result.HistoryID = p, id
+	header.User = unixuser.Operator()
+	header.Manifest = result.Source.Path()
+	header.Message = w.message
+	run := apply.Run{
+		Plan:     p,
+		Store:    w.store,
+		Record:   w.record,
+		Header:   header,
+		Progress: w.config.progress("writing"),
+	}
+	id, err := run.Apply(ctx)
+	result.Plan = p
+	result.HistoryID = id
 	result.Warnings = append(result.Warnings, p.Warnings...)
 
 	failures := multierror.Append(nil, p.Err(), err)
@@ -81,9 +91,10 @@ func (w *writer) apply(ctx context.Context, p *plan.Plan, header state.Header, v
 	return failures.ErrorOrNil()
 }
 
+// notDone returns the last error of a command, which names the roles that failed.
 func notDone(verb string, names []string) error {
-	const most = 100
-	if len(names) > most {
+	const maxNames = 100
+	if len(names) > maxNames {
 		return diag.Errorf("not %s: %s", verb, diag.Names(names)).Hintf("fleet diff lists them all")
 	}
 	return diag.Errorf("not %s: %s", verb, strings.Join(names, ", "))
