@@ -7,7 +7,6 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/go-multierror"
 
@@ -15,7 +14,6 @@ import (
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
-	"fleet/internal/policy/change"
 	"fleet/internal/state"
 	"fleet/internal/state/runs"
 )
@@ -33,7 +31,7 @@ type Run struct {
 	Progress parallel.Progress
 }
 
-// Apply writes each role's file, and marks in the plan those that it could not.
+// Apply writes each role's files, and marks in the plan those that it could not.
 // It returns the ID of the history's new entry, or 0 if no file changed, and the
 // failures that are no single role's. When ctx ends it stops between files.
 func (run Run) Apply(ctx context.Context) (id int, err error) {
@@ -56,70 +54,48 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 		return 0, run.Store.SaveRecord(run.Record)
 	}
 
+	return run.writeWithHistory(ctx, writes)
+}
+
+// writeWithHistory saves the old bytes, writes the files, and then records what was written.
+func (run Run) writeWithHistory(ctx context.Context, writes []*plan.Role) (id int, err error) {
 	entry := run.entry(writes)
 	if err := run.Store.Begin(entry); err != nil && run.Plan.Urgent {
-		failAll(writes, run.write(ctx, writes))
+		failUnfinished(writes, run.write(ctx, writes))
 		return 0, diag.Errorf("this is missing from the history: %w", err)
 	} else if err != nil {
-		failAll(writes, nil)
+		failUnfinished(writes, nil)
 		return 0, diag.Errorf("no file was changed, since the old bytes could not be saved first: %w", err)
 	}
-	done := run.write(ctx, writes)
+	replaced := run.write(ctx, writes)
 
+	planned := 0
+	for _, r := range writes {
+		planned += len(r.Files)
+	}
 	var failures *multierror.Error
-	if failAll(writes, done) {
-		failures = multierror.Append(failures, diag.Errorf("interrupted after %d of %s", len(done), diag.Count(len(writes), "file")).
-			Hintf("each file is wholly old or wholly new; run the command again to finish, or fleet rollback to undo"))
+	if failUnfinished(writes, replaced) {
+		problem := diag.Errorf("interrupted after %d of %s", len(replaced), diag.Count(planned, "file")).
+			Hintf("each file is wholly old or wholly new; run the command again to finish, or fleet rollback to undo")
+		failures = multierror.Append(failures, problem)
 	}
 	// A write that failed, as on a full disk, leaves the change as unfinished as a signal does.
-	entry.Interrupted = len(done) < len(writes)
-	if err := run.Store.Finish(entry, run.Record, done); err != nil {
-		failures = multierror.Append(failures, diag.Errorf("the state was not brought up to date, which the next sync will do: %w", err))
+	entry.Interrupted = len(replaced) < planned
+	if err := run.Store.Finish(entry, run.Record, replaced); err != nil {
+		problem := diag.Errorf("the state was not brought up to date, which the next sync will do: %w", err)
+		failures = multierror.Append(failures, problem)
 	}
-	if len(entry.Files) > 0 {
+	if len(entry.Changes) > 0 {
 		id = entry.ID
 	}
 	return id, failures.ErrorOrNil()
 }
 
-func (run Run) entry(writes []*plan.Role) *state.Entry {
-	entry := &state.Entry{Header: run.Header}
-	entry.Time = time.Now().UTC()
-	writing := make(map[string]bool, len(writes))
+// failUnfinished fails each role that has a file which was never tried, and reports whether there was one.
+func failUnfinished(writes []*plan.Role, replaced state.Replaced) (some bool) {
 	for _, r := range writes {
-		writing[r.Dir] = true
-		entry.Files = append(entry.Files, state.File{
-			Target: r.Target, Existed: r.Old.Exists, Old: r.Old, NewHash: state.Hash(r.New.Unpack()), Before: r.Before, After: r.After,
-			Notes: notesOf(r),
-		})
-	}
-	// A sync that finishes an interrupted one takes over its files, so that one
-	// rollback undoes the whole change.
-	if last := run.Store.Unfinished(run.Header); last != nil {
-		for _, f := range last.Files {
-			if !writing[f.Dir] {
-				f.Carried = true
-				entry.Files = append(entry.Files, f)
-			}
-		}
-	}
-	return entry
-}
-
-// notesOf returns the changes for the audit record that a role's two policies do not show.
-func notesOf(r *plan.Role) (notes []state.Event) {
-	for _, c := range r.Changes {
-		if c.Drift || c.Kind == change.Lock && r.Before != nil {
-			notes = append(notes, state.Event{Op: c.Op, Kind: c.Kind, Value: c.Value, Drift: c.Drift})
-		}
-	}
-	return notes
-}
-
-// failAll fails each role that was never tried, and reports whether there was one.
-func failAll(writes []*plan.Role, done map[string]bool) (some bool) {
-	for _, r := range writes {
-		if r.Writes() && !done[r.Dir] {
+		last := r.Files[len(r.Files)-1]
+		if !r.Failed() && !replaced[r.PlaceOf(last.Path).Path()] {
 			r.Fail(ErrNotReached)
 			some = true
 		}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"syscall"
@@ -9,6 +10,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/parallel"
 	"fleet/internal/plan"
+	"fleet/internal/state"
 	"fleet/internal/system/safefile"
 )
 
@@ -22,27 +24,38 @@ const (
 	batchSize = 64
 )
 
-// write returns the folders whose files were replaced.
-func (run Run) write(ctx context.Context, writes []*plan.Role) map[string]bool {
-	done, tried := make(map[string]bool, len(writes)), 0
+// write writes the roles' files, and returns those that it replaced. Roles are written side by side.
+// Within a role, a file is durable before the next one is begun, and a failure leaves the rest untried.
+func (run Run) write(ctx context.Context, writes []*plan.Role) state.Replaced {
+	replaced := state.Replaced{}
+	tried := 0
 	for batch := range slices.Chunk(writes, fittingBatchSize()) {
 		if ctx.Err() != nil {
 			break
 		}
-		for _, r := range writeBatch(ctx, batch) {
-			done[r.Dir] = true
+		unfinished := batch
+		for index := 0; len(unfinished) > 0 && ctx.Err() == nil; index++ {
+			written := writeFileOfEach(ctx, unfinished, index)
+			for _, r := range written {
+				replaced[r.PlaceOf(r.Files[index].Path).Path()] = true
+			}
+			unfinished = slices.DeleteFunc(written, func(r *plan.Role) bool { return index == len(r.Files)-1 })
 		}
 		tried += len(batch)
 		if run.Progress != nil {
 			run.Progress(tried, len(writes))
 		}
 	}
-	return done
+	return replaced
 }
 
-// fittingBatchSize keeps a batch within the limit on open files. Each write holds two, and opens two more for a moment.
+// fittingBatchSize keeps a batch within the limit on open files.
+// Each write holds two, and opens two more for a moment.
 func fittingBatchSize() int {
-	const perWrite, reserved = 4, 24
+	const (
+		perWrite = 4
+		reserved = 24
+	)
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil || limit.Cur >= reserved+perWrite*batchSize {
 		return batchSize
@@ -50,10 +63,13 @@ func fittingBatchSize() int {
 	return max(1, (int(limit.Cur)-reserved)/perWrite) //nolint:gosec // It is small here.
 }
 
-// writeBatch returns the roles whose files were replaced.
-func writeBatch(ctx context.Context, batch []*plan.Role) (written []*plan.Role) {
-	staged, errs := make([]*safefile.Staged, len(batch)), make([]error, len(batch))
-	parallel.Each(ctx, len(batch), writers, nil, func(i int) { staged[i], errs[i] = stage(batch[i]) })
+// writeFileOfEach writes the file at index of each role, and returns the roles for which that succeeded.
+func writeFileOfEach(ctx context.Context, batch []*plan.Role, index int) (written []*plan.Role) {
+	staged := make([]*safefile.Staged, len(batch))
+	errs := make([]error, len(batch))
+	parallel.Each(ctx, len(batch), writers, nil, func(i int) {
+		staged[i], errs[i] = stage(batch[i], batch[i].Files[index])
+	})
 	// A file that was begun is finished even after Ctrl-C, since its old one may have been set aside.
 	parallel.Each(context.WithoutCancel(ctx), len(batch), writers, nil, func(i int) {
 		if staged[i] != nil {
@@ -70,15 +86,17 @@ func writeBatch(ctx context.Context, batch []*plan.Role) (written []*plan.Role) 
 	return written
 }
 
-func stage(r *plan.Role) (*safefile.Staged, error) {
+func stage(r *plan.Role, file plan.FileChange) (*safefile.Staged, error) {
+	place := r.PlaceOf(file.Path)
 	if r.Before == nil {
 		// The entry that would name a killed sync's leftovers may have gone with the record.
-		_ = r.Place().Sweep() // One that cannot be removed is in nobody's way.
+		_ = place.Sweep() // One that cannot be removed is in nobody's way.
 	}
-	if r.SetAside {
-		if err := r.Place().SetAside(".before-fleet-" + time.Now().UTC().Format("20060102T150405Z")); err != nil {
+	if file.SetAside {
+		if err := place.SetAside(".before-fleet-" + time.Now().UTC().Format("20060102T150405Z")); err != nil {
 			return nil, err
 		}
 	}
-	return r.Place().Stage(r.Old.Unpack(), r.New.Unpack(), safefile.Fresh{Mode: 0o644, Owner: r.Owner})
+	fresh := safefile.Fresh{Mode: cmp.Or(file.NewMode, plan.DefaultMode), Owner: r.Owner, ForceMode: file.NewMode != 0}
+	return place.Stage(file.Old, file.New, fresh)
 }

@@ -20,19 +20,29 @@ func printPatch(a *app, p *plan.Plan, src manifest.Source) {
 		if !r.Writes() {
 			continue
 		}
-		path := strings.TrimPrefix(fleet.ShortPath(src, r.Place().Path()), "/")
-		from := "a/" + path
-		if !r.Old.Exists {
-			from = "/dev/null"
+		for _, file := range r.Files {
+			path := fleet.ShortPath(src, r.PlaceOf(file.Path).Path())
+			printFilePatch(a, strings.TrimPrefix(path, "/"), file)
 		}
-		patch := udiff.Unified(from, "b/"+path, string(r.Old.Unpack().Data), string(r.New.Unpack().Data))
-		if !a.terminal {
-			a.printf("%s", styled(patch))
-			continue
-		}
-		for text := range strings.Lines(patch) {
-			shown := strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\t", "    ")
-			a.printf("%s\n", a.paint(shown, patchColours[text[0]]...))
-		}
+	}
+}
+
+func printFilePatch(a *app, path string, file plan.FileChange) {
+	from := "a/" + path
+	if !file.Old.Exists {
+		from = "/dev/null"
+	}
+	to := "b/" + path
+	if !file.New.Exists {
+		to = "/dev/null"
+	}
+	patch := udiff.Unified(from, to, string(file.Old.Data), string(file.New.Data))
+	if !a.terminal {
+		a.printf("%s", styled(patch))
+		return
+	}
+	for text := range strings.Lines(patch) {
+		shown := strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\t", "    ")
+		a.printf("%s\n", a.paint(shown, patchColours[text[0]]...))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/hashicorp/go-multierror"
@@ -30,10 +29,6 @@ type SyncOptions struct {
 	// Force replaces broken settings files, and goes ahead without a working hook.
 	Force bool
 }
-
-// largeFleet is the number of roles from which a sync collects garbage sooner. It holds every
-// role's plan at once, and the default would double that.
-const largeFleet = 5000
 
 // Sync writes the settings file of each selected role.
 func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
@@ -64,9 +59,6 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 
 // syncUnderMutex plans and applies a sync, and adds the outcome to result.
 func syncUnderMutex(ctx context.Context, w *writer, f *Fleet, o SyncOptions, result WriteResult) (WriteResult, error) {
-	if len(f.Roles) >= largeFleet {
-		defer debug.SetGCPercent(debug.SetGCPercent(75))
-	}
 	s := planner(f, w.record)
 	s.Force, s.NoWiden, s.RefuseRivals = o.Force, o.NoWiden, true
 	p, err := s.Plan(ctx)

@@ -51,9 +51,13 @@ func step(base, next declared, ceiling []change.Change, was, role *policy.Role) 
 	r := &Role{Target: state.TargetOf(role), Action: Create}
 	wanted := next.written(role)
 	if was == nil {
-		e, err := edit(settings.Empty(), safefile.Content{}, wanted, nil, nil)
-		r.explain(role, e.states, e.changes)
-		r.Changes, r.New = slices.Concat(e.changes, ceiling), e.next.Pack()
+		empty := settings.Empty()
+		states := statesOf(empty, wanted, nil, nil)
+		next, err := render(empty, safefile.Content{}, wanted, nil)
+		changes := next.changesAround(states.Changes())
+		r.explain(role, states, changes)
+		r.Changes = slices.Concat(changes, ceiling)
+		r.Files = []FileChange{{Path: policy.SettingsFile, New: next.content}}
 		if err != nil {
 			r.Fail(err)
 		}
@@ -71,9 +75,10 @@ func step(base, next declared, ceiling []change.Change, was, role *policy.Role) 
 	if len(r.Changes) == 0 {
 		return r
 	}
-	from, _ := edit(settings.Empty(), safefile.Content{}, last, nil, nil) // Too large or not, it is only shown.
-	to, err := edit(reparse(from.next), from.next, wanted, last, nil)
-	r.Action, r.Old, r.New = Update, from.next.Pack(), to.next.Pack()
+	from, _ := renderNew(last) // Even if it is too large, it is only shown.
+	to, err := renderOver(from.content, wanted, last)
+	r.Action = Update
+	r.Files = []FileChange{{Path: policy.SettingsFile, Old: from.content, New: to.content}}
 	if err != nil {
 		r.Fail(err)
 	}

@@ -71,6 +71,6 @@ func foldersOf(path string) map[string]bool {
 }
 
 func rivalProblem(r *Role) *diag.Problem {
-	return diag.Errorf("the folder of role %s belongs to the manifest %s, which synced it last", r.Role, r.rival).
+	return diag.Errorf("the folder of role %s belongs to the manifest %s, which synced it last", r.Role, r.caveats.rival).
 		Hintf("take the role out of one of the two; fleet sync --force %s takes it over", r.Role)
 }

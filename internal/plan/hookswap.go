@@ -20,7 +20,7 @@ type hookSwap struct {
 	usual string
 }
 
-func (s Sync) hookSwap() hookSwap {
+func (s Sync) findHookSwap() hookSwap {
 	program := s.Options.Hook
 	if !isForeign(program) {
 		return hookSwap{}

@@ -1,165 +1,93 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
 	"slices"
 
-	"fleet/internal/confine"
-	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
-	"fleet/internal/settings"
 	"fleet/internal/state"
 	"fleet/internal/system/safefile"
+	"fleet/internal/system/unixuser"
 )
 
-// role plans one file.
-func (s Sync) role(role *policy.Role, swap hookSwap, sites sites) *Role {
-	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true, Stopped: s.stopped[role.Name]}
-	r.Stopped = r.Stopped || s.stopped[r.FormerName()]
-	wanted := &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: sites.of(role, r.Before), Origin: s.originOf(role, r.Before)}
-	found, err := r.Place().Read(settings.MaxSize)
-	r.file, r.Owner = found.ID, ownerOf(role, found.DirOwner)
-	// Most files are byte for byte what the last sync left, and need no parsing.
-	if last := r.Before; err == nil && last != nil && !r.Stopped && last.Holds(wanted) && last.Fingerprint == settings.Fingerprint(found.Data) {
-		r.Action, r.After = None, last
-		return r
-	}
-	file, err := s.open(role, r, found, err)
-	if err == nil && !s.Force && (r.Before == nil || r.Before.Origin != wanted.Origin || !bytes.Contains(found.Data, []byte(wanted.Hook.Log))) {
-		r.rival = s.rivalOf(role, file)
-	}
-	if r.rival != "" && s.RefuseRivals {
-		err = rivalProblem(r)
-	}
-	if err == nil {
-		r.unrecorded = r.Before == nil && file.HasLock(s.Options.Hook)
-		r.vanished = r.Before != nil && found.DirOwner == nil
-		r.hooksOff = file.DisablesHooks()
-		if err = s.planEdits(role, r, file, found.Content, wanted, swap.instead(r.Before)); err != nil {
-			err = diag.At(role.Pos, "role %s is not synced: %w", role.Name, err)
-		}
-	}
-	if err != nil {
-		r.Fail(err)
-	}
-	return r
+// DefaultMode is the mode of a new file for which no other is asked.
+const DefaultMode fs.FileMode = 0o644
+
+// Role is the plan for one role. If it writes, Files is not empty. If it has failed, Err says why.
+type Role struct {
+	state.Target
+	Action Action
+	Err    error
+	// Changes describes the plan to a reviewer.
+	Changes []change.Change
+	// HeldBack holds the gains that were left out of Changes and Files.
+	HeldBack []change.Change
+	// Files holds the files that change, one for each path, in the order in which they must be written.
+	Files []FileChange
+
+	// Before and After are the role's record. Nil means that it has none.
+	Before, After *state.Written
+	// Owner gets what root creates for the role. Nil means fleet's own user.
+	Owner *unixuser.Owner
+	// Stopped means that the role refuses every call until it is resumed.
+	Stopped bool
+	// OwnsLog means that the role's log folder is to be Owner's. A rollback does
+	// not know the role's user, and leaves the folder as it is.
+	OwnsLog bool
+
+	caveats caveats
+	// states is set if the plan was made with examples, and the role changes.
+	states *change.States
+	// settingsID is the same for two roles that symlinks lead to one settings file.
+	settingsID safefile.ID
+	// digest is the role's part of the plan's ID. It covers what is held back too.
+	digest []byte
 }
 
-// planEdits plans the edits that make file hold what is wanted. approvedHook is set if
-// options.hook is a gain over it.
-func (s Sync) planEdits(role *policy.Role, r *Role, file settings.File, old safefile.Content, wanted *state.Written, approvedHook string) error {
-	// The policy is planned without the stop, which is put back at the end.
-	onDisk, site, wasStopped := old, wanted.Site, file.Stopped()
-	if wasStopped {
-		old, _ = withStop(old, false) // It parsed a moment ago.
-		r.Stopped, file = true, reparse(old)
-	}
-	e, err := edit(file, old, wanted, r.Before, role)
-	if err == nil && !old.Equal(e.next) {
-		r.digest = digestOf(r.Target, old, e.next)
-	}
-	if old, moved := s.formerDirs[role.Name]; moved && r.Before == nil {
-		e.changes = append(e.changes, movedChange(old, role.Dir))
-	}
-	if s.Examples {
-		r.explain(role, e.states, e.changes)
-	}
-	if approvedHook != "" {
-		e.changes = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c == settings.NewProgram(s.Options.Hook, change.Neutral) })
-		e.changes = append(e.changes, settings.NewProgram(s.Options.Hook, change.Widens))
-	}
-	if err == nil && s.NoWiden && change.AnyWidens(e.changes) {
-		r.HeldBack = slices.DeleteFunc(e.changes, func(c change.Change) bool { return c.Effect != change.Widens })
-		wanted.Policy, wanted.Hook.Program = e.states.WithoutGains(), cmp.Or(approvedHook, wanted.Hook.Program)
-		wanted.Site, wanted.Hook.Guard = site, wanted.Hook.Guard || slices.Contains(r.HeldBack, settings.GuardOff)
-		e, err = edit(reparse(old), old, wanted, r.Before, role)
-	}
-	if err != nil {
-		return err
-	}
-	markNewLock(e.changes, role, old, r.Before)
-	r.doubt = e.doubt
-	if r.doubt == nil {
-		wanted.Fingerprint = settings.Fingerprint(e.next.Data)
-	}
-	if r.Stopped && !wasStopped {
-		restored := stopChange
-		restored.Drift = true
-		e.changes = append(e.changes, restored)
-	}
-	if r.Stopped {
-		e.next, err = withStop(e.next, true)
-	}
-	r.Changes, r.After = slices.Concat(r.Changes, e.changes), wanted
-	r.setContent(onDisk, e.next)
-	return err
+// FileChange creates, changes or removes one file of a role. It is applied only if the file still holds Old.
+type FileChange struct {
+	// Path starts at the role's folder.
+	Path     string
+	Old, New safefile.Content
+	OldMode  fs.FileMode
+	// NewMode is 0 if the file keeps its mode. A new file then gets [DefaultMode].
+	NewMode fs.FileMode
+	// SetAside means that what is at Path cannot go into the history, and is renamed.
+	SetAside bool
+
+	// grants means that the new file may let the role do something that its settings alone would not.
+	grants bool
 }
 
-// open turns what reading gave into the file to edit: an empty one if it is
-// missing or, under Force, unfit.
-func (s Sync) open(role *policy.Role, r *Role, found safefile.Found, err error) (settings.File, error) {
-	r.SetAside = errors.Is(err, safefile.ErrUnfit)
-	if err != nil && !r.SetAside {
-		return settings.File{}, diag.Errorf("role %s cannot be synced: %w", role.Name, err).
-			Hintf("%s", cmp.Or(diag.HintOf(err), "check the role's dir, and run fleet as the folder's owner or as root"))
-	}
-	if _, below := s.Manifest.Below(role.Dir); found.DirOwner == nil && !below {
-		return settings.File{}, diag.At(role.Pos, "role %s: its folder %s does not exist", role.Name, role.Dir).
-			Hintf("mend dir, or create the folder; fleet creates folders only below the manifest's")
-	}
-	var file settings.File
-	if err == nil {
-		file, err = settings.Parse(r.Place().Path(), found.Data)
-	}
-	if err == nil {
-		err = droppedForOthersKeys(file, found.Content, role, r.Before)
-	}
-	if err == nil && s.leavesNoRoom(role, found.Content, r.Before) {
-		err = diag.At(diag.Pos{File: r.Place().Path()}, "it is so close to the limit of %d MiB that the lock does not fit", settings.MaxSize>>20)
-	}
-	switch {
-	case err == nil:
-		return file, nil
-	case !s.Force:
-		return file, diag.Errorf("%w; role %s is not locked down", err, role.Name).
-			Hintf("mend the file, or fleet sync --force %s writes a clean one and keeps the old bytes", role.Name)
-	}
-	r.Changes = []change.Change{r.brokenFileChange(r.Before != nil)}
-	return settings.Empty(), nil
+// settingsChange returns the change that gives a settings file the content next.
+func settingsChange(found safefile.Found, next safefile.Content) FileChange {
+	return FileChange{Path: policy.SettingsFile, Old: found.Content, OldMode: found.Mode, New: next}
 }
 
-// brokenFileChange says what becomes of a file that cannot be edited.
-func (r *Role) brokenFileChange(drift bool) change.Change {
-	value := "replace it with a clean one"
-	if r.SetAside {
-		value = "rename it to *.before-fleet-TIME"
-	}
-	return change.Change{Op: change.Modify, Kind: change.File, Value: "broken: " + value, Drift: drift}
+func (f FileChange) changesNothing() bool {
+	return f.Old.Equal(f.New) && (f.NewMode == 0 || f.NewMode == f.OldMode)
 }
 
-// leavesNoRoom reports whether what is wanted would fit into an empty file, and not into the old one.
-func (s Sync) leavesNoRoom(role *policy.Role, old safefile.Content, last *state.Written) bool {
-	fits := func(into safefile.Content) bool {
-		_, err := edit(reparse(into), into, &state.Written{Policy: role.Policy, Hook: HookOf(role, s.Options), Site: &confine.Site{}}, last, role)
-		return !errors.Is(err, errTooLarge)
-	}
-	return len(old.Data) > settings.MaxSize/2 && !fits(old) && fits(safefile.Content{})
-}
+// Writes reports whether any of the role's files is to change.
+func (r *Role) Writes() bool { return r.Action != None && r.Action != Error }
 
-// droppedForOthersKeys fails if Claude Code would drop the file for something that
-// a sync would leave in it.
-func droppedForOthersKeys(file settings.File, old safefile.Content, role *policy.Role, last *state.Written) error {
-	problem := file.Dropped()
-	if problem == nil {
-		return nil
-	}
-	if _, err := edit(reparse(old), old, &state.Written{Policy: role.Policy, Site: &confine.Site{}}, last, role); err == nil {
-		return nil
-	}
-	return problem
+// Failed reports whether the role could not be done.
+func (r *Role) Failed() bool { return r.Action == Error }
+
+// HoldsBack reports whether the role is synced without some of its gains.
+func (r *Role) HoldsBack() bool { return len(r.HeldBack) > 0 && !r.Failed() }
+
+// UndoesEdit reports whether one of the role's files was edited by hand, and is put right.
+func (r *Role) UndoesEdit() bool { return r.Writes() && change.AnyDrift(r.Changes) }
+
+// Fail marks the role as one that could not be done.
+func (r *Role) Fail(err error) {
+	r.Action = Error
+	r.Err = err
 }
 
 // FormerName returns the name that the role's folder was last synced under, if that was another.
@@ -168,4 +96,76 @@ func (r *Role) FormerName() string {
 		return ""
 	}
 	return r.Before.Hook.Role
+}
+
+// setFiles keeps those of files that change something, in a safe order, and sets the action.
+func (r *Role) setFiles(files ...FileChange) {
+	r.Files = slices.DeleteFunc(files, FileChange.changesNothing)
+	if len(r.Files) == 0 {
+		r.Files = nil
+		r.Changes = nil
+		r.Action = None
+		return
+	}
+	slices.SortFunc(r.Files, func(a, b FileChange) int {
+		return cmp.Or(cmp.Compare(r.phaseOf(a), r.phaseOf(b)), cmp.Compare(a.Path, b.Path))
+	})
+	r.Action = Update
+	for _, file := range r.Files {
+		switch {
+		case file.Path != policy.SettingsFile:
+		case !file.Old.Exists:
+			r.Action = Create
+		case !file.New.Exists:
+			r.Action = Delete
+		}
+	}
+}
+
+// phase orders the writes of one role, so that everything that it loses is gone before it gains anything.
+type phase int
+
+const (
+	// lockFirst is for the settings of a role that was never synced, and so may have no lock yet.
+	lockFirst phase = iota
+	// takeAway is for a file that is removed, or is replaced by one that grants nothing.
+	takeAway
+	// swapSettings is for the settings of a role that has a record.
+	swapSettings
+	// replaceGrant is for a file that is replaced by one that grants something.
+	replaceGrant
+	// addFile is for a new file.
+	addFile
+	// unlockLast is for the settings of a role that leaves the record, and so may lose its lock.
+	unlockLast
+)
+
+func (r *Role) phaseOf(file FileChange) phase {
+	isSettings := file.Path == policy.SettingsFile
+	switch {
+	case isSettings && r.Before == nil:
+		return lockFirst
+	case isSettings && r.After == nil:
+		return unlockLast
+	case isSettings:
+		return swapSettings
+	case !file.Old.Exists:
+		return addFile
+	case file.grants:
+		return replaceGrant
+	}
+	return takeAway
+}
+
+// addToDigest makes the plan's ID depend on file, if it changes.
+func (r *Role) addToDigest(file FileChange) {
+	if file.changesNothing() {
+		return
+	}
+	text := fmt.Appendf(nil, "%q %s %s", r.PlaceOf(file.Path).Path(), state.Hash(file.Old), state.Hash(file.New))
+	if file.NewMode != 0 {
+		text = fmt.Appendf(text, " %o %o", file.OldMode, file.NewMode)
+	}
+	sum := sha256.Sum256(text)
+	r.digest = append(r.digest, sum[:]...)
 }

@@ -12,9 +12,11 @@ import (
 	"fleet/internal/system/safefile"
 )
 
+const stopText = "stopped: every call is refused"
+
 var (
-	stopChange   = change.Change{Op: change.Add, Kind: change.Lock, Value: "stopped: every call is refused", Effect: change.Narrows}
-	resumeChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: "stopped: every call is refused", Effect: change.Widens}
+	stopChange   = change.Change{Op: change.Add, Kind: change.Lock, Value: stopText, Effect: change.Narrows}
+	resumeChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: stopText, Effect: change.Widens}
 )
 
 // Stop plans to stop each target, or to resume it. It needs no manifest. hookOf gives the
@@ -39,29 +41,32 @@ func Stop(targets []state.Target, record *state.Record, hookOf func(role string)
 
 func (r *Role) planStop(hook hookcmd.Hook) error {
 	found, err := r.Place().Read(settings.MaxSize)
-	r.SetAside, r.Owner = errors.Is(err, safefile.ErrUnfit), found.DirOwner
-	gone := found.DirOwner == nil && !r.SetAside
-	switch {
-	case err != nil && !r.SetAside:
+	unfit := errors.Is(err, safefile.ErrUnfit)
+	if err != nil && !unfit {
 		return err
-	case gone && r.Before != nil:
-		return diag.Errorf("its folder is gone, so an agent in a moved copy is not stopped").Hintf("put %s back, and stop the role again", r.Dir)
 	}
-	old, next := found.Content, found.Content
-	r.Changes = []change.Change{stopChange}
-	if !gone && !stoppable(old, r.Before) {
-		if next, err = r.lockForStop(old, *cmp.Or(r.Before, &state.Written{Hook: hook})); err != nil {
+	gone := found.DirOwner == nil && !unfit
+	if gone && r.Before != nil {
+		return diag.Errorf("its folder is gone, so an agent in a moved copy is not stopped").
+			Hintf("put %s back, and stop the role again", r.Dir)
+	}
+	file := settingsChange(found, found.Content)
+	file.SetAside = unfit
+	if !gone && !stoppable(found.Content, r.Before) {
+		if err := lockForStop(&file, cmp.Or(r.Before, &state.Written{Hook: hook})); err != nil {
 			return err
 		}
 	}
-	if r.SetAside {
-		old = safefile.Content{}
-		r.Changes = append(r.Changes, r.brokenFileChange(false))
+	r.Owner = found.DirOwner
+	r.Changes = []change.Change{stopChange}
+	if file.SetAside {
+		file.Old = safefile.Content{}
+		r.Changes = append(r.Changes, brokenFileChange(true))
 	}
-	if next, err = withStop(next, true); err != nil {
+	if file.New, err = withStop(file.New, true); err != nil {
 		return err
 	}
-	r.setContent(old, next)
+	r.setFiles(file)
 	return nil
 }
 
@@ -74,8 +79,9 @@ func (r *Role) planResume() error {
 	if err != nil {
 		return err
 	}
-	r.Changes, r.Owner = []change.Change{resumeChange}, found.DirOwner
-	r.setContent(found.Content, next)
+	r.Changes = []change.Change{resumeChange}
+	r.Owner = found.DirOwner
+	r.setFiles(settingsChange(found, next))
 	return nil
 }
 
@@ -85,16 +91,19 @@ func stoppable(c safefile.Content, last *state.Written) bool {
 	return locked(c, last) && reparse(c).Hook().Program != ""
 }
 
-// lockForStop adds the lock to a file and keeps the rest. A deny does nothing in a file that
-// Claude Code drops, so such a file is set aside, and the last sync's is made anew.
-func (r *Role) lockForStop(old safefile.Content, last state.Written) (safefile.Content, error) {
-	if file, err := settings.Parse("", old.Data); old.Exists && err == nil && file.Dropped() == nil {
-		file.Lock(last.Hook, nil)
-		return contentOf(file)
+// lockForStop adds the lock to a settings file and keeps the rest. A deny does nothing in a file that
+// Claude Code drops, so such a file is set aside, and that of the last sync is written again.
+func lockForStop(file *FileChange, last *state.Written) error {
+	parsed, err := settings.Parse("", file.Old.Data)
+	if file.Old.Exists && err == nil && parsed.Dropped() == nil {
+		parsed.Lock(last.Hook, nil)
+		file.New, err = contentOf(parsed)
+		return err
 	}
-	r.SetAside = r.SetAside || old.Exists
-	e, err := edit(settings.Empty(), safefile.Content{}, &last, nil, nil)
-	return e.next, err
+	file.SetAside = file.SetAside || file.Old.Exists
+	next, err := renderNew(last)
+	file.New = next.content
+	return err
 }
 
 // withStop returns the content with or without the stop. A file that is missing or broken stays as it is.

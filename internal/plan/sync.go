@@ -33,12 +33,16 @@ type Sync struct {
 	RefuseRivals bool
 	// Examples gives each change that widens a call that it lets through, and each new rule its reason.
 	Examples bool
+	// Kinds are the kinds of file that a role has besides its settings. Nil means those of [fileKinds].
+	Kinds    []FileKind
 	Progress parallel.Progress
 
 	// formerDirs holds the folders that the last syncs gave the roles that now have another.
 	formerDirs map[string]string
 	rivals     *rivals
 	stopped    map[string]bool
+	hookSwap   hookSwap
+	sites      sites
 }
 
 // HookOf returns the hook as role calls it.
@@ -55,20 +59,24 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 	if s.stopped, err = state.Dir(s.Options.StateDir).Stopped(); err != nil {
 		return nil, err
 	}
-	swap := s.hookSwap()
-	p.HookAwaitsApproval = swap.instead(nil) != ""
+	s.hookSwap = s.findHookSwap()
+	p.HookAwaitsApproval = s.hookSwap.instead(nil) != ""
 	p.Removed = RemovedRoles(s.Record, s.Manifest, s.Options.Host)
-	s.formerDirs, s.rivals = map[string]string{}, &rivals{}
+	if s.Kinds == nil {
+		s.Kinds = fileKinds
+	}
+	s.rivals = &rivals{}
+	s.formerDirs = map[string]string{}
 	for _, removed := range p.Removed {
 		s.formerDirs[removed.Role] = removed.Dir
 	}
-	sites := newSites(s.Manifest, s.Options, claude.NewReader(s.Options.ManagedDir))
+	s.sites = newSites(s.Manifest, s.Options, claude.NewReader(s.Options.ManagedDir))
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
-		p.Roles[i] = s.role(s.Roles[i], swap, sites)
+		p.Roles[i] = s.planRole(s.Roles[i])
 		if s.holdsBackOnlyWithdrawals(s.Roles[i], p.Roles[i]) {
 			whole := s
 			whole.NoWiden = false
-			p.Roles[i] = whole.role(s.Roles[i], swap, sites)
+			p.Roles[i] = whole.planRole(s.Roles[i])
 		}
 	})
 	if ctx.Err() != nil {
@@ -95,15 +103,16 @@ func (p *Plan) refuseSharedFiles() {
 		if r.Action == Error {
 			continue
 		}
-		other := first[r.file]
+		other := first[r.settingsID]
 		if other == nil {
-			first[r.file] = r
+			first[r.settingsID] = r
 			continue
 		}
 		const hint = "give each a folder and a .claude of its own"
 		// The role whose real folder holds the file keeps it, so that no team's symlink holds up another team.
 		if isDirect(r) && r.Before != nil {
-			r, other, first[r.file] = other, r, r
+			first[r.settingsID] = r
+			r, other = other, r
 		}
 		if isDirect(other) && other.Before != nil {
 			r.Fail(diag.Errorf("role %s leads through a symlink to the settings file of %s, so it is not synced", r.Role, other.Role).Hintf(hint))

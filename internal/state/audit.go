@@ -42,7 +42,7 @@ type RoleEntry struct {
 func auditFile(id int) string { return fmt.Sprintf("%s/%06d%s", auditName, id, entrySuffix) }
 
 // events returns what a change of the file gave its role, and took from it.
-func (f File) events() []Event {
+func (f RoleChange) events() []Event {
 	var before, after policy.Policy
 	if f.Before != nil {
 		before = f.Before.Policy
@@ -54,11 +54,29 @@ func (f File) events() []Event {
 	for _, c := range change.Plain(before, after) {
 		events = append(events, Event{Op: c.Op, Kind: c.Kind, Value: c.Value})
 	}
+	for _, file := range f.Files {
+		if event, changed := fileEvent(f.Before.File(file.Path), f.After.File(file.Path)); changed {
+			events = append(events, event)
+		}
+	}
 	return events
 }
 
+// fileEvent describes the step from one record of a file to another. Either may be nil.
+func fileEvent(before, after *WrittenFile) (event Event, changed bool) {
+	switch {
+	case before == nil && after == nil:
+		return Event{}, false
+	case before == nil:
+		return Event{Op: change.Add, Kind: after.Kind, Value: after.Path}, true
+	case after == nil:
+		return Event{Op: change.Remove, Kind: before.Kind, Value: before.Path}, true
+	}
+	return Event{Op: change.Modify, Kind: after.Kind, Value: after.Path}, *before != *after
+}
+
 func (d Dir) auditLines(e *Entry) (lines []auditLine) {
-	for _, f := range e.Files {
+	for _, f := range e.Changes {
 		if events := f.events(); len(events) > 0 && !f.Carried {
 			lines = append(lines, auditLine{f.Role, d.Shorten(f.Dir), events})
 		}

@@ -3,12 +3,17 @@ package state
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"io/fs"
 	"slices"
 	"time"
 
+	"fleet/internal/policy"
 	"fleet/internal/settings"
 	"fleet/internal/system/safefile"
 )
+
+// MaxFileSize is the size of the largest file of a role that fleet reads or writes.
+const MaxFileSize = settings.MaxSize
 
 // Header says who changed which roles, when, and from which manifest.
 type Header struct {
@@ -20,25 +25,31 @@ type Header struct {
 	Manifest     string    `json:"manifest"`
 	ManifestHash string    `json:"manifest_hash"`
 	Roles        []string  `json:"roles"`
-	// Commit is the one that the manifest's repository was at. Dirty means that a file of the manifest differed from it.
+	// Commit is the commit that the manifest's repository was at.
 	Commit string `json:"commit,omitempty"`
-	Dirty  bool   `json:"dirty,omitempty"`
+	// Dirty means that a file of the manifest differed from Commit.
+	Dirty bool `json:"dirty,omitempty"`
 	// Message is the operator's reason.
 	Message string `json:"message,omitempty"`
 	// Interrupted means that the command was killed or stopped part of the way.
 	Interrupted bool `json:"interrupted"`
-	// Originals counts the files whose old bytes are from before fleet.
+	// Originals counts the roles for which the entry holds bytes that fleet did not write.
 	Originals int `json:"originals"`
 }
 
-// File is one file's change.
-type File struct {
+// Entry is one command in the history. It holds all that is needed to undo the command.
+type Entry struct {
+	Header
+	// Changes has one item for each role that the command changed.
+	Changes []RoleChange
+}
+
+// RoleChange is what one command did to one role.
+type RoleChange struct {
 	Target
-	Existed bool            `json:"existed"`
-	Old     safefile.Packed `json:"old"`
-	// NewHash is "" if the file was removed.
-	NewHash string `json:"new_hash"`
-	// Before and After are the file's record; nil means that it had none.
+	// Files has one item for each file that was created, changed or removed.
+	Files []FileChange `json:"files,omitempty"`
+	// Before and After are the role's record. Nil means that it had none.
 	Before *Written `json:"before"`
 	After  *Written `json:"after"`
 	// Notes are the changes that Before and After do not show: hand edits that were undone, and stops.
@@ -47,14 +58,50 @@ type File struct {
 	Carried bool `json:"carried,omitempty"`
 }
 
-// OldContent returns what the file held.
-func (f File) OldContent() safefile.Content {
-	return safefile.Content{Exists: f.Existed, Data: f.Old.Unpack().Data}
+// FileChange holds the old bytes of one file, and enough to recognise the new ones.
+type FileChange struct {
+	// Path starts at the role's folder.
+	Path    string      `json:"path,omitempty"`
+	Existed bool        `json:"existed"`
+	Old     []byte      `json:"old"`
+	OldMode fs.FileMode `json:"old_mode,omitempty"`
+	// NewHash is "" if the file was removed.
+	NewHash string `json:"new_hash"`
+	// NewMode is 0 if the file kept the mode that it had.
+	NewMode fs.FileMode `json:"new_mode,omitempty"`
 }
 
-func (f File) original() bool { return f.Existed && f.Before == nil }
+// OldContent returns what the file held before the change.
+func (f FileChange) OldContent() safefile.Content {
+	return safefile.Content{Exists: f.Existed, Data: f.Old}
+}
 
-// Hash identifies a file's content, and is "" for no file.
+// IsResult reports whether found is the file as the change left it.
+func (f FileChange) IsResult(found safefile.Found) bool {
+	return Hash(found.Content) == f.NewHash && (f.NewMode == 0 || f.NewMode == found.Mode)
+}
+
+// File returns the change to the file at path, or nil if that file did not change.
+func (c RoleChange) File(path string) *FileChange {
+	for i := range c.Files {
+		if c.Files[i].Path == path {
+			return &c.Files[i]
+		}
+	}
+	return nil
+}
+
+// holdsOriginal reports whether the change replaced a file that fleet had no record of.
+func (c RoleChange) holdsOriginal() bool {
+	return slices.ContainsFunc(c.Files, func(f FileChange) bool {
+		if f.Path == policy.SettingsFile {
+			return f.Existed && c.Before == nil
+		}
+		return f.Existed && c.Before.File(f.Path) == nil
+	})
+}
+
+// Hash identifies a file's content. It is "" for a file that does not exist.
 func Hash(c safefile.Content) string {
 	if !c.Exists {
 		return ""
@@ -63,31 +110,10 @@ func Hash(c safefile.Content) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Entry is one command in the history.
-type Entry struct {
-	Header
-	Files []File
-}
-
-// settle brings the record up to what the entry's command got done, and drops the
-// files that it never reached. done holds the folders whose files are known to be
-// replaced, and is nil for a killed command; the disk is asked about the rest.
-func (e *Entry) settle(r *Record, done map[string]bool) (unreached []File) {
-	e.Files = slices.DeleteFunc(e.Files, func(f File) bool {
-		if done[f.Dir] {
-			r.Set(f.Target, f.After)
-			return false
-		}
-		now, err := f.Place().Read(settings.MaxSize)
-		switch {
-		case err == nil && Hash(now.Content) == f.NewHash:
-			r.Set(f.Target, f.After)
-			return false
-		case done == nil && (err != nil || !now.Equal(f.OldContent())):
-			return false // It may have been replaced and then edited, so its old bytes stay.
-		}
-		unreached = append(unreached, f)
-		return true
-	})
-	return unreached
+func countFiles(changes []RoleChange) int {
+	count := 0
+	for _, c := range changes {
+		count += len(c.Files)
+	}
+	return count
 }

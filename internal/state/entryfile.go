@@ -2,28 +2,49 @@ package state
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 
-	"github.com/klauspost/compress/gzip"
+	"fleet/internal/policy"
 )
 
-// encode gives gzipped JSON lines: the header, then a line for each file.
+// entryLine is how a [RoleChange] is stored. The change to the settings file stands at the top
+// level of the line, without a path, and Files holds only the other files.
+type entryLine struct {
+	RoleChange
+	*FileChange
+}
+
+// encode returns the entry as gzipped JSON lines: the header, and then a line for each role.
 func (d Dir) encode(e *Entry) ([]byte, error) {
-	e.Roles, e.Originals = make([]string, len(e.Files)), 0
-	for i, f := range e.Files {
-		e.Roles[i] = f.Role
-		if f.original() {
+	e.Roles = make([]string, len(e.Changes))
+	e.Originals = 0
+	lines := make([]entryLine, len(e.Changes))
+	for i, c := range e.Changes {
+		e.Roles[i] = c.Role
+		if c.holdsOriginal() {
 			e.Originals++
 		}
+		lines[i] = d.lineOf(c)
 	}
-	files := slices.Clone(e.Files)
-	for i := range files {
-		files[i].Dir = d.Shorten(files[i].Dir)
+	return encodeLines(e.Header, lines)
+}
+
+func (d Dir) lineOf(c RoleChange) entryLine {
+	line := entryLine{RoleChange: c}
+	line.Dir = d.Shorten(c.Dir)
+	line.Files = nil
+	for _, file := range c.Files {
+		if file.Path == policy.SettingsFile {
+			file.Path = ""
+			line.FileChange = &file
+		} else {
+			line.Files = append(line.Files, file)
+		}
 	}
-	return encodeLines(e.Header, files)
+	return line
 }
 
 func encodeLines[T any](header Header, lines []T) ([]byte, error) {
@@ -76,11 +97,16 @@ func decodeLines[T any](d Dir, name string, h *Header) (lines []T, err error) {
 	return lines, err
 }
 
-func (d Dir) readEntry(name string) (e *Entry, err error) {
-	e = &Entry{}
-	e.Files, err = decodeLines[File](d, name, &e.Header)
-	for i := range e.Files {
-		e.Files[i].Dir = d.Expand(e.Files[i].Dir)
+func (d Dir) readEntry(name string) (*Entry, error) {
+	entry := &Entry{}
+	lines, err := decodeLines[entryLine](d, name, &entry.Header)
+	for _, line := range lines {
+		line.Dir = d.Expand(line.Dir)
+		if line.FileChange != nil {
+			line.Path = policy.SettingsFile
+			line.Files = append(line.Files, *line.FileChange)
+		}
+		entry.Changes = append(entry.Changes, line.RoleChange)
 	}
-	return e, err
+	return entry, err
 }

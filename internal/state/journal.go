@@ -21,7 +21,8 @@ func (s *Store) Recover() (*Record, error) {
 	}
 	for name, why := range r.damaged {
 		if errors.Is(why, fs.ErrPermission) {
-			return nil, diag.Errorf("cannot read the state: %w", why).Hintf("another user, such as root, synced last; run as that user, or chown -R %s", s.Dir)
+			return nil, diag.Errorf("cannot read the state: %w", why).
+				Hintf("another user, such as root, synced last; run as that user, or chown -R %s", s.Dir)
 		}
 		if err := s.setAside(s.place(name), why); err != nil {
 			return nil, err
@@ -32,12 +33,15 @@ func (s *Store) Recover() (*Record, error) {
 		return r, nil
 	}
 	r.killed.Interrupted = true
-	for _, f := range slices.Concat(r.killed.Files, r.unreached) {
-		// A staged copy that cannot be removed is in nobody's way.
-		_ = f.Place().Sweep()
+	for _, c := range slices.Concat(r.killed.Changes, r.unreached) {
+		for _, file := range c.Files {
+			// A staged copy that cannot be removed is in nobody's way.
+			_ = c.PlaceOf(file.Path).Sweep()
+		}
 	}
-	r.Warnings.Add(diag.Pos{}, "the last %s did not finish: it wrote %d of %s",
-		r.killed.Command, len(r.killed.Files), diag.Count(len(r.killed.Files)+len(r.unreached), "file"))
+	written := countFiles(r.killed.Changes)
+	planned := diag.Count(written+countFiles(r.unreached), "file")
+	r.Warnings.Add(diag.Pos{}, "the last %s did not finish: it wrote %d of %s", r.killed.Command, written, planned)
 	return r, s.finish(r.killed, r, true)
 }
 
@@ -57,10 +61,9 @@ func (s *Store) Begin(e *Entry) error {
 	return s.writeEntry(entryName(e.ID, pendingSuffix), e)
 }
 
-// Finish records what became of the entry. done holds the folders whose files are
-// known to have been replaced. An entry that changed nothing leaves the history.
-func (s *Store) Finish(e *Entry, r *Record, done map[string]bool) error {
-	unreached := e.settle(r, done)
+// Finish records what became of the entry. An entry that changed nothing leaves the history.
+func (s *Store) Finish(e *Entry, r *Record, replaced Replaced) error {
+	unreached := e.settle(r, replaced)
 	return s.finish(e, r, len(unreached) > 0 || e.Interrupted)
 }
 
@@ -69,7 +72,7 @@ func (s *Store) finish(e *Entry, r *Record, rewrite bool) error {
 		return err
 	}
 	pending := entryName(e.ID, pendingSuffix)
-	if len(e.Files) == 0 {
+	if len(e.Changes) == 0 {
 		return s.root.Remove(pending)
 	}
 	if rewrite {
@@ -123,7 +126,7 @@ func (s *Store) trim(f entryFile) error {
 		return nil
 	}
 	if e, err := s.readEntry(name); err == nil {
-		e.Files = slices.DeleteFunc(e.Files, func(f File) bool { return !f.original() })
+		e.Changes = slices.DeleteFunc(e.Changes, func(c RoleChange) bool { return !c.holdsOriginal() })
 		return s.writeEntry(name, e)
 	}
 	return nil

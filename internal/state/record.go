@@ -12,71 +12,20 @@ import (
 	"runtime"
 	"slices"
 
-	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/hook/hookcmd"
 	"fleet/internal/parallel"
-	"fleet/internal/policy"
-	"fleet/internal/system/safefile"
 )
 
 // maxRecord is some two hundred times the record of 10,000 roles.
 const maxRecord = 1 << 30
-
-// Target is a role's settings file. The state knows a role by its folder, so a
-// role keeps its past when it is renamed.
-type Target struct {
-	Role   string `json:"role"`
-	Dir    string `json:"dir"`
-	Follow bool   `json:"follow_symlinks,omitempty"`
-}
-
-// TargetOf returns the role's settings file.
-func TargetOf(r *policy.Role) Target { return Target{r.Name, r.Dir, r.FollowSymlinks} }
-
-// Place returns where the file is.
-func (t Target) Place() safefile.Place {
-	return safefile.Place{Dir: t.Dir, Name: policy.SettingsFile, Follow: t.Follow}
-}
-
-// Written is what fleet last wrote to one file.
-type Written struct {
-	Policy policy.Policy `json:"policy"`
-	Hook   hookcmd.Hook  `json:"hook"`
-	// Site is what the sandbox of a confined role was made from, besides the policy.
-	Site *confine.Site `json:"site,omitempty"`
-	// Origin says where the role was written.
-	Origin Origin `json:"origin,omitzero"`
-	// Fingerprint is that of bytes that are known to hold all of this.
-	Fingerprint string `json:"seal,omitempty"`
-}
-
-// Origin is the manifest that a role was synced from. For a role of an included file it
-// also holds what it takes to go on with the role while that file has a mistake.
-type Origin struct {
-	// Manifest is the top file, as [Dir.Shorten] gives it, and File the included one, from the top file's folder.
-	Manifest string `json:"manifest"`
-	File     string `json:"file,omitempty"`
-	// Profiles holds the names that File defines, with spaces between them.
-	Profiles  string `json:"profiles,omitempty"`
-	User      string `json:"user,omitempty"`
-	ConfigDir string `json:"config_dir,omitempty"`
-	Retired   bool   `json:"retired,omitempty"`
-	// Own has a line for each entry that File itself gave the role.
-	Own string `json:"own,omitempty"`
-}
-
-// Holds reports whether w is of the same policy, hook, site and origin as other.
-func (w *Written) Holds(other *Written) bool {
-	return w.Hook == other.Hook && w.Origin == other.Origin && w.Policy.Equal(other.Policy) && w.Site.Equal(other.Site)
-}
 
 type recordLine struct {
 	Target
 	*Written
 }
 
-// Record is what fleet last wrote to every file.
+// Record is what fleet last wrote to every role. It may be read from several goroutines, but not changed.
 type Record struct {
 	// Warnings says what could not be read, and was done without.
 	Warnings diag.List
@@ -85,7 +34,7 @@ type Record struct {
 	dirty bool
 	// killed is the entry of a process that never finished, less the files in unreached.
 	killed    *Entry
-	unreached []File
+	unreached []RoleChange
 	// damaged holds the files that could not be decoded, and why.
 	damaged map[string]error
 }
@@ -100,15 +49,16 @@ func (r *Record) Set(t Target, w *Written) {
 	case w == nil:
 		r.dirty = r.dirty || old.Written != nil
 		delete(r.byDir, t.Dir)
-	case old.Target != t || old.Fingerprint != w.Fingerprint || !old.Holds(w):
-		r.byDir[t.Dir], r.dirty = recordLine{t, w}, true
+	case old.Target != t || !old.equal(w):
+		r.byDir[t.Dir] = recordLine{t, w}
+		r.dirty = true
 	}
 }
 
 // KilledEarly reports whether the last command was killed before it changed a file.
-func (r *Record) KilledEarly() bool { return r.killed != nil && len(r.killed.Files) == 0 }
+func (r *Record) KilledEarly() bool { return r.killed != nil && len(r.killed.Changes) == 0 }
 
-// Targets returns every recorded file, in order of path.
+// Targets returns every recorded role, in order of path.
 func (r *Record) Targets() []Target {
 	targets := make([]Target, 0, len(r.byDir))
 	for _, dir := range slices.Sorted(maps.Keys(r.byDir)) {
@@ -117,7 +67,7 @@ func (r *Record) Targets() []Target {
 	return targets
 }
 
-// Hooks returns the hook of every recorded file.
+// Hooks returns the hook of every recorded role.
 func (r *Record) Hooks() []hookcmd.Hook {
 	hooks := make([]hookcmd.Hook, 0, len(r.byDir))
 	for _, line := range r.byDir {
@@ -127,36 +77,24 @@ func (r *Record) Hooks() []hookcmd.Hook {
 }
 
 // ReadRecord returns the record, with what a killed sync got done added to it.
-func (d Dir) ReadRecord() (*Record, error) { return d.readRecord(nil) }
-
-// ReadRecordOf is [Dir.ReadRecord] for the role in dir. It may leave out any other role,
-// so that one role's start does not wait for the lines of all.
-func (d Dir) ReadRecordOf(dir string) (*Record, error) {
-	var quoted bytes.Buffer
-	if err := newEncoder(&quoted).Encode(d.Shorten(dir)); err != nil {
-		return nil, err
-	}
-	return d.readRecord(bytes.Trim(quoted.Bytes(), "\"\n"))
-}
-
-// readRecord decodes only the lines that hold text.
-func (d Dir) readRecord(text []byte) (*Record, error) {
+func (d Dir) ReadRecord() (*Record, error) {
 	if _, err := d.checkVersion(); err != nil {
 		return nil, err
 	}
 	r := &Record{byDir: map[string]recordLine{}, damaged: map[string]error{}}
-	if err := d.decodeRecord(recordName, text, r); err != nil {
+	if err := d.decodeRecord(recordName, r); err != nil {
 		clear(r.byDir)
 		r.doWithout(d, recordName, err)
 		if errors.Is(err, fs.ErrPermission) {
-			_ = d.decodeRecord(heldName, text, r) // Without it, a held role cannot be found.
+			_ = d.decodeRecord(heldName, r) // Without it, a held role cannot be found.
 		}
 	}
 	if name := d.pendingName(); name != "" {
 		if entry, err := d.readEntry(name); err != nil {
 			r.doWithout(d, name, err)
 		} else {
-			r.killed, r.unreached = entry, entry.settle(r, nil)
+			r.killed = entry
+			r.unreached = entry.settle(r, nil)
 		}
 	}
 	return r, nil
@@ -171,7 +109,7 @@ func (r *Record) doWithout(d Dir, name string, err error) {
 		Hintf("going on without it; hand edits will not be told from changes to the manifest")
 }
 
-func (d Dir) decodeRecord(name string, text []byte, r *Record) error {
+func (d Dir) decodeRecord(name string, r *Record) error {
 	found, err := d.place(name).Read(maxRecord)
 	if err != nil {
 		return err
@@ -179,14 +117,11 @@ func (d Dir) decodeRecord(name string, text []byte, r *Record) error {
 	texts := slices.Collect(bytes.Lines(found.Data))
 	lines := make([]recordLine, len(texts))
 	parallel.Each(context.Background(), len(texts), runtime.GOMAXPROCS(0), nil, func(i int) {
-		if bytes.Contains(texts[i], text) && json.Unmarshal(texts[i], &lines[i]) != nil {
+		if json.Unmarshal(texts[i], &lines[i]) != nil {
 			lines[i] = recordLine{}
 		}
 	})
 	for i, line := range lines {
-		if !bytes.Contains(texts[i], text) {
-			continue
-		}
 		if line.Dir == "" || !line.valid() {
 			return fmt.Errorf("line %d is not a role's record", i+1)
 		}
@@ -194,11 +129,6 @@ func (d Dir) decodeRecord(name string, text []byte, r *Record) error {
 		r.byDir[line.Dir] = line
 	}
 	return nil
-}
-
-func (w *Written) valid() bool {
-	return w != nil && !slices.ContainsFunc(w.Policy.Settings, func(s policy.Setting) bool { return len(s.Path) == 0 || s.Value == nil }) &&
-		!slices.ContainsFunc(w.Policy.Handlers, func(h policy.Handler) bool { return h.Body == nil })
 }
 
 // SaveRecord writes the record, if it has changed.
@@ -218,7 +148,8 @@ func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
 	for _, line := range r.byDir {
 		if held(line.Written) {
 			w := *line.Written
-			w.Policy.Settings, w.Policy.Handlers = nil, nil
+			w.Policy.Settings = nil
+			w.Policy.Handlers = nil
 			public.Set(line.Target, &w)
 		}
 	}
@@ -229,9 +160,8 @@ func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
 }
 
 func (s *Store) writeRecord(name string, r *Record, mode fs.FileMode) error {
-	const usualLine = 1024 // A buffer that grows by doubling would set a large sync's peak of memory.
-	buf := bytes.NewBuffer(make([]byte, 0, usualLine*len(r.byDir)))
-	enc := newEncoder(buf)
+	var buf bytes.Buffer
+	enc := newEncoder(&buf)
 	for _, t := range r.Targets() {
 		line := r.byDir[t.Dir]
 		line.Dir = s.Shorten(line.Dir)
@@ -247,3 +177,6 @@ func newEncoder(w io.Writer) *json.Encoder {
 	enc.SetEscapeHTML(false)
 	return enc
 }
+
+// ReadRecordOf returns a record that holds at least the role in the given folder.
+func (d Dir) ReadRecordOf(string) (*Record, error) { return d.ReadRecord() }

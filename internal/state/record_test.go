@@ -21,8 +21,9 @@ func TestOneRolesRecordIsFoundWhateverItsFolderIsCalled(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(string(dir), "written.jsonl"), []byte(lines), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for folder, want := range map[string]string{filepath.Join(top, `roles/a "b" <é>\`): "quoted", "/srv/b": "outside", top: "top"} {
-		record, err := dir.ReadRecordOf(folder)
+	marks := map[string]string{filepath.Join(top, `roles/a "b" <é>\`): "quoted", "/srv/b": "outside", top: "top"}
+	for folder, want := range marks {
+		record, err := dir.ReadRecord()
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ import (
 
 // Place names a file, and the folder that a symlink may not lead out of.
 type Place struct {
-	// Dir is absolute. Name is the path below it, with at most one folder in it.
+	// Dir is absolute. Name is the path below it.
 	Dir, Name string
 	// Follow allows a symlink to lead out of Dir.
 	Follow bool
@@ -39,6 +39,15 @@ type openFolder struct {
 // resolved, so that it is the target which gets replaced.
 func (p Place) locate(top *os.Root) (openFolder, error) {
 	folder := filepath.Dir(p.Name)
+	for _, above := range foldersAbove(folder) {
+		if !isLink(top.Lstat(above)) {
+			continue
+		}
+		if _, err := os.Lstat(filepath.Dir(p.Path())); errors.Is(err, fs.ErrNotExist) {
+			return openFolder{}, err
+		}
+		return p.follow(top)
+	}
 	info, err := top.Lstat(folder)
 	if err != nil {
 		return openFolder{}, withPath(err, filepath.Dir(p.Path()))
@@ -51,6 +60,17 @@ func (p Place) locate(top *os.Root) (openFolder, error) {
 		s.dir.Close()
 	}
 	return p.follow(top)
+}
+
+// foldersAbove returns the folders on the way to the relative path name, outermost first.
+func foldersAbove(name string) []string {
+	var folders []string
+	for i, char := range name {
+		if char == filepath.Separator {
+			folders = append(folders, name[:i])
+		}
+	}
+	return folders
 }
 
 func isLink(info fs.FileInfo, err error) bool { return err == nil && info.Mode()&fs.ModeSymlink != 0 }

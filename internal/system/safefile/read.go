@@ -29,6 +29,8 @@ func (c Content) Equal(other Content) bool {
 // Found is what Read saw.
 type Found struct {
 	Content
+	// Mode holds the file's permission bits, or 0 if there is no file.
+	Mode fs.FileMode
 	// DirOwner is the owner of the place's folder, or nil if that is missing.
 	DirOwner *unixuser.Owner
 	// ID is the same for two places that lead to one file.
@@ -67,7 +69,7 @@ func (p Place) Read(limit int) (Found, error) {
 	}
 	defer s.dir.Close()
 	found.ID = idOf(s.info, s.name)
-	found.Content, err = s.read(limit)
+	found.Content, found.Mode, err = s.read(limit)
 	return found, err
 }
 
@@ -97,25 +99,25 @@ func (s openFolder) open() (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-func (s openFolder) read(limit int) (Content, error) {
+func (s openFolder) read(limit int) (Content, fs.FileMode, error) {
 	f, info, err := s.open()
 	if err != nil {
-		return Content{}, unlessMissing(err)
+		return Content{}, 0, unlessMissing(err)
 	}
 	defer f.Close()
 	if info.Size() > int64(limit) {
-		return Content{}, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %d MiB", ErrUnfit, limit>>20)
+		return Content{}, 0, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %d MiB", ErrUnfit, limit>>20)
 	}
 	// The buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
 	data := make([]byte, info.Size()+1)
 	n, err := io.ReadFull(f, data)
 	switch {
 	case err == nil:
-		return Content{}, s.changed()
+		return Content{}, 0, s.changed()
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		return Content{true, data[:n]}, nil
+		return Content{true, data[:n]}, info.Mode().Perm(), nil
 	}
-	return Content{}, err
+	return Content{}, 0, err
 }
 
 func unlessMissing(err error) error {

@@ -32,7 +32,11 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 		return staged, nil
 	}
 	if info, err := s.dir.Lstat(s.name); err == nil && info.Mode().IsRegular() {
-		fresh = Fresh{Mode: info.Mode().Perm(), Owner: new(unixuser.OwnerOf(info)), acl: s.acl()}
+		fresh.Owner = new(unixuser.OwnerOf(info))
+		if !fresh.ForceMode || fresh.Mode == info.Mode().Perm() {
+			fresh.Mode = info.Mode().Perm()
+			fresh.acl = s.acl()
+		}
 	} else if !unixuser.IsRoot() {
 		fresh.Owner = nil
 	}

@@ -3,6 +3,7 @@ package safefile
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"fleet/internal/diag"
@@ -17,6 +18,8 @@ var ErrChanged = errors.New("changed while fleet was working, so it was left alo
 type Fresh struct {
 	Mode  fs.FileMode
 	Owner *unixuser.Owner
+	// ForceMode gives Mode to a file that exists already, too. Such a file loses its ACL if its mode changes.
+	ForceMode bool
 	// acl is that of the file which is replaced.
 	acl []byte
 }
@@ -59,14 +62,30 @@ func (p Place) makeFolders(owner *unixuser.Owner) error {
 		return err
 	}
 	defer top.Close()
-	if filepath.Dir(p.Name) == "." {
-		return nil
+	for _, folder := range foldersAbove(p.Name) {
+		if isFolderOrLink(top, folder) {
+			continue
+		}
+		parent, err := Place{Dir: p.Dir, Name: folder, Follow: p.Follow}.locate(top)
+		if err != nil {
+			return err
+		}
+		err = makeDirIn(parent.dir, filepath.Join(filepath.Dir(parent.path), parent.name), 0o755, owner)
+		parent.dir.Close()
+		if err != nil {
+			return err
+		}
 	}
-	return makeDirIn(top, filepath.Dir(p.Path()), 0o755, owner)
+	return nil
+}
+
+func isFolderOrLink(top *os.Root, name string) bool {
+	info, err := top.Lstat(name)
+	return err == nil && info.Mode()&(fs.ModeDir|fs.ModeSymlink) != 0
 }
 
 func (s openFolder) expect(old Content) error {
-	now, err := s.read(len(old.Data))
+	now, _, err := s.read(len(old.Data))
 	if errors.Is(err, ErrUnfit) || err == nil && !now.Equal(old) {
 		return s.changed()
 	}
