@@ -11,15 +11,16 @@ import (
 
 // checkAllows finds the manifest's allows that do nothing, or too much.
 func checkAllows(rc *roleChecker) {
-	for i, r := range rc.role.Allow {
-		checkAllow(rc, r, rc.role.Origins.Allow[i].Pos)
+	for _, allow := range rc.role.Entries.Allow {
+		checkAllow(rc, allow.Value, allow.Origin.Pos)
 	}
 }
 
 // checkDenies finds the manifest's denies that miss what they seem to match.
 func checkDenies(rc *roleChecker) {
-	for i, r := range rc.role.Deny {
-		origin := rc.role.Origins.Deny[i]
+	for _, deny := range rc.role.Entries.Deny {
+		r := deny.Value
+		origin := deny.Origin
 		if reportFlaw(rc, r, rule.Deny, origin.Pos) {
 			continue
 		}

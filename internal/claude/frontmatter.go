@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/rule"
+	"fleet/internal/yamlalias"
 )
 
 // frontMatter holds the keys of an agent, skill or command that bear on permissions.
@@ -73,20 +74,13 @@ func salvage(text string) frontMatter {
 }
 
 // valueOf returns the text of a scalar, through an alias too.
-func valueOf(n *yaml.Node) string { return strings.TrimSpace(resolved(n).Value) }
-
-func resolved(n *yaml.Node) *yaml.Node {
-	if n.Alias != nil {
-		return n.Alias
-	}
-	return n
-}
+func valueOf(n *yaml.Node) string { return strings.TrimSpace(yamlalias.Follow(n).Value) }
 
 // tools returns the rules of allowed-tools: a list, or one text with commas or
 // spaces between them. Joining a list mends a rule that YAML split at its comma.
 func (f *frontMatter) tools() []rule.Rule {
 	texts := []string{valueOf(&f.AllowedTools)}
-	for _, item := range resolved(&f.AllowedTools).Content {
+	for _, item := range yamlalias.Follow(&f.AllowedTools).Content {
 		texts = append(texts, valueOf(item))
 	}
 	if f.AllowedTools.Tag == "!!null" {

@@ -50,13 +50,13 @@ func (a *app) open(globs []string) (*fleet.Fleet, error) {
 }
 
 // openOne is open for a command that acts on exactly one role. It only warns of a mistake in an
-// included file, since the role goes on as it was last synced.
+// included file or of a refused setting, since the role goes on as it was last synced.
 func (a *app) openOne(glob string) (*fleet.Fleet, *policy.Role, error) {
-	f, err := a.open([]string{glob})
+	f, err := fleet.OpenDespiteSettings(a.config(), []string{glob})
 	if err != nil {
 		return nil, nil, err
 	}
-	a.mistakes = nil
+	a.warn(f.Manifest.Warnings...)
 	role, err := f.OnlyRole()
 	if err != nil {
 		return nil, nil, err

@@ -65,6 +65,8 @@ type Fleet struct {
 
 	config Config
 	globs  []string
+	// refusedSettings holds the mistakes that [OpenDespiteSettings] went past.
+	refusedSettings diag.List
 	// record is the state's record as it was when it was first asked for.
 	record *state.Record
 }
@@ -72,31 +74,61 @@ type Fleet struct {
 // Open reads the manifest and selects the roles of this host that match globs, or
 // all of them if there are no globs.
 func Open(c Config, globs []string) (*Fleet, error) {
-	src, err := c.source()
+	src, parsed, err := c.parse()
 	if err != nil {
 		return nil, err
 	}
+	if err := parsed.RefusedSettings.Err(); err != nil {
+		return nil, err
+	}
+	return c.resolve(src, parsed, globs)
+}
+
+// OpenDespiteSettings is [Open] for an operation that writes nothing of the manifest's, such as a run.
+// It goes on if the top file's only mistakes are refused settings, which an upgrade can bring.
+func OpenDespiteSettings(c Config, globs []string) (*Fleet, error) {
+	src, parsed, err := c.parse()
+	if err != nil {
+		return nil, err
+	}
+	return c.resolve(src, parsed, globs)
+}
+
+// parse finds the manifest and reads its files.
+func (c Config) parse() (manifest.Source, *manifest.Parsed, error) {
+	src, err := c.source()
+	if err != nil {
+		return src, nil, err
+	}
 	if c.Staged != "" {
 		if src.Files, err = src.StagedIn(c.Staged); err != nil {
-			return nil, err
+			return src, nil, err
 		}
 	}
-	f := &Fleet{config: c, globs: globs}
-	src.Owners = func(file manifest.Options) map[manifest.Claim]string {
-		f.Options, _ = src.ResolveOptions(file, c.Flags) // Its error comes up again below.
-		record, _ := f.readRecord()
-		return ownersIn(cmp.Or(record, &state.Record{}))
-	}
-	if f.Manifest, err = src.Load(); err != nil {
+	parsed, err := src.ParseFiles()
+	return src, parsed, err
+}
+
+// resolve reads the state if the manifest depends on it, puts the files together and selects the roles.
+func (c Config) resolve(src manifest.Source, parsed *manifest.Parsed, globs []string) (*Fleet, error) {
+	options, err := src.ResolveOptions(parsed.Options, c.Flags)
+	if err != nil {
 		return nil, err
 	}
-	if f.Options, err = src.ResolveOptions(f.Manifest.Options, c.Flags); err != nil {
-		return nil, err
+	f := &Fleet{Options: options, config: c, globs: globs, refusedSettings: parsed.RefusedSettings}
+
+	record := &state.Record{}
+	if parsed.NeedsState() {
+		// A record that cannot be read holds no role. The operations that need it report its error.
+		if read, err := f.readRecord(); err == nil {
+			record = read
+		}
 	}
-	if f.record != nil && len(f.Manifest.Broken) > 0 {
-		holdBrokenRoles(f.Manifest, f.record)
+	f.Manifest = parsed.Resolve(ownersIn(record))
+	if len(f.Manifest.Broken) > 0 {
+		holdBrokenRoles(f.Manifest, record)
 	}
-	if f.Roles, err = f.Manifest.Select(f.Options.Host, globs); err != nil {
+	if f.Roles, err = f.Manifest.Select(options.Host, globs); err != nil {
 		return nil, multierror.Append(f.Manifest.Err(), err)
 	}
 	return f, nil

@@ -94,8 +94,12 @@ func publishHeld(w *writer, m *manifest.Manifest) (warnings diag.List) {
 	return warnings
 }
 
-// HeldWarnings says that a role's file has a mistake, if it has.
+// HeldWarnings says that the top file or the role's own file has a mistake, if one has.
 func (f *Fleet) HeldWarnings(role *policy.Role) diag.List {
+	if len(f.refusedSettings) > 0 {
+		problem := diag.At(f.refusedSettings[0].Pos, "this setting is a mistake, so no role can be synced")
+		return diag.List{problem.Hintf("fleet diff shows the mistake")}
+	}
 	if f.Manifest.Broken[role.Pos.File] == nil {
 		return nil
 	}

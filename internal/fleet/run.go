@@ -11,6 +11,7 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
+	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
@@ -82,6 +83,10 @@ func (l *Launch) requireSynced(ctx context.Context, f *Fleet) (*state.Written, e
 	}
 	record, err := f.State().ReadRecordOf(role.Dir)
 	if err != nil {
+		return nil, err
+	}
+	lastSynced := cmp.Or(record.Get(role.Dir), &state.Written{})
+	if err := manifest.CheckSettingsAtStart(role, lastSynced.Policy); err != nil {
 		return nil, err
 	}
 	l.settings, _ = os.ReadFile(role.SettingsPath()) // The plan says what is wrong with the file.

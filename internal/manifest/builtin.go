@@ -9,9 +9,9 @@ import (
 
 var builtIn = &policy.Origin{Layer: policy.BuiltInLayer}
 
-// builtInDenies returns the rules that end the deny list of a role. The deny of plan mode
+// BuiltInDenies returns the rules that end the deny list of a role. The deny of plan mode
 // is last, because a stop is known by its place behind that rule.
-func builtInDenies(role *policy.Role) []rule.Rule {
+func BuiltInDenies(role *policy.Role) []rule.Rule {
 	return slices.Concat(rule.LastingDenies(role.Allow), role.MemoryDenies(role.ConfigDir), []rule.Rule{rule.PlanMode})
 }
 
@@ -23,18 +23,29 @@ func setWithBuiltIns(role *policy.Role, entries policy.Entries) {
 			entries.Settings = append(slices.Clip(entries.Settings), setting)
 		}
 	}
+	// The built-in denies depend on the role's allows and settings.
 	role.SetEntries(entries)
 
-	isPlanMode := func(deny policy.Entry[rule.Rule]) bool { return deny.Value == rule.PlanMode }
+	isPlanMode := func(deny ruleEntry) bool { return deny.Value == rule.PlanMode }
 	denies := slices.DeleteFunc(entries.Deny, isPlanMode)
-	entries.Deny = withoutRepeats(append(denies, policy.EntriesOf(builtInDenies(role), builtIn)...))
+	entries.Deny = withoutRepeats(append(denies, policy.EntriesOf(BuiltInDenies(role), builtIn)...))
 	role.SetEntries(entries)
+}
+
+// withoutBuiltInSettings takes the built-in settings off the end of a list that was last synced.
+func withoutBuiltInSettings(settings []policy.Setting) []policy.Setting {
+	for _, setting := range slices.Backward(policy.BuiltInSettings) {
+		if last := len(settings) - 1; last >= 0 && settings[last].Equal(setting) {
+			settings = settings[:last]
+		}
+	}
+	return settings
 }
 
 // dropBuiltInDenies takes the built-in rules off the end of a deny list that was last synced,
 // so that [setWithBuiltIns] can put them behind any rule that is added.
 func dropBuiltInDenies(role *policy.Role) {
-	for _, deny := range slices.Backward(builtInDenies(role)) {
+	for _, deny := range slices.Backward(BuiltInDenies(role)) {
 		if last := len(role.Deny) - 1; last >= 0 && role.Deny[last] == deny {
 			role.Deny = role.Deny[:last:last]
 		}

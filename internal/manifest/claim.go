@@ -9,14 +9,14 @@ import (
 	"fleet/internal/policy"
 )
 
-// Claim is something that only one file may define.
+// Claim is something that only one file may define. Its Kind is "role", "folder" or "profile".
 type Claim struct{ Kind, Name string }
 
 // ClaimsOf returns the claims of a file with such a role and such profiles.
 func ClaimsOf(role, dir string, profiles []string) []Claim {
-	claims := []Claim{{"role", strings.ToLower(role)}, {"folder", dir}}
+	claims := []Claim{{Kind: "role", Name: strings.ToLower(role)}, {Kind: "folder", Name: dir}}
 	for _, name := range profiles {
-		claims = append(claims, Claim{"profile", name})
+		claims = append(claims, Claim{Kind: "profile", Name: name})
 	}
 	return claims
 }
@@ -29,49 +29,24 @@ func claimsIn(roles []*policy.Role, p profiles) map[Claim]diag.Pos {
 		}
 	}
 	for _, name := range p.own {
-		claims[Claim{"profile", name}] = p.layers[name].pos
+		claims[Claim{Kind: "profile", Name: name}] = p.layers[name].pos
 	}
 	return claims
 }
 
-// settleClaims gives what two files define to the top file, else to the file that it was
-// last synced from, else to the first. The other file has the mistake.
-func (m *Manifest) settleClaims(top *resolver, teams []*team) {
-	if len(teams) == 0 {
-		return
-	}
-	winners := claimsIn(m.Roles, top.profiles)
-	for _, t := range teams {
-		t.claims = claimsIn(t.roles, t.profiles)
-	}
-	if !disputed(winners, teams) {
-		return
-	}
-	var owners map[Claim]string
-	if m.Owners != nil {
-		owners = m.Owners(m.Options)
-	}
-	unread := map[string]string{}
-	for _, t := range teams {
-		short := m.Short(t.Name)
-		if t.problems != nil {
-			unread[short] = t.Name
-		}
-		for claim, pos := range t.claims {
-			if _, taken := winners[claim]; !taken && owners[claim] == short {
-				winners[claim] = pos
-			}
-		}
-	}
-	for _, t := range teams {
-		t.claim(winners, func(claim Claim) string { return unread[owners[claim]] })
-	}
+func (p *Parsed) claimsOfTop() map[Claim]diag.Pos {
+	return claimsIn(p.manifest.Roles, p.manifest.top.profiles)
 }
 
-// disputed reports whether two files make one claim, or a file with a mistake might.
-func disputed(top map[Claim]diag.Pos, teams []*team) bool {
-	all, count := maps.Clone(top), len(top)
-	for _, t := range teams {
+// NeedsState reports whether the result depends on the last sync. It does if two files make
+// one claim, or if an included file has a mistake.
+func (p *Parsed) NeedsState() bool {
+	if len(p.teams) == 0 {
+		return false
+	}
+	all := p.claimsOfTop()
+	count := len(all)
+	for _, t := range p.teams {
 		if t.problems != nil {
 			return true
 		}
@@ -81,16 +56,38 @@ func disputed(top map[Claim]diag.Pos, teams []*team) bool {
 	return len(all) < count
 }
 
+// settleClaims gives what two files define to the top file, else to the file that it was
+// last synced from, else to the first. The other file has the mistake.
+func (p *Parsed) settleClaims(owners map[Claim]string) {
+	winners := p.claimsOfTop()
+	brokenNames := map[string]string{}
+	for _, t := range p.teams {
+		short := p.manifest.Short(t.Name)
+		if t.problems != nil {
+			brokenNames[short] = t.Name
+		}
+		for claim, pos := range t.claims {
+			if _, taken := winners[claim]; !taken && owners[claim] == short {
+				winners[claim] = pos
+			}
+		}
+	}
+	for _, t := range p.teams {
+		t.claim(winners, func(claim Claim) string { return brokenNames[owners[claim]] })
+	}
+}
+
 // claim reports each of the team's claims that another file has. A team with no mistake wins them all.
-// unreadOwner names the file with a mistake that a claim was last synced from, if there is one.
-func (t *team) claim(winners map[Claim]diag.Pos, unreadOwner func(Claim) string) {
+// brokenOwner names the file with a mistake that a claim was last synced from, if there is one.
+func (t *team) claim(winners map[Claim]diag.Pos, brokenOwner func(Claim) string) {
 	for claim, pos := range t.claims {
 		winner, taken := winners[claim]
 		if !taken {
-			winner = diag.Pos{File: cmp.Or(unreadOwner(claim), t.Name)}
+			winner = diag.Pos{File: cmp.Or(brokenOwner(claim), t.Name)}
 		}
 		if winner.File != t.Name {
-			t.problems.Add(pos, "the %s %s belongs to %s", claim.Kind, claim.Name, winner).Hintf("choose another, since no file can redefine another file's")
+			t.problems.Add(pos, "the %s %s belongs to %s", claim.Kind, claim.Name, winner).
+				Hintf("choose another, since no file can redefine another file's")
 		}
 	}
 	if t.problems == nil {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,23 +13,9 @@ import (
 	"fleet/internal/policy/change"
 )
 
-// safeKeys are the keys of a role that an included file may give any value. Every other key is
-// guarded, so a key that is added to the manifest is closed to teams until it is listed here.
-// The ceiling judges allow, a profile under use is guarded like the role itself, and a "!" rule
-// under deny is guarded as carve_outs.
-var safeKeys = []string{"name", "use", "allow", "deny", "message", "vars", "expect", "hosts"}
-
-// guardReasons completes the message for a key that is guarded whatever its value.
-var guardReasons = map[string]string{
-	"dir":         "a sync could then write to any folder, and the role could read it",
-	"user":        "a sync that runs as root would act for that user",
-	"config_dir":  "the settings there would widen the role",
-	"directories": "the role could read those folders with no rule",
-}
-
 // guardedKeys returns the names that teams_may_set takes, besides settings.KEY and use.PROFILE.
 func guardedKeys() []string {
-	keys := slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return slices.Contains(safeKeys, key) })
+	keys := slices.DeleteFunc(slices.Clone(roleKeys), func(name string) bool { return roleKeyNamed(name).safe })
 	keys = append(keys, "carve_outs")
 	for _, key := range policy.ConfineKeys {
 		if key.Opens() {
@@ -51,15 +38,17 @@ func (q Require) opens(key string) bool {
 
 // guardedValue is a place where a layer sets a guarded key.
 type guardedValue struct {
-	pos      diag.Pos
-	key, why string
+	pos diag.Pos
+	// key is the name that teams_may_set has for it.
+	key string
+	// why says how it could widen the role.
+	why string
 }
 
 // guard finds the guarded keys in the layers of one role of an included file. It must be shown
 // each layer in order.
 type guard struct {
-	*ceiling
-	stack *stack
+	Require
 	// trusted holds the layers that the top file gives the role: the defaults, the profiles that
 	// teams_may_set opens, and all that those use.
 	trusted map[*layer]bool
@@ -69,18 +58,18 @@ type guard struct {
 
 // guard returns the guard for a stack, or nil if its role may set every key.
 func (res *resolver) guard(s *stack) *guard {
-	if !res.inTeam || !res.ceiling.Guarded {
+	if !res.inTeam || !res.require.Guarded {
 		return nil
 	}
 	trusted := res.stack()
 	trusted.push(res.defaults, nil)
-	for _, key := range res.ceiling.TeamsMaySet {
+	for _, key := range res.require.TeamsMaySet {
 		name, isProfile := strings.CutPrefix(key, "use.")
 		if profile := res.layers[name]; isProfile && s.seen[profile] {
 			trusted.push(profile, nil)
 		}
 	}
-	return &guard{ceiling: res.ceiling, stack: s, trusted: trusted.seen}
+	return &guard{Require: res.require, trusted: trusted.seen}
 }
 
 // closedValues returns the guarded keys of l that the top file has not opened.
@@ -103,49 +92,42 @@ func (g *guard) closedValues(below, l *layer) []guardedValue {
 }
 
 // valuesUnder returns what one key of l holds that is not known to be safe.
-func (g *guard) valuesUnder(key string, below, l *layer) []guardedValue {
-	n := l.keys[key]
-	whole := func(why string) []guardedValue {
-		return []guardedValue{{pos: diag.Pos{File: l.pos.File, Line: n.Line, Col: n.Column}, key: key, why: why}}
-	}
-	switch key {
-	case "deny":
-		return carveOuts(l)
-	case "except":
-		return g.droppedLimits(below, l)
-	case "accept":
-		return acceptedModes(l)
-	case "confine":
-		return g.sandboxOpenings(below, l)
-	case "settings":
-		found := wideningSettings(below, l)
-		if len(l.handlers) > 0 {
-			hooks := whole("a hook runs any program, and can allow any call")[0]
-			hooks.key = "settings.hooks"
-			found = append(found, hooks)
-		}
-		return found
-	case "retired":
-		if g.retiredByTop && l.retired != nil && !*l.retired {
-			return whole("false would bring back a role that " + g.file + " retires")
-		}
+func (g *guard) valuesUnder(name string, below, l *layer) []guardedValue {
+	key := roleKeyNamed(name)
+	switch {
+	case key.guarded != nil:
+		return key.guarded(g, below, l)
+	case key.safe || isEmpty(l.keys[name]):
 		return nil
-	case "follow_symlinks":
-		if l.followSymlinks != nil && *l.followSymlinks {
-			return whole("a sync could then be led to write any file")
-		}
-		return nil
+	default:
+		return l.wholeKey(name, cmp.Or(key.risk, "it could widen the role"))
 	}
-	if slices.Contains(safeKeys, key) || isNull(n) || (n.Kind == yaml.SequenceNode && len(n.Content) == 0) {
-		return nil
-	}
-	if why, known := guardReasons[key]; known {
-		return whole(why)
-	}
-	return whole("it could widen the role")
 }
 
-func carveOuts(l *layer) (found []guardedValue) {
+// posOf returns where the value of one of the layer's keys stands.
+func (l *layer) posOf(key string) diag.Pos {
+	return Source{Name: l.pos.File}.PosOf(l.keys[key])
+}
+
+func (l *layer) wholeKey(key, why string) []guardedValue {
+	return []guardedValue{{pos: l.posOf(key), key: key, why: why}}
+}
+
+func (g *guard) undoneRetirement(_, l *layer) []guardedValue {
+	if g.retiredByTop && l.retired != nil && !*l.retired {
+		return l.wholeKey("retired", "false would bring back a role that "+g.file+" retires")
+	}
+	return nil
+}
+
+func (g *guard) followedSymlinks(_, l *layer) []guardedValue {
+	if isTrue(l.followSymlinks) {
+		return l.wholeKey("follow_symlinks", "a sync could then be led to write any file")
+	}
+	return nil
+}
+
+func (g *guard) carveOuts(_, l *layer) (found []guardedValue) {
 	const why = `a "!" rule takes paths back out of inherited denies`
 	for _, deny := range l.deny {
 		if deny.Value.CarvesOut() {
@@ -158,7 +140,7 @@ func carveOuts(l *layer) (found []guardedValue) {
 func (g *guard) droppedLimits(below, l *layer) (found []guardedValue) {
 	why := "it drops a limit that " + g.file + " gives"
 	for _, except := range l.except {
-		dropsLimit := except.Value.CarvesOut() && holds(below.allow, except.Value)
+		dropsLimit := except.Value.CarvesOut() && hasValue(below.allow, except.Value)
 		for _, deny := range below.deny {
 			if deny.Value == except.Value && deny.Origin.Pos.File == g.file {
 				dropsLimit = true
@@ -171,7 +153,7 @@ func (g *guard) droppedLimits(below, l *layer) (found []guardedValue) {
 	return found
 }
 
-func acceptedModes(l *layer) (found []guardedValue) {
+func (g *guard) acceptedModes(_, l *layer) (found []guardedValue) {
 	for _, a := range l.accept {
 		if a.Code == policy.AgentMode {
 			why := "to accept " + a.Code + " turns the guard on the mode off"
@@ -182,10 +164,9 @@ func acceptedModes(l *layer) (found []guardedValue) {
 }
 
 func (g *guard) sandboxOpenings(below, l *layer) (found []guardedValue) {
-	on := l.confine.on
-	if on.Origin != nil && !on.Value && (below.confine.on.Value || g.Confine) {
+	if l.confine.turnsOff() && (below.confine.on.Value || g.Confine) {
 		const why = "false would take the sandbox away"
-		found = append(found, guardedValue{pos: on.Origin.Pos, key: "confine", why: why})
+		found = append(found, guardedValue{pos: l.confine.on.Origin.Pos, key: "confine", why: why})
 	}
 	for _, item := range l.confine.items {
 		if item.Value.Key.Opens() {
@@ -196,12 +177,16 @@ func (g *guard) sandboxOpenings(below, l *layer) (found []guardedValue) {
 	return found
 }
 
-func wideningSettings(below, l *layer) (found []guardedValue) {
+func (g *guard) wideningSettings(below, l *layer) (found []guardedValue) {
 	const why = "it could run a program or widen the role"
 	for _, s := range l.settings {
 		if change.AnyWidens(settingChanges(below.settings, s.Value)) {
 			found = append(found, guardedValue{pos: s.Origin.Pos, key: settingKeyName(s.Value), why: why})
 		}
+	}
+	if len(l.handlers) > 0 {
+		const why = "a hook runs any program, and can allow any call"
+		found = append(found, guardedValue{pos: l.posOf("settings"), key: "settings.hooks", why: why})
 	}
 	return found
 }
@@ -216,28 +201,18 @@ func settingChanges(below []policy.Entry[policy.Setting], s policy.Setting) []ch
 	return states.Changes()
 }
 
-// watch prepares for the layers of a role of an included file, and notes which entries are its own.
-func (res *resolver) watch(role *policy.Role, own *layer) {
-	s := res.stack()
-	s.push(res.defaults, nil)
-	s.push(own, nil)
-	res.ceiling.ownEntries[role] = res.ownEntries(s)
-	res.ceiling.guard = res.guard(s)
-}
-
-// guardLayer reports the guarded values of a layer of the watched role. Those of a profile of the
+// reportClosed reports the guarded values of l, which is a layer of s. Those of a profile of the
 // top file are reported where the included file uses that profile.
-func (res *resolver) guardLayer(below, l *layer) {
-	g := res.ceiling.guard
-	top := res.ceiling.file
-	for _, v := range g.closedValues(below, l) {
+func (res *resolver) reportClosed(s *stack, l *layer, closed []guardedValue) {
+	top := res.require.file
+	for _, v := range closed {
 		if l.pos.File != top {
 			res.problems.Add(v.pos, "under require an included file cannot set %s, since %s", v.key, v.why).
 				Hintf("remove it, or ask for %s under require.teams_may_set in %s, which opens it to every team",
 					v.key, top)
 			continue
 		}
-		use := g.stack.useLeadingTo(l)
+		use := s.useLeadingTo(l)
 		res.problem(use, "under require an included file cannot use the profile %s, which sets %s at %s",
 			use.Value, v.key, v.pos).
 			Hintf("remove it, or ask for use.%s under require.teams_may_set in %s, which opens it to every team",

@@ -1,75 +1,14 @@
 package manifest
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 )
-
-// OwnEntries names what an included file itself gave a role, as against what the role inherited from
-// the top file. It has a line for each entry, such as "allow Bash(make)". It is kept with each sync,
-// so that the top file can still narrow the role while the included file has a mistake.
-type OwnEntries string
-
-func entry(key, value string) string { return key + " " + strings.ReplaceAll(value, "\n", " ") }
-
-// ownEntries lists what the layers of the included file in s could grant.
-func (res *resolver) ownEntries(s *stack) OwnEntries {
-	// The first line tells a role that sets nothing from one that was synced without this list.
-	lines := []string{"role"}
-	for _, l := range s.layers {
-		if l.pos.File != res.ceiling.file {
-			lines = append(lines, l.entries()...)
-		}
-	}
-	return OwnEntries(strings.Join(lines, "\n"))
-}
-
-func (m *layer) entries() (lines []string) {
-	add := func(key, value string) { lines = append(lines, entry(key, value)) }
-	for _, use := range m.use {
-		add("use", use.Value)
-	}
-	for _, allow := range m.allow {
-		add("allow", allow.Value.String())
-	}
-	for _, except := range m.except {
-		add("except", except.Value.String())
-	}
-	for _, deny := range m.deny {
-		if deny.Value.CarvesOut() {
-			add("carve_outs", deny.Value.String())
-		}
-	}
-	for _, dir := range m.directories {
-		add("directories", dir.Value)
-	}
-	for _, item := range m.confine.items {
-		add(confineKeyName(item.Value.Key), item.Value.Value)
-	}
-	for _, s := range m.settings {
-		add(settingKeyName(s.Value), "")
-	}
-	for _, e := range m.handlers {
-		add("settings.hooks", e.event)
-	}
-	for _, a := range m.accept {
-		add("accept", a.Code)
-	}
-	if on := m.confine.on; on.Origin != nil && !on.Value {
-		add("confine", "")
-	}
-	for _, key := range []string{"dir", "user", "config_dir", "follow_symlinks", "retired"} {
-		if !isNull(m.keys[key]) {
-			add(key, "")
-		}
-	}
-	return lines
-}
 
 // heldRole is a role of a file with a mistake, on its way from the last sync to today's top file.
 type heldRole struct {
@@ -90,7 +29,9 @@ func (m *Manifest) KeepLastSynced(role *policy.Role, own OwnEntries, why map[rul
 	}
 	h.top = m.top.inherited(h.usedProfiles())
 	m.withdrawn[role] = h.closedSettings()
-	m.narrow(h, why)
+	merged := m.narrow(h, why)
+	merged.dropSettingsOfConfine()
+	merged.fill(role)
 	m.Roles = append(m.Roles, role)
 }
 
@@ -106,44 +47,62 @@ func (m *Manifest) Withdraws(role *policy.Role, c change.Change) bool {
 func (m *Manifest) ApplyCeiling(role *policy.Role, why map[rule.Rule]string) {
 	h := heldRole{Role: role, require: m.Require, top: m.Require.layer}
 	h.require.Guarded = false
-	m.narrow(h, why)
+	m.narrow(h, why).fill(role)
 }
 
-func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) {
-	role := h.Role
-	dropBuiltInDenies(role)
-	h.narrowIdentity(filepath.Join(m.Dir, "roles", role.Name))
+// narrow returns a role as one layer, without what the top file no longer lets it have.
+func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) *layer {
+	dropBuiltInDenies(h.Role)
+	h.narrowIdentity(m.defaultDir(h.Name))
 	h.narrowRules()
 	h.narrowConfinement()
 	h.narrowSettings()
 	h.narrowHandlers()
-	m.Require.clampToCeiling(role)
 
-	held := &policy.Origin{Layer: "last sync", Pos: role.Pos}
-	var denies []policy.Entry[rule.Rule]
-	for _, r := range role.Deny {
-		if holds(m.forbid, r) {
+	merged := h.asLayer(why)
+	narrowed := slices.Clone(merged.confine.items)
+	m.Require.clamp(merged)
+	// What require.confine has opened since the last sync is a gain, which a held role does not get.
+	merged.confine.items = narrowed
+	merged.endWith(m.top.forbid)
+	return merged
+}
+
+// asLayer returns the role as if its last sync were one layer. why holds the reasons of its denies.
+func (h heldRole) asLayer(why map[rule.Rule]string) *layer {
+	origin := &policy.Origin{Layer: "last sync", Pos: h.Pos}
+	l := newMerged()
+	l.user = h.User
+	l.configDir = h.ConfigDir
+	l.followSymlinks = new(h.FollowSymlinks)
+	l.retired = new(h.Retired)
+	l.accept = h.Accept
+	l.allow = policy.EntriesOf(h.Allow, origin)
+	l.directories = policy.EntriesOf(h.Directories, origin)
+	l.settings = policy.EntriesOf(withoutBuiltInSettings(h.Settings), origin)
+	l.handlers = groupByEvent(policy.EntriesOf(h.Handlers, origin))
+	if h.Confine != nil {
+		l.confine.on = policy.Entry[bool]{Value: true, Origin: origin}
+		l.confine.items = policy.EntriesOf(h.Confine.Items, origin)
+	}
+	for _, deny := range h.Deny {
+		inherited := slices.IndexFunc(h.top.deny, func(entry ruleEntry) bool { return entry.Value == deny })
+		if inherited >= 0 && why[deny] == "" {
+			l.deny = append(l.deny, h.top.deny[inherited])
 			continue
 		}
-		origin := &policy.Origin{Layer: held.Layer, Pos: held.Pos, Why: why[r]}
-		inherited := slices.IndexFunc(h.top.deny, func(deny policy.Entry[rule.Rule]) bool { return deny.Value == r })
-		if inherited >= 0 && why[r] == "" {
-			origin = h.top.deny[inherited].Origin
-		}
-		denies = append(denies, policy.Entry[rule.Rule]{r, origin})
+		withReason := &policy.Origin{Layer: origin.Layer, Pos: origin.Pos, Why: why[deny]}
+		l.deny = append(l.deny, ruleEntry{Value: deny, Origin: withReason})
 	}
-	entries := policy.Entries{
-		Allow:       policy.EntriesOf(role.Allow, held),
-		Deny:        append(denies, m.forbid...),
-		Directories: policy.EntriesOf(role.Directories, held),
-		Settings:    policy.EntriesOf(role.Settings, held),
-		Handlers:    policy.EntriesOf(role.Handlers, held),
-	}
-	if role.Confine != nil {
-		entries.Confine = policy.Entry[bool]{Value: true, Origin: held}
-		entries.ConfineItems = policy.EntriesOf(role.Confine.Items, held)
-	}
-	setWithBuiltIns(role, entries)
+	return l
+}
+
+// dropSettingsOfConfine takes from a confined role the settings that confine decides.
+func (l *layer) dropSettingsOfConfine() {
+	l.settings = slices.DeleteFunc(l.settings, func(setting policy.Entry[policy.Setting]) bool {
+		_, owned := confine.Owns(setting.Value)
+		return owned && l.confine.on.Value
+	})
 }
 
 // inherited merges what the top file gives a team's role that uses some profiles. A profile that
@@ -159,34 +118,31 @@ func (res *resolver) inherited(profiles []string) *layer {
 		}
 	}
 	g := team.guard(s)
-	merged := &layer{vars: map[string]string{}}
+	merged := newMerged()
 	for _, l := range s.layers {
 		if len(g.closedValues(merged, l)) > 0 {
 			l = l.withoutGuardedKeys(merged)
 		}
-		excepted := func(r policy.Entry[rule.Rule]) bool { return holds(l.except, r.Value) }
-		merged.allow = slices.DeleteFunc(merged.allow, excepted)
-		merged.deny = slices.DeleteFunc(merged.deny, excepted)
+		merged.dropRules(l.except...)
 		merged.add(l)
 	}
-	merged.add(res.ceiling.layer)
+	merged.add(res.require.layer)
 	return merged
 }
 
-func (m *layer) withoutGuardedKeys(below *layer) *layer {
-	safe := &layer{allow: m.allow}
-	safe.deny = slices.DeleteFunc(slices.Clone(m.deny), func(r policy.Entry[rule.Rule]) bool { return r.Value.CarvesOut() })
-	safe.settings = slices.DeleteFunc(slices.Clone(m.settings), func(s policy.Entry[policy.Setting]) bool {
+// withoutGuardedKeys returns the allows of l, and the parts of it that only narrow.
+func (l *layer) withoutGuardedKeys(below *layer) *layer {
+	safe := &layer{allow: l.allow}
+	safe.deny = slices.DeleteFunc(slices.Clone(l.deny), func(deny ruleEntry) bool { return deny.Value.CarvesOut() })
+	safe.settings = slices.DeleteFunc(slices.Clone(l.settings), func(s policy.Entry[policy.Setting]) bool {
 		return change.AnyWidens(settingChanges(below.settings, s.Value))
 	})
-	safe.confine.items = slices.DeleteFunc(slices.Clone(m.confine.items), func(item policy.Entry[policy.ConfineItem]) bool {
-		return item.Value.Key.Opens()
-	})
-	if m.confine.on.Value {
-		safe.confine.on = m.confine.on
+	safe.confine.items = slices.DeleteFunc(slices.Clone(l.confine.items), opensSandbox)
+	if l.confine.on.Value {
+		safe.confine.on = l.confine.on
 	}
-	if m.retired != nil && *m.retired {
-		safe.retired = m.retired
+	if isTrue(l.retired) {
+		safe.retired = l.retired
 	}
 	return safe
 }
@@ -202,7 +158,7 @@ func (h heldRole) usedProfiles() (names []string) {
 
 // wrote reports whether the role's own file had an entry, or may have had it.
 func (h heldRole) wrote(key, value string) bool {
-	return h.own == nil || slices.Contains(h.own, entry(key, value))
+	return h.own == nil || slices.Contains(h.own, ownLine(key, value))
 }
 
 // keeps reports whether the role's own file had a guarded entry, and may still have it.
@@ -216,8 +172,7 @@ func (h heldRole) narrowIdentity(defaultDir string) {
 	if !h.keeps("config_dir", "") {
 		h.ConfigDir = h.top.configDir
 	}
-	topFollows := h.top.followSymlinks != nil && *h.top.followSymlinks
-	if !topFollows && !h.keeps("follow_symlinks", "") {
+	if !isTrue(h.top.followSymlinks) && !h.keeps("follow_symlinks", "") {
 		h.FollowSymlinks = false
 	}
 	topAccepts := slices.ContainsFunc(h.top.accept, func(a policy.Acceptance) bool {
@@ -226,7 +181,7 @@ func (h heldRole) narrowIdentity(defaultDir string) {
 	if !topAccepts && !h.keeps("accept", policy.AgentMode) {
 		h.Accept = nil
 	}
-	if h.top.retired != nil && *h.top.retired && !h.keeps("retired", "") {
+	if isTrue(h.top.retired) && !h.keeps("retired", "") {
 		h.Retired = true
 	}
 	// A role cannot be moved out of a folder that its team may no longer choose, so it is retired there.
@@ -237,7 +192,7 @@ func (h heldRole) narrowIdentity(defaultDir string) {
 
 func (h heldRole) narrowRules() {
 	h.Allow = slices.DeleteFunc(slices.Clone(h.Allow), func(r rule.Rule) bool {
-		return !r.CarvesOut() && !holds(h.top.allow, r) && !h.wrote("allow", r.String())
+		return !r.CarvesOut() && !hasValue(h.top.allow, r) && !h.wrote("allow", r.String())
 	})
 	for _, allow := range h.top.allow {
 		if r := allow.Value; r.CarvesOut() && !slices.Contains(h.Allow, r) && !h.excepts(r) {
@@ -245,7 +200,7 @@ func (h heldRole) narrowRules() {
 		}
 	}
 	h.Deny = slices.DeleteFunc(slices.Clone(h.Deny), func(r rule.Rule) bool {
-		return r.CarvesOut() && !holds(h.top.deny, r) && !h.keeps("carve_outs", r.String())
+		return r.CarvesOut() && !hasValue(h.top.deny, r) && !h.keeps("carve_outs", r.String())
 	})
 	for _, deny := range h.top.deny {
 		if r := deny.Value; !r.CarvesOut() && !slices.Contains(h.Deny, r) && !h.excepts(r) {
@@ -291,9 +246,12 @@ func (h heldRole) narrowConfinement() {
 	}
 }
 
-// closedSettings returns the removal of each setting and hook that the team is known to have set under a closed key.
+// closedSettings returns the removal of each setting and hook that the team is known to have set
+// under a closed key.
 func (h heldRole) closedSettings() (removals []change.Change) {
-	closed := func(key, value string) bool { return h.own != nil && h.wrote(key, value) && !h.require.opens(key) }
+	closed := func(key, value string) bool {
+		return h.own != nil && h.wrote(key, value) && !h.require.opens(key)
+	}
 	for _, s := range h.Settings {
 		if closed(settingKeyName(s), "") {
 			removals = append(removals, change.Change{Op: change.Remove, Kind: change.Setting, Value: s.Key()})
@@ -340,13 +298,8 @@ func (h heldRole) narrowHandlers() {
 	h.Handlers = nil
 	for _, e := range h.top.handlers {
 		if !h.keeps("settings.hooks", e.event) {
-			handlers := policy.Values(e.handlers)
-			h.Handlers = append(h.Handlers, handlers...)
+			h.Handlers = append(h.Handlers, policy.Values(e.handlers)...)
 		}
 	}
 	h.Handlers = append(h.Handlers, own...)
-}
-
-func hasValue[T comparable](list []policy.Entry[T], value T) bool {
-	return slices.ContainsFunc(list, func(item policy.Entry[T]) bool { return item.Value == value })
 }

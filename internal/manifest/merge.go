@@ -1,52 +1,49 @@
 package manifest
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
 
-// add lays l over m: lists append, maps merge, and otherwise l wins.
-func (m *layer) add(l *layer) {
-	m.allow, m.deny = append(m.allow, l.allow...), append(m.deny, l.deny...)
-	maps.Copy(m.vars, l.vars)
-	for _, dir := range l.directories {
-		if !slices.ContainsFunc(m.directories, func(d policy.Entry[string]) bool { return d.Value == dir.Value }) {
-			m.directories = append(m.directories, dir)
+// newMerged returns an empty layer to add others to.
+func newMerged() *layer { return &layer{vars: map[string]string{}} }
+
+// add lays upper over l, key by key.
+func (l *layer) add(upper *layer) {
+	for _, key := range layerKeyTable {
+		if key.merge != nil {
+			key.merge(l, upper)
 		}
 	}
-	for _, s := range l.settings {
-		m.addSetting(s)
-	}
-	m.handlers = override(m.handlers, l.handlers, func(e eventHandlers) string { return e.event })
-	m.expect = override(m.expect, l.expect, func(e policy.Expectation) string { return e.Call.String() })
-	m.accept = override(m.accept, l.accept, func(a policy.Acceptance) string { return a.Code })
-	m.confine.add(l.confine)
-	if l.hosts != nil {
-		m.hosts = l.hosts
-	}
-	m.message, m.user, m.configDir = cmp.Or(l.message, m.message), cmp.Or(l.user, m.user), cmp.Or(l.configDir, m.configDir)
-	m.followSymlinks, m.retired = cmp.Or(l.followSymlinks, m.followSymlinks), cmp.Or(l.retired, m.retired)
 }
 
-// addSetting replaces every leaf that stands at, above or below s.
-func (m *layer) addSetting(s policy.Entry[policy.Setting]) {
+// addSettings lays the settings of upper over those of l. The hooks of an event are replaced as a whole.
+func (l *layer) addSettings(upper *layer) {
+	for _, setting := range upper.settings {
+		l.addSetting(setting)
+	}
+	l.handlers = override(l.handlers, upper.handlers, func(e eventHandlers) string { return e.event })
+}
+
+// addSetting replaces every leaf that stands at, above or below the new one.
+func (l *layer) addSetting(added policy.Entry[policy.Setting]) {
+	path := added.Value.Path
 	overlaps := func(old policy.Entry[policy.Setting]) bool {
-		n := min(len(old.Value.Path), len(s.Value.Path))
-		return slices.Equal(old.Value.Path[:n], s.Value.Path[:n])
+		shared := min(len(old.Value.Path), len(path))
+		return slices.Equal(old.Value.Path[:shared], path[:shared])
 	}
-	below := func(old policy.Entry[policy.Setting]) bool {
-		return overlaps(old) && len(old.Value.Path) > len(s.Value.Path)
+	isBelow := func(old policy.Entry[policy.Setting]) bool {
+		return overlaps(old) && len(old.Value.Path) > len(path)
 	}
-	if s.Value.IsEmptyMap() && slices.ContainsFunc(m.settings, below) {
+	if added.Value.IsEmptyMap() && slices.ContainsFunc(l.settings, isBelow) {
 		return // Merging an empty map changes nothing.
 	}
-	m.settings = append(slices.DeleteFunc(m.settings, overlaps), s)
+	l.settings = append(slices.DeleteFunc(l.settings, overlaps), added)
 }
 
+// override appends over to list, and keeps only the last item for each key.
 func override[T any](list, over []T, key func(T) string) []T {
 	if len(over) == 0 {
 		return list
@@ -65,61 +62,91 @@ func override[T any](list, over []T, key func(T) string) []T {
 	return kept
 }
 
-// fill copies the merged layers into role.
-func (m *layer) fill(role *policy.Role) {
-	role.Hosts, role.User, role.ConfigDir, role.Accept = m.hosts, m.user, m.configDir, m.accept
-	role.FollowSymlinks = m.followSymlinks != nil && *m.followSymlinks
-	role.Retired = m.retired != nil && *m.retired
-	if role.Retired {
-		m.allow, m.directories = nil, nil
-		m.expect = slices.DeleteFunc(m.expect, func(e policy.Expectation) bool { return e.Allow })
+// appendNew appends the entries of added whose values list does not have yet.
+func appendNew[T comparable](list, added []policy.Entry[T]) []policy.Entry[T] {
+	for _, entry := range added {
+		if !hasValue(list, entry.Value) {
+			list = append(list, entry)
+		}
 	}
-	role.Expect = m.expect
-	var handlers []policy.Entry[policy.Handler]
-	for _, e := range m.handlers {
-		handlers = append(handlers, e.handlers...)
-	}
+	return list
+}
+
+func hasValue[T comparable](list []policy.Entry[T], value T) bool {
+	return slices.ContainsFunc(list, func(entry policy.Entry[T]) bool { return entry.Value == value })
+}
+
+// dropRules takes each of dropped out of the allows and the denies of l.
+func (l *layer) dropRules(dropped ...ruleEntry) {
+	isDropped := func(entry ruleEntry) bool { return hasValue(dropped, entry.Value) }
+	l.allow = slices.DeleteFunc(l.allow, isDropped)
+	l.deny = slices.DeleteFunc(l.deny, isDropped)
+}
+
+// endWith makes last the end of the deny list, where no "!" rule can carve into them.
+func (l *layer) endWith(last []ruleEntry) {
+	isRepeated := func(deny ruleEntry) bool { return hasValue(last, deny.Value) }
+	l.deny = append(slices.DeleteFunc(l.deny, isRepeated), last...)
+}
+
+// fill copies the merged layers into role. A retired role gets nothing that grants.
+func (l *layer) fill(role *policy.Role) {
+	role.Hosts = l.hosts
+	role.User = l.user
+	role.ConfigDir = l.configDir
+	role.Accept = l.accept
+	role.Expect = l.expect
+	role.FollowSymlinks = isTrue(l.followSymlinks)
+	role.Retired = isTrue(l.retired)
+
 	entries := policy.Entries{
-		Allow:       withoutRepeats(m.allow),
-		Deny:        withoutRepeats(m.deny),
-		Directories: m.directories,
-		Settings:    m.settings,
-		Handlers:    handlers,
-		Confine:     m.confine.on,
+		Allow:       withoutRepeats(l.allow),
+		Deny:        withoutRepeats(l.deny),
+		Directories: l.directories,
+		Settings:    l.settings,
+		Confine:     l.confine.on,
 	}
-	if m.confine.on.Value {
-		entries.ConfineItems = m.confine.items
+	for _, event := range l.handlers {
+		entries.Handlers = append(entries.Handlers, event.handlers...)
+	}
+	if l.confine.on.Value {
+		entries.ConfineItems = l.confine.items
 	}
 	if role.Retired {
+		entries.Allow = nil
+		entries.Directories = nil
 		entries.ConfineItems = slices.DeleteFunc(entries.ConfineItems, opensSandbox)
+		role.Expect = slices.DeleteFunc(role.Expect, func(e policy.Expectation) bool { return e.Allow })
 	}
 	setWithBuiltIns(role, entries)
 }
 
 func opensSandbox(item policy.Entry[policy.ConfineItem]) bool { return item.Value.Key.Opens() }
 
-// withoutRepeats drops the repeats of a rule. It keeps its first place, and the last reason given for it.
-func withoutRepeats(list []policy.Entry[rule.Rule]) []policy.Entry[rule.Rule] {
-	rules := make([]policy.Entry[rule.Rule], 0, len(list))
-	places, lastCarveOut := make(map[rule.Rule]int, len(list)), -1
-	for _, item := range list {
-		// A rule counts again after a "!" rule, and a "!" rule after any other.
-		if i, met := places[item.Value]; met && (i == len(rules)-1 || i > lastCarveOut) {
-			if item.Origin.Why != "" {
-				rules[i] = item
+// withoutRepeats drops the repeats of a rule. The rule keeps its first place, and the last reason given for it.
+func withoutRepeats(list []ruleEntry) []ruleEntry {
+	kept := make([]ruleEntry, 0, len(list))
+	indexOf := make(map[rule.Rule]int, len(list))
+	lastCarveOut := -1
+	for _, entry := range list {
+		// A rule counts again after a "!" rule, and a "!" rule counts again after any other.
+		if i, seen := indexOf[entry.Value]; seen && (i == len(kept)-1 || i > lastCarveOut) {
+			if entry.Origin.Why != "" {
+				kept[i] = entry
 			}
 			continue
 		}
-		if item.Value.CarvesOut() {
-			lastCarveOut = len(rules)
+		if entry.Value.CarvesOut() {
+			lastCarveOut = len(kept)
 		}
-		places[item.Value] = len(rules)
-		rules = append(rules, item)
+		indexOf[entry.Value] = len(kept)
+		kept = append(kept, entry)
 	}
-	return rules
+	return kept
 }
 
-// size counts the entries that a role made of m would have.
-func (m *layer) size() int {
-	return len(m.allow) + len(m.deny) + len(m.directories) + len(m.settings) + len(m.expect) + len(m.vars) + len(m.confine.items)
+// size counts the entries that a role made of l would have.
+func (l *layer) size() int {
+	rules := len(l.allow) + len(l.deny) + len(l.expect)
+	return rules + len(l.directories) + len(l.settings) + len(l.vars) + len(l.confine.items)
 }

@@ -41,33 +41,44 @@ type messageData struct {
 }
 
 var messageFuncs = template.FuncMap{
-	"join": func(rules []rule.Rule, separator string) (string, error) {
-		if len(rules)*len(separator) > MaxMessage {
-			return "", errTooLong
-		}
-		return strings.Join(rule.Texts(rules), separator), nil
-	},
+	"join": joinRules,
 	// These take the place of the built-in functions that could double a text in each round of a loop.
-	"print": limited(fmt.Sprint), "println": limited(fmt.Sprintln),
-	"html": limited(template.HTMLEscaper), "js": limited(template.JSEscaper), "urlquery": limited(template.URLQueryEscaper),
-	"printf": func(format string, args ...any) (string, error) {
-		if len(format) > MaxMessage || strings.Count(format, "%") > 100 || wideVerb.MatchString(format) {
-			return "", errTooLong
-		}
-		return limited(func(args ...any) string { return fmt.Sprintf(format, args...) })(args...)
-	},
+	"print":    limited(fmt.Sprint),
+	"println":  limited(fmt.Sprintln),
+	"printf":   limitedPrintf,
+	"html":     limited(template.HTMLEscaper),
+	"js":       limited(template.JSEscaper),
+	"urlquery": limited(template.URLQueryEscaper),
 	// The built-in index gives "" for an unknown variable, whatever missingkey says.
-	"index": func(from, key any) (any, error) {
-		vars, _ := from.(map[string]string)
-		if value, ok := vars[fmt.Sprint(key)]; ok {
-			return value, nil
-		}
-		rules, _ := from.([]rule.Rule)
-		if i, ok := key.(int); ok && 0 <= i && i < len(rules) {
-			return rules[i], nil
-		}
-		return nil, fmt.Errorf("no entry for key %q", fmt.Sprint(key))
-	},
+	"index": strictIndex,
+}
+
+func joinRules(rules []rule.Rule, separator string) (string, error) {
+	if len(rules)*len(separator) > MaxMessage {
+		return "", errTooLong
+	}
+	return strings.Join(rule.Texts(rules), separator), nil
+}
+
+func limitedPrintf(format string, args ...any) (string, error) {
+	if len(format) > MaxMessage || strings.Count(format, "%") > 100 || wideVerb.MatchString(format) {
+		return "", errTooLong
+	}
+	sprintf := limited(func(args ...any) string { return fmt.Sprintf(format, args...) })
+	return sprintf(args...)
+}
+
+// strictIndex returns a variable by its name or a rule by its number, and fails if there is none.
+func strictIndex(from, key any) (any, error) {
+	vars, _ := from.(map[string]string)
+	if value, ok := vars[fmt.Sprint(key)]; ok {
+		return value, nil
+	}
+	rules, _ := from.([]rule.Rule)
+	if i, ok := key.(int); ok && 0 <= i && i < len(rules) {
+		return rules[i], nil
+	}
+	return nil, fmt.Errorf("no entry for key %q", fmt.Sprint(key))
 }
 
 // wideVerb matches a width or a precision that is large, or comes from an argument.
@@ -88,7 +99,8 @@ func limited(format func(...any) string) func(...any) (string, error) {
 
 const shortenHint = "shorten it, and put the rest in the role's CLAUDE.md"
 
-const templateHint = `a message can use {{.Name}}, {{.Dir}}, {{.Vars.NAME}}, {{join .Allow ", "}} and {{join .Deny ", "}}`
+const templateHint = `a message can use {{.Name}}, {{.Dir}}, {{.Vars.NAME}}, ` +
+	`{{join .Allow ", "}} and {{join .Deny ", "}}`
 
 // templatePrefix is a place within the template, which would read as a place in the file.
 var templatePrefix = regexp.MustCompile(`^template: message:[\d:]* (executing "message" )?`)
@@ -114,7 +126,8 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 	if m == nil {
 		return builtInMessage(role.Name)
 	}
-	out, err := r.execute(m, messageData{role.Name, role.Dir, vars, role.Allow, role.Deny})
+	data := messageData{Name: role.Name, Dir: role.Dir, Vars: vars, Allow: role.Allow, Deny: role.Deny}
+	out, err := r.execute(m, data)
 	text := strings.TrimSpace(strings.ToValidUTF8(string(out), ""))
 	switch {
 	case errors.Is(err, errTooLong):
@@ -127,9 +140,11 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 	case err != nil:
 		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 	case text == "" || strings.ContainsRune(text, 0):
-		r.problems.Add(m.pos, "the message comes out empty, or with a NUL character").Hintf("give role %s some text", role.Name)
+		r.problems.Add(m.pos, "the message comes out empty, or with a NUL character").
+			Hintf("give role %s some text", role.Name)
 	case utf8.RuneCountInString(text) > claude.MaxHookContext:
-		r.warnings.Add(m.pos, "the message is over %d characters, so agents will mostly not hear all of it", claude.MaxHookContext).Hintf(shortenHint)
+		const warning = "the message is over %d characters, so agents will mostly not hear all of it"
+		r.warnings.Add(m.pos, warning, claude.MaxHookContext).Hintf(shortenHint)
 	}
 	r.refusePluginRoot(m.pos, "the message, which is part of the hook's command,", text)
 	return text
@@ -157,7 +172,8 @@ func (r *reader) execute(m *message, data messageData) (bounded, error) {
 		return nil, errTooSlow
 	}
 	var out bounded
-	done, start := make(chan error, 1), time.Now()
+	done := make(chan error, 1)
+	start := time.Now()
 	go func() { done <- m.template.Execute(&out, data) }()
 	select {
 	case err := <-done:

@@ -24,8 +24,10 @@ func (r *reader) readProfiles(n *yaml.Node, inherited profiles) profiles {
 	maps.Copy(p.layers, inherited.layers)
 	for _, entry := range r.pairs(n, "profiles") {
 		name := r.name(entry.key, "a profile's name")
-		p.names, p.own = append(p.names, name), append(p.own, name)
-		p.layers[name] = r.layer(r.PosOf(entry.key), r.fields(entry.value, "a profile", layerKeys), "profile "+name)
+		p.names = append(p.names, name)
+		p.own = append(p.own, name)
+		fields := r.fields(entry.value, "a profile", layerKeys)
+		p.layers[name] = r.layer(r.PosOf(entry.key), fields, "profile "+name)
 	}
 	// A profile that no role uses yet has its mistakes reported too.
 	checked := p.stack()
@@ -46,20 +48,24 @@ func (p profiles) stack() *stack { return &stack{profiles: p, seen: map[*layer]b
 
 // push adds l above the profiles that it uses. A profile that is reached twice
 // counts where it came first, so that it cannot undo a layer built on it.
+// trail holds the names of the profiles that led to l.
 func (s *stack) push(l *layer, trail []string) {
 	if s.seen[l] {
 		return
 	}
 	s.seen[l] = true
 	for _, n := range l.use {
-		used, i := s.profiles.layers[n.Value], slices.Index(trail, n.Value)
+		used := s.profiles.layers[n.Value]
+		cycleStart := slices.Index(trail, n.Value)
 		switch {
 		case used == nil:
 			s.problem(n, "there is no profile %q", n.Value).Hintf("%s", diag.Choices(n.Value, s.names))
 		case len(trail) > MaxDepth:
-			s.problem(n, "profiles use each other more than %d levels deep", MaxDepth).Hintf("have roles use the profiles directly")
-		case i >= 0:
-			s.problem(n, "these profiles use each other in a cycle: %s", cycle(trail[i:])).Hintf("remove one use from the cycle")
+			s.problem(n, "profiles use each other more than %d levels deep", MaxDepth).
+				Hintf("have roles use the profiles directly")
+		case cycleStart >= 0:
+			s.problem(n, "these profiles use each other in a cycle: %s", cycle(trail[cycleStart:])).
+				Hintf("remove one use from the cycle")
 			l.use = slices.DeleteFunc(slices.Clone(l.use), func(other *yaml.Node) bool { return other == n })
 		default:
 			s.push(used, append(trail, n.Value))

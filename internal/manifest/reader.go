@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/diag"
+	"fleet/internal/yamlalias"
 )
 
 // reader takes typed values from YAML nodes. It notes each mistake and goes on
@@ -17,6 +18,8 @@ type reader struct {
 	// draft means that it is no mistake to list no roles.
 	draft              bool
 	problems, warnings diag.List
+	// refusedSettings counts those of the problems that [reader.refuseSetting] reported.
+	refusedSettings int
 	// hookProgram is options.hook, once that has been read.
 	hookProgram string
 	// resolved counts the entries of the roles so far, and rendering the time that their messages took.
@@ -27,36 +30,43 @@ type reader struct {
 // MaxProblems is how many mistakes of one file are reported.
 const MaxProblems = 200
 
+const (
+	tooManyProblems     = "there are over %d mistakes, and the rest are not listed"
+	tooManyProblemsHint = "mend the first ones"
+)
+
 // gaveUp reports whether so many mistakes were found that reading on would help nobody.
-func (r *reader) gaveUp() bool { return len(r.problems) > MaxProblems }
+func (r *reader) gaveUp() bool { return r.countProblems() > MaxProblems }
+
+// countProblems leaves out the refused settings, since those must not keep the other roles from being read.
+func (r *reader) countProblems() int { return len(r.problems) - r.refusedSettings }
 
 func (r *reader) problem(n *yaml.Node, format string, args ...any) *diag.Problem {
 	switch {
 	case r.gaveUp():
 		return &diag.Problem{}
-	case len(r.problems) == MaxProblems:
-		r.problems.Add(r.PosOf(n), "there are over %d mistakes, and the rest are not listed", MaxProblems).Hintf("mend the first ones")
+	case r.countProblems() == MaxProblems:
+		r.problems.Add(r.PosOf(n), tooManyProblems, MaxProblems).Hintf(tooManyProblemsHint)
 		return &diag.Problem{}
 	}
 	return r.problems.Add(r.PosOf(n), format, args...)
 }
 
-func follow(n *yaml.Node) *yaml.Node {
-	if n != nil && n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
 func isNull(n *yaml.Node) bool {
-	return n == nil || n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
+	return n == nil || (n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null")
 }
 
+// isEmpty reports whether n is null or a list with no entries.
+func isEmpty(n *yaml.Node) bool {
+	return isNull(n) || (n.Kind == yaml.SequenceNode && len(n.Content) == 0)
+}
+
+// pair is one entry of a map.
 type pair struct{ key, value *yaml.Node }
 
 // pairs returns a map's entries, with merge keys applied.
 func (r *reader) pairs(n *yaml.Node, what string) []pair {
-	if n = follow(n); isNull(n) {
+	if n = yamlalias.Follow(n); isNull(n) {
 		return nil
 	}
 	if n.Kind != yaml.MappingNode {
@@ -66,23 +76,28 @@ func (r *reader) pairs(n *yaml.Node, what string) []pair {
 	var own, merged []pair
 	seen := make(map[string]*yaml.Node, len(n.Content)/2)
 	for entry := range slices.Chunk(n.Content, 2) {
-		key, value := follow(entry[0]), follow(entry[1])
+		key := yamlalias.Follow(entry[0])
+		value := yamlalias.Follow(entry[1])
 		switch first := seen[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
 			r.problem(key, "a key in %s must be text", what).Hintf("put text that starts with { or [ in quotes")
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, r.merged(value)...)
 		case first != nil:
-			r.problem(key, "the key %q stands twice in %s", key.Value, what).Hintf("merge it with the one on line %d", first.Line)
+			r.problem(key, "the key %q stands twice in %s", key.Value, what).
+				Hintf("merge it with the one on line %d", first.Line)
 		default:
-			own, seen[key.Value] = append(own, pair{key, value}), key
+			own = append(own, pair{key: key, value: value})
+			seen[key.Value] = key
 		}
 	}
-	return append(slices.DeleteFunc(merged, func(p pair) bool {
+	// The map's own keys win over merged ones, and an earlier merged key wins over a later one.
+	merged = slices.DeleteFunc(merged, func(p pair) bool {
 		overridden := seen[p.key.Value] != nil
 		seen[p.key.Value] = p.key
 		return overridden
-	}), own...)
+	})
+	return append(merged, own...)
 }
 
 func (r *reader) merged(n *yaml.Node) []pair {
@@ -135,7 +150,7 @@ func (r *reader) list(n *yaml.Node, what string) []*yaml.Node {
 	}
 	items := make([]*yaml.Node, len(n.Content))
 	for i, item := range n.Content {
-		items[i] = follow(item)
+		items[i] = yamlalias.Follow(item)
 	}
 	return items
 }

@@ -22,46 +22,63 @@ func ValidName(name string) bool { return len(name) <= maxName && validName.Matc
 func (r *reader) name(n *yaml.Node, what string) string {
 	name := r.word(n, what)
 	if name != "" && !ValidName(name) {
-		r.problem(n, "%q will not do as %s", name, what).
-			Hintf("use up to %d letters, digits, dots, underscores and dashes, starting with a letter or a digit", maxName)
+		const hint = "use up to %d letters, digits, dots, underscores and dashes, starting with a letter or a digit"
+		r.problem(n, "%q will not do as %s", name, what).Hintf(hint, maxName)
 	}
 	return name
 }
 
+// roles reads and resolves the roles of one file.
 func (res *resolver) roles(list *yaml.Node) []*policy.Role {
-	r := res.reader
 	var roles []*policy.Role
-	byName, byDir := map[string]*policy.Role{}, map[string]*policy.Role{}
-	for _, n := range r.list(list, "roles") {
-		if r.gaveUp() {
+	byName := map[string]*policy.Role{}
+	byDir := map[string]*policy.Role{}
+	for _, n := range res.list(list, "roles") {
+		if res.gaveUp() {
 			break
 		}
 		if n.Kind != yaml.MappingNode {
-			r.problem(n, "a role must be a map").Hintf("write - name: %s", cmp.Or(n.Value, "NAME"))
+			res.problem(n, "a role must be a map").Hintf("write - name: %s", cmp.Or(n.Value, "NAME"))
 			continue
 		}
-		f := r.fields(n, "a role", roleKeys)
-		if f["name"] == nil {
-			r.problem(n, "this role has no name").Hintf("add name: NAME")
-		}
-		role := &policy.Role{Name: r.name(f["name"], "a role's name"), Pos: r.PosOf(cmp.Or(f["name"], n))}
-		role.Dir = cmp.Or(r.path(f["dir"], "dir"), filepath.Join(r.Dir, "roles", role.Name))
-		own := r.layer(role.Pos, f, "role")
-		if res.inTeam {
-			res.watch(role, own)
-		}
-		res.resolve(role, own)
-
+		role := res.role(n)
 		folded := strings.ToLower(role.Name)
-		if other := byName[folded]; other != nil && role.Name != "" {
-			r.problems.Add(role.Pos, "there is already a role named %s, on line %d", other.Name, other.Pos.Line).
-				Hintf("rename one; names must differ by more than letter case")
-		} else if other := byDir[role.Dir]; other != nil && role.Name != "" {
-			r.problems.Add(role.Pos, "role %s has the same folder as %s, on line %d", role.Name, other.Name, other.Pos.Line).
-				Hintf("a folder has one settings file, so give each role a dir of its own")
-		}
-		byName[folded], byDir[role.Dir] = role, role
+		res.refuseDuplicate(role, byName[folded], byDir[role.Dir])
+		byName[folded] = role
+		byDir[role.Dir] = role
 		roles = append(roles, role)
 	}
 	return roles
+}
+
+func (res *resolver) role(n *yaml.Node) *policy.Role {
+	fields := res.fields(n, "a role", roleKeys)
+	if fields["name"] == nil {
+		res.problem(n, "this role has no name").Hintf("add name: NAME")
+	}
+	role := &policy.Role{
+		Name: res.name(fields["name"], "a role's name"),
+		Pos:  res.PosOf(cmp.Or(fields["name"], n)),
+	}
+	role.Dir = cmp.Or(res.path(fields["dir"], "dir"), res.defaultDir(role.Name))
+	res.resolve(role, res.layer(role.Pos, fields, "role"))
+	return role
+}
+
+// defaultDir returns the folder of a role that names none.
+func (src Source) defaultDir(role string) string { return filepath.Join(src.Dir, "roles", role) }
+
+// refuseDuplicate reports an earlier role with the same name or the same folder. Either may be nil.
+func (r *reader) refuseDuplicate(role, sameName, sameDir *policy.Role) {
+	switch {
+	case role.Name == "":
+		// The missing name has been reported.
+	case sameName != nil:
+		r.problems.Add(role.Pos, "there is already a role named %s, on line %d", sameName.Name, sameName.Pos.Line).
+			Hintf("rename one; names must differ by more than letter case")
+	case sameDir != nil:
+		const message = "role %s has the same folder as %s, on line %d"
+		r.problems.Add(role.Pos, message, role.Name, sameDir.Name, sameDir.Pos.Line).
+			Hintf("a folder has one settings file, so give each role a dir of its own")
+	}
 }

@@ -26,23 +26,23 @@ func (r *reader) origin(n *yaml.Node, layer string) *policy.Origin {
 
 // rules reads a list of rules. YAML reshapes some unquoted rules without a word,
 // and a deny that lost its tail would match nothing, so each such shape is refused.
-func (r *reader) rules(n *yaml.Node, what, layer string) []policy.Entry[rule.Rule] {
+func (r *reader) rules(n *yaml.Node, what, layer string) []ruleEntry {
 	items := r.list(n, what)
 	if len(items) > MaxRules {
-		r.problem(n, "%s is over the limit of %d rules", what, MaxRules).Hintf("use wildcards to cover more with fewer")
+		r.problem(n, "%s is over the limit of %d rules", what, MaxRules).Hintf(fewerRulesHint)
 		return nil
 	}
-	rules := make([]policy.Entry[rule.Rule], 0, len(items))
+	rules := make([]ruleEntry, 0, len(items))
 	for i := 0; i < len(items); i++ {
 		item := items[i]
 		switch {
-		case item.Kind == yaml.MappingNode && (len(item.Content) == 0 || !rule.Parse(item.Content[0].Value).HasParenthesis()):
+		case item.Kind == yaml.MappingNode && !startsWithRule(item):
 			if written, ok := r.ruleWithReason(item, layer); ok {
 				rules = append(rules, written)
 			}
 		case item.Kind == yaml.MappingNode:
 			r.quoteThis(item, `YAML reads this rule as a map, because of the ": "`, rejoin(item))
-		case item.Kind == yaml.ScalarNode && item.Style == 0 && rule.Parse(item.Value).Unclosed() && n.Style&yaml.FlowStyle != 0 && i+1 < len(items):
+		case n.Style&yaml.FlowStyle != 0 && isCutShort(item) && i+1 < len(items):
 			whole := item.Value
 			for ; rule.Parse(whole).Unclosed() && i+1 < len(items); i++ {
 				whole += ", " + rejoin(items[i+1])
@@ -50,17 +50,27 @@ func (r *reader) rules(n *yaml.Node, what, layer string) []policy.Entry[rule.Rul
 			r.quoteThis(item, "YAML splits this rule at its comma", whole)
 		default:
 			if written, ok := r.rule(item); ok {
-				rules = append(rules, policy.Entry[rule.Rule]{written, r.origin(item, layer)})
+				rules = append(rules, ruleEntry{Value: written, Origin: r.origin(item, layer)})
 			}
 		}
 	}
 	return rules
 }
 
+// startsWithRule reports whether the first key of a map is the start of a rule, which YAML has cut at a colon.
+func startsWithRule(n *yaml.Node) bool {
+	return len(n.Content) > 0 && rule.Parse(n.Content[0].Value).HasParenthesis()
+}
+
+// isCutShort reports whether n is an unquoted rule that lacks its closing parenthesis.
+func isCutShort(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.Style == 0 && rule.Parse(n.Value).Unclosed()
+}
+
 // ruleWithReason reads a rule that is written as {rule, why}.
-func (r *reader) ruleWithReason(n *yaml.Node, layer string) (policy.Entry[rule.Rule], bool) {
+func (r *reader) ruleWithReason(n *yaml.Node, layer string) (ruleEntry, bool) {
 	if n.Style&yaml.FlowStyle != 0 && r.splitAtComma(n) {
-		return policy.Entry[rule.Rule]{}, false
+		return ruleEntry{}, false
 	}
 	before := len(r.problems)
 	f := r.fields(n, "a rule", ruleKeys)
@@ -68,7 +78,7 @@ func (r *reader) ruleWithReason(n *yaml.Node, layer string) (policy.Entry[rule.R
 		if len(r.problems) == before {
 			r.problem(n, "this entry has no rule").Hintf("write it as {rule: RULE, why: REASON}")
 		}
-		return policy.Entry[rule.Rule]{}, false
+		return ruleEntry{}, false
 	}
 	origin := r.origin(f["rule"], layer)
 	origin.Why = strings.TrimSpace(r.word(f["why"], "why"))
@@ -77,14 +87,16 @@ func (r *reader) ruleWithReason(n *yaml.Node, layer string) (policy.Entry[rule.R
 	}
 	r.refusePluginRoot(origin.Pos, "this reason, which can be part of the hook's command,", origin.Why)
 	written, ok := r.rule(f["rule"])
-	return policy.Entry[rule.Rule]{written, origin}, ok
+	return ruleEntry{Value: written, Origin: origin}, ok
 }
 
 // splitAtComma reports text inside { } that YAML has cut at a comma. The rest of
 // the text has then become a key with no value.
 func (r *reader) splitAtComma(n *yaml.Node) bool {
 	for i := 2; i < len(n.Content); i += 2 {
-		before, key, value := n.Content[i-1], n.Content[i], n.Content[i+1]
+		before := n.Content[i-1]
+		key := n.Content[i]
+		value := n.Content[i+1]
 		if isNull(value) && value.Value == "" && before.Style == 0 && !slices.Contains(ruleKeys, key.Value) {
 			r.problem(before, "YAML splits this text at its comma").Hintf("put it in quotes")
 			return true
@@ -94,7 +106,7 @@ func (r *reader) splitAtComma(n *yaml.Node) bool {
 }
 
 func (r *reader) rule(n *yaml.Node) (rule.Rule, bool) {
-	if n.Style == 0 && rule.Parse(n.Value).Unclosed() && strings.Contains(n.LineComment, ")") {
+	if isCutShort(n) && strings.Contains(n.LineComment, ")") {
 		r.quoteThis(n, `YAML cuts this rule at the "#", which starts a comment`, n.Value+" "+n.LineComment)
 		return rule.Rule{}, false
 	}

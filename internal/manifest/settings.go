@@ -8,8 +8,10 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/claude"
+	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/yamlalias"
 )
 
 // MaxSettings is the most keys under settings, hooks of one event or directories that a role may have.
@@ -23,36 +25,55 @@ var ownedKeys = map[string]string{
 	"permissions.ask":                   misplaced["ask"],
 }
 
-// settings flattens a layer's settings into leaves, and takes its hooks apart.
-func (r *reader) settings(n *yaml.Node, layer string) (leaves []policy.Entry[policy.Setting], handlers []eventHandlers) {
-	var walk func(path []string, p pair)
-	walk = func(path []string, p pair) {
-		path = append(slices.Clip(path), p.key.Value)
-		switch {
-		case len(leaves) > MaxSettings, !r.maySet(path, p), !r.hasValidType(path, p.value):
-		case path[0] == "hooks":
-			handlers = r.hooks(p.value, layer)
-		case p.value.Kind == yaml.MappingNode && len(p.value.Content) > 0:
-			for _, child := range r.pairs(p.value, "settings") {
-				walk(path, child)
-			}
-		case path[0] == "env" && len(path) == 2:
-			// A variable is text, and as a JSON number 1.10 would reach a command as 1.1.
-			text, _ := r.text(p.value, "env."+path[1])
-			leaves = append(leaves, policy.Entry[policy.Setting]{policy.Setting{Path: path, Value: jsonedit.Encode(text)}, r.origin(p.key, layer)})
-		default:
-			leaves = append(leaves, policy.Entry[policy.Setting]{policy.Setting{Path: path, Value: r.json(p.value)}, r.origin(p.key, layer)})
-		}
-	}
+// readSettings flattens the settings of l into leaves, and takes its hooks apart.
+func (r *reader) readSettings(l *layer, n *yaml.Node) {
 	for _, p := range r.pairs(n, "settings") {
-		walk(nil, p)
+		r.readSetting(l, nil, p)
 	}
-	if len(leaves) > MaxSettings {
-		r.problem(n, "settings is over the limit of %d keys", MaxSettings).Hintf("give it fewer; an alias counts as all that it stands for")
-		return nil, nil
+	if len(l.settings) > MaxSettings {
+		r.problem(n, "settings is over the limit of %d keys", MaxSettings).
+			Hintf("give it fewer; an alias counts as all that it stands for")
+		l.settings = nil
+		l.handlers = nil
 	}
-	return leaves, handlers
 }
+
+// readSetting adds to l the leaves at and below p, which is an entry of the map at parent.
+func (r *reader) readSetting(l *layer, parent []string, p pair) {
+	path := append(slices.Clip(parent), p.key.Value)
+	if len(l.settings) > MaxSettings || !r.maySet(path, p) {
+		return
+	}
+	addLeaf := func(value json.RawMessage) {
+		setting := policy.Setting{Path: path, Value: value}
+		l.settings = append(l.settings, policy.Entry[policy.Setting]{Value: setting, Origin: r.origin(p.key, l.name)})
+	}
+	if isVariable(path) {
+		// A variable is text, and as a JSON number 1.10 would reach a command as 1.1.
+		text, _ := r.text(p.value, "env."+path[1])
+		addLeaf(jsonedit.Encode(text))
+		return
+	}
+	value, ok := r.shallowJSON(p.value)
+	if !ok {
+		return
+	}
+	switch err := claude.CheckSetting(path, value); {
+	case err != nil:
+		r.refuseSetting(diag.At(r.PosOf(p.value), "%s", err).Hintf(invalidSettingHint))
+		addLeaf(value)
+	case path[0] == "hooks":
+		l.handlers = r.hooks(p.value, l.name)
+	case p.value.Kind == yaml.MappingNode && len(p.value.Content) > 0:
+		for _, child := range r.pairs(p.value, "settings") {
+			r.readSetting(l, path, child)
+		}
+	default:
+		addLeaf(value)
+	}
+}
+
+func isVariable(path []string) bool { return len(path) == 2 && path[0] == "env" }
 
 func (r *reader) maySet(path []string, p pair) bool {
 	key := strings.Join(path, ".")
@@ -60,8 +81,9 @@ func (r *reader) maySet(path []string, p pair) bool {
 	case ownedKeys[key] != "":
 		r.problem(p.key, "settings cannot set %s", key).Hintf("%s", ownedKeys[key])
 	case policy.IsLockKey(path):
-		r.problem(p.key, "settings cannot set %s", key).Hintf("it is part of the lock, which fleet sets in every role; remove it")
-	case path[0] == "env" && len(path) == 2 && p.value.Kind != yaml.ScalarNode:
+		r.problem(p.key, "settings cannot set %s", key).
+			Hintf("it is part of the lock, which fleet sets in every role; remove it")
+	case isVariable(path) && p.value.Kind != yaml.ScalarNode:
 		r.problem(p.value, "%s is %s, but must be %s", key, got, policy.Text).Hintf("put the value in quotes")
 	default:
 		return true
@@ -69,26 +91,15 @@ func (r *reader) maySet(path []string, p pair) bool {
 	return false
 }
 
-// hasValidType reports a value that would make Claude Code drop the role's file.
-func (r *reader) hasValidType(path []string, n *yaml.Node) bool {
-	if path[0] == "env" && len(path) > 1 {
-		// A variable is written as text, whatever it looks like.
-		return true
+// shallowJSON converts a value, and reports whether it had no mistake. It gives {} for any map, whose
+// keys are checked one by one so that each mistake has its own line.
+func (r *reader) shallowJSON(n *yaml.Node) (json.RawMessage, bool) {
+	if n.Kind == yaml.MappingNode {
+		return json.RawMessage("{}"), true
 	}
-	// The keys of a map are checked one by one, so that each mistake has its own line.
-	value := json.RawMessage("{}")
-	if n.Kind != yaml.MappingNode {
-		before := len(r.problems)
-		value = r.json(n)
-		if len(r.problems) > before {
-			return false
-		}
-	}
-	err := claude.CheckSetting(path, value)
-	if err != nil {
-		r.problem(n, "%s", err).Hintf("mend it: Claude Code drops a whole settings file for one such value")
-	}
-	return err == nil
+	before := len(r.problems)
+	value := r.json(n)
+	return value, len(r.problems) == before
 }
 
 func typeOf(n *yaml.Node) policy.Type {
@@ -96,7 +107,8 @@ func typeOf(n *yaml.Node) policy.Type {
 	case "!!map":
 		return policy.Object
 	case "!!seq":
-		if slices.ContainsFunc(n.Content, func(item *yaml.Node) bool { return typeOf(follow(item)) != policy.Text }) {
+		isNotText := func(item *yaml.Node) bool { return typeOf(yamlalias.Follow(item)) != policy.Text }
+		if slices.ContainsFunc(n.Content, isNotText) {
 			return policy.List
 		}
 		return policy.TextList
@@ -121,7 +133,7 @@ func (r *reader) json(n *yaml.Node) json.RawMessage {
 		return []byte("{" + strings.Join(parts, ",") + "}")
 	case yaml.SequenceNode:
 		for _, item := range n.Content {
-			parts = append(parts, string(r.json(follow(item))))
+			parts = append(parts, string(r.json(yamlalias.Follow(item))))
 		}
 		return []byte("[" + strings.Join(parts, ",") + "]")
 	default:
@@ -138,7 +150,8 @@ func (r *reader) scalarJSON(n *yaml.Node) json.RawMessage {
 	case t == policy.Number:
 		var number json.Number
 		if err := json.Unmarshal([]byte(n.Value), &number); err != nil || string(number) != n.Value {
-			r.problem(n, "%s is not a number that JSON can hold", n.Value).Hintf("write it in plain decimal digits, or in quotes if it is text")
+			r.problem(n, "%s is not a number that JSON can hold", n.Value).
+				Hintf("write it in plain decimal digits, or in quotes if it is text")
 			return []byte("0")
 		}
 		return []byte(number)

@@ -29,9 +29,6 @@ type Source struct {
 	Dir string
 	// Files is where included files are read. Nil means the disk.
 	Files Files
-	// Owners returns the file that each role, folder and profile was last synced from, by
-	// [Claim]. It settles which of two files is the one with the mistake. It may be nil.
-	Owners func(Options) map[Claim]string
 }
 
 // At returns the source for the manifest at path, which need not exist yet.
@@ -41,10 +38,13 @@ func At(path string) (Source, error) {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
-		return Source{}, diag.At(diag.Pos{File: path}, "cannot open its folder: %w", err).Hintf("check the path given to --manifest")
+		return Source{}, diag.At(diag.Pos{File: path}, "cannot open its folder: %w", err).
+			Hintf("check the path given to --manifest")
 	}
 	if !utf8.ValidString(dir) {
-		return Source{}, diag.At(diag.Pos{File: path}, "its folder %q is not UTF-8, so no settings file can name it", dir).Hintf("rename the folder")
+		const message = "its folder %q is not UTF-8, so no settings file can name it"
+		return Source{}, diag.At(diag.Pos{File: path}, message, dir).
+			Hintf("rename the folder")
 	}
 	return Source{Name: path, Dir: dir}, nil
 }
@@ -68,7 +68,8 @@ func Find() (Source, error) {
 			return src, err
 		}
 		if dir == filepath.Dir(dir) {
-			return Source{}, diag.Errorf("%w", ErrNotFound).Hintf("name one with -f, or start one with fleet init or fleet import DIR")
+			return Source{}, diag.Errorf("%w", ErrNotFound).
+				Hintf("name one with -f, or start one with fleet init or fleet import DIR")
 		}
 		dir = filepath.Dir(dir)
 	}
@@ -93,10 +94,12 @@ func (src Source) Read() ([]byte, error) {
 		data, err = io.ReadAll(io.LimitReader(f, MaxSize+1))
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, diag.At(diag.Pos{File: src.Name}, "%w", e.Err).Hintf("name a manifest that you can read, or start one with fleet init")
+		return nil, diag.At(diag.Pos{File: src.Name}, "%w", e.Err).
+			Hintf("name a manifest that you can read, or start one with fleet init")
 	}
 	if info, statErr := os.Lstat(src.Name); statErr == nil && len(data) == 0 && info.Mode()&fs.ModeNamedPipe != 0 {
-		return nil, diag.At(diag.Pos{File: src.Name}, "it is a FIFO, and nothing is writing to it").Hintf("put a file in its place")
+		return nil, diag.At(diag.Pos{File: src.Name}, "it is a FIFO, and nothing is writing to it").
+			Hintf("put a file in its place")
 	}
 	if len(data) > MaxSize {
 		return nil, diag.At(diag.Pos{File: src.Name}, "the manifest is over the limit of %d MiB", MaxSize>>20).

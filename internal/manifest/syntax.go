@@ -23,16 +23,19 @@ func (src Source) syntaxError(err error, data []byte) error {
 	}
 	problem := diag.At(pos, "not YAML: %s", e.Message)
 	pasted := noBreakSpace.FindIndex(data)
-	switch line := lineOf(data, pos.Line); {
+	line := lineOf(data, pos.Line)
+	indentation := strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
+	switch {
 	case e.Stage == yaml.ReaderStage:
 		return problem.Hintf("save the file as UTF-8 text")
 	case strings.Contains(e.Message, "depth"):
 		return problem.Hintf("a manifest nests at most %d levels deep", MaxDepth)
 	case pasted != nil:
-		return problem.Hintf("line %d has a no-break space, as pasted text may; retype its spaces", lineAt(data, pasted[0]))
+		const hint = "line %d has a no-break space, as pasted text may; retype its spaces"
+		return problem.Hintf(hint, lineAt(data, pasted[0]))
 	case strings.HasPrefix(line, "```"):
 		return problem.Hintf("remove the ``` lines, which came with a pasted example")
-	case strings.Contains(e.Message, "tab"), strings.Contains(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t"):
+	case strings.Contains(e.Message, "tab"), strings.Contains(indentation, "\t"):
 		return problem.Hintf("this line is indented with a tab; indent the whole file with spaces")
 	case strings.ContainsAny(line, "(*{"):
 		return problem.Hintf("put a rule, a glob or a template in single quotes, as in 'Bash(echo a: b)'")

@@ -34,8 +34,6 @@ type Role struct {
 	// [Role.SetEntries] sets both.
 	Policy
 	Entries Entries
-	// Origins holds the origins of the rules by their index. Use Entries instead.
-	Origins struct{ Allow, Deny []*Origin }
 
 	Expect []Expectation
 	Accept []Acceptance
@@ -58,14 +56,6 @@ type Acceptance struct {
 func (r *Role) SetEntries(entries Entries) {
 	r.Entries = entries
 	r.Policy = entries.Policy()
-	r.Origins.Allow = nil
-	r.Origins.Deny = nil
-	for _, entry := range entries.Allow {
-		r.Origins.Allow = append(r.Origins.Allow, entry.Origin)
-	}
-	for _, entry := range entries.Deny {
-		r.Origins.Deny = append(r.Origins.Deny, entry.Origin)
-	}
 }
 
 // SettingsPath returns the file that fleet writes for the role.

@@ -12,6 +12,7 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/yamlalias"
 )
 
 // Addition is a rule to add to one of a role's lists, with its reason.
@@ -43,11 +44,10 @@ func addToList(src manifest.Source, text []byte, list rule.List, byRole map[stri
 		return nil, err
 	}
 	var edits []splice
-	_, roles := member(doc.root, "roles")
-	for _, role := range dealias(roles).Content {
-		role = dealias(role)
-		_, name := member(role, "name")
-		if additions := inList(byRole[dealias(name).Value], list); len(additions) > 0 {
+	for _, role := range valueUnder(doc.root, "roles").Content {
+		role = yamlalias.Follow(role)
+		name := valueUnder(role, "name").Value
+		if additions := inList(byRole[name], list); len(additions) > 0 {
 			edit, err := doc.insertRules(role, list.String(), additions)
 			if err != nil {
 				return nil, err
@@ -254,6 +254,12 @@ func (d *document) newline() string {
 	return "\n"
 }
 
+// valueUnder returns the value of a key of the map n, through an alias too, or an empty node if there is none.
+func valueUnder(n *yaml.Node, name string) *yaml.Node {
+	_, value := member(n, name)
+	return cmp.Or(yamlalias.Follow(value), &yaml.Node{})
+}
+
 // member returns a key that stands in the map n itself, and its value.
 func member(n *yaml.Node, name string) (key, value *yaml.Node) {
 	for entry := range slices.Chunk(n.Content, 2) {
@@ -262,15 +268,4 @@ func member(n *yaml.Node, name string) (key, value *yaml.Node) {
 		}
 	}
 	return nil, nil
-}
-
-// dealias returns the node that n stands for, or an empty one if n is nil.
-func dealias(n *yaml.Node) *yaml.Node {
-	switch {
-	case n == nil:
-		return &yaml.Node{}
-	case n.Kind == yaml.AliasNode:
-		return n.Alias
-	}
-	return n
 }

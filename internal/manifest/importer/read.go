@@ -7,6 +7,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
+	"fleet/internal/manifest"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
@@ -45,6 +46,7 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 			Hintf("add an allow rule for whatever the role did by mode or by asking")
 	}
 	r.take(file, true, warnings)
+	wasSynced := file.Hook().Program != ""
 	r.layers = claude.Layers{{Scope: claude.ProjectScope, Settings: file.Settings}}
 
 	switch file, _, err = open(r.Dir, claude.LocalFile); {
@@ -58,7 +60,17 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 	default:
 		listLocal(filepath.Join(r.Dir, claude.LocalFile), file, warnings)
 	}
+	if wasSynced {
+		r.dropBuiltInDenies()
+	}
 	return nil
+}
+
+// dropBuiltInDenies takes out the rules that fleet gives the role by itself. In the manifest they
+// would outlast an allow that opens such a tool by name.
+func (r *Role) dropBuiltInDenies() {
+	builtIn := manifest.BuiltInDenies(&policy.Role{Policy: policy.Policy{Allow: r.Allow}})
+	r.Deny = without(r.Deny, builtIn)
 }
 
 func open(dir, name string) (file settings.File, exists bool, err error) {

@@ -11,7 +11,7 @@ import (
 // layers lists the product's packages from the bottom up. A package may import those
 // of earlier lines, and no other. docs/architecture.md shows the same order.
 var layers = []string{
-	"credential diag parallel verify/probe/scripted rule/glob rule/lazyregexp sharing",
+	"credential diag parallel verify/probe/scripted rule/glob rule/lazyregexp sharing yamlalias",
 	"rule/shell system/realpath",
 	"system/git jsonedit rule system/unixuser",
 	"hook policy rule/lint verify/probe system/safefile",
