@@ -129,7 +129,7 @@ func TestTheShimKeepsALaunchersProtectionsOrDoesNotStart(t *testing.T) {
 	} {
 		cmd := exec.CommandContext(t.Context(), shim, strings.Fields(row.args)...)
 		cmd.Dir = s.top
-		cmd.Env = append(s.command().Env, strings.Fields(row.variable)...)
+		cmd.Env = slices.Concat(s.command().Env, strings.Fields(row.variable))
 		output, err := cmd.CombinedOutput()
 		if (err != nil) != (row.refusal != "") || !strings.Contains(string(output), row.refusal+row.passes) {
 			t.Errorf("%+v: got %v\n%s", row, err, output)
