@@ -59,9 +59,11 @@ func Sync(ctx context.Context, f *Fleet, o SyncOptions) (WriteResult, error) {
 
 // syncUnderMutex plans and applies a sync, and adds the outcome to result.
 func syncUnderMutex(ctx context.Context, w *writer, f *Fleet, o SyncOptions, result WriteResult) (WriteResult, error) {
-	s := planner(f, w.record)
-	s.Force, s.NoWiden, s.RefuseRivals = o.Force, o.NoWiden, true
-	p, err := s.Plan(ctx)
+	request := planner(f, w.record)
+	request.Force = o.Force
+	request.NoWiden = o.NoWiden
+	request.RefuseRivals = true
+	p, err := request.Plan(ctx)
 	if err != nil {
 		return result, err
 	}
@@ -69,7 +71,7 @@ func syncUnderMutex(ctx context.Context, w *writer, f *Fleet, o SyncOptions, res
 		return result, diag.Errorf("the plan is no longer %q, so nothing was changed", *o.PlanID).
 			Hintf("the manifest or a settings file changed; read fleet diff again, with the same roles and flags")
 	}
-	// To try a program is to run it, so that waits until it is known not to be held back.
+	// Trying a hook runs it. Under --no-widen a new hook may be held back, so only those in the plan are tried.
 	if o.NoWiden {
 		if err := tryPlannedHooks(ctx, p, f.Options.Hook, o.Force, &result.Warnings); err != nil {
 			return result, err
@@ -107,7 +109,8 @@ func tryPlannedHooks(ctx context.Context, p *plan.Plan, wanted string, force boo
 				return err
 			}
 		} else if err := hookcmd.Try(ctx, program); err != nil {
-			warnings.Add(diag.Pos{}, "%w; roles keep it while the new one is held back, so their refusals may go unlogged", err).
+			const message = "%w; roles keep it while the new one is held back, so their refusals may go unlogged"
+			warnings.Add(diag.Pos{}, message, err).
 				Hintf("put it back, or read fleet diff and sync without --no-widen")
 		}
 	}
@@ -132,31 +135,36 @@ func trackedFileWarnings(ctx context.Context, p *plan.Plan, src manifest.Source)
 	var warnings diag.List
 	if failure != nil {
 		warnings.Add(diag.Pos{}, "cannot tell whether git tracks the settings files: %w", failure).
-			Hintf("if it does, a stash, reset or checkout undoes the lock; fleet check, run as the repository's owner, tells")
+			Hintf("if it does, a stash, reset or checkout undoes the lock; " +
+				"fleet check, run as the repository's owner, tells")
 	}
 	if len(tracked) > 0 {
-		warnings.Add(diag.Pos{}, "git tracks %s, so a stash, reset or checkout would undo the lock", diag.Names(tracked)).
+		const message = "git tracks %s, so a stash, reset or checkout would undo the lock"
+		warnings.Add(diag.Pos{}, message, diag.Names(tracked)).
 			Hintf("git rm --cached each one, and add **/%s to .gitignore", policy.SettingsFile)
 	}
 	return warnings
 }
 
-// accessWarnings tells root what a role's user cannot get at. It goes by modes,
-// and an ACL may know better, so it does not fail the sync.
+// accessWarnings tells root what a role's user cannot read or run. It goes by file modes,
+// and an ACL may grant more, so it does not fail the sync.
 func accessWarnings(p *plan.Plan, program string) diag.List {
 	var access unixuser.Access
 	lacking := func(want unixuser.Right, path func(*plan.Role) string) []string {
 		return p.Names(func(r *plan.Role) bool {
-			return unixuser.IsRoot() && !r.Failed() && r.Owner != nil && !r.Owner.IsSelf() && !access.Permits(*r.Owner, want, path(r))
+			ofAnotherUser := r.Owner != nil && !r.Owner.IsSelf()
+			return unixuser.IsRoot() && !r.Failed() && ofAnotherUser && !access.Permits(*r.Owner, want, path(r))
 		})
 	}
 	var warnings diag.List
 	if names := lacking(unixuser.Read, func(r *plan.Role) string { return r.Place().Path() }); len(names) > 0 {
-		warnings.Add(diag.Pos{}, "not locked down, since the role's user cannot read its settings: %s", diag.Names(names)).
+		const message = "not locked down, since the role's user cannot read its settings: %s"
+		warnings.Add(diag.Pos{}, message, diag.Names(names)).
 			Hintf("give the file, and the folders above it, an owner or a mode that lets that user in")
 	}
 	if names := lacking(unixuser.Execute, func(*plan.Role) string { return program }); len(names) > 0 {
-		warnings.Add(diag.Pos{}, "refusals will not be logged, since the role's user cannot run %s: %s", program, diag.Names(names)).
+		const message = "refusals will not be logged, since the role's user cannot run %s: %s"
+		warnings.Add(diag.Pos{}, message, program, diag.Names(names)).
 			Hintf("install it where every user can, such as /usr/local/bin")
 	}
 	return warnings
