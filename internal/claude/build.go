@@ -39,7 +39,8 @@ func Version(ctx context.Context, path string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, path, "--version")
-	cmd.Env, cmd.WaitDelay = append(os.Environ(), askingVar+"=1"), time.Second
+	cmd.Env = append(os.Environ(), askingVar+"=1")
+	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
 	version := versionLine.FindSubmatch(output)
 	if err == nil && version == nil {

@@ -83,7 +83,8 @@ func (r *Reader) DefinitionDirs(dir string, user User) []string {
 	folders := []string{filepath.Join(r.managedDir, ".claude")}
 	home := ""
 	if user.Home != "" {
-		folders, home = append(folders, user.Dir()), r.RealPath(user.Home)
+		folders = append(folders, user.Dir())
+		home = r.RealPath(user.Home)
 	}
 	repository := git.Root(dir)
 	for _, above := range Ancestors(dir, repository) {
@@ -144,7 +145,8 @@ func (w *definitionWalk) list(dir string) []fs.DirEntry {
 	entries, err := os.ReadDir(dir)
 	w.entries += len(entries)
 	if w.entries > maxEntries {
-		entries, err = nil, fmt.Errorf("it takes the agents, skills and commands past the limit of %d files", maxEntries)
+		entries = nil
+		err = fmt.Errorf("it takes the agents, skills and commands past the limit of %d files", maxEntries)
 	}
 	if err != nil && !Absent(err) {
 		w.fail(dir, err)

@@ -17,12 +17,14 @@ import (
 func suspects() []string {
 	texts := []string{
 		`{"permissions":{"allow":[5]}}`, `{"permissions":{"allow":null}}`, `{"permissions":{"defaultMode":"x"}}`,
-		`{"permissions":{"defaultMode":"manual"}}`, `{"cleanupPeriodDays":0}`, `{"statusLine":{}}`, `{"enabledPlugins":{"a@b":5}}`,
+		`{"permissions":{"defaultMode":"manual"}}`, `{"cleanupPeriodDays":0}`, `{"statusLine":{}}`,
+		`{"enabledPlugins":{"a@b":5}}`,
 		`{"attribution":false}`, `{"attribution":"x"}`, `{"env":{"A":1}}`, `{"hooks":{"PreToolUse":null}}`,
 		`{"enableAllProjectMcpServers":null}`, `{"hooks":{"Stop":[{"hooks":[{"type":"command"}]}]}}`,
 		`{"hooks":{"PermissionRequest":[{"hooks":[{"type":"command"}]}]}}`,
-		`{"autoUpdatesChannel":"beta"}`, `{"spinnerVerbs":{"verbs":["x"]}}`, `{"spinnerVerbs":{"mode":"append","verbs":["x"]}}`,
-		`{"attribution":{"commit":false}}`, `{"theme":5,"effortLevel":"zz"}`, `{"sandbox":{"network":{"allowedDomains":"x"}}}`,
+		`{"autoUpdatesChannel":"beta"}`, `{"spinnerVerbs":{"verbs":["x"]}}`,
+		`{"spinnerVerbs":{"mode":"append","verbs":["x"]}}`, `{"attribution":{"commit":false}}`,
+		`{"theme":5,"effortLevel":"zz"}`, `{"sandbox":{"network":{"allowedDomains":"x"}}}`,
 	}
 	texts = append(texts,
 		`{"model":5}`, `{"hooks":5}`, `{"hooks":{"Elicitation":5}}`, `{"hooks":{"PostToolBatch":5}}`,
@@ -31,11 +33,14 @@ func suspects() []string {
 		`{"sshConfigs":[{"id":"a"}]}`, `{"strictKnownMarketplaces":[{"source":"github","repo":5}]}`,
 	)
 	for _, group := range []string{
-		`{"type":"command","command":"true"}`, `{"matcher":5,"hooks":[]}`, `{"hooks":[{"type":"new"}]}`, `{"hooks":["true"]}`,
+		`{"type":"command","command":"true"}`, `{"matcher":5,"hooks":[]}`,
+		`{"hooks":[{"type":"new"}]}`, `{"hooks":["true"]}`,
 		`{"hooks":[{"type":"command","command":"true","timeout":0}]}`, `{"hooks":[{"type":"prompt"}]}`,
-		`{"hooks":[{"type":"command","command":"true","async":"yes"}]}`, `{"hooks":[{"type":"command","command":"true","shell":"zsh"}]}`,
+		`{"hooks":[{"type":"command","command":"true","async":"yes"}]}`,
+		`{"hooks":[{"type":"command","command":"true","shell":"zsh"}]}`,
 		`{"hooks":[{"type":"http","url":"example"}]}`, `{"hooks":[{"type":"mcp_tool","tool":"t"}]}`,
-		`{"hooks":[{"type":"command","command":"true","timeout":0.5},{"type":"prompt","prompt":"p"},{"type":"agent","prompt":"p"},
+		`{"hooks":[{"type":"command","command":"true","timeout":0.5},
+			{"type":"prompt","prompt":"p"},{"type":"agent","prompt":"p"},
 			{"type":"http","url":"http://127.0.0.1/"},{"type":"mcp_tool","server":"s","tool":"t"}]}`,
 	} {
 		texts = append(texts, `{"hooks":{"PreToolUse":[`+group+`]}}`)
@@ -46,7 +51,12 @@ func suspects() []string {
 func TestBuildsDropTheFilesThatFleetSaysTheyDo(t *testing.T) {
 	t.Parallel()
 	// One start loads all of these, and judges each by itself.
-	places := []string{"home/.claude/settings.json", "repo/a/.claude/settings.json", "repo/a/.claude/settings.local.json", "repo/.claude/settings.local.json"}
+	places := []string{
+		"home/.claude/settings.json",
+		"repo/a/.claude/settings.json",
+		"repo/a/.claude/settings.local.json",
+		"repo/.claude/settings.local.json",
+	}
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		texts := suspects()
 		if build.Version == probetest.New {
@@ -80,7 +90,8 @@ func loadedSettings(t *testing.T, build probetest.Build, root string) string {
 	t.Helper()
 	probetest.Shell(t, root, "mkdir -p repo/a; git init -q repo")
 	probetest.Trust(t, root+"/home", root+"/repo")
-	session := probetest.Start(t, probe.Config{Command: []string{build.Path}, Dir: root + "/repo/a", Home: root + "/home"})
+	config := probe.Config{Command: []string{build.Path}, Dir: root + "/repo/a", Home: root + "/home"}
+	session := probetest.Start(t, config)
 	layers, err := session.Layers(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -15,18 +15,22 @@ import (
 
 // Each layout is a script that puts a role at a/role, and the project of that role.
 var layouts = map[string]struct{ script, project string }{
-	"no repository":   {"mkdir -p a/role", "a/role"},
-	"repository":      {"git init a; mkdir a/role", "a"},
-	"symlink":         {"git init b; mkdir a b/role; ln -s ../b/role a/role", "b"},
-	"linked worktree": {"git init b; git -C b commit --allow-empty -m x; git -C b worktree add ../a; mkdir a/role", "b"},
-	"separate folder": {"git init --separate-git-dir b a; mkdir a/role", "a"},
+	"no repository":   {script: "mkdir -p a/role", project: "a/role"},
+	"repository":      {script: "git init a; mkdir a/role", project: "a"},
+	"symlink":         {script: "git init b; mkdir a b/role; ln -s ../b/role a/role", project: "b"},
+	"separate folder": {script: "git init --separate-git-dir b a; mkdir a/role", project: "a"},
+	"linked worktree": {
+		script:  "git init b; git -C b commit --allow-empty -m x; git -C b worktree add ../a; mkdir a/role",
+		project: "b",
+	},
 }
 
 func TestBuildsAgreeOnTheProjectAndItsLocalFiles(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		for name, layout := range layouts {
-			top, home := probetest.Dir(t), probetest.Dir(t)
+			top := probetest.Dir(t)
+			home := probetest.Dir(t)
 			probetest.Shell(t, top, layout.script)
 			role := filepath.Join(top, "a/role")
 			if got := claude.Project(role); got != filepath.Join(top, layout.project) {

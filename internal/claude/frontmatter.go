@@ -30,7 +30,9 @@ var (
 	// Claude Code ends it at the first ---, even in the middle of a line.
 	fenced = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n.*?)---`)
 	// entry is one of frontMatter's keys, with the lines that belong to it.
-	entry    = regexp.MustCompile(`(?m)^["']?(name|permissionMode|isolation|allowed-tools|disable-model-invocation|hooks|context|agent)["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
+	entry = regexp.MustCompile(`(?m)^["']?` +
+		`(name|permissionMode|isolation|allowed-tools|disable-model-invocation|hooks|context|agent)` +
+		`["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -60,16 +62,25 @@ func salvage(text string) frontMatter {
 		if at == nil {
 			return yaml.Node{}
 		}
-		above, value := strings.Count(text[:at[0]], "\n"), text[at[4]:at[5]]
+		linesAbove := strings.Count(text[:at[0]], "\n")
+		value := text[at[4]:at[5]]
+		// The blank lines keep the key on the line that it has in the file.
+		document := strings.Repeat("\n", linesAbove) + "key:" + strings.ReplaceAll(value, "\t", "  ")
 		var one struct{ Key yaml.Node }
-		if yaml.Unmarshal([]byte(strings.Repeat("\n", above)+"key:"+strings.ReplaceAll(value, "\t", "  ")), &one) != nil {
-			return yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(value), Line: above + 1}
+		if yaml.Unmarshal([]byte(document), &one) != nil {
+			return yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(value), Line: linesAbove + 1}
 		}
 		return one.Key
 	}
 	return frontMatter{
-		node("name"), node("permissionMode"), node("isolation"), node("allowed-tools"),
-		node("disable-model-invocation"), node("hooks"), node("context"), node("agent"),
+		Name:         node("name"),
+		Mode:         node("permissionMode"),
+		Isolation:    node("isolation"),
+		AllowedTools: node("allowed-tools"),
+		PromptOnly:   node("disable-model-invocation"),
+		Hooks:        node("hooks"),
+		Context:      node("context"),
+		Agent:        node("agent"),
 	}
 }
 

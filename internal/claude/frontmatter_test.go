@@ -10,7 +10,8 @@ import (
 
 func TestFrontMatterReadsTheSameHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
-	const clean = "---\nname: a\ndescription: d\npermissionMode: auto\nallowed-tools: Read, Bash(echo a, b)\n---\nallowed-tools: Edit\n"
+	const clean = "---\nname: a\ndescription: d\npermissionMode: auto\n" +
+		"allowed-tools: Read, Bash(echo a, b)\n---\nallowed-tools: Edit\n"
 	edit := func(old, next string) string { return strings.ReplaceAll(clean, old, next) }
 	for name, text := range map[string]string{
 		"clean":           clean,
@@ -29,7 +30,8 @@ func TestFrontMatterReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"list with tabs":  edit(" Read, Bash(echo a, b)", "\n\t- Read\n\t- Bash(echo a, b)"),
 	} {
 		f, err := parseFrontMatter([]byte(text))
-		if valueOf(&f.Mode) != "auto" || f.Mode.Line != 4 || !slices.Equal(f.tools(), rule.ParseAll("Read", "Bash(echo a, b)")) || err != nil {
+		hasTools := slices.Equal(f.tools(), rule.ParseAll("Read", "Bash(echo a, b)"))
+		if err != nil || valueOf(&f.Mode) != "auto" || f.Mode.Line != 4 || !hasTools {
 			t.Errorf("%s: mode %q on line %d, tools %q, %v", name, valueOf(&f.Mode), f.Mode.Line, f.tools(), err)
 		}
 	}

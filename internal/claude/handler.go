@@ -63,7 +63,7 @@ func (h Handler) Policy() policy.Handler {
 // edited; program is the configured hook. A sync replaces such a handler.
 func (h Handler) IsFleets(program string) bool {
 	_, ours := hookcmd.Parse(h.Command(), program)
-	return ours || program != "" && h.Command() == program
+	return ours || (program != "" && h.Command() == program)
 }
 
 // FleetLine returns the hook that the handler runs, if its command is a line that
@@ -87,7 +87,10 @@ func (h Handler) Intact(program string) bool {
 	if !h.Node.Get("onFailure").Exists() {
 		written.OnFailure = ""
 	}
-	return unedited && line.Program == program && !h.Narrowed() && policy.SameJSON(h.Node.JSON(), jsonedit.Encode(written))
+	if !unedited || line.Program != program || h.Narrowed() {
+		return false
+	}
+	return policy.SameJSON(h.Node.JSON(), jsonedit.Encode(written))
 }
 
 // ProgramKeys are the settings, other than hooks, that hold a command line for Claude Code to run.

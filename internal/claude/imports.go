@@ -27,7 +27,8 @@ func (r *Reader) ExternalImports(dir string, user User) (external []Import) {
 	dir = r.RealPath(dir)
 	for _, above := range Ancestors(dir, "/") {
 		for _, found := range r.imports.Get(above, importsIn) {
-			path := rule.Place{Project: filepath.Dir(found.Pos.File), Home: user.Home}.Abs(rule.Call{Tool: "Read", Input: found.Path})
+			importer := rule.Place{Project: filepath.Dir(found.Pos.File), Home: user.Home}
+			path := importer.Abs(rule.Call{Tool: "Read", Input: found.Path})
 			if info, err := os.Stat(path); err == nil && !info.IsDir() && !strings.HasPrefix(path, dir+"/") {
 				external = append(external, found)
 			}

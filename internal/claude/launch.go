@@ -86,7 +86,8 @@ func (l Launch) Pinned() policy.Policy {
 
 // Arguments returns the build's arguments.
 func (l Launch) Arguments() (args []string, err error) {
-	settings, theirs := l.settings(), l.Args.Kept
+	settings := l.settings()
+	theirs := l.Args.Kept
 	if !l.Trusted {
 		if args, err = l.grant(&settings); err != nil {
 			return nil, err
@@ -105,7 +106,8 @@ func (l Launch) Arguments() (args []string, err error) {
 	}
 	// The mode is named since --continue would restore another. A flag with one value goes
 	// last, since a list would swallow the prompt.
-	return slices.Concat(args, sources, []string{"--permission-mode", "dontAsk", "--settings", string(jsonedit.Encode(settings))}, theirs), nil
+	lock := []string{"--permission-mode", "dontAsk", "--settings", string(jsonedit.Encode(settings))}
+	return slices.Concat(args, sources, lock, theirs), nil
 }
 
 func (l Launch) settings() launchSettings {
@@ -156,8 +158,9 @@ func (l Launch) grant(settings *launchSettings) (args []string, err error) {
 		case !r.IsPath():
 			settings.Permissions.Allow = append(settings.Permissions.Allow, r)
 		case !r.FitsInFlag():
-			return nil, diag.Errorf("the folder of role %s is not trusted, and %s cannot be passed on a command line", l.Role.Name, r).
-				Hintf("run fleet trust %s, or write ? in place of the parenthesis", l.Role.Name)
+			problem := diag.Errorf("the folder of role %s is not trusted, and %s cannot be passed on a command line",
+				l.Role.Name, r)
+			return nil, problem.Hintf("run fleet trust %s, or write ? in place of the parenthesis", l.Role.Name)
 		default:
 			args = append(args, "--allowedTools", r.String())
 		}
@@ -174,7 +177,8 @@ var OverridingVariables = append([]string{
 func (l Launch) Environment(inherited []string) []string {
 	env := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"PWD", ConfigDirVar, ShellPrefixVar, hook.RunVar, hook.RunDirVar}, name) || slices.Contains(OverridingVariables, name)
+		replaced := []string{"PWD", ConfigDirVar, ShellPrefixVar, hook.RunVar, hook.RunDirVar}
+		return slices.Contains(replaced, name) || slices.Contains(OverridingVariables, name)
 	})
 	if l.User.ConfigDir != "" {
 		env = append(env, ConfigDirVar+"="+l.User.ConfigDir)

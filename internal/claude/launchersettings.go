@@ -31,7 +31,8 @@ var droppableKeys = slices.Concat(
 	// These can only widen the role, or turn its lock off.
 	strings.Fields(`
 		allowManagedHooksOnly disableAllHooks enableAllProjectMcpServers enabledMcpjsonServers extraKnownMarketplaces
-		permissions.additionalDirectories permissions.allow skipAutoPermissionPrompt skipDangerousModePermissionPrompt`),
+		permissions.additionalDirectories permissions.allow skipAutoPermissionPrompt
+		skipDangerousModePermissionPrompt`),
 	// The lock does what these do.
 	strings.Fields(`
 		disableAutoMode permissions.denyInsteadOfPrompting permissions.disableAutoMode

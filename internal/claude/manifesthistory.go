@@ -3,7 +3,6 @@ package claude
 import (
 	"path/filepath"
 
-	"fleet/internal/confine"
 	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
@@ -16,7 +15,7 @@ func ManifestHistory(manifest, dir string) []string {
 		return nil
 	}
 	repository := Project(fleetDir)
-	inRolesFolder := confine.Holds(filepath.Join(fleetDir, "roles"), realpath.Of(dir))
+	inRolesFolder := realpath.Within(filepath.Join(fleetDir, "roles"), realpath.Of(dir))
 	if Project(dir) == repository && !inRolesFolder {
 		return nil
 	}

@@ -28,7 +28,8 @@ type MCPServer struct {
 func (r *Reader) MCPFiles(dir string) []MCPFile {
 	var files []MCPFile
 	for _, above := range Ancestors(r.RealPath(dir), "/") {
-		if file := r.mcpFiles.Get(filepath.Join(above, ".mcp.json"), readMCPFile); file.Servers != nil || file.Err != nil {
+		file := r.mcpFiles.Get(filepath.Join(above, ".mcp.json"), readMCPFile)
+		if file.Servers != nil || file.Err != nil {
 			files = append(files, file)
 		}
 	}

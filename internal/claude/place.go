@@ -13,10 +13,11 @@ import (
 
 // PlaceAt shows the rule model this machine's files, as an agent in dir sees them.
 func PlaceAt(dir, home string) rule.Place {
-	return rule.Place{Project: realpath.Of(dir), Home: home, Resolve: new(realpath.Cache).Of, Exists: func(path string) bool {
+	exists := func(path string) bool {
 		_, err := os.Lstat(path)
 		return err == nil
-	}}
+	}
+	return rule.Place{Project: realpath.Of(dir), Home: home, Resolve: new(realpath.Cache).Of, Exists: exists}
 }
 
 // PlaceOf is [PlaceAt] for a role in its own folder. If the role's user has no account

@@ -102,7 +102,8 @@ func (r *Reader) userState(user User) userState {
 		case err != nil:
 			read.env = unreadableLayer(StateScope, user.StatePath(), err)
 		case state.Env != nil:
-			read.env = NewLayer(StateScope, user.StatePath(), jsonedit.Encode(map[string]json.RawMessage{"env": state.Env}))
+			onlyEnv := jsonedit.Encode(map[string]json.RawMessage{"env": state.Env})
+			read.env = NewLayer(StateScope, user.StatePath(), onlyEnv)
 		}
 		return read
 	})

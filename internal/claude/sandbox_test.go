@@ -25,7 +25,8 @@ func TestASandboxKeyOpensInEveryFileUnlessItIsKnownToBeHarmless(t *testing.T) {
 		`{"excludedCommands": [ ], "ignoreViolations": {"*": ["/a"]}}`: "",
 	}
 	confined := policy.Policy{Confine: &policy.Confinement{}}
-	for _, scope := range []claude.Scope{claude.UserScope, claude.ProjectScope, claude.LocalScope, claude.ManagedScope} {
+	scopes := []claude.Scope{claude.UserScope, claude.ProjectScope, claude.LocalScope, claude.ManagedScope}
+	for _, scope := range scopes {
 		for block, want := range blocks {
 			layers := claude.Layers{claude.NewLayer(scope, "settings.json", []byte(`{"sandbox": `+block+`}`))}
 			var got string

@@ -61,7 +61,8 @@ func number(want string, inRange func(float64) bool) shape {
 const maxWhole = 1<<53 - 1
 
 func wholeFrom(least int) shape {
-	return number("a whole number, at least "+strconv.Itoa(least)+" and below 2^53", func(v float64) bool { return v == math.Trunc(v) && v >= float64(least) && v <= maxWhole })
+	want := "a whole number, at least " + strconv.Itoa(least) + " and below 2^53"
+	return number(want, func(v float64) bool { return v == math.Trunc(v) && v >= float64(least) && v <= maxWhole })
 }
 
 var address = shape{want: "a URL", types: []policy.Type{policy.Text}, fits: func(n jsonedit.Node) bool {
@@ -70,7 +71,10 @@ var address = shape{want: "a URL", types: []policy.Type{policy.Text}, fits: func
 	return ok && err == nil
 }}
 
-func (s shape) required() shape { s.needed = true; return s }
+func (s shape) required() shape {
+	s.needed = true
+	return s
+}
 
 func (s shape) orNull() shape {
 	fits := s.fits

@@ -27,7 +27,9 @@ func TestAValueLacksItsShapeJustWhenSomeBuildRefusesIt(t *testing.T) {
 		isUntried := slices.ContainsFunc(path, func(key string) bool { return slices.Contains(untried, key) })
 		return isUntried || isRuleList || len(path) > len(byDepth)
 	})
-	paths = append(paths, []string{"enabledPlugins", "*"}, []string{"modelOverrides", "*"}, []string{"skillOverrides", "*"})
+	for _, key := range []string{"enabledPlugins", "modelOverrides", "skillOverrides"} {
+		paths = append(paths, []string{key, "*"})
+	}
 	for _, value := range []string{`5`, `0`, `0.5`, `"/zz"`, `true`, `null`, `["zz"]`, `[5]`} {
 		texts := everyKeySetTo(t, paths, value)
 		var refused []string
@@ -63,7 +65,8 @@ func everyKeySetTo(t *testing.T, paths [][]string, value string) [][]byte {
 				if !ok {
 					child = map[string]any{}
 				}
-				parent[key], parent = child, child
+				parent[key] = child
+				parent = child
 			}
 			parent[path[i]] = json.RawMessage(value)
 		}

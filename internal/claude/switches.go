@@ -50,7 +50,8 @@ func (ls Layers) HooksOff() []Switch {
 		}
 	}
 	return slices.Concat(found, ls.EnvSwitches(hookSwitches...),
-		ls.managedSwitch("allowManagedHooksOnly", IsOn), ls.managedSwitch("strictPluginOnlyCustomization", includesHooks))
+		ls.managedSwitch("allowManagedHooksOnly", IsOn),
+		ls.managedSwitch("strictPluginOnlyCustomization", includesHooks))
 }
 
 // RulesOff returns the keys that make a build ignore the role's rules, its denies too.

@@ -36,7 +36,8 @@ func (u User) Trust(ctx context.Context, projects []string) error {
 	if err != nil {
 		return err
 	}
-	return place.Swap(old.Content, safefile.Content{Exists: true, Data: data}, safefile.Fresh{Mode: 0o600, Owner: &u.Owner})
+	updated := safefile.Content{Exists: true, Data: data}
+	return place.Swap(old.Content, updated, safefile.Fresh{Mode: 0o600, Owner: &u.Owner})
 }
 
 func withTrust(name string, old []byte, projects []string) ([]byte, error) {

@@ -18,7 +18,8 @@ func scratchUser(t *testing.T) claude.User {
 }
 
 func TestTrustKeepsEveryOtherByteAndTheMode(t *testing.T) {
-	const before = "\ufeff{\r\n\t\"n\": 12345678901234567890123,\r\n\t\"projects\": {\"/a\": {\"hasTrustDialogAccepted\": false, \"x\": \"a && <b>\"}}\r\n}"
+	const before = "\ufeff{\r\n\t\"n\": 12345678901234567890123,\r\n" +
+		"\t\"projects\": {\"/a\": {\"hasTrustDialogAccepted\": false, \"x\": \"a && <b>\"}}\r\n}"
 	user := scratchUser(t)
 	if err := os.Chmod(probetest.Put(t, user.StatePath(), before), 0o640); err != nil {
 		t.Fatal(err)
@@ -57,7 +58,8 @@ func TestTrustLeavesADamagedFileAlone(t *testing.T) {
 		user := scratchUser(t)
 		probetest.Put(t, user.StatePath(), text)
 		err := user.Trust(t.Context(), []string{"/a"})
-		if got, _ := os.ReadFile(user.StatePath()); err == nil || !strings.Contains(err.Error(), user.StatePath()) || string(got) != text {
+		got, _ := os.ReadFile(user.StatePath())
+		if err == nil || !strings.Contains(err.Error(), user.StatePath()) || string(got) != text {
 			t.Errorf("%s: got %v, and left %s", text, err, got)
 		}
 	}
@@ -71,7 +73,8 @@ func TestTrustWaitsWhileClaudeCodeHoldsItsLock(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	err := user.Trust(ctx, []string{"/a"})
-	if entries, _ := os.ReadDir(user.Home); !errors.Is(err, context.Canceled) || len(entries) != 1 || !entries[0].IsDir() {
+	entries, _ := os.ReadDir(user.Home)
+	if !errors.Is(err, context.Canceled) || len(entries) != 1 || !entries[0].IsDir() {
 		t.Errorf("got %v, and left %v", err, entries)
 	}
 }

@@ -22,11 +22,25 @@ func TestUserFilesFollowTheEnvironmentThenTheRole(t *testing.T) {
 		role            policy.Role
 		settings, state string
 	}{
-		"home":           {"", policy.Role{}, "/h/.claude/settings.json", "/h/.claude.json"},
-		"variable":       {"/v", policy.Role{}, "/v/settings.json", "/v/.claude.json"},
-		"config_dir":     {"/v", policy.Role{ConfigDir: "~/c"}, "/h/c/settings.json", "/h/c/.claude.json"},
-		"other user":     {"/v", policy.Role{User: "daemon"}, other.Home + "/.claude/settings.json", other.Home + "/.claude.json"},
-		"their own home": {"", policy.Role{User: "daemon", ConfigDir: "~/c"}, other.Home + "/c/settings.json", other.Home + "/c/.claude.json"},
+		"home":     {settings: "/h/.claude/settings.json", state: "/h/.claude.json"},
+		"variable": {variable: "/v", settings: "/v/settings.json", state: "/v/.claude.json"},
+		"config_dir": {
+			variable: "/v",
+			role:     policy.Role{ConfigDir: "~/c"},
+			settings: "/h/c/settings.json",
+			state:    "/h/c/.claude.json",
+		},
+		"other user": {
+			variable: "/v",
+			role:     policy.Role{User: "daemon"},
+			settings: other.Home + "/.claude/settings.json",
+			state:    other.Home + "/.claude.json",
+		},
+		"their own home": {
+			role:     policy.Role{User: "daemon", ConfigDir: "~/c"},
+			settings: other.Home + "/c/settings.json",
+			state:    other.Home + "/c/.claude.json",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("HOME", "/h")
@@ -51,7 +65,13 @@ func TestStateIsReadAsPeopleSaveIt(t *testing.T) {
 	dir := probetest.Dir(t)
 	user := claude.User{Home: dir}
 	trusting := `{"projects": {"` + dir + `": {"hasTrustDialogAccepted": true}}}`
-	for text, want := range map[string]bool{"": false, "\r\n": false, "{}": false, trusting: true, "\ufeff" + trusting + "\r\n": true} {
+	for text, want := range map[string]bool{
+		"":                           false,
+		"\r\n":                       false,
+		"{}":                         false,
+		trusting:                     true,
+		"\ufeff" + trusting + "\r\n": true,
+	} {
 		probetest.Put(t, user.StatePath(), text)
 		if state, err := user.ReadState(); err != nil || state.Trusts(dir) != want {
 			t.Errorf("%q: trusted is not %v, %v", text, want, err)
@@ -68,7 +88,11 @@ func TestManagedDropInsFollowTheMainFileInOrder(t *testing.T) {
 	for _, name := range []string{"20-b.json", "10-a.json", ".hidden.json", "notes.txt"} {
 		probetest.Put(t, dir+"/managed-settings.d/"+name, "{}")
 	}
-	want := []string{dir + "/managed-settings.json", dir + "/managed-settings.d/10-a.json", dir + "/managed-settings.d/20-b.json"}
+	want := []string{
+		dir + "/managed-settings.json",
+		dir + "/managed-settings.d/10-a.json",
+		dir + "/managed-settings.d/20-b.json",
+	}
 	if got, err := claude.ManagedFiles(dir); !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}

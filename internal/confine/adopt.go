@@ -8,6 +8,7 @@ import (
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // Entry is a path, a host or a variable in a sandbox block that fleet did not write. It
@@ -61,7 +62,7 @@ func (e Entry) Deny() rule.Rule {
 	if !HasWildcard(path) {
 		return rule.ForPath(e.tool(), path)
 	}
-	if !Holds(Home, path) {
+	if !startsAtHome(path) {
 		path = "/" + path
 	}
 	return rule.Parse(e.tool() + "(" + path + ")")
@@ -138,8 +139,10 @@ func (f Filesystem) hides(path string) bool {
 		path = filepath.Dir(path)
 	}
 	return slices.ContainsFunc(f.DenyRead, func(hidden string) bool {
-		reopens := func(open string) bool { return Holds(hidden, open) && (Holds(open, path) || Holds(path, open)) }
-		return Holds(hidden, path) && !slices.ContainsFunc(f.AllowRead, reopens)
+		reopens := func(open string) bool {
+			return realpath.Within(hidden, open) && (realpath.Within(open, path) || realpath.Within(path, open))
+		}
+		return realpath.Within(hidden, path) && !slices.ContainsFunc(f.AllowRead, reopens)
 	})
 }
 
@@ -153,6 +156,6 @@ func (e Entry) deniedBy(denies []rule.Rule, launch Workspace) bool {
 	}
 	return slices.ContainsFunc(denies, func(deny rule.Rule) bool {
 		dir, whole := deny.LiteralPath(rule.Place{Project: launch.Dir, Home: launch.Home})
-		return whole && deny.Tool() == e.tool() && Holds(dir, launch.Path(e.path()))
+		return whole && deny.Tool() == e.tool() && realpath.Within(dir, launch.Path(e.path()))
 	})
 }

@@ -59,7 +59,10 @@ func Build(p policy.Policy, site Site, launch Workspace) Block {
 	block := Block{
 		Enabled: true, FailIfUnavailable: true,
 		Filesystem: filesystem(p, site, launch),
-		Network:    Network{StrictAllowlist: true, AllowedDomains: append([]string{}, p.Confine.List(policy.ConfineDomains)...)},
+		Network: Network{
+			StrictAllowlist: true,
+			AllowedDomains:  append([]string{}, p.Confine.List(policy.ConfineDomains)...),
+		},
 	}
 	block.Credentials.Hide(alwaysHidden(p))
 	if !site.predatesGitFiles() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/system/realpath"
 )
 
 // crowds holds, for a parent, a grandparent and so on, the number of paths from which that
@@ -35,7 +36,7 @@ func coverRoles(layout Layout) []string {
 func coverSources(layout Layout) []string {
 	var folders []string
 	for _, folder := range layout.IncludedFolders {
-		if Holds(filepath.Dir(layout.Manifest), folder) {
+		if realpath.Within(filepath.Dir(layout.Manifest), folder) {
 			folders = append(folders, folder)
 		}
 	}
@@ -52,7 +53,9 @@ func coverSources(layout Layout) []string {
 // parent that holds a role's folder, which a guard would close. [coverSources] hides that parent.
 func coverIncludedFolders(layout Layout) []string {
 	return slices.DeleteFunc(cover(layout.IncludedFolders), func(folder string) bool {
-		holdsRole := slices.ContainsFunc(layout.Roles, func(role *policy.Role) bool { return Holds(folder, role.Dir) })
+		holdsRole := slices.ContainsFunc(layout.Roles, func(role *policy.Role) bool {
+			return realpath.Within(folder, role.Dir)
+		})
 		return holdsRole && !slices.Contains(layout.IncludedFolders, folder)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // ReadDeny returns the rule that closes a hidden path to the Read tool.
@@ -35,7 +36,7 @@ func deniedReads(denies []rule.Rule, launch Workspace) []string {
 // it up to the top of the checkout. It leaves out one that would close the launch folder itself.
 func (w Workspace) DeniesAbove(denies []rule.Rule) []rule.Rule {
 	var above []rule.Rule
-	for dir := w.Dir; w.Checkout != "" && dir != w.Checkout && Holds(w.Checkout, dir); {
+	for dir := w.Dir; w.Checkout != "" && dir != w.Checkout && realpath.Within(w.Checkout, dir); {
 		dir = filepath.Dir(dir)
 		for _, r := range denies {
 			// What matches at any depth from the top needs no rule for the folders between.
@@ -44,7 +45,7 @@ func (w Workspace) DeniesAbove(denies []rule.Rule) []rule.Rule {
 			}
 			moved := r.Reanchored(rule.ProjectAnchor, dir).Reanchored(rule.NoAnchor, dir)
 			path, whole := moved.LiteralPath(rule.Place{})
-			closesLaunch := whole && Holds(path, w.Dir)
+			closesLaunch := whole && realpath.Within(path, w.Dir)
 			if moved.String() != r.String() && !closesLaunch {
 				above = append(above, moved)
 			}

@@ -89,7 +89,7 @@ func (env Environment) SecretPaths(p policy.Policy, launch Workspace) []string {
 		for _, entry := range append(filepath.SplitList(env[name]), env[name]) {
 			path := realpath.Of(launch.Path(entry))
 			info, err := os.Stat(path)
-			if err != nil || Holds(path, launch.Dir) || slices.Contains(paths, path) {
+			if err != nil || realpath.Within(path, launch.Dir) || slices.Contains(paths, path) {
 				continue
 			}
 			if info.Mode().IsRegular() || (wellKnown && info.IsDir()) {

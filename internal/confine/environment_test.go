@@ -15,7 +15,8 @@ func TestCommandsGetOnlyListedVariables(t *testing.T) {
 		"PATH=/bin", "SHOP_URL=x", "OTHER=x", "ANTHROPIC_API_KEY=dummy", "GOPROXY=https://u:dummy@example.invalid",
 	})
 	p := confinedWith(policy.ConfineEnv, "SHOP_*", "ANTHROPIC_API_KEY")
-	if got, want := env.Withheld(p), []string{"ANTHROPIC_API_KEY", "GOPROXY", "OTHER"}; !slices.Equal(got, want) {
+	want := []string{"ANTHROPIC_API_KEY", "GOPROXY", "OTHER"}
+	if got := env.Withheld(p); !slices.Equal(got, want) {
 		t.Errorf("withheld are %q, want %q", got, want)
 	}
 	if got := confine.Inherited(p); !slices.Contains(got, "SHOP_*") || slices.Contains(got, "ANTHROPIC_API_KEY") {

@@ -42,7 +42,7 @@ func Exposed(files Filesystem, launchDir string, sources []Source) (Exposure, bo
 	for _, folder := range append([]string{launchDir}, files.AllowWrite...) {
 		open := realpath.Of(folder)
 		for _, source := range sources {
-			if Holds(open, source.RealDir) && !isGuarded(files, source.RealDir) {
+			if realpath.Within(open, source.RealDir) && !isGuarded(files, source.RealDir) {
 				return Exposure{Source: source.Path, Folder: folder}, true
 			}
 		}
@@ -51,5 +51,7 @@ func Exposed(files Filesystem, launchDir string, sources []Source) (Exposure, bo
 }
 
 func isGuarded(files Filesystem, dir string) bool {
-	return slices.ContainsFunc(files.DenyWrite, func(guarded string) bool { return Holds(realpath.Of(guarded), dir) })
+	return slices.ContainsFunc(files.DenyWrite, func(guarded string) bool {
+		return realpath.Within(realpath.Of(guarded), dir)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/system/git"
+	"fleet/internal/system/realpath"
 )
 
 // globalConfigVar names the file that git reads in place of the user's own configuration.
@@ -63,7 +64,8 @@ func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, h
 
 // placeholderPaths returns where the sandbox may put a placeholder.
 func (s Site) placeholderPaths(p policy.Policy, launch Workspace) []string {
-	paths := slices.DeleteFunc(s.unwritable(launch, nil), func(path string) bool { return !Holds(launch.Dir, path) })
+	isOutside := func(path string) bool { return !realpath.Within(launch.Dir, path) }
+	paths := slices.DeleteFunc(s.unwritable(launch, nil), isOutside)
 	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
 		for _, name := range Placeholders {
 			paths = append(paths, filepath.Join(dir, name))
@@ -103,7 +105,7 @@ func isClosed(p policy.Policy, launch Workspace, file string) bool {
 	place := rule.Place{Project: launch.Dir, Home: launch.Home}
 	return slices.ContainsFunc(p.Deny, func(deny rule.Rule) bool {
 		path, whole := deny.LiteralPath(place)
-		return deny.Tool() == "Read" && !deny.CarvesOut() && whole && path != "" && Holds(path, file)
+		return deny.Tool() == "Read" && !deny.CarvesOut() && whole && path != "" && realpath.Within(path, file)
 	})
 }
 

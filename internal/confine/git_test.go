@@ -93,7 +93,8 @@ func TestTheCopyOfGitsConfigurationHasNoCredentials(t *testing.T) {
 		t.Errorf("the copy is:\n%s", files.Config)
 	}
 	ignores := strings.Fields(files.Ignore)
-	if !slices.Contains(ignores, "/key") || !slices.Contains(ignores, "/.zshrc") || slices.Contains(ignores, "/.bashrc") {
+	isIgnored := func(pattern string) bool { return slices.Contains(ignores, pattern) }
+	if !isIgnored("/key") || !isIgnored("/.zshrc") || isIgnored("/.bashrc") {
 		t.Errorf("the ignores are %q", ignores)
 	}
 

@@ -19,7 +19,7 @@ func (w Workspace) ShowGitProtections(p policy.Policy, site Site, protections gi
 	w.Readable = slices.Clone(w.Readable)
 	for _, path := range protections.UserPaths {
 		reopensHidden := slices.ContainsFunc(hidden, func(closed string) bool {
-			return Holds(path, realpath.Of(closed))
+			return realpath.Within(path, realpath.Of(closed))
 		})
 		if !reopensHidden && !w.deniesReading(p, path) {
 			w.Readable = append(w.Readable, path)
@@ -59,7 +59,7 @@ func (w Workspace) KeepGitProtections(
 func (w Workspace) withRealPaths(settings []git.Setting) []git.Setting {
 	settings = slices.Clone(settings)
 	for i, setting := range settings {
-		isFixedPath := filepath.IsAbs(setting.Value) || Holds(Home, setting.Value)
+		isFixedPath := filepath.IsAbs(setting.Value) || startsAtHome(setting.Value)
 		if setting.NamesProtection() && isFixedPath {
 			settings[i].Value = realpath.Of(w.Path(setting.Value))
 		}
@@ -83,7 +83,7 @@ func (w Workspace) deniesReading(p policy.Policy, path string) bool {
 func (f Filesystem) shows(path string) bool {
 	for _, listed := range f.DenyRead {
 		for _, hidden := range []string{listed, realpath.Of(listed)} {
-			if Holds(hidden, path) && !f.reopens(hidden, path) {
+			if realpath.Within(hidden, path) && !f.reopens(hidden, path) {
 				return false
 			}
 		}
@@ -96,6 +96,6 @@ func (f Filesystem) reopens(hidden, path string) bool {
 	return slices.ContainsFunc(f.AllowRead, func(listed string) bool {
 		// Claude Code 2.1.282 shows where a listed symlink leads, and not the symlink.
 		open := realpath.Of(listed)
-		return Holds(hidden, open) && Holds(open, path)
+		return realpath.Within(hidden, open) && realpath.Within(open, path)
 	})
 }

@@ -3,6 +3,7 @@ package confine
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fleet/internal/policy"
 	"fleet/internal/system/realpath"
@@ -11,7 +12,10 @@ import (
 // OffLimits lists the places that decide what the roles of a fleet may do. A sandbox hides them, but a writable
 // folder overrides that, so no writable folder of a confined role may overlap one of them.
 type OffLimits struct {
-	places []offLimitsPlace
+	// byHolder lists each place under its own path, and under that of every folder above it.
+	byHolder map[string][]*offLimitsPlace
+	// closedBelow lists by their paths the places in which no folder may be writable.
+	closedBelow map[string][]*offLimitsPlace
 }
 
 // offLimitsPlace is a folder that commands must neither write nor replace.
@@ -56,7 +60,16 @@ func NewOffLimits(stateDir string, roles []*policy.Role) OffLimits {
 			})
 		}
 	}
-	return OffLimits{places: places}
+	offLimits := OffLimits{byHolder: map[string][]*offLimitsPlace{}, closedBelow: map[string][]*offLimitsPlace{}}
+	for i, place := range places {
+		for _, holder := range selfAndParents(place.realPath) {
+			offLimits.byHolder[holder] = append(offLimits.byHolder[holder], &places[i])
+		}
+		if !place.isWorkFolder {
+			offLimits.closedBelow[place.realPath] = append(offLimits.closedBelow[place.realPath], &places[i])
+		}
+	}
+	return offLimits
 }
 
 // Overlap is a folder that commands can write, and that is, holds or lies in a place that is off limits.
@@ -72,9 +85,8 @@ const OverlapHint = "keep the launch folder, confine.write and directories apart
 // Overlap finds a writable folder through which the commands of a role could change the state or another role.
 func (o OffLimits) Overlap(role *policy.Role, files Filesystem, launchDir string) (Overlap, bool) {
 	for _, folder := range append([]string{launchDir}, files.AllowWrite...) {
-		writable := realpath.Of(folder)
-		for _, place := range o.places {
-			if place.overlaps(writable) && !place.belongsTo(role) {
+		for _, place := range o.overlapping(realpath.Of(folder)) {
+			if !place.belongsTo(role) {
 				return Overlap{Folder: folder, Place: place.description}, true
 			}
 		}
@@ -82,11 +94,22 @@ func (o OffLimits) Overlap(role *policy.Role, files Filesystem, launchDir string
 	return Overlap{}, false
 }
 
-func (p offLimitsPlace) overlaps(folder string) bool {
-	if Holds(folder, p.realPath) {
-		return true
+// overlapping returns the places that a folder is, holds or lies in.
+func (o OffLimits) overlapping(folder string) []*offLimitsPlace {
+	places := slices.Clone(o.byHolder[folder])
+	for _, parent := range selfAndParents(folder) {
+		places = append(places, o.closedBelow[parent]...)
 	}
-	return !p.isWorkFolder && Holds(p.realPath, folder)
+	return places
+}
+
+func selfAndParents(path string) []string {
+	paths := []string{path}
+	for filepath.Dir(path) != path {
+		path = filepath.Dir(path)
+		paths = append(paths, path)
+	}
+	return paths
 }
 
 // belongsTo reports whether the place is the role's own, which its sandbox guards by itself.

@@ -20,20 +20,17 @@ func HasWildcard(path string) bool { return strings.ContainsAny(path, "*?[]") }
 // Clean is [filepath.Clean], but for a relative path that would then start at [Home].
 func Clean(path string) string {
 	clean := filepath.Clean(path)
-	if Holds(Home, clean) && !Holds(Home, path) {
+	if startsAtHome(clean) && !startsAtHome(path) {
 		return "./" + clean
 	}
 	return clean
 }
 
-// Holds reports whether path is dir or lies below it. It compares clean paths as text.
-func Holds(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
+// startsAtHome reports whether a path is written from [Home].
+func startsAtHome(path string) bool { return path == Home || strings.HasPrefix(path, Home+"/") }
 
 func anyHolds(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Holds(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return realpath.Within(dir, path) })
 }
 
 // Workspace is where a role starts. The zero value is a plain launch in the role's
@@ -53,7 +50,9 @@ type Workspace struct {
 }
 
 // OpensHome reports whether the launch folder, which commands can always read and write, is the home or holds it.
-func (w Workspace) OpensHome() bool { return w.Home != "" && Holds(w.Dir, realpath.Of(w.Home)) }
+func (w Workspace) OpensHome() bool {
+	return w.Home != "" && realpath.Within(w.Dir, realpath.Of(w.Home))
+}
 
 // OpensHomeHint is the way out where [Workspace.OpensHome] holds.
 const OpensHomeHint = "start the role in a folder of its own, such as a clone"
@@ -61,7 +60,7 @@ const OpensHomeHint = "start the role in a folder of its own, such as a clone"
 // Path returns where a path of the manifest leads in this launch.
 func (w Workspace) Path(path string) string {
 	switch {
-	case Holds(Home, path):
+	case startsAtHome(path):
 		return filepath.Join(cmp.Or(w.Home, Home), path[len(Home):])
 	case filepath.IsAbs(path):
 		return filepath.Clean(path)
@@ -72,10 +71,12 @@ func (w Workspace) Path(path string) string {
 // paths is [Workspace.Path] for several lists, without repeats. It is never nil, since
 // Claude Code drops a file that has null for a list.
 func (w Workspace) paths(lists ...[]string) []string {
-	paths, seen := []string{}, map[string]bool{}
+	paths := []string{}
+	seen := map[string]bool{}
 	for _, path := range slices.Concat(lists...) {
 		if path = w.Path(path); !seen[path] {
-			paths, seen[path] = append(paths, path), true
+			paths = append(paths, path)
+			seen[path] = true
 		}
 	}
 	return paths

@@ -12,7 +12,9 @@ import (
 )
 
 // scriptSuffixes mark the arguments of an interpreter that are code.
-var scriptSuffixes = []string{".bash", ".cjs", ".go", ".js", ".lua", ".mjs", ".mts", ".php", ".pl", ".ps1", ".py", ".rb", ".sh", ".ts", ".zsh"}
+var scriptSuffixes = []string{
+	".bash", ".cjs", ".go", ".js", ".lua", ".mjs", ".mts", ".php", ".pl", ".ps1", ".py", ".rb", ".sh", ".ts", ".zsh",
+}
 
 // unresolved stands for a variable whose value only the running hook knows.
 const unresolved = "\x01"
@@ -56,7 +58,8 @@ func ProgramsOfArgs(command string, args []string) []string {
 	words := append([]string{command}, args...)
 	for i, text := range words {
 		// Claude Code expands variables in these itself.
-		if word, err := syntax.NewParser().Document(strings.NewReader(text)); err == nil && strings.Contains(text, "${") {
+		word, err := syntax.NewParser().Document(strings.NewReader(text))
+		if err == nil && strings.Contains(text, "${") {
 			words[i] = expandWord(word)
 		}
 	}
@@ -90,7 +93,9 @@ func programsOfWords(words []string) []string {
 		case words[i] == "-c":
 			return append(programs, ProgramsOfLine(word)...)
 		case !isPlainPath(word):
-		case slices.Contains(scriptSuffixes, filepath.Ext(word)), i == 0 && strings.Contains(word, "/") && word[0] != '@':
+		case slices.Contains(scriptSuffixes, filepath.Ext(word)):
+			return append(programs, Clean(word))
+		case i == 0 && strings.Contains(word, "/") && word[0] != '@':
 			return append(programs, Clean(word))
 		}
 	}
@@ -98,5 +103,8 @@ func programsOfWords(words []string) []string {
 }
 
 func isPlainPath(word string) bool {
-	return word != "" && word[0] != '-' && Clean(word) != "." && !HasWildcard(word) && !strings.Contains(word, unresolved)
+	if word == "" || word[0] == '-' || Clean(word) == "." {
+		return false
+	}
+	return !HasWildcard(word) && !strings.Contains(word, unresolved)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/system/realpath"
 )
 
 // Layout says where the parts of a fleet are. Paths are absolute.
@@ -138,7 +139,7 @@ func (s Site) unwritable(launch Workspace, writable []string) []string {
 	// A file that is replaced by rename loses its guard, and its folder does not. But a
 	// guard on a folder would also close each writable folder below it.
 	for _, path := range append([]string{filepath.Dir(s.Manifest)}, s.Sources...) {
-		if !slices.ContainsFunc(open, func(dir string) bool { return Holds(path, dir) }) {
+		if !slices.ContainsFunc(open, func(dir string) bool { return realpath.Within(path, dir) }) {
 			guarded = append(guarded, path)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"fleet/internal/confine"
 	"fleet/internal/policy"
+	"fleet/internal/system/realpath"
 )
 
 var confinedPolicy = policy.Policy{Confine: &policy.Confinement{}}
@@ -42,7 +43,7 @@ func TestASandboxDoesNotGrowWithTheFleet(t *testing.T) {
 }
 
 func anyHolds(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return confine.Holds(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return realpath.Within(dir, path) })
 }
 
 func TestASiteOfTheFirstReleaseGivesThePathsThatItWrote(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"fleet/internal/claude"
-	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hook/denylog"
@@ -122,10 +121,10 @@ var worktreeRoot = regexp.MustCompile(`^.*/\.claude/worktrees/[^/]+`)
 // projectOf returns the folder from which the paths of a logged call count.
 func projectOf(role *policy.Role, record hook.Record, elsewhere map[string]string) string {
 	dir := realpath.Of(role.Dir)
-	if worktree := worktreeRoot.FindString(record.Cwd); worktree != "" && !confine.Holds(worktree, dir) {
+	if worktree := worktreeRoot.FindString(record.Cwd); worktree != "" && !realpath.Within(worktree, dir) {
 		return worktree
 	}
-	if record.Cwd == "" || confine.Holds(dir, record.Cwd) {
+	if record.Cwd == "" || realpath.Within(dir, record.Cwd) {
 		return cmp.Or(elsewhere[record.Session], dir)
 	}
 	return cmp.Or(elsewhere[record.Session], record.Cwd)

@@ -24,7 +24,7 @@ func (l *Launch) buildSandbox(ctx context.Context, site confine.Site, launch con
 	secrets := caller.SecretPaths(l.Policy, launch)
 	for _, file := range user.Files {
 		// Those in the home are hidden with it.
-		if path := realpath.Of(launch.Path(file)); !confine.Holds(realpath.Of(launch.Home), path) {
+		if path := realpath.Of(launch.Path(file)); !realpath.Within(realpath.Of(launch.Home), path) {
 			secrets = append(secrets, path)
 		}
 	}

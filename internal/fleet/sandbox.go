@@ -18,7 +18,7 @@ func (l *Launch) requireSoundSandbox(ctx context.Context, m *manifest.Manifest, 
 		return nil
 	}
 	name := l.Role.Name
-	if l.Elsewhere && confine.Holds(l.Dir, realpath.Of(m.Dir)) {
+	if l.Elsewhere && realpath.Within(l.Dir, realpath.Of(m.Dir)) {
 		return diag.Errorf("%s holds the manifest, which commands could write, so %s was not started", l.Dir, name).
 			Hintf(confine.OpensHomeHint)
 	}

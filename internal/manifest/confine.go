@@ -12,6 +12,7 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/system/realpath"
 )
 
 // MaxConfineItems is the most entries that a role may have under confine. Each
@@ -180,7 +181,7 @@ func (r *reader) checkConfinement(role *policy.Role) {
 
 // checkHidden reports a hidden path that the role also needs.
 func (r *reader) checkHidden(role *policy.Role, path string, pos diag.Pos) {
-	if confine.Holds(confine.Workspace{Dir: role.Dir}.Path(path), role.Dir) {
+	if realpath.Within(confine.Workspace{Dir: role.Dir}.Path(path), role.Dir) {
 		const message = "confine.hide has %s, which would close the folder of role %s to its own Read tool"
 		r.problems.Add(pos, message, path, role.Name).
 			Hintf("hide the files and folders beside it; other roles' folders are hidden already")

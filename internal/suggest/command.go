@@ -13,19 +13,21 @@ import (
 func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d detail) (o options) {
 	words := withoutVariables(part.Words)
 	if len(words) == 0 {
-		return none("it only sets a variable, which no rule can allow", "have the agent write the value into the command")
+		return noRule("it only sets a variable, which no rule can allow",
+			"have the agent write the value into the command")
 	}
 	if deny, found := s.denyBehind(set, part, dir); found {
 		return options{obstacle: s.deniedBy(deny)}
 	}
-	inner := behindRunners(words)
+	inner := unwrapRunners(words)
 	switch {
 	case slices.Contains(privileged, path.Base(inner[0])), privilegedForms.MatchString(commandText(inner)):
-		return none("it runs a command as another user or on another host", byHand)
+		return noRule("it runs a command as another user or on another host", byHand)
 	case slices.ContainsFunc(part.Words[:len(part.Words)-len(words)], injectingVariable.MatchString):
-		return none("it sets a variable that changes which code runs", "set the variable under settings.env")
+		return noRule("it sets a variable that changes which code runs", "set the variable under settings.env")
 	case runsForeignCode(set, words, dir), runsForeignCode(set, inner, dir):
-		return none("it runs code from outside the role's folder", "keep the script or the program in the role's folder")
+		return noRule("it runs code from outside the role's folder",
+			"keep the script or the program in the role's folder")
 	}
 	p, hasPrefix := prefixOf(part.Words)
 	var denies []rule.Rule
@@ -45,16 +47,22 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d deta
 }
 
 // inlineCode matches an interpreter that takes its program from an argument or from its input.
-var inlineCode = regexp.MustCompile(`(^| |/)(((ba|da|k|z)?sh|fish|pwsh|python|node|tsx|ts-node|bun|ruby|perl|php|lua)[\d.]*( -\S+)*` +
-	`( -[a-zA-Z]*[ce]| -[pr]| --eval| -| /dev/stdin)( |$))|^(\S*/)?((ba|da|k|z)?sh|fish|pwsh|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]+)*$|` +
-	`^eval |(^| |/)(deno eval|rails (r|runner)) `)
+var inlineCode = regexp.MustCompile(strings.Join([]string{
+	// An option holds the program, or names the input.
+	`(^| |/)((ba|da|k|z)?sh|fish|pwsh|python|node|tsx|ts-node|bun|ruby|perl|php|lua)[\d.]*( -\S+)*` +
+		`( -[a-zA-Z]*[ce]| -[pr]| --eval| -| /dev/stdin)( |$)`,
+	// An interpreter that is given no script reads its input.
+	`^(\S*/)?((ba|da|k|z)?sh|fish|pwsh|python|node|ruby|perl|php|lua)[\d.]*( -[eilsux]+)*$`,
+	`^eval `,
+	`(^| |/)(deno eval|rails (r|runner)) `,
+}, "|"))
 
 // secretOption is an option whose value is a password to many programs.
 var secretOption = regexp.MustCompile(`^-[pPaukw]`)
 
 // exactCommand returns the rule for one command alone. inner is what is left of its words behind any runner.
 func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options {
-	stem := stemOf(inner)
+	stem := commandKind(inner)
 	exact, writable := rule.ForCommand(part.Call.Input)
 	_, known := lookUp(words[0])
 	switch {
@@ -62,15 +70,16 @@ func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options 
 		return options{obstacle: holdsSecret}
 	case inlineCode.MatchString(strings.Join(words, " ")), inlineCode.MatchString(strings.Join(inner, " ")),
 		slices.Contains([]string{"xargs", "claude"}, path.Base(inner[0])):
-		return none("it runs code that it is handed, so a rule for it could allow anything", "put the code in a script, and allow that")
+		return noRule("it runs code that it is handed, so a rule for it could allow anything",
+			"put the code in a script, and allow that")
 	case isDestructive(words), isDestructive(inner):
-		return none("it may delete, overwrite or publish", byHand)
+		return noRule("it may delete, overwrite or publish", byHand)
 	case printsSecret(inner):
 		return options{obstacle: secretCall}
 	case slices.ContainsFunc(words[1:], isPrivatePath):
 		return options{obstacle: privateFile}
 	case !known && hasOptionValue(words, secretOption):
-		return none("fleet does not know "+stem+", and one of its options may hold a password", byHand)
+		return noRule("fleet does not know "+stem+", and one of its options may hold a password", byHand)
 	case !writable, strings.ContainsFunc(part.Call.Input, isHidden), len(part.Call.Input) > longestRule:
 		return options{obstacle: noSafeWildcard(stem)}
 	}
@@ -83,17 +92,21 @@ const longestRule = 200
 
 func hasOptionValue(words []string, option *regexp.Regexp) bool {
 	for i, word := range words {
-		if option.MatchString(word) && (len(word) > 5 || i+1 < len(words) && !strings.HasPrefix(words[i+1], "-")) {
+		valueIsJoined := len(word) > 5
+		valueFollows := i+1 < len(words) && !isOption(words[i+1])
+		if option.MatchString(word) && (valueIsJoined || valueFollows) {
 			return true
 		}
 	}
 	return false
 }
 
-// stemOf names the kind of a command, as in "git push".
-func stemOf(words []string) string {
+// commandKind names the kind of a command, as in "git push".
+func commandKind(words []string) string {
 	stem := words[0]
-	if p, known := lookUp(words[0]); len(words) > 1 && subcommand.MatchString(words[1]) && (!known || p != program{}) {
+	p, known := lookUp(words[0])
+	mayHaveSubcommands := !known || p != program{}
+	if mayHaveSubcommands && len(words) > 1 && subcommand.MatchString(words[1]) {
 		stem += " " + words[1]
 	}
 	return shown(rule.Call{Input: stem}).Input
@@ -105,7 +118,10 @@ func noSafeWildcard(stem string) Obstacle {
 	case "sed", "awk", "tee":
 		instead = "have the agent use the Read and Edit tools"
 	}
-	return Obstacle{"no wildcard for " + stem + " is known to be safe, and an exact rule would hardly match again", instead}
+	return Obstacle{
+		Why:     "no wildcard for " + stem + " is known to be safe, and an exact rule would hardly match again",
+		Instead: instead,
+	}
 }
 
 // denyBehind finds a deny that a command meets in another spelling, or that covers a file which it names.
@@ -121,7 +137,8 @@ func (s *Suggester) denyBehind(set *rule.Set, part rule.Part, dir string) (rule.
 	}
 	for _, word := range words[1:min(len(words), 64)] {
 		file := word[strings.LastIndexAny(word, "=@")+1:]
-		if answer, deny := set.Matches(rule.Deny, rule.Call{Tool: "Read", Input: file, Dir: dir}); answer == rule.Yes && !deny.IsWholeTool() {
+		answer, deny := set.Matches(rule.Deny, rule.Call{Tool: "Read", Input: file, Dir: dir})
+		if answer == rule.Yes && !deny.IsWholeTool() {
 			return deny, true
 		}
 	}
@@ -151,7 +168,10 @@ func isOption(word string) bool { return strings.HasPrefix(word, "-") }
 func (s *Suggester) opensDeny(p prefix) bool {
 	core := p.core
 	return slices.ContainsFunc(s.commandDenies, func(deny commandDeny) bool {
-		return len(deny.words) >= len(core) && path.Base(deny.words[0]) == path.Base(core[0]) && slices.Equal(deny.words[1:len(core)], core[1:])
+		if len(deny.words) < len(core) {
+			return false
+		}
+		return path.Base(deny.words[0]) == path.Base(core[0]) && slices.Equal(deny.words[1:len(core)], core[1:])
 	})
 }
 
@@ -165,7 +185,8 @@ func commandDenies(denies []rule.Rule) (found []commandDeny) {
 	for _, deny := range denies {
 		words, _ := deny.Words()
 		// A deny with a wildcard in its middle, such as Bash(git * --force), holds in any order.
-		if len(words) > 0 && deny.Matches(rule.Deny, rule.Call{Tool: "Bash", Input: strings.Join(words, " ")}, rule.Place{}) == rule.Yes {
+		shortest := rule.Call{Tool: "Bash", Input: strings.Join(words, " ")}
+		if len(words) > 0 && deny.Matches(rule.Deny, shortest, rule.Place{}) == rule.Yes {
 			found = append(found, commandDeny{deny, words})
 		}
 	}

@@ -8,8 +8,16 @@ import (
 	"fleet/internal/rule"
 )
 
-var privatePath = regexp.MustCompile(`(^|[/@=])(\.(ssh|aws|gnupg|kube|docker|azure|netrc|npmrc|pypirc|pgpass|git-credentials|claude|claude\.json|env(\.\w+)?)|` +
-	`id_(rsa|ecdsa|ed25519)|etc/g?shadow|proc/\w+/environ|\.?credentials(\.\w+)?|\.config/(gh|gcloud)|[^/]+\.(pem|p12|pfx|key))(/|$)`)
+// privatePath matches a path with a step whose name says that it holds credentials.
+var privatePath = regexp.MustCompile(`(^|[/@=])(` + strings.Join([]string{
+	`\.(ssh|aws|gnupg|kube|docker|azure|netrc|npmrc|pypirc|pgpass|git-credentials|claude|claude\.json|env(\.\w+)?)`,
+	`id_(rsa|ecdsa|ed25519)`,
+	`etc/g?shadow`,
+	`proc/\w+/environ`,
+	`\.?credentials(\.\w+)?`,
+	`\.config/(gh|gcloud)`,
+	`[^/]+\.(pem|p12|pfx|key)`,
+}, "|") + `)(/|$)`)
 
 // isPrivatePath reports whether a word names a place where credentials are commonly kept.
 func isPrivatePath(word string) bool { return privatePath.MatchString(word) }
@@ -26,7 +34,7 @@ func forFile(set *rule.Set, c rule.Call, byCommand bool) options {
 	tool, _ := rule.LookupTool(c.Tool)
 	switch {
 	case strings.ContainsFunc(file, isHidden):
-		return none("its path holds an unprintable character", byHand)
+		return noRule("its path holds an unprintable character", byHand)
 	case isPrivatePath(file):
 		return options{obstacle: privateFile}
 	case set.InWorkingDirectory(file) && (tool.Name == "Edit" || tool.RulesOf == "Edit"):
@@ -56,9 +64,10 @@ func forEdit(file string, at rule.Place) options {
 	top, _, inFolder := strings.Cut(rest, "/")
 	switch {
 	case file == at.Project:
-		return none("it names the role's folder itself", byHand)
+		return noRule("it names the role's folder itself", byHand)
 	case !inProject:
-		o.wide, o.needsEvidence = rule.ForFolder("Edit", path.Dir(file), at), true
+		o.wide = rule.ForFolder("Edit", path.Dir(file), at)
+		o.needsEvidence = true
 	case strings.HasPrefix(top, "."):
 		// A hidden folder configures tools, as .github does, which run what it says.
 	case top == "node_modules", top == "venv":
@@ -66,7 +75,8 @@ func forEdit(file string, at rule.Place) options {
 	case inFolder:
 		o.wide = rule.ForFolder("Edit", path.Join(at.Project, top), at)
 	case sourceExtensions.MatchString(path.Ext(top)):
-		o.wide, o.needsEvidence = rule.ForExtension("Edit", at.Project, path.Ext(top), at), true
+		o.wide = rule.ForExtension("Edit", at.Project, path.Ext(top), at)
+		o.needsEvidence = true
 	}
 	return o
 }

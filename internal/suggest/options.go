@@ -19,7 +19,10 @@ type Obstacle struct {
 const byHand = "add a rule by hand if the role is meant to do this"
 
 var (
-	holdsSecret = Obstacle{"a rule for it would hold a credential", "pass the credential through the environment or a file, and replace the one that was recorded"}
+	holdsSecret = Obstacle{
+		Why:     "a rule for it would hold a credential",
+		Instead: "pass the credential through the environment or a file, and replace the one that was recorded",
+	}
 	secretCall  = Obstacle{"it may print or change a credential", byHand}
 	privateFile = Obstacle{"it names a file that may hold credentials", byHand}
 )
@@ -42,7 +45,7 @@ type options struct {
 	obstacle Obstacle
 }
 
-func none(why, instead string) options { return options{obstacle: Obstacle{why, instead}} }
+func noRule(why, instead string) options { return options{obstacle: Obstacle{why, instead}} }
 
 // need is one thing that keeps a call from running.
 type need struct {
@@ -75,7 +78,8 @@ func (s *Suggester) needs(set *rule.Set, c RecordedCall, v rule.Verdict, d detai
 	if tool, _ := rule.LookupTool(c.Tool); len(needs) == 0 && tool.Subject == rule.CommandSubject {
 		obstacle := s.obstacleIn(v)
 		if v.Reason == rule.NeedsExactRule && sourcesScript.MatchString(c.Input) {
-			obstacle.Instead = "set the script's variables under settings.env, or have the agent name the program by its path, as in .venv/bin/pytest"
+			obstacle.Instead = "set the script's variables under settings.env, " +
+				"or have the agent name the program by its path, as in .venv/bin/pytest"
 		}
 		return []need{{c.String(), options{obstacle: obstacle}}}
 	}
@@ -107,19 +111,19 @@ func forOtherTool(set *rule.Set, c rule.Call) options {
 	_, name, _ := c.MCP()
 	_, known := rule.LookupTool(c.Tool)
 	switch {
-	case !ok || !known && name == "":
-		return none("fleet knows no rule for this call alone", byHand)
+	case !ok, !known && name == "":
+		return noRule("fleet knows no rule for this call alone", byHand)
 	case mentions(name, destructiveVerbs, []string{"apply", "merge", "remove"}),
 		// The word is a noun in a name such as get_latest_release.
 		mentions(name, destructiveSubcommands) && !mentions(name, []string{"get", "list"}):
-		return none("it may delete, overwrite or publish", byHand)
+		return noRule("it may delete, overwrite or publish", byHand)
 	case mentions(name, secretWords):
 		return options{obstacle: secretCall}
 	case mentions(name, []string{"bash", "eval", "evaluate", "exec", "execute", "shell"}),
 		mentions(name, []string{"run"}) && mentions(name, []string{"code", "command", "script", "sql"}):
-		return none("it runs code that it is handed, so a rule for it could allow anything", byHand)
+		return noRule("it runs code that it is handed, so a rule for it could allow anything", byHand)
 	case net.ParseIP(strings.Trim(host, "[]")) != nil, host == "localhost", strings.HasSuffix(host, ".internal"):
-		return none("it fetches from a bare address or an internal host", byHand)
+		return noRule("it fetches from a bare address or an internal host", byHand)
 	}
 	return options{exact: exact, obstacle: Obstacle{"no rule allows it", byHand}}
 }
@@ -136,7 +140,10 @@ func (s *Suggester) obstacleIn(v rule.Verdict) Obstacle {
 	case rule.Undecidable:
 		return Obstacle{"fleet cannot tell what would allow it" + because, "ask a build with fleet explain"}
 	case rule.NeedsPerson:
-		return Obstacle{"Claude Code would ask a person, whatever is allowed" + because, "say in the role's CLAUDE.md how to work without it"}
+		return Obstacle{
+			Why:     "Claude Code would ask a person, whatever is allowed" + because,
+			Instead: "say in the role's CLAUDE.md how to work without it",
+		}
 	default:
 		return Obstacle{"Claude Code lets no wildcard allow it" + because, simpler}
 	}
@@ -147,7 +154,10 @@ func (s *Suggester) deniedBy(deny rule.Rule) Obstacle {
 		// The deny is one that comes with a suggested wildcard.
 		return riskyOption
 	}
-	return Obstacle{"the role denies " + deny.String(), cmp.Or(s.role.Why(deny), "give the deny a why, so that the agent hears what to do instead")}
+	return Obstacle{
+		Why:     "the role denies " + deny.String(),
+		Instead: cmp.Or(s.role.Why(deny), "give the deny a why, so that the agent hears what to do instead"),
+	}
 }
 
 // objection says why a rule must not be offered, if there is a reason.

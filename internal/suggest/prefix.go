@@ -90,8 +90,8 @@ func (p program) innerCommand(words []string) (int, bool) {
 	return 0, false
 }
 
-// behindRunners returns the command that does the work, as "alembic history" does in "uv run alembic history".
-func behindRunners(words []string) []string {
+// unwrapRunners returns the command that does the work, as "alembic history" does in "uv run alembic history".
+func unwrapRunners(words []string) []string {
 	for range maxRunners {
 		p, _ := lookUp(words[0])
 		end, ok := p.innerCommand(words)
@@ -105,7 +105,8 @@ func behindRunners(words []string) []string {
 
 // match reports whether a command has one of the table's starts, and where that ends.
 func (p program) match(start string, words []string) (end int, core []string, ok bool) {
-	end, core = 1, []string{path.Base(words[0])}
+	end = 1
+	core = []string{path.Base(words[0])}
 	if start == "ANY" || start == "" {
 		return end, core, start != ""
 	}
@@ -120,7 +121,8 @@ func (p program) match(start string, words []string) (end int, core []string, ok
 		case want != word || want == "TASK":
 			return 0, nil, false
 		}
-		end, core = end+1, append(core, words[end])
+		core = append(core, words[end])
+		end++
 	}
 	return end, core, true
 }

@@ -37,17 +37,17 @@ const (
 // programs is keyed by the program's names, with spaces between them.
 var programs = byName(map[string]program{
 	"git": {
-		open: "add, blame, cat-file, check-ignore, checkout -b, cherry, cherry-pick, commit, config --get, config --list, count-objects, describe, " +
-			"diff, diff-tree, fetch, for-each-ref, log, ls-files, ls-remote, ls-tree, " +
-			"merge, merge-base, merge-tree, name-rev, range-diff, " +
-			"reflog show, remote get-url, remote show, rev-list, rev-parse, revert, shortlog, show, show-ref, stash apply, stash list, stash pop, " +
-			"stash push, stash show, status, submodule status, switch -c, worktree list",
+		open: "add, blame, cat-file, check-ignore, checkout -b, cherry, cherry-pick, commit, config --get, " +
+			"config --list, count-objects, describe, diff, diff-tree, fetch, for-each-ref, log, ls-files, " +
+			"ls-remote, ls-tree, merge, merge-base, merge-tree, name-rev, range-diff, reflog show, " +
+			"remote get-url, remote show, rev-list, rev-parse, revert, shortlog, show, show-ref, stash apply, " +
+			"stash list, stash pop, stash push, stash show, status, submodule status, switch -c, worktree list",
 		options: "-C= --no-pager --no-optional-locks",
 	},
 	"gh": {
-		open: "issue comment, issue create, issue list, issue status, issue view, label list, pr checks, pr comment, pr create, pr diff, pr edit, " +
-			"pr list, pr ready, pr status, pr view, release list, release view, repo list, repo view, run list, run view, run watch, search, " +
-			"workflow list, workflow view",
+		open: "issue comment, issue create, issue list, issue status, issue view, label list, pr checks, " +
+			"pr comment, pr create, pr diff, pr edit, pr list, pr ready, pr status, pr view, release list, " +
+			"release view, repo list, repo view, run list, run view, run watch, search, workflow list, workflow view",
 		options: "-R= --repo=",
 	},
 	"glab": {open: "ci list, ci status, ci trace, ci view, issue list, issue view, mr diff, mr list, mr view"},
@@ -55,7 +55,8 @@ var programs = byName(map[string]program{
 	"jj":   {open: "diff, log, show, st, status", options: "--no-pager"},
 
 	"go": {
-		open:    "build, doc, fmt, generate, list, mod download, mod graph, mod tidy, mod verify, mod why, test, tool cover, version, vet",
+		open: "build, doc, fmt, generate, list, mod download, mod graph, mod tidy, mod verify, mod why, test, " +
+			"tool cover, version, vet",
 		runs:    "run",
 		options: "-C= -race -tags=",
 	},
@@ -66,9 +67,17 @@ var programs = byName(map[string]program{
 		options: "+stable +nightly +beta -q --quiet --locked --offline --release --bin= -p= --package=",
 	},
 
-	"npm":        {open: nodeTasks, runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
-	"pnpm":       {open: nodeTasks, runs: "exec, dlx, ANY", options: "--filter= -F= -C= --dir= -r --recursive -w -s --silent"},
-	"yarn":       {open: nodeTasks + ", workspace NAME TASK, workspace NAME run TASK", runs: "exec, dlx, ANY", options: "--cwd= -s --silent"},
+	"npm": {open: nodeTasks, runs: "exec", options: "--prefix= -w= --workspace= --workspaces -s --silent --"},
+	"pnpm": {
+		open:    nodeTasks,
+		runs:    "exec, dlx, ANY",
+		options: "--filter= -F= -C= --dir= -r --recursive -w -s --silent",
+	},
+	"yarn": {
+		open:    nodeTasks + ", workspace NAME TASK, workspace NAME run TASK",
+		runs:    "exec, dlx, ANY",
+		options: "--cwd= -s --silent",
+	},
 	"bun":        {open: "run TASK, TASK, pm ls", runs: "x, run", options: "--cwd= --filter= --bun --silent"},
 	"deno":       {open: "check, doc, fmt, info, lint, task TASK"},
 	"npx bunx":   {runs: "ANY", options: "-y --yes --no --no-install --bun"},
@@ -78,8 +87,9 @@ var programs = byName(map[string]program{
 
 	"python pypy": {runs: "-m", scripts: true, options: "-u -B -I -W= -X="},
 	"uv": {
-		runs:    "run, tool run",
-		options: "--directory= --project= --package= --with= --extra= --group= --python= -p= --all-extras --dev --frozen --locked --no-sync -q --quiet",
+		runs: "run, tool run",
+		options: "--directory= --project= --package= --with= --extra= --group= --python= -p= " +
+			"--all-extras --dev --frozen --locked --no-sync -q --quiet",
 	},
 	"uvx":                       {runs: "ANY"},
 	"poetry":                    {open: "build, check, install, lock, show", runs: "run"},
@@ -113,12 +123,19 @@ var programs = byName(map[string]program{
 	"docker":         {open: dockerViews, options: "-f= --file= -p= --profile="},
 	"docker-compose": {open: "logs, ps", options: "-f= --file= -p= --profile="},
 	"kubectl oc": {
-		open:    "api-resources, describe KINDS, diff, events, explain, get KINDS, kustomize, logs, rollout history, rollout status, top, version, wait",
+		open: "api-resources, describe KINDS, diff, events, explain, get KINDS, kustomize, logs, " +
+			"rollout history, rollout status, top, version, wait",
 		options: "-n= --namespace= --context=",
 	},
-	"helm":           {open: "history, lint, list, search, show, status, template, version", options: "-n= --namespace="},
+	"helm": {
+		open:    "history, lint, list, search, show, status, template, version",
+		options: "-n= --namespace=",
+	},
 	"terraform tofu": {open: "fmt, graph, plan, state list, validate, version", options: "-chdir="},
-	"systemctl":      {open: "cat, is-active, is-enabled, list-timers, list-units, status", options: "--user --no-pager"},
+	"systemctl": {
+		open:    "cat, is-active, is-enabled, list-timers, list-units, status",
+		options: "--user --no-pager",
+	},
 
 	"chmod":   {open: "+x"},
 	"command": {open: "-v"},
@@ -131,13 +148,14 @@ var programs = byName(map[string]program{
 		"clang-format ktlint swiftlint " +
 		"shellcheck shfmt yamllint actionlint hadolint tflint ansible-lint": {open: "ANY"},
 	// These change nothing that exists. Claude Code checks the paths of those that read or make files.
-	"basename cat cut df diff dirname du echo file grep head jq ls mkdir printf ps rg sleep stat tail touch tr tree wc which": {open: "ANY"},
+	"basename cat cut df diff dirname du echo file grep head jq ls mkdir printf ps rg sleep stat tail " +
+		"touch tr tree wc which": {open: "ANY"},
 
 	// These have no subcommands, and take options that run a program or send data.
 	"ava cc c++ gcc g++ clang clang++ clang-tidy cppcheck ctest cucumber javac javap mocha pyright rustc": {},
 	// What follows these is a file, a host or a database.
-	"awk chown cp curl dd find gawk install ln mongo mongosh mv mysql nc open psql redis-cli rm rmdir rsync scp sed sqlite tar tee " +
-		"unzip wget xargs zip": {},
+	"awk chown cp curl dd find gawk install ln mongo mongosh mv mysql nc open psql redis-cli rm rmdir " +
+		"rsync scp sed sqlite tar tee unzip wget xargs zip": {},
 })
 
 func byName(table map[string]program) map[string]program {

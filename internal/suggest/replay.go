@@ -30,17 +30,17 @@ type Changed struct {
 // Outcome is what becomes of a call.
 type Outcome string
 
-// The verdicts.
+// The outcomes of a call that can be judged.
 const (
 	Allow Outcome = "allow"
 	Deny  Outcome = "deny"
 )
 
-var verdicts = map[rule.Answer]Outcome{rule.Yes: Allow, rule.No: Deny}
+var outcomes = map[rule.Answer]Outcome{rule.Yes: Allow, rule.No: Deny}
 
 // Replayer judges calls under two policies.
 type Replayer struct {
-	before, after *sets
+	before, after *ruleSets
 	totals        Replay
 	changed       map[RecordedCall]Changed
 	size          int
@@ -48,13 +48,18 @@ type Replayer struct {
 
 // NewReplayer returns a replayer that has seen no call. place describes the folder that a session started in.
 func NewReplayer(before, after policy.Policy, place func(project string) rule.Place) *Replayer {
-	return &Replayer{before: newSets(before, place), after: newSets(after, place), changed: map[RecordedCall]Changed{}}
+	return &Replayer{
+		before:  newRuleSets(before, place),
+		after:   newRuleSets(after, place),
+		changed: map[RecordedCall]Changed{},
+	}
 }
 
 // Add judges a call.
 func (r *Replayer) Add(c RecordedCall, use Use) {
 	r.totals.Calls += use.Count
-	before, after := r.before.judge(c).Allowed, r.after.judge(c).Allowed
+	before := r.before.judge(c).Allowed
+	after := r.after.judge(c).Allowed
 	kept, met := r.changed[c]
 	switch {
 	case before == rule.Unknown, after == rule.Unknown, use.Blocked != Obstacle{}:
@@ -66,7 +71,8 @@ func (r *Replayer) Add(c RecordedCall, use Use) {
 	case r.size+c.size() > maxKept:
 		r.totals.Skipped += use.Count
 	default:
-		r.changed[c], r.size = Changed{c.Call, use.Count, verdicts[before], verdicts[after]}, r.size+c.size()
+		r.changed[c] = Changed{Call: c.Call, Count: use.Count, Before: outcomes[before], After: outcomes[after]}
+		r.size += c.size()
 	}
 }
 
@@ -78,6 +84,8 @@ func (r *Replayer) Result() *Replay {
 		changed.Call = shown(changed.Call)
 		result.Changed = append(result.Changed, changed)
 	}
-	result.Changed = mergeAlike(result.Changed, func(c *Changed) (string, *int) { return c.Call.String() + string(c.After), &c.Count })
+	result.Changed = mergeAlike(result.Changed, func(c *Changed) (string, *int) {
+		return c.Call.String() + string(c.After), &c.Count
+	})
 	return &result
 }

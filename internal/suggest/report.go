@@ -77,7 +77,8 @@ func (r *Report) count(c RecordedCall, times int, advice Advice, added map[rule.
 		s := added[needed]
 		// The best example needs no other new rule, and is short.
 		if s.Example.IsZero() || cmp.Or(len(advice.Rules)-s.exampleParts, len(c.Input)-len(s.Example.Input)) < 0 {
-			s.Example, s.exampleParts = c.Call, len(advice.Rules)
+			s.Example = c.Call
+			s.exampleParts = len(advice.Rules)
 		}
 		s.Calls += times
 	}
@@ -101,19 +102,23 @@ func (r *Report) sort(added map[rule.Rule]*Suggestion) {
 	slices.SortFunc(r.Add, func(a, b Suggestion) int {
 		return cmp.Or(b.Calls-a.Calls, rank(a)-rank(b), cmp.Compare(a.Rule.String(), b.Rule.String()))
 	})
-	r.Unsolved = mergeAlike(r.Unsolved, func(u *Unsolved) (string, *int) { return u.Call.String() + "\x00" + u.Why, &u.Count })
+	r.Unsolved = mergeAlike(r.Unsolved, func(u *Unsolved) (string, *int) {
+		return u.Call.String() + "\x00" + u.Why, &u.Count
+	})
 }
 
 // mergeAlike sums the counts of the items that read the same, and puts the most frequent first.
 func mergeAlike[T any](items []T, parts func(*T) (text string, count *int)) []T {
-	merged, places := []T{}, map[string]int{}
+	merged := []T{}
+	places := map[string]int{}
 	for _, item := range items {
 		text, count := parts(&item)
 		if i, met := places[text]; met {
 			_, total := parts(&merged[i])
 			*total += *count
 		} else {
-			places[text], merged = len(merged), append(merged, item)
+			places[text] = len(merged)
+			merged = append(merged, item)
 		}
 	}
 	slices.SortStableFunc(merged, func(a, b T) int {

@@ -38,11 +38,15 @@ func suggestedFor(t *testing.T, denies []string, calls ...string) (rules []strin
 
 func TestHarmfulCallsGetNoRule(t *testing.T) {
 	for _, call := range []string{
-		"npm version patch", "yarn version --minor", "gem push a.gem", "docker push a/b:1", "python -m twine upload a.whl",
-		"cargo release patch --execute", "mvn release:perform", "gh release create v1", "npx vercel --prod", "./release.sh 1.0",
-		"npx prisma migrate reset", "bin/rails db:reset", "bin/rails db:schema:load", "uv run alembic downgrade base", "mvn flyway:clean",
-		"kubectl drain a", "kubectl scale deploy/a --replicas=0", "helm upgrade a b", "terraform state rm a.b", "gh api -XDELETE repos/a/b",
-		"gh auth token", "kubectl get secret a -o yaml", "gcloud auth print-access-token", "printenv", "kubectl config view --raw",
+		"npm version patch", "yarn version --minor", "gem push a.gem", "docker push a/b:1",
+		"python -m twine upload a.whl", "cargo release patch --execute", "mvn release:perform",
+		"gh release create v1", "npx vercel --prod", "./release.sh 1.0",
+		"npx prisma migrate reset", "bin/rails db:reset", "bin/rails db:schema:load",
+		"uv run alembic downgrade base", "mvn flyway:clean",
+		"kubectl drain a", "kubectl scale deploy/a --replicas=0", "helm upgrade a b", "terraform state rm a.b",
+		"gh api -XDELETE repos/a/b",
+		"gh auth token", "kubectl get secret a -o yaml", "gcloud auth print-access-token", "printenv",
+		"kubectl config view --raw",
 		"kubectl exec a -- ls", "docker run -v /:/host alpine ls", "bin/rails runner User.count", "npx tsx -e 1",
 		"uv run rm -r src", "uv run ssh a ls", "uv run python /tmp/a.py", "/tmp/a/bin/pytest -q", "/srv/cabin/tool",
 		"mcp__a__push_files", "mcp__a__kubectl_apply", "mcp__a__read_secret", "mcp__a__browser_run_code",
@@ -96,7 +100,8 @@ func TestAdviceFitsTheCall(t *testing.T) {
 		"pnpm install 'a b'":                  "no wildcard for pnpm install ",
 		"uv run alembic revision -m 'a b'":    "no wildcard for alembic revision ",
 	} {
-		s, call := newSuggester(), suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: line}, Project: "/role"}
+		s := newSuggester()
+		call := suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: line}, Project: "/role"}
 		s.Add(call, suggest.Use{Count: 1})
 		report, err := s.Report(t.Context())
 		if got := report.Advice(call); err != nil || !strings.Contains(got.Why+got.Instead, want) {
@@ -106,7 +111,8 @@ func TestAdviceFitsTheCall(t *testing.T) {
 }
 
 func TestOnlyAPlainPushGetsARuleAndThatAnExactOne(t *testing.T) {
-	got := suggestedFor(t, nil, "git push", "git push -u origin HEAD", "git push origin main", "git push --force", "git push origin +HEAD")
+	got := suggestedFor(t, nil,
+		"git push", "git push -u origin HEAD", "git push origin main", "git push --force", "git push origin +HEAD")
 	if want := []string{"Bash(git push -u origin HEAD)", "Bash(git push)"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -32,7 +32,7 @@ const maxKept = 16 << 20
 // Suggester gathers one role's calls.
 type Suggester struct {
 	role          Role
-	current       *sets
+	current       *ruleSets
 	commandDenies []commandDeny
 	objections    map[rule.Rule]Obstacle
 	usage         *usage
@@ -53,9 +53,14 @@ type Suggester struct {
 // New returns a suggester that has seen no call.
 func New(role Role) *Suggester {
 	return &Suggester{
-		role: role, current: newSets(role.Policy, role.Place), commandDenies: commandDenies(role.Deny),
-		objections: map[rule.Rule]Obstacle{}, usage: newUsage(role.Allow, role.Place),
-		waiting: map[RecordedCall][]Use{}, refused: map[RecordedCall]Use{}, closures: map[rule.Rule]closure{},
+		role:          role,
+		current:       newRuleSets(role.Policy, role.Place),
+		commandDenies: commandDenies(role.Deny),
+		objections:    map[rule.Rule]Obstacle{},
+		usage:         newUsage(role.Allow, role.Place),
+		closures:      map[rule.Rule]closure{},
+		waiting:       map[RecordedCall][]Use{},
+		refused:       map[RecordedCall]Use{},
 	}
 }
 
@@ -65,7 +70,8 @@ func (s *Suggester) Add(c RecordedCall, use Use) {
 		s.refused[c] = kept.plus(use)
 		return
 	}
-	s.waiting[c], s.waitingSize = append(s.waiting[c], use), s.waitingSize+c.size()
+	s.waiting[c] = append(s.waiting[c], use)
+	s.waitingSize += c.size()
 	if s.waitingSize > maxBatch {
 		s.judgeWaiting(context.Background())
 	}
@@ -104,7 +110,8 @@ func (s *Suggester) keepIfRefused(c RecordedCall, use Use, allowed rule.Answer) 
 	case s.size+c.size() > maxKept:
 		s.skipped += use.Count
 	default:
-		s.refused[c], s.size = use, s.size+c.size()
+		s.refused[c] = use
+		s.size += c.size()
 	}
 }
 
@@ -128,15 +135,17 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 }
 
 // with returns the role's rules with more allows, and with the denies that come with them.
-func (s *Suggester) with(allows []rule.Rule) *sets {
+func (s *Suggester) with(allows []rule.Rule) *ruleSets {
 	p := s.role.Policy
 	p.Allow = slices.Concat(p.Allow, allows)
 	p.Deny = slices.Concat(p.Deny, s.deniesFor(allows))
-	return newSets(p, s.role.Place)
+	return newRuleSets(p, s.role.Place)
 }
 
 // eachNeed visits what keeps each call from running under some rules.
-func (s *Suggester) eachNeed(ctx context.Context, calls []RecordedCall, under *sets, d detail, visit func(need, Use)) {
+func (s *Suggester) eachNeed(
+	ctx context.Context, calls []RecordedCall, under *ruleSets, d detail, visit func(need, Use),
+) {
 	inOrder(ctx, calls, func(c RecordedCall) []need {
 		if s.refused[c].Blocked != (Obstacle{}) {
 			return nil
@@ -161,7 +170,8 @@ func (s *Suggester) chooseWide(ctx context.Context, calls []RecordedCall) (chose
 			return
 		}
 		if found[n.wide] == nil {
-			found[n.wide], order = &evidence{first: n.subject}, append(order, n.wide)
+			found[n.wide] = &evidence{first: n.subject}
+			order = append(order, n.wide)
 		}
 		e := found[n.wide]
 		e.enough = e.enough || !n.needsEvidence || n.subject != e.first
@@ -171,11 +181,11 @@ func (s *Suggester) chooseWide(ctx context.Context, calls []RecordedCall) (chose
 	})
 }
 
-// mostSingles is how many exact rules of one kind are offered for calls that were each made
+// maxSingleUseRules is how many exact rules of one kind are offered for calls that were each made
 // once. More show that the arguments change with every call.
-const mostSingles = 3
+const maxSingleUseRules = 3
 
-func (s *Suggester) chooseExact(ctx context.Context, calls []RecordedCall, under *sets) (chosen []rule.Rule) {
+func (s *Suggester) chooseExact(ctx context.Context, calls []RecordedCall, under *ruleSets) (chosen []rule.Rule) {
 	var order []need
 	uses := map[rule.Rule]int{}
 	s.eachNeed(ctx, calls, under, wideAndExact, func(n need, use Use) {
@@ -191,7 +201,7 @@ func (s *Suggester) chooseExact(ctx context.Context, calls []RecordedCall, under
 		}
 	}
 	for _, n := range order {
-		worthIt := uses[n.exact] > 1 || !n.seldomRepeats && singles[n.kind] <= mostSingles
+		worthIt := uses[n.exact] > 1 || (!n.seldomRepeats && singles[n.kind] <= maxSingleUseRules)
 		if worthIt && s.objection(n.exact) == (Obstacle{}) {
 			chosen = append(chosen, n.exact)
 		}
@@ -200,7 +210,7 @@ func (s *Suggester) chooseExact(ctx context.Context, calls []RecordedCall, under
 }
 
 // advise judges a call with every chosen rule in place.
-func (s *Suggester) advise(final *sets, c RecordedCall, added map[rule.Rule]*Suggestion) (advice Advice) {
+func (s *Suggester) advise(final *ruleSets, c RecordedCall, added map[rule.Rule]*Suggestion) (advice Advice) {
 	if blocked := s.refused[c].Blocked; blocked != (Obstacle{}) {
 		return Advice{Obstacle: blocked}
 	}
@@ -217,12 +227,13 @@ func (s *Suggester) advise(final *sets, c RecordedCall, added map[rule.Rule]*Sug
 		}
 		return Advice{Obstacle: n.obstacle}
 	}
-	for _, r := range credited(v) {
+	for _, r := range rulesOfVerdict(v) {
 		if added[r] != nil && !slices.Contains(advice.Rules, r) {
 			advice.Rules = append(advice.Rules, r)
 		}
 	}
-	if needed := slices.DeleteFunc(slices.Clone(advice.Rules), func(r rule.Rule) bool { return onlyMeetsReadOnly(r, v) }); len(needed) > 0 {
+	needed := slices.DeleteFunc(slices.Clone(advice.Rules), func(r rule.Rule) bool { return onlyMeetsReadOnly(r, v) })
+	if len(needed) > 0 {
 		advice.Rules = needed
 	}
 	advice.Denies = s.deniesFor(advice.Rules)
@@ -232,13 +243,15 @@ func (s *Suggester) advise(final *sets, c RecordedCall, added map[rule.Rule]*Sug
 // onlyMeetsReadOnly reports whether the parts that a rule matches would all run without it.
 func onlyMeetsReadOnly(r rule.Rule, v rule.Verdict) bool {
 	matches := func(readOnly bool) bool {
-		return slices.ContainsFunc(v.Parts, func(part rule.Part) bool { return part.Rule == r && part.ReadOnly == readOnly })
+		return slices.ContainsFunc(v.Parts, func(part rule.Part) bool {
+			return part.Rule == r && part.ReadOnly == readOnly
+		})
 	}
 	return matches(true) && !matches(false)
 }
 
-// credited returns the rules that a verdict and its parts name.
-func credited(v rule.Verdict) (rules []rule.Rule) {
+// rulesOfVerdict returns the rules that a verdict and its parts name.
+func rulesOfVerdict(v rule.Verdict) (rules []rule.Rule) {
 	for _, part := range v.Parts {
 		rules = append(rules, part.Rule)
 	}

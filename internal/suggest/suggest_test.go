@@ -11,8 +11,9 @@ import (
 )
 
 func newSuggester(allows ...string) *suggest.Suggester {
+	rules := policy.Policy{Allow: rule.ParseAll(allows...), Deny: rule.ParseAll("Bash(git push *)")}
 	return suggest.New(suggest.Role{
-		Role:      &policy.Role{Policy: policy.Policy{Allow: rule.ParseAll(allows...), Deny: rule.ParseAll("Bash(git push *)")}},
+		Role:      &policy.Role{Policy: rules},
 		Place:     func(project string) rule.Place { return rule.Place{Project: project} },
 		Objection: func(rule.Rule) string { return "" },
 	})
@@ -35,14 +36,16 @@ func TestEveryCallOfALargeBatchIsCounted(t *testing.T) {
 	s := newSuggester("Bash(make *)", "Bash(make a*)", "Bash(cargo *)")
 	for i := range each {
 		for _, line := range []string{"make all N=%d", "go test ./p%d", "git push origin b%d"} {
-			s.Add(suggest.RecordedCall{Call: rule.Call{Tool: "Bash", Input: fmt.Sprintf(line, i)}, Project: fmt.Sprint("/role", i%3)}, suggest.Use{Count: 1})
+			call := rule.Call{Tool: "Bash", Input: fmt.Sprintf(line, i)}
+			s.Add(suggest.RecordedCall{Call: call, Project: fmt.Sprint("/role", i%3)}, suggest.Use{Count: 1})
 		}
 	}
 	report, err := s.Report(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if report.Refused != 2*each || report.Solved != each || !slices.Equal(report.Unused, rule.ParseAll("Bash(cargo *)")) {
+	wantUnused := rule.ParseAll("Bash(cargo *)")
+	if report.Refused != 2*each || report.Solved != each || !slices.Equal(report.Unused, wantUnused) {
 		t.Errorf("%d calls are refused and %d solved, and %v is unused", report.Refused, report.Solved, report.Unused)
 	}
 }

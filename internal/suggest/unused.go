@@ -13,7 +13,7 @@ type usage struct {
 	unused []rule.Rule
 	place  func(string) rule.Place
 	// remaining holds only the unused allows, so that one which another allow shadows is found too.
-	remaining *sets
+	remaining *ruleSets
 }
 
 func newUsage(allows []rule.Rule, place func(string) rule.Place) *usage {
@@ -24,22 +24,24 @@ func newUsage(allows []rule.Rule, place func(string) rule.Place) *usage {
 }
 
 func (u *usage) setUnused(allows []rule.Rule) {
-	u.unused, u.remaining = allows, newSets(policy.Policy{Allow: allows}, u.place)
+	u.unused = allows
+	u.remaining = newRuleSets(policy.Policy{Allow: allows}, u.place)
 }
 
 // mark takes the allows that a call matched off the list, given its verdict.
 func (u *usage) mark(c RecordedCall, v rule.Verdict) {
 	for used := u.usedBy(c, v); len(used) > 0; used = u.usedBy(c, v) {
-		u.setUnused(slices.DeleteFunc(slices.Clone(u.unused), func(r rule.Rule) bool { return slices.Contains(used, r) }))
+		isUsed := func(r rule.Rule) bool { return slices.Contains(used, r) }
+		u.setUnused(slices.DeleteFunc(slices.Clone(u.unused), isUsed))
 	}
 }
 
 // usedBy returns some of the listed allows that a call matched, if there are any. A call that
 // was refused still uses the allows of its other parts, which it will need once it is solved.
 func (u *usage) usedBy(c RecordedCall, v rule.Verdict) (used []rule.Rule) {
-	named := credited(v)
+	named := rulesOfVerdict(v)
 	for _, r := range u.unused {
-		if slices.Contains(named, r) || v.Allowed == rule.Unknown && mayRun(c, r) {
+		if slices.Contains(named, r) || (v.Allowed == rule.Unknown && mayRun(c, r)) {
 			used = append(used, r)
 		}
 	}
@@ -49,7 +51,8 @@ func (u *usage) usedBy(c RecordedCall, v rule.Verdict) (used []rule.Rule) {
 	for _, part := range append(slices.Clip(v.Parts), rule.Part{Call: c.Call}) {
 		answer, matched := u.remaining.at(c.Project).Matches(rule.Allow, part.Call)
 		// Any command rule may match a line that cannot be taken apart, so mayRun decides those.
-		if !matched.IsZero() && (answer == rule.Yes || answer == rule.Unknown && !matched.IsCommand()) {
+		mayMatch := answer == rule.Unknown && !matched.IsCommand()
+		if !matched.IsZero() && (answer == rule.Yes || mayMatch) {
 			used = append(used, matched)
 		}
 	}
@@ -65,5 +68,6 @@ func mayRun(c RecordedCall, allow rule.Rule) bool {
 		return strings.ContainsAny(c.Input, "<>")
 	}
 	words, _ := allow.Words()
-	return allow.IsCommand() && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(c.Input, word) })
+	isMissing := func(word string) bool { return !strings.Contains(c.Input, word) }
+	return allow.IsCommand() && !slices.ContainsFunc(words, isMissing)
 }

@@ -12,18 +12,22 @@ import (
 // count against a call.
 
 var (
-	// harmlessVerbs name work that reads, checks or builds. "version" is absent, since many tools raise the version with it.
-	harmlessVerbs = strings.Fields("analyse analyze assemble bench build check checks clippy compile count cover coverage dependencies describe diff doc doctor " +
-		"e2e explain fmt format help info inspect lint list log logs ls package search show spec stats status test tests tree tsc typecheck types " +
-		"validate verify vet view")
+	// harmlessVerbs name work that reads, checks or builds. "version" is absent, since many tools raise the version
+	// with it.
+	harmlessVerbs = strings.Fields(`
+		analyse analyze assemble bench build check checks clippy compile count cover coverage dependencies describe
+		diff doc doctor e2e explain fmt format help info inspect lint list log logs ls package search show spec stats
+		status test tests tree tsc typecheck types validate verify vet view`)
 	// destructiveVerbs name work that cannot be taken back. A call that holds one gets no rule at all.
-	destructiveVerbs = strings.Fields("del delete deploy destroy drop dropdb erase flush flushall flushdb force hard kill killall mkfs nuke pkill " +
-		"poweroff prune publish purge reboot rimraf shred shutdown terminate truncate uninstall unpublish wipe yank")
+	destructiveVerbs = strings.Fields(`
+		del delete deploy destroy drop dropdb erase flush flushall flushdb force hard kill killall mkfs nuke pkill
+		poweroff prune publish purge reboot rimraf shred shutdown terminate truncate uninstall unpublish wipe yank`)
 	// destructiveSubcommands are harmless in an option, as in --release, but not as a subcommand or a task.
 	destructiveSubcommands = strings.Fields("downgrade drain push release reset rollback taint undo upload")
 	// changingVerbs name work that is in order once, with the arguments that were seen, and so earns no wildcard.
-	changingVerbs = strings.Fields("apply clean clear create down exec install migrate prod production put remove restart " +
-		"restore rm run seed set stop sync trash unlink up update upgrade")
+	changingVerbs = strings.Fields(`
+		apply clean clear create down exec install migrate prod production put remove restart restore rm run seed set
+		stop sync trash unlink up update upgrade`)
 	// secretWords name a credential. A subcommand or a tool that holds one may print it, and gets no rule.
 	secretWords = strings.Fields("credential credentials passwd password passwords secret secrets token tokens")
 	// loginWords often have to do with credentials, and so earn no wildcard.
@@ -41,11 +45,14 @@ var (
 		`(gh|glab) api( \S+)* (-X ?|--method[ =])(?i:put|patch|delete)|.* -XDELETE|.* --prod(uction)?( |$)|` +
 		`(terraform|tofu|kubectl|oc|helm)( \S+)* (apply|install|patch|replace|restart|rm|scale|upgrade)( |$)|` +
 		`(npm|pnpm|yarn|poetry|uv) version .|\S+ db:(schema|structure):load|\S+( \S+)* (db|flyway):clean|` +
-		`(docker|podman|docker-compose)( \S+)* (rmi?|down( \S+)* (-v|--volumes))( |$)|(aws|gsutil|gcloud)( \S+)* r[mb] )`)
-	// plainPush only adds commits to the current branch's remote, which is how most coding agents hand in their work.
+		`(docker|podman|docker-compose)( \S+)* (rmi?|down( \S+)* (-v|--volumes))( |$)|` +
+		`(aws|gsutil|gcloud)( \S+)* r[mb] )`)
+	// plainPush only adds commits to the current branch's remote, which is how most coding agents hand in work.
 	plainPush = regexp.MustCompile(`^git push(( -u)? origin HEAD)?$`)
 	// secretForms print credentials without a secret word to show it.
-	secretForms = regexp.MustCompile(`^(env|printenv|set|export -p)$|^(kubectl|oc) .*config view.* --(raw|flatten)| --(with-decryption|show-token)( |$)|` +
+	secretForms = regexp.MustCompile(`^(env|printenv|set|export -p)$|` +
+		`^(kubectl|oc) .*config view.* --(raw|flatten)|` +
+		` --(with-decryption|show-token)( |$)|` +
 		`^(terraform|tofu)( \S+)* (output|state pull)( |$)`)
 	// privilegedForms run a command in a cluster, or in a container that can reach the whole host.
 	privilegedForms = regexp.MustCompile(`^(kubectl|oc)( \S+)* (debug|exec|rsh|run)( |$)|` +
@@ -59,7 +66,8 @@ var (
 	resourceKinds = regexp.MustCompile(`^[a-z][a-z0-9.,]*$`)
 	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 	// injectingVariable changes which code a command runs.
-	injectingVariable = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|SHELL|IFS|LD_\w+|DYLD_\w+|GIT_(SSH|EXEC|CONFIG|EXTERNAL|ASKPASS|PROXY)\w*|PERL5OPT|RUBYOPT|\w*_WRAPPER)=` +
+	injectingVariable = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|SHELL|IFS|LD_\w+|DYLD_\w+|PERL5OPT|RUBYOPT)=` +
+		`|^GIT_(SSH|EXEC|CONFIG|EXTERNAL|ASKPASS|PROXY)\w*=|^\w*_WRAPPER=` +
 		`|^NODE_OPTIONS=.*(-r|--import|--loader)|^GOFLAGS=.*exec`)
 	wordBreak = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 )
@@ -68,7 +76,8 @@ var (
 // db:dropAll are db, drop and all.
 func mentions(name string, lists ...[]string) bool {
 	return slices.ContainsFunc(wordBreak.FindAllString(name, -1), func(piece string) bool {
-		return slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, strings.ToLower(piece)) })
+		word := strings.ToLower(piece)
+		return slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, word) })
 	})
 }
 
@@ -78,7 +87,9 @@ func isRisky(name string) bool {
 
 // subcommandMentions is [mentions] for each argument that could be a subcommand or a task.
 func subcommandMentions(words, list []string) bool {
-	return slices.ContainsFunc(words[1:], func(word string) bool { return subcommand.MatchString(word) && mentions(word, list) })
+	return slices.ContainsFunc(words[1:], func(word string) bool {
+		return subcommand.MatchString(word) && mentions(word, list)
+	})
 }
 
 // commandText joins a command's words, without the folder of its program.
@@ -93,7 +104,8 @@ func printsSecret(words []string) bool {
 
 // isHarmlessTask reports whether a task's name says that it only checks or builds, as test:unit and compileJava do.
 func isHarmlessTask(name string) bool {
-	return plainName.MatchString(name) && !strings.ContainsAny(name, "./") && mentions(name, harmlessVerbs) && !isRisky(name)
+	isTaskName := plainName.MatchString(name) && !strings.ContainsAny(name, "./")
+	return isTaskName && mentions(name, harmlessVerbs) && !isRisky(name)
 }
 
 // isDestructive reports whether a command says that it deletes, overwrites or publishes.
@@ -101,7 +113,8 @@ func isDestructive(words []string) bool {
 	if plainPush.MatchString(commandText(words)) {
 		return false
 	}
-	if mentions(path.Base(words[0]), destructiveVerbs, destructiveSubcommands) || subcommandMentions(words, destructiveSubcommands) ||
+	if mentions(path.Base(words[0]), destructiveVerbs, destructiveSubcommands) ||
+		subcommandMentions(words, destructiveSubcommands) ||
 		destructiveForms.MatchString(commandText(words)) {
 		return true
 	}

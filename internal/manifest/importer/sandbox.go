@@ -11,6 +11,7 @@ import (
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // takeSandbox turns the sandbox blocks of the role's files into confine, and warns of all that it cannot carry.
@@ -62,7 +63,7 @@ func (r *Role) carry(entry confine.Entry, src manifest.Source, launch confine.Wo
 	switch {
 	case slices.Contains(r.Confine.Items, item):
 		return nil
-	case item == hidden && confine.Holds(launch.Path(item.Value), r.Dir):
+	case item == hidden && realpath.Within(launch.Path(item.Value), r.Dir):
 		return diag.Errorf("it holds the role's own folder")
 	case item.Key.Opens() && slices.Contains(r.Confine.Items, hidden):
 		return diag.Errorf("the same path is hidden too")

@@ -57,7 +57,7 @@ func (s Session) MayHaveStartedIn(dir string) bool {
 	name := make([]byte, len(units))
 	for i, c := range units {
 		name[i] = '-'
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
+		if ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') || ('0' <= c && c <= '9') {
 			name[i] = byte(c)
 		}
 	}

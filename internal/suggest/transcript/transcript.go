@@ -81,7 +81,8 @@ func (r *Reader) Warning() *diag.Problem {
 	if parts == nil {
 		return nil
 	}
-	return diag.At(r.firstSkip.Pos, "%w; skipped %s of transcripts in all", r.firstSkip.Err, strings.Join(parts, " and ")).
+	skipped := strings.Join(parts, " and ")
+	return diag.At(r.firstSkip.Pos, "%w; skipped %s of transcripts in all", r.firstSkip.Err, skipped).
 		Hintf("any calls in them are not counted, so an allow that only they used looks unused")
 }
 
@@ -124,7 +125,8 @@ func (r *Reader) Read(ctx context.Context, name string, from io.Reader) error {
 // the conversation. Some hold copies of calls, and none holds the only one.
 var kindsWithoutCalls = []string{
 	"agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-route",
-	"api-request-shape", "atis-latch", "attachment", "call-started", "cost-state", "custom-title", "file-history-snapshot", "last-prompt",
+	"api-request-shape", "atis-latch", "attachment", "call-started", "cost-state", "custom-title",
+	"file-history-snapshot", "last-prompt",
 	"mode", "permission-mode", "pr-link", "progress", "queue-operation",
 	"relocated", "summary", "system", "tag", "tools-used",
 }
@@ -250,7 +252,8 @@ func (r *Reader) readCalls(f fields) (err error) {
 		if block.Get("type").Str != "tool_use" {
 			return true
 		}
-		tool, input := block.Get("name").Str, block.Get("input")
+		tool := block.Get("name").Str
+		input := block.Get("input")
 		if tool == "" || !input.IsObject() {
 			err = errUnknown
 			return true

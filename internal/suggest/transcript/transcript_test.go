@@ -14,10 +14,12 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-const prompt = `{"type":"user","message":{"content":"Begin."},"permissionMode":"dontAsk","cwd":"/work","sessionId":"s"}` + "\n"
+const prompt = `{"type":"user","message":{"content":"Begin."},` +
+	`"permissionMode":"dontAsk","cwd":"/work","sessionId":"s"}` + "\n"
 
 func call(id, command string) string {
-	return fmt.Sprintf(`{"message":{"content":[{"type":"text","text":"hm"},{"type":"tool_use","id":%q,"name":"Bash","input":{"command":%q,"description":"secret"}}]},`+
+	return fmt.Sprintf(`{"message":{"content":[{"type":"text","text":"hm"},`+
+		`{"type":"tool_use","id":%q,"name":"Bash","input":{"command":%q,"description":"secret"}}]},`+
 		`"type":"assistant","timestamp":"2026-03-01T09:00:00.5Z","cwd":"/work/sub","sessionId":"s"}`+"\n", id, command)
 }
 
@@ -57,7 +59,9 @@ func TestOnlyTheCallIsKept(t *testing.T) {
 		if len(r.entries) != 1 || r.Warning() != nil {
 			t.Fatalf("got %+v, %v", r.entries, r.Warning())
 		}
-		if e := r.entries[0]; e.Input != `{"command":"ls"}` || e.Tool != "Bash" || e.Dir != "/work/sub" || e.Start != "/work" || e.At.Hour() != 9 {
+		e := r.entries[0]
+		isTheCall := e.Tool == "Bash" && e.Input == `{"command":"ls"}`
+		if !isTheCall || e.Dir != "/work/sub" || e.Start != "/work" || e.At.Hour() != 9 {
 			t.Errorf("got %+v", e)
 		}
 	}
@@ -65,7 +69,8 @@ func TestOnlyTheCallIsKept(t *testing.T) {
 
 func TestCopiesAndCallsThatAPersonTurnedDownAreNotCalls(t *testing.T) {
 	r := read(t, call("1", "ls")+call("2", "rm -rf src")+
-		`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"2"}]},"toolDenialKind":"user-rejected"}`+"\n"+
+		`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"2"}]},`+
+		`"toolDenialKind":"user-rejected"}`+"\n"+
 		strings.Replace(call("3", "ls"), `"assistant"`, `"api-request-blob"`, 1))
 	if r.ids() != "1" || r.Warning() != nil {
 		t.Errorf("got %q, %v", r.ids(), r.Warning())
@@ -74,7 +79,8 @@ func TestCopiesAndCallsThatAPersonTurnedDownAreNotCalls(t *testing.T) {
 
 func TestBadLinesCostOneWarningAndNoOtherCall(t *testing.T) {
 	r := read(t, call("1", "ls")+"secret\n"+`{"type":"secret"}`+"\n"+call("2", strings.Repeat("x", transcript.MaxLine))+
-		`{"type":"assistant","message":`+strings.Repeat("[", 5<<20)+"}\n"+call("3", strings.Repeat("x", 1<<20))+call("4", "ls")[:90])
+		`{"type":"assistant","message":`+strings.Repeat("[", 5<<20)+"}\n"+
+		call("3", strings.Repeat("x", 1<<20))+call("4", "ls")[:90])
 	const want = "s.jsonl:2: the line is cut short, or is not JSON; skipped 5 lines of transcripts in all"
 	if r.ids() != "1 3" || r.Warning().Error() != want {
 		t.Errorf("got %q, %v", r.ids(), r.Warning())
@@ -119,7 +125,9 @@ func TestPlantedFilesAreNamedAndNotRead(t *testing.T) {
 	outside := probetest.Put(t, top+"/other/o.jsonl", call("outside", "ls"))
 	sparse := probetest.Put(t, folder+"/sparse.jsonl", "")
 	if err := errors.Join(
-		syscall.Mkfifo(folder+"/fifo.jsonl", 0o600), os.Symlink(outside, folder+"/link.jsonl"), os.Truncate(sparse, 1<<40),
+		syscall.Mkfifo(folder+"/fifo.jsonl", 0o600),
+		os.Symlink(outside, folder+"/link.jsonl"),
+		os.Truncate(sparse, 1<<40),
 		os.Symlink(top+"/other", folder+"/s/linked"), os.Symlink(top+"/other", top+"/config/projects/linked"),
 	); err != nil {
 		t.Fatal(err)
@@ -129,7 +137,8 @@ func TestPlantedFilesAreNamedAndNotRead(t *testing.T) {
 	for _, s := range sessions {
 		err = errors.Join(err, r.ReadSession(t.Context(), s))
 	}
-	if err != nil || r.ids() != "main sub" || r.entries[1].Start != "/work" || !strings.Contains(r.Warning().Error(), "skipped 4 files") {
+	if err != nil || r.ids() != "main sub" || r.entries[1].Start != "/work" ||
+		!strings.Contains(r.Warning().Error(), "skipped 4 files") {
 		t.Errorf("got %+v, %v, %v", r.entries, r.Warning(), err)
 	}
 	if r = newRecorder(); r.ReadPath(t.Context(), top+"/config") != nil || r.ids() != "main sub" {
@@ -169,7 +178,8 @@ func TestReadingEndsWhenAsked(t *testing.T) {
 
 // Whatever a line holds, the call on the next line is found.
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{prompt, call("1", `a "b"`), `{"type":"assistant","message":{"content":[{"type":"tool_use"},[],1]}}`} {
+	const malformed = `{"type":"assistant","message":{"content":[{"type":"tool_use"},[],1]}}`
+	for _, seed := range []string{prompt, call("1", `a "b"`), malformed} {
 		f.Add(seed)
 	}
 	r := newRecorder()
