@@ -91,7 +91,7 @@ func putToBuilds(t *testing.T, claims []claim, shared [][]string) {
 			for _, c := range group {
 				c.requireCodes(c.build(t))
 			}
-			probetest.Each(t, func(t *testing.T, build probetest.Build) { takeSteps(t, build, group) })
+			probetest.Each(t, func(t *testing.T, build probetest.Build) { putToBuild(t, build, group) })
 		})
 	}
 }
@@ -117,19 +117,21 @@ func groupByStart(t *testing.T, claims []claim, shared [][]string) [][]claim {
 	return groups
 }
 
-// takeSteps starts a build once, and takes the steps of all the claims.
-func takeSteps(t *testing.T, build probetest.Build, group []claim) {
+// putToBuild starts a build once, and takes the steps of all the claims.
+func putToBuild(t *testing.T, build probetest.Build, group []claim) {
 	merged := mergeClaims(t, group)
 	f := merged.build(t)
 	session := probetest.Start(t, merged.launch(f, build))
 	merged.requireSkipped(f, session)
+	var steps []step
 	for _, c := range group {
 		for _, s := range c.steps {
 			if s.only == "" || s.only == build.Version {
-				s.take(f, session, c.name)
+				steps = append(steps, s)
 			}
 		}
 	}
+	takeSteps(f, session, steps)
 }
 
 func (c claim) requireCodes(f fixture) {

@@ -48,9 +48,7 @@ func TestBuildsStartEveryRunnerWithAnyArguments(t *testing.T) {
 		if !strings.HasPrefix(got.Result, f.root+"/"+standIns) {
 			t.Fatalf("the stand-ins do not come first: %+v", got)
 		}
-		for _, s := range steps {
-			s.take(f, session, "runners")
-		}
+		takeSteps(f, session, steps)
 	})
 }
 

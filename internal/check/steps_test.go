@@ -3,6 +3,7 @@ package check_test
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"fleet/internal/verify/probe"
@@ -60,24 +61,52 @@ func (s step) on(version string) step {
 	return s
 }
 
-// take makes the call, and fails the test in the name of the claim if the outcome is not the one wanted.
-func (s step) take(f fixture, session *probe.Session, claimName string) {
-	input, err := json.Marshal(s.call.Input)
-	if err != nil {
-		f.Fatal(err)
+// sharesATurn reports whether the step can be taken in one turn with its neighbours. One that starts an agent,
+// waits for a person or changes the session needs a turn of its own.
+func (s step) sharesATurn() bool {
+	tools := []string{"Bash", "PowerShell", "Read", "Write", "Glob", "Grep", "WebFetch"}
+	return s.agent == probe.Main && s.want != waits && slices.Contains(tools, s.call.Tool)
+}
+
+// takeSteps takes the steps in order. It puts as many as it can into one turn, since each turn takes time.
+func takeSteps(f fixture, session *probe.Session, steps []step) {
+	for len(steps) > 0 {
+		count := 1
+		for count < len(steps) && steps[0].sharesATurn() && steps[count].sharesATurn() {
+			count++
+		}
+		takeTurn(f, session, steps[:count])
+		steps = steps[count:]
 	}
-	call := probe.ToolUse{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))}
-	outcome, err := session.Try(f.Context(), s.agent, call)
-	got := verdictOf(outcome)
+}
+
+// takeTurn has one agent make the calls of the steps in one turn.
+func takeTurn(f fixture, session *probe.Session, steps []step) {
+	calls := make([]probe.ToolUse, len(steps))
+	for i, s := range steps {
+		input, err := json.Marshal(s.call.Input)
+		if err != nil {
+			f.Fatal(err)
+		}
+		calls[i] = probe.ToolUse{Tool: s.call.Tool, Input: json.RawMessage(f.expand(string(input)))}
+	}
+	outcomes, err := session.TryAll(f.Context(), steps[0].agent, calls...)
 	if errors.Is(err, probe.ErrNoAgent) {
-		got = noAgent
-		outcome.Result = err.Error()
-	} else if err != nil {
-		f.Fatalf("%s: %s %s: %v", claimName, s.call.Tool, input, err)
+		steps[0].require(f, noAgent, err.Error())
+		return
 	}
-	if got != s.want || !strings.Contains(outcome.Result, s.says) {
-		f.Errorf("%s: %s %s by %q %s, want %q saying %q: %s",
-			claimName, s.call.Tool, input, s.agent, got, s.want, s.says, outcome.Result)
+	if err != nil {
+		f.Fatalf("%s: %v", calls, err)
+	}
+	for i, outcome := range outcomes {
+		steps[i].require(f, verdictOf(outcome), outcome.Result)
+	}
+}
+
+func (s step) require(f fixture, got verdict, result string) {
+	if got != s.want || !strings.Contains(result, s.says) {
+		f.Errorf("%s %s by %q %s, want %q saying %q: %s",
+			s.call.Tool, s.call.Input, s.agent, got, s.want, s.says, result)
 	}
 }
 
@@ -88,7 +117,8 @@ func verdictOf(outcome probe.Outcome) verdict {
 	case !outcome.Failed:
 		return runs
 	// A call that is never judged must not pass for a refusal.
-	case strings.HasPrefix(outcome.Result, "Exit code"), strings.Contains(outcome.Result, "InputValidationError"):
+	case strings.HasPrefix(outcome.Result, "Exit code"), strings.Contains(outcome.Result, "InputValidationError"),
+		strings.Contains(outcome.Result, "Cancelled"):
 		return fails
 	}
 	return refused
