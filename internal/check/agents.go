@@ -33,6 +33,7 @@ func checkAgentsAndSkills(rc *roleChecker) {
 	}
 }
 
+// agentsOf returns the agents that a start in the role's folder loads.
 func agentsOf(rc *roleChecker) []claude.Agent {
 	var agents []claude.Agent
 	for _, dir := range rc.reader.DefinitionDirs(rc.dir, rc.user) {
@@ -84,13 +85,17 @@ func checkAgent(rc *roleChecker, agent claude.Agent, starter string) {
 	var c Cause
 	switch agent.Mode {
 	case "acceptEdits":
-		c = cause(AgentMode, agent.Pos, "permissionMode: acceptEdits lets this agent write files with no rule, and no hook is asked")
+		const message = "permissionMode: acceptEdits lets this agent write files with no rule, and no hook is asked"
+		c = cause(AgentMode, agent.Pos, message)
 	case "auto":
 		c = cause(AgentMode, agent.Pos, "permissionMode: auto lets this agent run calls that no rule allows")
 	case "bypassPermissions":
-		c = cause(AgentPrompts, agent.Pos, "permissionMode: bypassPermissions would allow every call; only disableBypassPermissionsMode stops it")
+		const message = "permissionMode: bypassPermissions would allow every call; only " +
+			"disableBypassPermissionsMode stops it"
+		c = cause(AgentPrompts, agent.Pos, message)
 	case "default", "manual", "plan":
-		c = cause(AgentPrompts, agent.Pos, "permissionMode: %s makes this agent prompt; only fleet's hook keeps it from waiting", agent.Mode)
+		const message = "permissionMode: %s makes this agent prompt; only fleet's hook keeps it from waiting"
+		c = cause(AgentPrompts, agent.Pos, message, agent.Mode)
 	default:
 		return
 	}
@@ -120,6 +125,7 @@ func deniesAgent(rc *roleChecker, name string) bool {
 	return rc.refuses(rule.Call{Tool: "Agent", Input: name})
 }
 
+// checkSkill finds the hooks of a skill, and the allowed-tools that give the role more than it has.
 func checkSkill(rc *roleChecker, skill claude.Skill) {
 	reportHooks(rc, skill.Hooks)
 	var gained []string
@@ -128,15 +134,25 @@ func checkSkill(rc *roleChecker, skill claude.Skill) {
 			gained = append(gained, r.Redacted())
 		}
 	}
-	switch {
-	case gained == nil:
-	case !skill.PromptOnly && !deniesSkill(rc, skill.Name) && (allowsSkill(rc, skill.Name) || allowsSkill(rc, skill.Alias)):
+	if gained == nil {
+		return
+	}
+	if mayInvoke(rc, skill) {
 		rc.report(cause(SkillTools, skill.Pos, "the role may invoke this skill, which allows %s", diag.Names(gained)).
 			hint("remove allowed-tools, and list what the role needs under allow in the manifest"))
-	default:
-		rc.report(cause(PromptTools, skill.Pos, "a prompt that starts with /%s allows %s", skill.Name, diag.Names(gained)).
+	} else {
+		const message = "a prompt that starts with /%s allows %s"
+		rc.report(cause(PromptTools, skill.Pos, message, skill.Name, diag.Names(gained)).
 			hint("remove allowed-tools, or accept %s if you write every prompt", PromptTools))
 	}
+}
+
+// mayInvoke reports whether the model itself can invoke a skill.
+func mayInvoke(rc *roleChecker, skill claude.Skill) bool {
+	if skill.PromptOnly || deniesSkill(rc, skill.Name) {
+		return false
+	}
+	return allowsSkill(rc, skill.Name) || allowsSkill(rc, skill.Alias)
 }
 
 // allowsSkill reports whether a rule may let the model call a skill that has

@@ -2,8 +2,7 @@
 // locked down as the manifest says. It writes nothing, and the only programs that
 // it runs are git and the configured hook.
 //
-// To add a finding, give it a code in codes.go, and report it from a function that
-// stands in [families]. docs/check.md needs a row for it, and a test an example.
+// Every kind of finding is defined in codes.go. See [Code] for how to add one.
 package check
 
 import (
@@ -18,7 +17,7 @@ import (
 	"fleet/internal/policy"
 )
 
-// family looks at one side of a role, and reports what it finds to the role's checker.
+// family looks at one aspect of a role, and reports what it finds to the role's checker.
 type family func(*roleChecker)
 
 // outsideFamilies find what changes a role from outside its rules. They run no
@@ -71,8 +70,8 @@ type Fleet struct {
 	Progress parallel.Progress
 }
 
-// Check looks at every role. It fails only if the manifest accepts a code that it
-// cannot, or ctx ends; a file that cannot be read is a finding.
+// Check looks at every role. It fails only if ctx ends, or if the manifest accepts a code that is unknown or
+// cannot be accepted. A file that cannot be read is a finding.
 func (f Fleet) Check(ctx context.Context) (*Report, error) {
 	if err := validateAccepts(f.Manifest); err != nil {
 		return nil, err
@@ -115,8 +114,9 @@ func Outside(ctx context.Context, role *policy.Role, m *manifest.Manifest, optio
 		return nil, errInterrupted
 	}
 	result.causes = slices.DeleteFunc(result.causes, func(cause Cause) bool {
-		t := codes[cause.Code]
-		return !t.widens && !t.final && cause.Code != UnknownUser && cause.Code != OutOfSync
+		traits := codes[cause.Code]
+		unchecked := traits.unacceptable || cause.Code == UnknownUser
+		return !traits.widens && !unchecked && cause.Code != OutOfSync
 	})
 	found := newCollector()
 	found.addRole(role, result)

@@ -155,14 +155,17 @@ func (rc *roleChecker) project() string {
 	return rc.reader.Project(rc.repository)
 }
 
-// may reports whether the role's user can reach path and use it so.
+// may reports whether the role's user can reach path and has the wanted right to it.
 func (rc *roleChecker) may(want unixuser.Right, path string) bool {
 	return rc.access.Permits(rc.user.Owner, want, path)
 }
 
 // mayReplace reports whether the role's user can write path, or make it anew.
 func (rc *roleChecker) mayReplace(path string) bool {
-	return rc.user.IsSelf() || rc.may(unixuser.Write, path) || rc.may(unixuser.Write|unixuser.Execute, filepath.Dir(path))
+	if rc.user.IsSelf() || rc.may(unixuser.Write, path) {
+		return true
+	}
+	return rc.may(unixuser.Write|unixuser.Execute, filepath.Dir(path))
 }
 
 // covers reports whether one of the role's lists provably matches every call that r would match there.

@@ -6,80 +6,105 @@ import (
 )
 
 // Code names a kind of finding. Codes are stable, since manifests accept them.
+//
+// To add a finding, define its code below, and report it from a function that is listed in [families]. The tests
+// then ask for a planted fault and for a row in docs/findings.md.
 type Code string
 
-// The codes, by family. docs/findings.md has a row for each.
-const (
-	PathIgnored    Code = "path-ignored"
-	PathAnchor     Code = "path-anchor"
-	PathLiteral    Code = "path-literal"
-	ColonStar      Code = "colon-star"
-	CommandSpace   Code = "command-space"
-	DomainRule     Code = "domain-rule"
-	CompoundRule   Code = "compound-rule"
-	ParameterRule  Code = "parameter-rule"
-	SkippedRule    Code = "skipped-rule"
-	UnknownTool    Code = "unknown-tool"
-	ServerName     Code = "server-name"
-	AllowDenied    Code = "allow-denied"
-	AllowProtected Code = "allow-protected"
-	ExpectFails    Code = "expect-fails"
+// Rules that do not do what they seem to.
+var (
+	PathIgnored    = define("path-ignored", traits{severity: Warning, errorInDeny: true})
+	PathAnchor     = define("path-anchor", traits{severity: Warning, errorInDeny: true})
+	PathLiteral    = define("path-literal", traits{severity: Warning, errorInDeny: true})
+	ColonStar      = define("colon-star", traits{severity: Warning, errorInDeny: true})
+	CommandSpace   = define("command-space", traits{severity: Warning, errorInDeny: true})
+	DomainRule     = define("domain-rule", traits{severity: Warning, errorInDeny: true})
+	CompoundRule   = define("compound-rule", traits{severity: Warning, errorInDeny: true})
+	ParameterRule  = define("parameter-rule", traits{severity: Warning, errorInDeny: true})
+	SkippedRule    = define("skipped-rule", traits{severity: Warning, errorInDeny: true})
+	UnknownTool    = define("unknown-tool", traits{severity: Warning})
+	ServerName     = define("server-name", traits{severity: Warning, errorInDeny: true})
+	AllowDenied    = define("allow-denied", traits{severity: Warning})
+	AllowProtected = define("allow-protected", traits{severity: Warning})
+	ExpectFails    = define("expect-fails", traits{severity: Warning, errorInDeny: true})
+)
 
-	RunsAnything Code = "runs-anything"
-	DenyGap      Code = "deny-gap"
-	EditsFleet   Code = "edits-fleet"
-	WorktreeGap  Code = "worktree-gap"
+// Rules that allow more than they seem to.
+var (
+	RunsAnything = define("runs-anything", traits{severity: Warning})
+	DenyGap      = define("deny-gap", traits{severity: Warning})
+	EditsFleet   = define("edits-fleet", traits{severity: Warning})
+	WorktreeGap  = define("worktree-gap", traits{severity: Warning})
+)
 
-	OutsideAllow     Code = "outside-allow"
-	OutsideDirectory Code = "outside-directory"
-	OutsideMode      Code = "outside-mode"
-	OutsideSandbox   Code = "outside-sandbox"
-	HooksDisabled    Code = "hooks-disabled"
-	RulesDisabled    Code = "rules-disabled"
-	UnownedKey       Code = "unowned-key"
-	MCPUnlisted      Code = "mcp-unlisted"
+// What files other than the manifest add to a role, or switch off.
+var (
+	OutsideAllow     = define("outside-allow", traits{severity: Error, widens: true})
+	OutsideDirectory = define("outside-directory", traits{severity: Error, widens: true})
+	OutsideMode      = define("outside-mode", traits{severity: Error, widens: true})
+	OutsideSandbox   = define("outside-sandbox", traits{severity: Error, widens: true})
+	HooksDisabled    = define("hooks-disabled", traits{severity: Error, widens: true})
+	RulesDisabled    = define("rules-disabled", traits{severity: Error, widens: true})
+	UnownedKey       = define("unowned-key", traits{severity: Warning})
+	MCPUnlisted      = define("mcp-unlisted", traits{severity: Warning})
+)
 
-	Unconfined     Code = "unconfined"
-	SandboxMissing Code = "sandbox-missing"
-	SandboxAllows  Code = "sandbox-allows"
-	SandboxLoose   Code = "sandbox-loose"
-	SandboxDeny    Code = "sandbox-deny"
-	HiddenRead     Code = "hidden-read"
-	SecretInReach  Code = "secret-in-reach"
+// The sandbox.
+var (
+	Unconfined     = define("unconfined", traits{severity: Warning})
+	SandboxMissing = define("sandbox-missing", traits{severity: Error})
+	SandboxAllows  = define("sandbox-allows", traits{severity: Warning, widens: true})
+	SandboxLoose   = define("sandbox-loose", traits{severity: Warning})
+	SandboxDeny    = define("sandbox-deny", traits{severity: Warning})
+	HiddenRead     = define("hidden-read", traits{severity: Warning})
+	SecretInReach  = define("secret-in-reach", traits{severity: Warning})
+)
 
-	AgentMode    Code = "agent-mode"
-	AgentPrompts Code = "agent-prompts"
-	SkillTools   Code = "skill-tools"
-	PromptTools  Code = "prompt-tools"
-	Plugin       Code = "plugin"
+// Agents, skills and plugins.
+var (
+	AgentMode    = define("agent-mode", traits{severity: Error, widens: true})
+	AgentPrompts = define("agent-prompts", traits{severity: Warning})
+	SkillTools   = define("skill-tools", traits{severity: Error, widens: true})
+	PromptTools  = define("prompt-tools", traits{severity: Warning, widens: true})
+	Plugin       = define("plugin", traits{severity: Warning, widens: true})
+)
 
-	RivalHook     Code = "rival-hook"
-	PreToolHook   Code = "pre-tool-hook"
-	HookBroken    Code = "hook-broken"
-	LogUnwritable Code = "log-unwritable"
+// Hooks.
+var (
+	RivalHook     = define("rival-hook", traits{severity: Error, widens: true})
+	PreToolHook   = define("pre-tool-hook", traits{severity: Warning, widens: true})
+	HookBroken    = define("hook-broken", traits{severity: Error})
+	LogUnwritable = define("log-unwritable", traits{severity: Warning})
+)
 
-	Untrusted       Code = "untrusted"
-	MCPUnapproved   Code = "mcp-unapproved"
-	RuleDialog      Code = "rule-dialog"
-	ImportDialog    Code = "import-dialog"
-	SettingsDropped Code = "settings-dropped"
-	UnknownUser     Code = "unknown-user"
-	Unreadable      Code = "unreadable"
+// What keeps a start from working, or a check from finishing.
+var (
+	Untrusted       = define("untrusted", traits{severity: Warning})
+	MCPUnapproved   = define("mcp-unapproved", traits{severity: Warning})
+	RuleDialog      = define("rule-dialog", traits{severity: Warning})
+	ImportDialog    = define("import-dialog", traits{severity: Warning})
+	SettingsDropped = define("settings-dropped", traits{severity: Error, unacceptable: true})
+	UnknownUser     = define("unknown-user", traits{severity: Warning})
+	Unreadable      = define("unreadable", traits{severity: Error, unacceptable: true})
+)
 
-	OutOfSync        Code = "out-of-sync"
-	UnlistedFolder   Code = "unlisted-folder"
-	GitTracked       Code = "git-tracked"
-	GitUnignored     Code = "git-unignored"
-	GitFailed        Code = "git-failed"
-	WorktreeUnlocked Code = "worktree-unlocked"
+// The state of the fleet and of its repository.
+var (
+	OutOfSync        = define("out-of-sync", traits{severity: Error})
+	UnlistedFolder   = define("unlisted-folder", traits{severity: Warning})
+	GitTracked       = define("git-tracked", traits{severity: Warning})
+	GitUnignored     = define("git-unignored", traits{severity: Warning})
+	GitFailed        = define("git-failed", traits{severity: Warning})
+	WorktreeUnlocked = define("worktree-unlocked", traits{severity: Warning})
 )
 
 // Severity says whether a finding fails the check.
 type Severity string
 
-// Error means that a role is not locked down as the manifest says.
 const (
-	Error   Severity = "error"
+	// Error means that a role is not locked down as the manifest says.
+	Error Severity = "error"
+	// Warning marks any other finding. By default it does not fail the check.
 	Warning Severity = "warning"
 )
 
@@ -90,73 +115,17 @@ type traits struct {
 	errorInDeny bool
 	// widens marks what gives a role more than its rules do, or takes its lock off.
 	widens bool
-	// final marks what no manifest can accept.
-	final bool
+	// unacceptable marks what no manifest can accept.
+	unacceptable bool
 }
 
-var codes = map[Code]traits{
-	PathIgnored:    {severity: Warning, errorInDeny: true},
-	PathAnchor:     {severity: Warning, errorInDeny: true},
-	PathLiteral:    {severity: Warning, errorInDeny: true},
-	ColonStar:      {severity: Warning, errorInDeny: true},
-	CommandSpace:   {severity: Warning, errorInDeny: true},
-	DomainRule:     {severity: Warning, errorInDeny: true},
-	CompoundRule:   {severity: Warning, errorInDeny: true},
-	ParameterRule:  {severity: Warning, errorInDeny: true},
-	SkippedRule:    {severity: Warning, errorInDeny: true},
-	UnknownTool:    {severity: Warning},
-	ServerName:     {severity: Warning, errorInDeny: true},
-	AllowProtected: {severity: Warning},
-	ExpectFails:    {severity: Warning, errorInDeny: true},
-	AllowDenied:    {severity: Warning},
+// codes holds the traits of every code. Only define writes to it.
+var codes = map[Code]traits{}
 
-	RunsAnything: {severity: Warning},
-	DenyGap:      {severity: Warning},
-	EditsFleet:   {severity: Warning},
-	WorktreeGap:  {severity: Warning},
-
-	OutsideAllow:     {severity: Error, widens: true},
-	OutsideDirectory: {severity: Error, widens: true},
-	OutsideMode:      {severity: Error, widens: true},
-	OutsideSandbox:   {severity: Error, widens: true},
-	HooksDisabled:    {severity: Error, widens: true},
-	RulesDisabled:    {severity: Error, widens: true},
-	UnownedKey:       {severity: Warning},
-	MCPUnlisted:      {severity: Warning},
-
-	Unconfined:     {severity: Warning},
-	SandboxMissing: {severity: Error},
-	SandboxAllows:  {severity: Warning, widens: true},
-	SandboxLoose:   {severity: Warning},
-	SandboxDeny:    {severity: Warning},
-	HiddenRead:     {severity: Warning},
-	SecretInReach:  {severity: Warning},
-
-	AgentMode:    {severity: Error, widens: true},
-	AgentPrompts: {severity: Warning},
-	SkillTools:   {severity: Error, widens: true},
-	PromptTools:  {severity: Warning, widens: true},
-	Plugin:       {severity: Warning, widens: true},
-
-	RivalHook:     {severity: Error, widens: true},
-	PreToolHook:   {severity: Warning, widens: true},
-	HookBroken:    {severity: Error},
-	LogUnwritable: {severity: Warning},
-
-	Untrusted:       {severity: Warning},
-	MCPUnapproved:   {severity: Warning},
-	RuleDialog:      {severity: Warning},
-	ImportDialog:    {severity: Warning},
-	SettingsDropped: {severity: Error, final: true},
-	UnknownUser:     {severity: Warning},
-	Unreadable:      {severity: Error, final: true},
-
-	OutOfSync:        {severity: Error},
-	UnlistedFolder:   {severity: Warning},
-	GitTracked:       {severity: Warning},
-	GitUnignored:     {severity: Warning},
-	GitFailed:        {severity: Warning},
-	WorktreeUnlocked: {severity: Warning},
+// define records a code with its traits, so that no code can lack them.
+func define(code Code, t traits) Code {
+	codes[code] = t
+	return code
 }
 
 // Codes returns every code, sorted.

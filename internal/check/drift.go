@@ -22,7 +22,8 @@ const syncHint = "read fleet diff, then run fleet sync"
 // checkInSync finds a settings file that a sync would change, and the runs that it would end.
 func checkInSync(rc *roleChecker) {
 	checkLiveRuns(rc)
-	pos, own := inFile(rc.role.SettingsPath()), ownFile(rc)
+	pos := inFile(rc.role.SettingsPath())
+	own := ownFile(rc)
 	var state string
 	switch {
 	// A fault of the file has a finding of its own.
@@ -31,7 +32,8 @@ func checkInSync(rc *roleChecker) {
 	case rc.planned.Action == plan.Error:
 		err := rc.planned.Err
 		if p, ok := errors.AsType[*diag.Problem](err); ok && p.Pos.File != "" {
-			pos, err = p.Pos, p.Err
+			pos = p.Pos
+			err = p.Err
 		}
 		rc.report(cause(Unreadable, pos, "%s", err).hint("%s", diag.HintOf(rc.planned.Err)))
 		return
@@ -59,23 +61,32 @@ func checkOwnGrants(rc *roleChecker) {
 	}
 	file := settings.File{Settings: own.Settings}
 	onDisk := file.Rules(rule.Deny)
-	if !file.Locked(rc.options.Hook) || slices.ContainsFunc(rc.role.Deny, func(r rule.Rule) bool { return !slices.Contains(onDisk, r) }) {
-		rc.report(cause(OutOfSync, inFile(own.Path), "lacks a deny or a part of the lock, until the next sync").hint(syncHint))
+	lacksDeny := slices.ContainsFunc(rc.role.Deny, func(r rule.Rule) bool { return !slices.Contains(onDisk, r) })
+	if lacksDeny || !file.Locked(rc.options.Hook) {
+		rc.report(cause(OutOfSync, inFile(own.Path), "lacks a deny or a part of the lock, until the next sync").
+			hint(syncHint))
 	}
 }
 
 // checkGitStatus finds a settings file that git tracks or would add.
 func checkGitStatus(rc *roleChecker) {
 	const ignore = "add **/" + policy.SettingsFile + " to .gitignore"
-	answer, pos := rc.gitStatus()[rc.dir], inFile(rc.role.SettingsPath())
+	answer := rc.gitStatus()[rc.dir]
+	pos := inFile(rc.role.SettingsPath())
 	switch {
 	case answer.Err != nil:
-		rc.report(cause(GitFailed, inFile(rc.repository), "cannot tell whether git tracks the role's settings: %s", answer.Err).
+		const message = "cannot tell whether git tracks the role's settings: %s"
+		rc.report(cause(GitFailed, inFile(rc.repository), message, answer.Err).
 			hint("install git, or run fleet as the repository's owner"))
 	case answer.Status == git.Untracked:
-		rc.report(cause(GitUnignored, pos, "git does not ignore this file, which holds this machine's paths; git clean or stash -u would unlock the role").hint(ignore))
+		const message = "git does not ignore this file, " +
+			"which holds this machine's paths; git clean or stash -u would unlock the role"
+		rc.report(cause(GitUnignored, pos, message).
+			hint(ignore))
 	case answer.Status == git.Tracked:
-		rc.report(cause(GitTracked, pos, "git tracks this file, which holds this machine's paths; a stash, reset or checkout would undo the lock").
+		const message = "git tracks this file, which holds this machine's paths; a stash, " +
+			"reset or checkout would undo the lock"
+		rc.report(cause(GitTracked, pos, message).
 			hint("git rm --cached it, and " + ignore))
 	}
 }
@@ -87,12 +98,13 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 	if err != nil && !claude.Absent(err) {
 		return []Cause{unreadable(top, err)}
 	}
-	holdsRole, stillLocked := map[string]bool{}, map[string]bool{}
+	holdsRole := map[string]bool{}
 	for dir := range c.roleDirs() {
 		for _, above := range claude.Ancestors(dir, top) {
 			holdsRole[above] = true
 		}
 	}
+	stillLocked := map[string]bool{}
 	for _, removed := range p.Removed {
 		stillLocked[removed.Dir] = removed.Locked
 	}
@@ -114,7 +126,8 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 			state = "so it keeps the policy that it had when it left"
 		}
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			found = append(found, cause(UnlistedFolder, inFile(path), "the manifest does not list this folder, %s", state).
+			const message = "the manifest does not list this folder, %s"
+			found = append(found, cause(UnlistedFolder, inFile(path), message, state).
 				hint("add it with fleet import DIR, or remove it"))
 		}
 	}

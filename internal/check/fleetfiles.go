@@ -15,8 +15,10 @@ import (
 
 // fleetFile is a file that no role, other than its owner, should be able to edit.
 type fleetFile struct {
-	path, what string
-	owner      *policy.Role
+	path string
+	// what names the file in a message.
+	what  string
+	owner *policy.Role
 }
 
 // listFleetFiles returns the files, sorted by path.
@@ -33,14 +35,15 @@ func listFleetFiles(c *checker) []fleetFile {
 		dir := c.reader.RealPath(role.Dir)
 		// Claude Code guards .claude itself, but not the instructions beside it.
 		files = append(files,
-			fleetFile{filepath.Join(dir, policy.SettingsFile), "another role's files", role},
-			fleetFile{filepath.Join(dir, "CLAUDE.md"), "another role's files", role},
+			fleetFile{path: filepath.Join(dir, policy.SettingsFile), what: "another role's files", owner: role},
+			fleetFile{path: filepath.Join(dir, "CLAUDE.md"), what: "another role's files", owner: role},
 			fleetFile{path: stateDir.LogFile(role.Name), what: "the state directory"})
 	}
 	slices.SortFunc(files, func(a, b fleetFile) int { return cmp.Compare(a.path, b.path) })
 	return files
 }
 
+// checkEditsFleet finds an allow that reaches the manifest, the hook, the state or another role.
 func checkEditsFleet(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	if reached := fleetFilesReached(rc, r); len(reached) > 0 {
 		rc.report(cause(EditsFleet, pos, "allow %s reaches %s", r, strings.Join(reached, ", ")).
@@ -53,10 +56,13 @@ func fleetFilesReached(rc *roleChecker, r rule.Rule) []string {
 	if !r.Writes() {
 		return nil
 	}
-	at, files := rc.rules.Place(), rc.fleetFiles()
+	at := rc.rules.Place()
+	files := rc.fleetFiles()
 	allow := rule.NewSet([]rule.Rule{r}, nil, nil, at)
 	prefix, _ := r.LiteralPath(at)
-	first, _ := slices.BinarySearchFunc(files, prefix, func(a fleetFile, p string) int { return cmp.Compare(a.path, p) })
+	first, _ := slices.BinarySearchFunc(files, prefix, func(file fleetFile, path string) int {
+		return cmp.Compare(file.path, path)
+	})
 	var reached []string
 	for _, file := range files[first:] {
 		if !strings.HasPrefix(file.path, prefix) {
@@ -70,7 +76,8 @@ func fleetFilesReached(rc *roleChecker, r rule.Rule) []string {
 		if r.IsWholeTool() {
 			call.Tool = r.Tool()
 		}
-		if answer, _ := allow.Matches(rule.Allow, call); answer != rule.No && !rc.refuses(call) && rc.mayReplace(file.path) {
+		answer, _ := allow.Matches(rule.Allow, call)
+		if answer != rule.No && !rc.refuses(call) && rc.mayReplace(file.path) {
 			reached = append(reached, file.what)
 		}
 	}

@@ -19,7 +19,7 @@ type otherHook struct {
 	handler policy.Handler
 }
 
-// hookCause never quotes the command, which could hold a secret.
+// hookCause returns the cause for a hook on event. It never quotes the command, which could hold a secret.
 func hookCause(event string, pos diag.Pos) Cause {
 	if event == claude.PreToolUse {
 		return cause(PreToolHook, pos, "a PreToolUse hook can allow a call that no rule allows").
@@ -34,14 +34,14 @@ func otherHooksOf(l *claude.Layer, program string) []otherHook {
 	for _, event := range claude.DecidingEvents {
 		for _, h := range l.Handlers(event) {
 			if !h.Async() && !isFleets(h, l.Scope, program) {
-				hooks = append(hooks, otherHook{hookCause(event, h.Node.Pos()), h.Policy()})
+				hooks = append(hooks, otherHook{Cause: hookCause(event, h.Node.Pos()), handler: h.Policy()})
 			}
 		}
 	}
 	return hooks
 }
 
-// isFleets goes by the program's name only in the role's own file, where sync
+// isFleets reports whether a handler is fleet's. In the role's own file the program's name is enough, since a sync
 // would put a wrong line right. Anywhere else it must be fleet's exact line.
 func isFleets(h claude.Handler, in claude.Scope, program string) bool {
 	if in == claude.ProjectScope {
@@ -54,7 +54,9 @@ func isFleets(h claude.Handler, in claude.Scope, program string) bool {
 func checkOtherHooks(rc *roleChecker) {
 	for _, file := range rc.files {
 		for _, h := range file.otherHooks {
-			if i := slices.IndexFunc(rc.role.Handlers, h.handler.Equal); i >= 0 && file.Scope == claude.ProjectScope {
+			// A handler that the manifest wrote is reported at its line in the manifest.
+			i := slices.IndexFunc(rc.role.Handlers, h.handler.Equal)
+			if i >= 0 && file.Scope == claude.ProjectScope {
 				h.Pos = rc.role.Entries.Handlers[i].Origin.Pos
 			}
 			rc.report(h.Cause)
@@ -75,7 +77,8 @@ func checkOwnHook(rc *roleChecker) {
 	if err := rc.hookError(); err != nil {
 		rc.report(cause(HookBroken, inFile(program), "%s", err).hint("%s", diag.HintOf(err)))
 	} else if rc.userErr == nil && !rc.may(unixuser.Execute, program) {
-		rc.report(cause(HookBroken, inFile(program), "the role's user cannot run the hook, so no refusal is explained or logged").
+		const message = "the role's user cannot run the hook, so no refusal is explained or logged"
+		rc.report(cause(HookBroken, inFile(program), message).
 			hint("install it where every user can run it, with mode 0755"))
 	}
 }
@@ -87,13 +90,14 @@ func checkLog(rc *roleChecker) {
 		return
 	}
 	if path, ok := logWritable(rc); !ok {
-		rc.report(cause(LogUnwritable, inFile(path), "the role's user cannot write its log here, so refusals go unrecorded").
+		const message = "the role's user cannot write its log here, so refusals go unrecorded"
+		rc.report(cause(LogUnwritable, inFile(path), message).
 			hint("move away what is in the log's place, let the user enter the folders above, and run fleet sync"))
 	}
 }
 
-// logWritable does as the hook does, which makes missing folders and follows no
-// symlink to its log. It returns the path that decides.
+// logWritable reports whether the hook could write its log, and which path decides that. The hook makes missing
+// folders, and follows no symlink to its log.
 func logWritable(rc *roleChecker) (path string, ok bool) {
 	path = state.Dir(rc.options.StateDir).LogFile(rc.role.Name)
 	if info, err := os.Lstat(path); err == nil {

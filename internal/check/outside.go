@@ -22,7 +22,8 @@ func grantsOf(l *claude.Layer) []grant {
 	var grants []grant
 	for _, entry := range l.RuleEntries(rule.Allow) {
 		if lint.GrantsSomething(entry.Rule) {
-			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", entry.Rule.Redacted()).hint("%s", moveHint(l, "allow"))
+			c := cause(OutsideAllow, entry.Node.Pos(), "allows %s", entry.Rule.Redacted()).
+				hint("%s", moveHint(l, "allow"))
 			grants = append(grants, grant{Cause: c, rule: entry.Rule})
 		}
 	}
@@ -53,9 +54,11 @@ func checkOutsideGrants(rc *roleChecker) {
 	}
 }
 
+// widens reports whether a grant in a file of that scope gives the role more than the manifest does.
 func widens(rc *roleChecker, g grant, from claude.Scope) bool {
 	if g.rule.IsZero() {
-		return !rc.rules.InWorkingDirectory(rc.reader.RealPath(rc.rules.Place().Abs(rule.Call{Tool: "Read", Input: g.directory})))
+		dir := rc.rules.Place().Abs(rule.Call{Tool: "Read", Input: g.directory})
+		return !rc.rules.InWorkingDirectory(rc.reader.RealPath(dir))
 	}
 	// In the user's file /path starts at the user's folder, unless a rule of the role
 	// with the same text displaces it.
@@ -82,6 +85,7 @@ func checkSwitches(rc *roleChecker) {
 		if s.Layer.Scope <= claude.ProjectScope {
 			mode = "default"
 		}
-		rc.report(cause(OutsideMode, s.Pos, "%s sets the mode to %q, in place of dontAsk", s.Key, mode).hint("remove %s from this file", s.Key))
+		rc.report(cause(OutsideMode, s.Pos, "%s sets the mode to %q, in place of dontAsk", s.Key, mode).
+			hint("remove %s from this file", s.Key))
 	}
 }

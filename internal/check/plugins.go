@@ -12,12 +12,14 @@ import (
 func checkPlugins(rc *roleChecker) {
 	for _, l := range rc.layers {
 		for id, n := range l.Get("enabledPlugins").Members() {
-			if _, strongest := rc.layers.Effective("enabledPlugins", id); strongest != l || claude.IsFalse(n) {
+			_, strongest := rc.layers.Effective("enabledPlugins", id)
+			if strongest != l || claude.IsFalse(n) {
 				continue
 			}
 			c := pluginCause(id, placeOf(rc.role, l, "enabledPlugins", id))
 			if l.Scope > claude.ProjectScope {
-				c = c.hint("set it to false in this file, which overrides the manifest, or read it and accept %s", Plugin)
+				const advice = "set it to false in this file, which overrides the manifest, or read it and accept %s"
+				c = c.hint(advice, Plugin)
 			}
 			rc.report(c)
 		}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -74,7 +73,8 @@ func checkOwnSandbox(rc *roleChecker) {
 		}
 	}
 	if missing := rc.missingPrograms(); len(missing) > 0 {
-		rc.report(cause(SandboxMissing, pos, "this host lacks %s, so the sandbox cannot start", diag.Names(missing)).hint(confine.InstallHint))
+		rc.report(cause(SandboxMissing, pos, "this host lacks %s, so the sandbox cannot start", diag.Names(missing)).
+			hint(confine.InstallHint))
 	}
 	for _, needed := range neededSwitches {
 		if rc.role.Confine == nil && !tight[needed.key] {
@@ -104,75 +104,7 @@ func describeOpening(setting policy.Setting, key confine.Key) string {
 	return "weakens the sandbox"
 }
 
+// isEverything reports whether a path or a pattern names the whole file system or the whole home.
 func isEverything(path string) bool {
 	return slices.Contains([]string{"", "~"}, strings.TrimRight(path, "/*"))
-}
-
-// checkConfinement finds the rules and paths of a confined role that its sandbox does not match.
-func checkConfinement(rc *roleChecker) {
-	if rc.role.Confine == nil {
-		checkUnconfined(rc)
-		return
-	}
-	if (confine.Workspace{Dir: rc.dir, Home: rc.user.Home}).OpensHome() {
-		rc.report(cause(SandboxLoose, rc.role.Pos, "the role's folder holds its user's home, so commands can read and write the whole home").hint(confine.OpensHomeHint))
-	}
-	for _, entry := range rc.role.Entries.ConfineItems {
-		item := entry.Value
-		opensPath := item.Key == policy.ConfineRead || item.Key == policy.ConfineWrite
-		if opensPath && isEverything(item.Value) {
-			rc.report(cause(SandboxLoose, entry.Origin.Pos, "confine.%s opens the whole file system or the whole home", item).hint("name the folders that the role needs"))
-		}
-	}
-	for _, entry := range rc.role.Entries.Deny {
-		r := entry.Value
-		// The built-in denies are for the file tools. The sandbox closes those folders to commands by itself.
-		if entry.Origin.IsBuiltIn() {
-			continue
-		}
-		if _, whole := r.LiteralPath(rule.Place{}); r.IsPath() && !r.CarvesOut() && (r.IsWholeTool() || r.Tool() == "Edit" && !whole) {
-			rc.report(cause(SandboxDeny, entry.Origin.Pos, "the sandbox cannot enforce deny %s, so a program that a command starts is not bound by it", r).
-				hint("deny a file or a folder by its path, as in Edit(/gen/**)"))
-		}
-	}
-	for _, entry := range rc.role.Entries.Allow {
-		r := entry.Value
-		checkConfinedAllow(rc, r, entry.Origin.Pos)
-	}
-}
-
-func checkConfinedAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
-	at := rc.rules.Place()
-	path, _ := r.LiteralPath(at)
-	listed := func(keys ...policy.ConfineKey) bool {
-		return rc.rules.InWorkingDirectory(path) || slices.ContainsFunc(rc.role.Confine.Items, func(item policy.ConfineItem) bool {
-			return slices.Contains(keys, item.Key) && confine.Holds(confine.Workspace{Dir: rc.dir, Home: at.Home}.Path(item.Value), path)
-		})
-	}
-	reaches := func(hidden string) bool {
-		return hidden != "" && (confine.Holds(hidden, path) || confine.Holds(path, hidden)) && !rc.denies(rule.ForFolder("Read", hidden, at))
-	}
-	host, isDomain := r.Domain()
-	switch {
-	case r.CarvesOut():
-	case isDomain && !slices.Contains(rc.role.Confine.List(policy.ConfineDomains), host):
-		rc.report(cause(SandboxLoose, pos, "allow %s opens that host to commands too", r).hint("list it under confine.domains, or remove the allow"))
-	case r.Tool() == "Edit" && !r.IsWholeTool() && !listed(policy.ConfineWrite):
-		rc.report(cause(SandboxLoose, pos, "allow %s lets commands write there too", r).hint("list the folder under confine.write, or remove the allow"))
-	case r.Tool() == "Read" && !listed(policy.ConfineRead, policy.ConfineWrite) && slices.ContainsFunc([]string{at.Home, rc.options.StateDir, filepath.Dir(rc.dir)}, reaches):
-		rc.report(cause(HiddenRead, pos, "allow %s lets the Read tool reach what confine hides from commands", r).hint("narrow the allow, or list the folder under confine.read"))
-	}
-}
-
-// checkUnconfined finds a role that can write a program and then have it run.
-func checkUnconfined(rc *roleChecker) {
-	usable := func(keep func(rule.Rule) bool) int {
-		return slices.IndexFunc(rc.role.Allow, func(r rule.Rule) bool { return keep(r) && !r.CarvesOut() && !rc.denies(r) })
-	}
-	if edit := usable(rule.Rule.Writes); edit >= 0 && !rc.role.Sandboxed() {
-		if run := usable(rule.Rule.RunsProjectCode); run >= 0 {
-			rc.report(cause(Unconfined, rc.role.Entries.Allow[run].Origin.Pos, "allow %s runs code that the role can write under %s, and no deny binds that code", rc.role.Allow[run], rc.role.Allow[edit]).
-				hint("give the role confine: true"))
-		}
-	}
 }

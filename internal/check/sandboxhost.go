@@ -21,7 +21,7 @@ func checkExposedManifest(rc *roleChecker) {
 	if rc.role.Confine == nil {
 		return
 	}
-	block := confine.Build(rc.role.Policy, rc.siteOf(rc.role), confine.Workspace{Dir: rc.dir, Home: rc.user.Home})
+	block := confine.Build(rc.role.Policy, rc.siteOf(rc.role), workspaceOf(rc))
 	found, exposed := confine.Exposed(block.Filesystem, rc.dir, rc.sources())
 	if exposed {
 		rc.report(cause(SandboxLoose, rc.role.Pos, "commands can write %s, which holds the manifest's file %s",

@@ -35,8 +35,8 @@ func looksSecret(name, value string) bool {
 	return credential.IsName(name) || (!isPath && credential.In(value))
 }
 
-// checkInheritedSecrets finds entries of confine.env that hand a credential to commands. It holds a pattern against the
-// well-known names, and against fleet's own environment.
+// checkInheritedSecrets finds entries of confine.env that hand a credential to commands. It compares a pattern
+// with the well-known names, and with fleet's own environment.
 func checkInheritedSecrets(rc *roleChecker) {
 	if rc.role.Confine == nil {
 		return

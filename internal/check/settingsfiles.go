@@ -28,7 +28,12 @@ type settingsFile struct {
 // scanOnce scans a file that many roles load only for the first of them.
 func scanOnce(c *checker, layer *claude.Layer) *settingsFile {
 	scan := func(layer *claude.Layer) *settingsFile {
-		file := &settingsFile{Layer: layer, faults: faultsOf(layer), ruleDialogs: ruleDialogsOf(layer), otherHooks: otherHooksOf(layer, c.options.Hook)}
+		file := &settingsFile{
+			Layer:       layer,
+			faults:      faultsOf(layer),
+			ruleDialogs: ruleDialogsOf(layer),
+			otherHooks:  otherHooksOf(layer, c.options.Hook),
+		}
 		if layer.Scope != claude.ProjectScope {
 			file.grants = grantsOf(layer)
 		}
@@ -50,9 +55,11 @@ func ownFile(rc *roleChecker) *settingsFile {
 	return nil
 }
 
+// checkUser finds a role whose user does not exist on this host.
 func checkUser(rc *roleChecker) {
 	if rc.userErr != nil {
-		rc.report(cause(UnknownUser, rc.role.Pos, "its user's settings, agents and trust were not checked: %s", rootCause(rc.userErr)).
+		const message = "its user's settings, agents and trust were not checked: %s"
+		rc.report(cause(UnknownUser, rc.role.Pos, message, rootCause(rc.userErr)).
 			hint("%s", diag.HintOf(rc.userErr)))
 	}
 }
@@ -64,11 +71,13 @@ func checkSettingsFiles(rc *roleChecker) {
 	}
 	path := rc.role.SettingsPath()
 	if rc.userErr == nil && !rc.user.IsSelf() && exists(path) && !rc.may(unixuser.Read, path) {
-		rc.report(cause(SettingsDropped, inFile(path), "the role's user cannot read this file, so the role is not locked down").
+		const message = "the role's user cannot read this file, so the role is not locked down"
+		rc.report(cause(SettingsDropped, inFile(path), message).
 			hint("let that user read it, and enter the folders above it"))
 	}
 }
 
+// faultsOf says why a settings file cannot be read, or why Claude Code would drop it.
 func faultsOf(l *claude.Layer) []Cause {
 	switch {
 	case l.Err != nil && l.Scope == claude.StateScope:
@@ -78,9 +87,11 @@ func faultsOf(l *claude.Layer) []Cause {
 	case l.Scope == claude.StateScope:
 		return nil
 	}
-	effect, repair := "Claude Code drops the whole file", "take that out"
+	effect := "Claude Code drops the whole file"
+	repair := "take that out"
 	if l.Scope == claude.ProjectScope {
-		effect, repair = "Claude Code drops the whole file and the role is not locked down", "fleet sync repairs it"
+		effect += " and the role is not locked down"
+		repair = "fleet sync repairs it"
 	}
 	// In a managed file, a wrong value costs only its own key.
 	if p := l.Dropped(); p != nil && (l.Scope != claude.ManagedScope || l.Root().Kind() != jsonedit.Object) {
@@ -88,7 +99,8 @@ func faultsOf(l *claude.Layer) []Cause {
 	}
 	if !l.Loadable() {
 		flaws := slices.DeleteFunc(slices.Clone(l.Repairs), func(r string) bool { return r == jsonedit.BOM })
-		return []Cause{cause(SettingsDropped, inFile(l.Path), "it has %s, so %s", strings.Join(flaws, " and "), effect).hint("%s", repair)}
+		dropped := cause(SettingsDropped, inFile(l.Path), "it has %s, so %s", strings.Join(flaws, " and "), effect)
+		return []Cause{dropped.hint("%s", repair)}
 	}
 	return nil
 }
@@ -105,9 +117,11 @@ func placeOf(role *policy.Role, l *claude.Layer, path ...string) diag.Pos {
 
 // unreadable is the finding for a file or folder that could hide anything.
 func unreadable(path string, err error) Cause {
-	pos, hint := inFile(path), "mend it, or move it away"
+	pos := inFile(path)
+	hint := "mend it, or move it away"
 	if p, ok := errors.AsType[*diag.Problem](err); ok && p.Pos.File == path {
-		pos, err = p.Pos, p.Err
+		pos = p.Pos
+		err = p.Err
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == path {
 		err = e.Err

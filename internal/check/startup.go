@@ -23,16 +23,21 @@ func checkTrust(rc *roleChecker) {
 	if !ok || state.Projects[rc.project()].Trusted {
 		return
 	}
-	what, effect := "folder", "its allow rules are ignored"
+	what := "folder"
+	effect := "its allow rules are ignored"
 	if rc.repository != "" {
 		what = "git repository"
 	}
 	// Trust in another folder up to the repository's root spares the dialog, if nothing is granted.
-	grants := slices.ContainsFunc(rc.role.Allow, func(r rule.Rule) bool { return !r.SkippedInAllow() }) || len(rc.role.Directories) > 0
-	if grants || !slices.ContainsFunc(claude.Ancestors(rc.dir, rc.repository), func(dir string) bool { return state.Projects[dir].Trusted }) {
+	hasAllow := slices.ContainsFunc(rc.role.Allow, func(r rule.Rule) bool { return !r.SkippedInAllow() })
+	trustedAbove := slices.ContainsFunc(claude.Ancestors(rc.dir, rc.repository), func(dir string) bool {
+		return state.Projects[dir].Trusted
+	})
+	if hasAllow || len(rc.role.Directories) > 0 || !trustedAbove {
 		effect += " and an interactive start waits"
 	}
-	rc.report(cause(Untrusted, inFile(rc.user.StatePath()), "the role's %s is not trusted, so %s", what, effect).hint("run fleet trust"))
+	rc.report(cause(Untrusted, inFile(rc.user.StatePath()), "the role's %s is not trusted, so %s", what, effect).
+		hint("run fleet trust"))
 }
 
 // checkMCPApprovals finds the servers at which an interactive start waits.
@@ -41,6 +46,7 @@ func checkMCPApprovals(rc *roleChecker) {
 	if !ok {
 		return
 	}
+	const advice = "list it under settings.enabledMcpjsonServers or settings.disabledMcpjsonServers in the manifest"
 	for _, file := range rc.reader.MCPFiles(rc.dir) {
 		if file.Err != nil {
 			rc.report(unreadable(file.Path, file.Err))
@@ -48,11 +54,13 @@ func checkMCPApprovals(rc *roleChecker) {
 		for _, server := range file.Servers {
 			switch rc.layers.Approval(server.Name, state.Projects[rc.project()]) {
 			case claude.ApprovedWithAll:
-				rc.report(cause(MCPUnlisted, server.Pos, "enableAllProjectMcpServers starts the MCP server %s, which the manifest does not name", server.Name).
-					hint("list it under settings.enabledMcpjsonServers or settings.disabledMcpjsonServers in the manifest"))
+				const message = "enableAllProjectMcpServers starts the MCP server %s, which the manifest does not name"
+				rc.report(cause(MCPUnlisted, server.Pos, message, server.Name).
+					hint(advice))
 			case claude.Undecided:
-				rc.report(cause(MCPUnapproved, server.Pos, "nobody has approved the MCP server %s, so an interactive start waits", server.Name).
-					hint("list it under settings.enabledMcpjsonServers or settings.disabledMcpjsonServers in the manifest"))
+				const message = "nobody has approved the MCP server %s, so an interactive start waits"
+				rc.report(cause(MCPUnapproved, server.Pos, message, server.Name).
+					hint(advice))
 			default:
 			}
 		}
@@ -63,7 +71,8 @@ func checkMCPApprovals(rc *roleChecker) {
 func checkImports(rc *roleChecker) {
 	if state, ok := userState(rc); ok && !state.Projects[rc.project()].AskedAboutImports {
 		for _, found := range rc.reader.ExternalImports(rc.dir, rc.user) {
-			rc.report(cause(ImportDialog, found.Pos, "imports %s from outside the role's folder, so an interactive start waits", found.Path).
+			const message = "imports %s from outside the role's folder, so an interactive start waits"
+			rc.report(cause(ImportDialog, found.Pos, message, found.Path).
 				hint("remove the import, or start the role with -p"))
 		}
 	}
@@ -76,7 +85,8 @@ func checkRuleDialogs(rc *roleChecker) {
 	}
 }
 
-// ruleDialogsOf leaves out the lists that the manifest writes, which are judged there.
+// ruleDialogsOf finds the rules of a file that Claude Code skips. It leaves out the lists that the manifest
+// writes, since those are judged in the manifest.
 func ruleDialogsOf(l *claude.Layer) []Cause {
 	lists := []rule.List{rule.Allow, rule.Deny, rule.Ask}
 	if l.Scope == claude.ProjectScope {
@@ -87,7 +97,8 @@ func ruleDialogsOf(l *claude.Layer) []Cause {
 		for _, entry := range l.RuleEntries(in) {
 			if entry.Rule.Skipped(in) {
 				// A malformed rule cannot be taken apart, so none of it is safe to print.
-				causes = append(causes, cause(RuleDialog, entry.Node.Pos(), "Claude Code skips this %s rule, and an interactive start waits at a warning about it", in).
+				const message = "Claude Code skips this %s rule, and an interactive start waits at a warning about it"
+				causes = append(causes, cause(RuleDialog, entry.Node.Pos(), message, in).
 					hint("mend the rule, or remove it"))
 			}
 		}

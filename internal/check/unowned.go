@@ -11,8 +11,13 @@ import (
 )
 
 // steeringVariable matches the variables that make a shell or a build run a program, or send the agent elsewhere.
-var steeringVariable = regexp.MustCompile(`(?i)^(BASH_ENV|ENV|PATH|SHELL|ZDOTDIR|PROMPT_COMMAND|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|PYTHON(PATH|STARTUP)|` +
-	`(LD|DYLD)_\w+|GIT_(SSH\w*|EXEC_PATH|EXTERNAL_DIFF)|\w*_(BASE_URL|ENDPOINT)|(HTTPS?|ALL)_PROXY|ANTHROPIC_CUSTOM_HEADERS|CLAUDE_CODE_(SHELL\w*|USE_\w+)|CLAUDE_ENV_FILE)$`)
+var steeringVariable = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
+	`BASH_ENV|ENV|PATH|SHELL|ZDOTDIR|PROMPT_COMMAND`,
+	`NODE_OPTIONS|NODE_EXTRA_CA_CERTS|PYTHON(PATH|STARTUP)|(LD|DYLD)_\w+`,
+	`GIT_(SSH\w*|EXEC_PATH|EXTERNAL_DIFF)`,
+	`\w*_(BASE_URL|ENDPOINT)|(HTTPS?|ALL)_PROXY`,
+	`ANTHROPIC_CUSTOM_HEADERS|CLAUDE_CODE_(SHELL\w*|USE_\w+)|CLAUDE_ENV_FILE`,
+}, "|") + `)$`)
 
 // checkUnownedKeys finds the keys of the role's own file that run a program or redirect
 // the agent, and that the manifest does not own. A sync leaves those as they are.
@@ -22,10 +27,14 @@ func checkUnownedKeys(rc *roleChecker) {
 		return
 	}
 	report := func(pos diag.Pos, what string) {
-		rc.report(cause(UnownedKey, pos, "%s, and the manifest does not own it", what).hint("move it under settings in the manifest, or remove it"))
+		rc.report(cause(UnownedKey, pos, "%s, and the manifest does not own it", what).
+			hint("move it under settings in the manifest, or remove it"))
 	}
 	unowned := func(path []string) bool {
-		return own.Get(path...).Text() != "" && !slices.ContainsFunc(rc.role.Settings, func(s policy.Setting) bool { return slices.Equal(s.Path, path) })
+		owned := slices.ContainsFunc(rc.role.Settings, func(s policy.Setting) bool {
+			return slices.Equal(s.Path, path)
+		})
+		return !owned && own.Get(path...).Text() != ""
 	}
 	for _, path := range claude.ProgramKeys {
 		if unowned(path) {

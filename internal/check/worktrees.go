@@ -25,16 +25,24 @@ func checkWorktreeGap(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	switch {
 	case r.Tool() == "Edit" && !mayEditCopyOf(rc, path):
 		return
-	case !rc.denies(rule.Parse("EnterWorktree")) || !rc.refuses(rule.Call{Tool: "Agent"}.With("isolation", "worktree")):
+	case mayMakeWorktree(rc):
 		hint = "deny EnterWorktree and Agent(isolation:worktree)"
 	case isolatedAgent(rc) != "":
 		hint = "remove isolation: worktree from " + isolatedAgent(rc) + ", or deny that agent by name"
 	default:
 		return
 	}
-	rc.report(cause(WorktreeGap, pos, "deny %s misses the copy in a git worktree, which the role can make", r).hint("%s", hint))
+	rc.report(cause(WorktreeGap, pos, "deny %s misses the copy in a git worktree, which the role can make", r).
+		hint("%s", hint))
 }
 
+// mayMakeWorktree reports whether the role can enter a worktree, or start an agent in one.
+func mayMakeWorktree(rc *roleChecker) bool {
+	isolated := rule.Call{Tool: "Agent"}.With("isolation", "worktree")
+	return !rc.denies(rule.Parse("EnterWorktree")) || !rc.refuses(isolated)
+}
+
+// mayEditCopyOf reports whether an allow reaches the copy of path in a worktree that Claude Code makes.
 func mayEditCopyOf(rc *roleChecker, path string) bool {
 	below, _ := filepath.Rel(rc.repository, rc.dir) // The folder is in its repository.
 	worktree := filepath.Join(rc.repository, ".claude", "worktrees", "any")
@@ -60,12 +68,14 @@ func checkLinkedWorktrees(rc *roleChecker) {
 	for _, worktree := range rc.worktrees.Get(rc.project(), worktreesOf) {
 		dir := filepath.Join(worktree, below)
 		if exists(dir) && !rc.roleDirs()[dir] && !isLocked(rc, dir) {
-			rc.report(cause(WorktreeUnlocked, inFile(worktree), "this git worktree has a copy of the role's folder, in which a start has no policy").
+			const message = "this git worktree has a copy of the role's folder, in which a start has no policy"
+			rc.report(cause(WorktreeUnlocked, inFile(worktree), message).
 				hint("list the copy as a role of its own, or remove it with git worktree remove"))
 		}
 	}
 }
 
+// isLocked reports whether dir has a settings file with fleet's lock.
 func isLocked(rc *roleChecker, dir string) bool {
 	data, _ := claude.ReadSmallFile(filepath.Join(dir, policy.SettingsFile)) // What cannot be read is no lock.
 	file, err := settings.Parse("", data)
