@@ -18,8 +18,7 @@ func checkConfinement(rc *roleChecker) {
 	}
 	if workspaceOf(rc).OpensHome() {
 		const message = "the role's folder holds its user's home, so commands can read and write the whole home"
-		rc.report(cause(SandboxLoose, rc.role.Pos, message).
-			hint(confine.OpensHomeHint))
+		rc.report(cause(SandboxLoose, rc.role.Pos, message).hint(confine.OpensHomeHint))
 	}
 	for _, entry := range rc.role.Entries.ConfineItems {
 		item := entry.Value

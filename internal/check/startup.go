@@ -55,12 +55,10 @@ func checkMCPApprovals(rc *roleChecker) {
 			switch rc.layers.Approval(server.Name, state.Projects[rc.project()]) {
 			case claude.ApprovedWithAll:
 				const message = "enableAllProjectMcpServers starts the MCP server %s, which the manifest does not name"
-				rc.report(cause(MCPUnlisted, server.Pos, message, server.Name).
-					hint(advice))
+				rc.report(cause(MCPUnlisted, server.Pos, message, server.Name).hint(advice))
 			case claude.Undecided:
 				const message = "nobody has approved the MCP server %s, so an interactive start waits"
-				rc.report(cause(MCPUnapproved, server.Pos, message, server.Name).
-					hint(advice))
+				rc.report(cause(MCPUnapproved, server.Pos, message, server.Name).hint(advice))
 			default:
 			}
 		}
