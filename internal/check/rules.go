@@ -34,7 +34,8 @@ func checkAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 		return
 	}
 	if deny, overruled := rc.rules.Overrules(r); overruled {
-		rc.report(cause(AllowDenied, pos, "allow %s grants nothing, because %s is denied and a deny always wins", r, deny).
+		const message = "allow %s grants nothing, because %s is denied and a deny always wins"
+		rc.report(cause(AllowDenied, pos, message, r, deny).
 			hint("remove the allow, or narrow the deny; except drops an inherited one"))
 		return
 	}
@@ -57,22 +58,20 @@ func reportFlaw(rc *roleChecker, r rule.Rule, list rule.List, pos diag.Pos) bool
 	if flaw.Kind == "" {
 		return false
 	}
-	c := cause(Code(flaw.Kind), pos, "%s %s %s", list, r, flaw.Why)
+	found := cause(Code(flaw.Kind), pos, "%s %s %s", list, r, flaw.Why)
 	switch {
 	case flaw.Fix.IsZero():
-		c = c.hint("%s", flaw.Advice)
+		found = found.hint("%s", flaw.Advice)
 	case rc.covers(list, flaw.Fix):
-		rc.report(c.hint("remove it: another rule already does what was meant"))
+		// The mistake leaves no hole, so it is only a warning.
+		rc.report(found.hint("remove it: another rule already does what was meant"))
 		return true
 	case list == rule.Allow && (runsAnything(rc, flaw.Fix) != "" || len(fleetFilesReached(rc, flaw.Fix)) > 0):
-		c = c.hint("remove it, or name just what the role needs: %s would allow too much", flaw.Fix)
+		found = found.hint("remove it, or name just what the role needs: %s would allow too much", flaw.Fix)
 	default:
-		c = c.hint("write %s", flaw.Fix)
+		found = found.hint("write %s", flaw.Fix)
 	}
-	if list == rule.Deny && codes[c.Code].errorInDeny {
-		c.Severity = Error
-	}
-	rc.report(c)
+	rc.report(found.in(list))
 	return true
 }
 
@@ -121,7 +120,8 @@ func checkExactDeny(rc *roleChecker, r rule.Rule, origin *policy.Origin) {
 func checkProtected(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	path, _ := r.LiteralPath(rule.Place{})
 	if name := rule.ProtectedName(path); name != "" && r.Tool() == "Edit" {
-		rc.report(cause(AllowProtected, pos, "allow %s grants nothing, because Claude Code asks a person before any write to %s", r, name).
+		const message = "allow %s grants nothing, because Claude Code asks a person before any write to %s"
+		rc.report(cause(AllowProtected, pos, message, r, name).
 			hint("keep those files in another folder, and allow that"))
 	}
 }
