@@ -74,7 +74,7 @@ func matchingTargets(c Config, record *state.Record, globs []string) (matching [
 	for _, t := range targets {
 		synced[t.Dir] = t
 	}
-	if f, err := Open(c, nil); err == nil {
+	if f, err := OpenDespiteSettings(c, nil); err == nil {
 		for _, role := range f.Roles {
 			if synced[role.Dir].Role != role.Name {
 				targets = append(targets, state.TargetOf(role))

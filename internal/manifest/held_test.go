@@ -103,3 +103,18 @@ func TestARoleOfABrokenFileGetsAllThatNarrowsAndNoGain(t *testing.T) {
 		}
 	}
 }
+
+func TestARoleOfABrokenFileKeepsItsPolicyUnderTheSameCeiling(t *testing.T) {
+	const top = `
+forbid: [Bash(sudo *)]
+require:
+  confine: {hide: [/srv/vault], domains: [a.test]}
+  teams_may_set: [settings]
+  settings:
+    enableAllProjectMcpServers: false
+    hooks: {Stop: [{hooks: [{type: command, command: one}, {type: command, command: two}]}]}`
+	const keys = "allow: [Read], settings: {model: opus, hooks: {SessionStart: [{hooks: [{type: http}]}]}}"
+	if synced, held := heldUnder(t, top, top, keys); !held.Equal(synced.Policy) {
+		t.Errorf("got %+v\nwant %+v", held.Policy, synced.Policy)
+	}
+}

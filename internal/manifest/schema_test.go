@@ -67,19 +67,23 @@ func TestSchemaAndParserAgreeOnEveryKeyWithEveryKindOfValue(t *testing.T) {
 		`[{rule: Read}]`, `[{rule: Read, why: text}]`, `[{why: text}]`, `[{rule: Read, why: ""}]`, `[{rule: [Read]}]`,
 	}
 	const profiles = "profiles: {Read: {}}\n"
-	for place, keys := range map[string][]string{
-		"roles: []\noptions: {%s}":                      optionKeys,
-		profiles + "roles: [{name: a}]\ndefaults: {%s}": layerKeys,
-		profiles + "roles: [{name: a, %s}]":             slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return key == "name" }),
-		"roles: []\nprofiles: {Read: , p: {%s}}":        layerKeys,
-		"roles: [{name: a, expect: {%s}}]":              expectKeys,
-		"roles: []\nrequire: {%s}":                      {"allow_within", "confine", "settings", "never_accept", "teams_may_set"},
-		"roles: []\n%s":                                 {"version", "options", "forbid", "defaults", "profiles", "require"},
-		"%s":                                            {"roles"},
+	roleKeysButName := slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return key == "name" })
+	for _, test := range []struct {
+		place string
+		keys  []string
+	}{
+		{place: "roles: []\noptions: {%s}", keys: optionKeys},
+		{place: profiles + "roles: [{name: a}]\ndefaults: {%s}", keys: layerKeys},
+		{place: profiles + "roles: [{name: a, %s}]", keys: roleKeysButName},
+		{place: "roles: []\nprofiles: {Read: , p: {%s}}", keys: layerKeys},
+		{place: "roles: [{name: a, expect: {%s}}]", keys: expectKeys},
+		{place: "roles: []\nrequire: {%s}", keys: requireKeys},
+		{place: "roles: []\n%s", keys: []string{"version", "options", "forbid", "defaults", "profiles", "require"}},
+		{place: "%s", keys: []string{"roles"}},
 	} {
-		for _, key := range slices.Concat(keys, []string{"unknown", "ask", "x-mine"}) {
+		for _, key := range slices.Concat(test.keys, []string{"unknown", "ask", "x-mine"}) {
 			for _, value := range values {
-				schemaAgrees(t, schema, fmt.Sprintf(place, key+": "+value))
+				schemaAgrees(t, schema, fmt.Sprintf(test.place, key+": "+value))
 			}
 		}
 	}
@@ -112,18 +116,25 @@ func TestSchemaAndParserAgreeOnSettings(t *testing.T) {
 			if key == "type" {
 				fields = "{"
 			}
-			schemaAgrees(t, schema, "roles: [{name: a, settings: {hooks: {Stop: [{hooks: ["+fields+key+": "+value+"}]}]}}}]")
+			handler := fields + key + ": " + value + "}"
+			schemaAgrees(t, schema, "roles: [{name: a, settings: {hooks: {Stop: [{hooks: ["+handler+"]}]}}}]")
 		}
 	}
 }
 
 func TestSchemaAndParserAgreeOnNamesAndRules(t *testing.T) {
 	schema := compileSchema(t, "")
-	for _, name := range []string{"a", "A.b_c-1", "7", "-a", ".a", "a b", "a/b", "é", strings.Repeat("a", maxName), strings.Repeat("a", maxName+1)} {
+	for _, name := range []string{
+		"a", "A.b_c-1", "7", "-a", ".a", "a b", "a/b", "é",
+		strings.Repeat("a", maxName), strings.Repeat("a", maxName+1),
+	} {
 		schemaAgrees(t, schema, "roles: [{name: "+name+"}]")
 		schemaAgrees(t, schema, "roles: []\nprofiles: {'"+name+"': {}}")
 	}
-	for _, rule := range []string{"Bash", "mcp__a__*", "Bash(a (b))", `Bash(a\nb)`, "Bash()", "Bash(a", "Bash(a) ", " Bash", "(a)", "Bash (a)", ""} {
+	for _, rule := range []string{
+		"Bash", "mcp__a__*", "Bash(a (b))", `Bash(a\nb)`,
+		"Bash()", "Bash(a", "Bash(a) ", " Bash", "(a)", "Bash (a)", "",
+	} {
 		schemaAgrees(t, schema, `roles: [{name: a, allow: ["`+rule+`"]}]`)
 	}
 }

@@ -11,10 +11,10 @@ type LockKey struct {
 
 // LockKeys keep prompts from being sent. With the hook they are the lock.
 var LockKeys = []LockKey{
-	{ModePath, `"dontAsk"`},
-	{[]string{"permissions", "disableAutoMode"}, `"disable"`},
-	{[]string{"permissions", "disableBypassPermissionsMode"}, `"disable"`},
-	{[]string{"disableAllHooks"}, `false`},
+	{Path: ModePath, JSON: `"dontAsk"`},
+	{Path: []string{"permissions", "disableAutoMode"}, JSON: `"disable"`},
+	{Path: []string{"permissions", "disableBypassPermissionsMode"}, JSON: `"disable"`},
+	{Path: []string{"disableAllHooks"}, JSON: `false`},
 }
 
 // Where the mode and the lists stand in a settings file.
@@ -46,4 +46,4 @@ const (
 )
 
 // Accepts reports whether a value of type got will do where t is required.
-func (t Type) Accepts(got Type) bool { return t == got || t == List && got == TextList }
+func (t Type) Accepts(got Type) bool { return t == got || (t == List && got == TextList) }

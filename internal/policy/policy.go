@@ -27,8 +27,11 @@ type Policy struct {
 
 // Equal reports whether two policies hold the same, in the same order.
 func (p Policy) Equal(other Policy) bool {
-	return slices.Equal(p.Allow, other.Allow) && slices.Equal(p.Deny, other.Deny) && slices.Equal(p.Directories, other.Directories) &&
-		slices.EqualFunc(p.Settings, other.Settings, Setting.Equal) && slices.EqualFunc(p.Handlers, other.Handlers, Handler.Equal) &&
+	return slices.Equal(p.Allow, other.Allow) &&
+		slices.Equal(p.Deny, other.Deny) &&
+		slices.Equal(p.Directories, other.Directories) &&
+		slices.EqualFunc(p.Settings, other.Settings, Setting.Equal) &&
+		slices.EqualFunc(p.Handlers, other.Handlers, Handler.Equal) &&
 		p.Confine.Equal(other.Confine)
 }
 
@@ -37,12 +40,20 @@ const SandboxEnabled = "sandbox.enabled"
 
 // Sandboxed reports whether the policy turns the sandbox on, by confine or under settings.
 func (p Policy) Sandboxed() bool {
-	return p.Confine != nil || slices.ContainsFunc(p.Settings, func(s Setting) bool { return s.Key() == SandboxEnabled && string(s.Value) == "true" })
+	enablesSandbox := func(s Setting) bool { return s.Key() == SandboxEnabled && string(s.Value) == "true" }
+	return p.Confine != nil || slices.ContainsFunc(p.Settings, enablesSandbox)
 }
 
 // List returns the allows or the denies. A policy has no rules under ask.
 func (p Policy) List(list rule.List) []rule.Rule {
-	return [...][]rule.Rule{rule.Allow: p.Allow, rule.Deny: p.Deny, rule.Ask: nil}[list]
+	switch list {
+	case rule.Allow:
+		return p.Allow
+	case rule.Deny:
+		return p.Deny
+	default:
+		return nil
+	}
 }
 
 // Rules returns the model of the policy's rules for an agent at a place.

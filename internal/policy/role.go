@@ -83,7 +83,8 @@ func (r *Role) Reasons() map[rule.Rule]string {
 	return reasons
 }
 
-// Find returns the last rule of a list that is a spelling of wanted, and its origin. The origin is nil if there is none.
+// Find returns the last rule of a list that is a spelling of wanted, and its origin.
+// The origin is nil if there is none.
 func (r *Role) Find(list rule.List, wanted rule.Rule) (rule.Rule, *Origin) {
 	entries := r.Entries.Deny
 	if list == rule.Allow {

@@ -59,19 +59,21 @@ func addToList(src manifest.Source, text []byte, list rule.List, byRole map[stri
 	var out []byte
 	done := 0
 	for _, edit := range edits {
-		out = append(append(out, text[min(done, edit.at):edit.at]...), edit.text...)
+		out = append(out, text[min(done, edit.at):edit.at]...)
+		out = append(out, edit.text...)
 		done = edit.at + edit.replaces
 	}
 	out = append(out, text[done:]...)
 
 	added, err := parseDocument(src, string(out))
 	if err != nil || firstLost(texts(doc.root), texts(added.root)) != nil {
-		return nil, diag.At(diag.Pos{File: src.Name}, "cannot add the rules and keep the file's layout, so nothing was written").Hintf(byHand)
+		const message = "cannot add the rules and keep the file's layout, so nothing was written"
+		return nil, diag.At(diag.Pos{File: src.Name}, message).Hintf(byHandHint)
 	}
 	return out, nil
 }
 
-const byHand = "give the role allow and deny lists of its own, one rule below another, " +
+const byHandHint = "give the role allow and deny lists of its own, one rule below another, " +
 	"and share rules through a profile; or add the rules by hand"
 
 // OnlyGained fails unless the roles after an edit are those before it, with
@@ -85,7 +87,9 @@ func OnlyGained(before, after []*policy.Role, byRole map[string][]Addition) erro
 		}
 		denies := inList(byRole[old.Name], rule.Deny)
 		if len(after) != len(before) || after[i].Name != old.Name || !equalWithDenies(want, denies, after[i].Policy) {
-			return diag.At(old.Pos, "role %s shares its rules through a YAML anchor and would not end up as meant, so nothing was written", old.Name).Hintf(byHand)
+			const message = "role %s shares its rules through a YAML anchor and would not end up as meant, " +
+				"so nothing was written"
+			return diag.At(old.Pos, message, old.Name).Hintf(byHandHint)
 		}
 	}
 	return nil
@@ -123,7 +127,7 @@ func (d *document) insertRules(role *yaml.Node, name string, additions []Additio
 	case list.Kind == yaml.AliasNode:
 		return nil, diag.At(d.src.PosOf(list),
 			"this %s list is an alias, and adding to it would change its anchor too, so nothing was written", name).
-			Hintf(byHand)
+			Hintf(byHandHint)
 	case inLines(list):
 		return d.linesAfter(list, d.indentAfter(key.Line), blockItems(additions)), nil
 	case list.Kind == yaml.SequenceNode:

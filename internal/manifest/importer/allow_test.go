@@ -11,7 +11,11 @@ import (
 
 var newAllows = map[string][]importer.Addition{"a": {
 	{List: rule.Allow, Rule: rule.Parse("Bash(go test *)"), Why: "Needed by 2 calls."},
-	{List: rule.Allow, Rule: rule.Parse(`Bash(echo "a: b", [c] #d 'é')`), Why: "Holds: \"quotes\", $(this)\nand a line break."},
+	{
+		List: rule.Allow,
+		Rule: rule.Parse(`Bash(echo "a: b", [c] #d 'é')`),
+		Why:  "Holds: \"quotes\", $(this)\nand a line break.",
+	},
 }}
 
 // addAllows edits text as suggest --write does, with the proof.
@@ -57,7 +61,8 @@ func TestAllowsAreAddedAndEveryOtherByteStays(t *testing.T) {
 		"roles:\n  - name: a\n",
 		"roles:\n- name: a\n  allow:\n  - Read\n  deny: [Edit]\n- name: b\n",
 		"roles:\n  - allow:\n      - Read # why\n\n    # about the name\n    name: a\n",
-		"roles:\n  - name: a\n    allow:\n      - rule: Read\n        why: |\n          one\n\n          # two\n# next\n  - name: b\n",
+		"roles:\n  - name: a\n    allow:\n      - rule: Read\n        why: |\n" +
+			"          one\n\n          # two\n# next\n  - name: b\n",
 		"roles:\n  - name: a\n    allow: # none yet\n    deny: [Edit]\n",
 		"roles:\n  - name: a\n    allow: [] # none yet\n",
 		"roles:\n  - name: a\n    allow: ['Bash(é '']'' #)', \"Bash(\\\"])\", Bash(it's)] # ]\n",
@@ -71,7 +76,8 @@ func TestAllowsAreAddedAndEveryOtherByteStays(t *testing.T) {
 		"roles:\n  - name: a\n    allow: &unshared\n      - &read Read\n  - name: b\n    allow: [*read]\n",
 		"roles:\n  - &base {name: b, deny: [Edit]}\n  - <<: *base\n    name: a\n",
 	} {
-		for _, text := range []string{clean, strings.TrimSuffix(clean, "\n"), "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n")} {
+		savedOnWindows := "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n")
+		for _, text := range []string{clean, strings.TrimSuffix(clean, "\n"), savedOnWindows} {
 			got, err := addAllows(t, text)
 			if err != nil || !isSubsequence(text, got) {
 				t.Errorf("%q became %q, %v", text, got, err)
@@ -84,7 +90,10 @@ func TestAllowsAreAddedAndEveryOtherByteStays(t *testing.T) {
 }
 
 func TestNullAllowListIsReplaced(t *testing.T) {
-	for _, text := range []string{"roles:\n- name: a\n  allow: ~ # kept\n", "roles: [{name: a, allow: null}] # kept\n"} {
+	for _, text := range []string{
+		"roles:\n- name: a\n  allow: ~ # kept\n",
+		"roles: [{name: a, allow: null}] # kept\n",
+	} {
 		if got, err := addAllows(t, text); err != nil || !strings.HasSuffix(got, " # kept\n") {
 			t.Errorf("%q became %q, %v", text, got, err)
 		}

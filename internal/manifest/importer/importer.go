@@ -62,13 +62,15 @@ func (im Import) Run() (*Result, error) {
 		return &Result{}, err
 	}
 	res := &Result{}
-	taken, listed := names{}, map[string]string{}
+	taken := names{}
+	roleByDir := map[string]string{}
 	for _, r := range existing.Roles {
-		taken[strings.ToLower(r.Name)], listed[realpath.Of(r.Dir)] = true, r.Name
+		taken[strings.ToLower(r.Name)] = true
+		roleByDir[realpath.Of(r.Dir)] = r.Name
 	}
 	var failures *multierror.Error
 	for _, dir := range im.Dirs {
-		if name := listed[realpath.Of(dir)]; name != "" {
+		if name := roleByDir[realpath.Of(dir)]; name != "" {
 			res.Warnings.Add(diag.Pos{File: dir}, "skipped: it is already the role %s", name)
 			continue
 		}
@@ -79,7 +81,8 @@ func (im Import) Run() (*Result, error) {
 		}
 		role.takeSandbox(im.Source, &res.Warnings)
 		role.Name = taken.claim(nameFor(dir))
-		listed[realpath.Of(dir)], res.Roles = role.Name, append(res.Roles, role)
+		roleByDir[realpath.Of(dir)] = role.Name
+		res.Roles = append(res.Roles, role)
 	}
 	if len(res.Roles) > 0 {
 		if err := res.addTo(im, existing, text); err != nil {

@@ -18,6 +18,10 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
+func changesMeaning(c change.Change) bool {
+	return c.Op != change.Reorder || c.Effect != change.Neutral
+}
+
 func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 	src := manifest.Source{Name: "manifest.yaml", Dir: probetest.Dir(t)}
 	shared := 0
@@ -30,7 +34,8 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 			p = policy.Policy{Allow: append([]rule.Rule{}, p.Allow...), Deny: slices.Concat(p.Deny, builtIn)}
 			dir := fmt.Sprint(src.Dir, "/r", i)
 			probetest.Put(t, dir+"/"+policy.SettingsFile, `{"permissions":`+string(jsonedit.Encode(p))+`}`)
-			im.Dirs, before = append(im.Dirs, dir), append(before, p)
+			im.Dirs = append(im.Dirs, dir)
+			before = append(before, p)
 		}
 		res, err := im.Run()
 		if err != nil {
@@ -42,8 +47,9 @@ func TestSharingRulesChangesNoRolesMeaning(t *testing.T) {
 		}
 		shared += len(res.Profiles)
 		for i, role := range m.Roles {
-			changes := change.States{OnDisk: before[i], Wanted: policy.Policy{Allow: role.Allow, Deny: role.Deny}}.Changes()
-			if slices.ContainsFunc(changes, func(c change.Change) bool { return c.Op != change.Reorder || c.Effect != change.Neutral }) {
+			wanted := policy.Policy{Allow: role.Allow, Deny: role.Deny}
+			changes := change.States{OnDisk: before[i], Wanted: wanted}.Changes()
+			if slices.ContainsFunc(changes, changesMeaning) {
 				rt.Fatalf("%v became %v, in\n%s", before[i], role.Policy, res.Text)
 			}
 		}
@@ -79,7 +85,8 @@ func TestImportKeepsAnyKindOfLineEnd(t *testing.T) {
 	}
 	for _, pair := range [][2]string{{"\n", "\r\n"}, {"\n", "\r"}, {"Ours.", "Ours.\u2028#\u2029#\u0085#"}} {
 		saved := strings.NewReplacer(pair[:]...).Replace
-		if got, want := into(saved(commented)), saved(into(commented)); got != want {
+		got := into(saved(commented))
+		if want := saved(into(commented)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -87,16 +94,31 @@ func TestImportKeepsAnyKindOfLineEnd(t *testing.T) {
 
 func TestImportRefusesToChangeWhatAManifestSays(t *testing.T) {
 	im := importTwo(t)
-	for text, want := range map[string]string{
-		"x-base: &base\n  roles: [{name: old}]\n<<: *base\n":                    "manifest.yaml:3:1: a new roles key would override",
-		"x-base: &base\n  profiles: {ours: {}}\n<<: *base\nroles:\n- name: a\n": "manifest.yaml:3:1: a new profiles key would override",
-		"defaults:\n  message: \"Ask in\n#ops\"\n":                              "manifest.yaml:2:12: adding to roles would change this text",
-		"roles:\n  - name: old\n    message: |\n      No.":                      "manifest.yaml:3:14: adding to roles would change this text",
-		"roles:\n  - name: old\n    message: |+\n      No.\n\nforbid: []\n":     "manifest.yaml:3:14: adding to roles would change this text",
+	for _, test := range []struct{ text, want string }{
+		{
+			text: "x-base: &base\n  roles: [{name: old}]\n<<: *base\n",
+			want: "manifest.yaml:3:1: a new roles key would override",
+		},
+		{
+			text: "x-base: &base\n  profiles: {ours: {}}\n<<: *base\nroles:\n- name: a\n",
+			want: "manifest.yaml:3:1: a new profiles key would override",
+		},
+		{
+			text: "defaults:\n  message: \"Ask in\n#ops\"\n",
+			want: "manifest.yaml:2:12: adding to roles would change this text",
+		},
+		{
+			text: "roles:\n  - name: old\n    message: |\n      No.",
+			want: "manifest.yaml:3:14: adding to roles would change this text",
+		},
+		{
+			text: "roles:\n  - name: old\n    message: |+\n      No.\n\nforbid: []\n",
+			want: "manifest.yaml:3:14: adding to roles would change this text",
+		},
 	} {
-		im.Text = []byte(text)
-		if res, err := im.Run(); err == nil || !strings.Contains(err.Error(), want) || res.Text != nil {
-			t.Errorf("%q became %q with %v, want %q", text, res.Text, err, want)
+		im.Text = []byte(test.text)
+		if res, err := im.Run(); err == nil || !strings.Contains(err.Error(), test.want) || res.Text != nil {
+			t.Errorf("%q became %q with %v, want %q", test.text, res.Text, err, test.want)
 		}
 	}
 }
@@ -105,15 +127,28 @@ func TestImportFillsAnEmptyDocumentBeforeItsEnd(t *testing.T) {
 	im := importTwo(t)
 	im.Text = []byte("---\n# Ours.\n...\n")
 	res, err := im.Run()
-	if text := string(res.Text); err != nil || !strings.HasPrefix(text, "---\n# Ours.\nversion: 1\n") || !strings.HasSuffix(text, "]\n...\n") {
-		t.Errorf("got %q, %v", text, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := string(res.Text)
+	if !strings.HasPrefix(text, "---\n# Ours.\nversion: 1\n") || !strings.HasSuffix(text, "]\n...\n") {
+		t.Errorf("got %q", text)
 	}
 }
 
 func FuzzImportAddsRolesAndChangesNoOther(f *testing.F) {
 	for _, text := range []string{
-		commented, "", "---", "roles:\r", "profiles: {}\n...\n", "roles: []", "? roles\n: - name: a\n", "\xff\xfe#\x00",
-		"x-a: &a\n  roles: [{name: a}]\n<<: *a\n", "roles:\n- name: a\n  message: \"a\n#b\"\n", "roles:\n- name: a\n  message: |\n    a",
+		commented,
+		"",
+		"---",
+		"roles:\r",
+		"profiles: {}\n...\n",
+		"roles: []",
+		"? roles\n: - name: a\n",
+		"\xff\xfe#\x00",
+		"x-a: &a\n  roles: [{name: a}]\n<<: *a\n",
+		"roles:\n- name: a\n  message: \"a\n#b\"\n",
+		"roles:\n- name: a\n  message: |\n    a",
 	} {
 		f.Add([]byte(text))
 	}
@@ -134,7 +169,8 @@ func FuzzImportAddsRolesAndChangesNoOther(f *testing.F) {
 			t.Fatalf("%q became %q: %v", text, res.Text, err)
 		}
 		for i, role := range old {
-			if now := after.Roles[i]; now.Name != role.Name || now.Dir != role.Dir || now.Message != role.Message || !now.Equal(role.Policy) {
+			now := after.Roles[i]
+			if now.Name != role.Name || now.Dir != role.Dir || now.Message != role.Message || !now.Equal(role.Policy) {
 				t.Fatalf("role %s changed when %q became %q", role.Name, text, res.Text)
 			}
 		}

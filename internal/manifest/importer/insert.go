@@ -53,10 +53,11 @@ type document struct {
 
 func parseDocument(src manifest.Source, text string) (*document, error) {
 	if !utf8.ValidString(text) {
-		return nil, diag.At(diag.Pos{File: src.Name}, "cannot add to a manifest that is not UTF-8, so nothing was imported").Hintf("save it as UTF-8")
+		const message = "cannot add to a manifest that is not UTF-8, so nothing was imported"
+		return nil, diag.At(diag.Pos{File: src.Name}, message).Hintf("save it as UTF-8")
 	}
 	root, err := src.Tree([]byte(text))
-	return &document{src, linesOf(text), root}, err
+	return &document{src: src, lines: linesOf(text), root: root}, err
 }
 
 // section returns a top-level key, its value, and the number of lines up to its end.
@@ -68,7 +69,8 @@ func (d *document) section(name string) (key, value *yaml.Node, end int) {
 			break
 		}
 		if entry[0].Value == name {
-			key, value = entry[0], entry[1]
+			key = entry[0]
+			value = entry[1]
 		}
 	}
 	// Comments at the margin introduce what follows.
@@ -86,11 +88,12 @@ var (
 // add returns the document with entries at the end of a section.
 func (d *document) add(name string, entries []string) (*document, error) {
 	key, value, at := d.section(name)
-	if !inLines(d.root) || key != nil && !inLines(value) && (value.Kind == yaml.AliasNode || len(value.Content) > 0) {
+	if !inLines(d.root) || (key != nil && !takesLines(value)) {
 		return nil, d.cannotAdd(name)
 	}
 	if merge, _, _ := d.section("<<"); key == nil && merge != nil {
-		return nil, diag.At(d.src.PosOf(merge), "a new %s key would override the one that << may bring in, so nothing was imported", name).
+		const message = "a new %s key would override the one that << may bring in, so nothing was imported"
+		return nil, diag.At(d.src.PosOf(merge), message, name).
 			Hintf("write %s at the top level itself", name)
 	}
 	margin := strings.Repeat(" ", d.root.Content[0].Column-1)
@@ -144,6 +147,11 @@ func firstLost(before, after []*yaml.Node) *yaml.Node {
 		after = after[i+1:]
 	}
 	return nil
+}
+
+// takesLines reports whether lines can be added below n, since it is empty or has its entries in lines.
+func takesLines(n *yaml.Node) bool {
+	return inLines(n) || (n.Kind != yaml.AliasNode && len(n.Content) == 0)
 }
 
 // inLines reports whether n has entries, and they stand one below another.

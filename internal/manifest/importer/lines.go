@@ -13,7 +13,8 @@ var lineEnd = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
 func linesOf(text string) (all lines) {
 	start := 0
 	for _, end := range lineEnd.FindAllStringIndex(text, -1) {
-		all, start = append(all, text[start:end[1]]), end[1]
+		all = append(all, text[start:end[1]])
+		start = end[1]
 	}
 	if start < len(text) {
 		all = append(all, text[start:])
@@ -33,13 +34,15 @@ func (l lines) documentEnd() int {
 
 // inserted returns the text with entries after its first at lines.
 func (l lines) inserted(at int, entries []string) string {
-	before, after := strings.Join(l[:at], ""), strings.Join(l[at:], "")
+	before := strings.Join(l[:at], "")
+	after := strings.Join(l[at:], "")
 	newline := lineEnd.FindString(before + after)
 	if !strings.HasPrefix(newline, "\r") {
 		newline = "\n"
 	}
 	if rest, marked := strings.CutPrefix(after, "\uFEFF"); marked {
-		before, after = "\uFEFF", rest
+		before = "\uFEFF"
+		after = rest
 	} else if at > 0 && !lineEnd.MatchString(l[at-1]) {
 		before += newline
 	}

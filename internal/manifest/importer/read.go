@@ -73,16 +73,20 @@ func (r *Role) dropBuiltInDenies() {
 	r.Deny = without(r.Deny, builtIn)
 }
 
+const roleFolderHint = "give a role's folder, the one that holds .claude"
+
 func open(dir, name string) (file settings.File, exists bool, err error) {
 	place := safefile.Place{Dir: dir, Name: name}
 	found, err := place.Read(settings.MaxSize)
 	switch {
 	case err != nil:
-		return file, false, diag.Errorf("%w", err).Hintf("give a role's folder, the one that holds .claude; add a role behind a symlink to the manifest by hand")
+		return file, false, diag.Errorf("%w", err).
+			Hintf(roleFolderHint + "; add a role behind a symlink to the manifest by hand")
 	case found.DirOwner == nil:
-		return file, false, diag.At(diag.Pos{File: dir}, "no such folder").Hintf("give a role's folder, the one that holds .claude")
+		return file, false, diag.At(diag.Pos{File: dir}, "no such folder").Hintf(roleFolderHint)
 	case filepath.Base(dir) == ".claude":
-		return file, false, diag.At(diag.Pos{File: dir}, "this is a role's .claude folder").Hintf("give %s", filepath.Dir(dir))
+		return file, false, diag.At(diag.Pos{File: dir}, "this is a role's .claude folder").
+			Hintf("give %s", filepath.Dir(dir))
 	}
 	if file, err = settings.Parse(place.Path(), found.Data); err != nil {
 		err = diag.Errorf("%w", err).Hintf("mend the file, and import the folder again")
@@ -98,10 +102,12 @@ func (r *Role) take(file settings.File, first bool, warnings *diag.List) {
 			switch parsed := rule.Parse(item.Text()); {
 			case !parsed.WellFormed():
 				r.Skipped = append(r.Skipped, "malformed, from "+path[1]+": "+parsed.String())
-				warnings.Add(item.Pos(), "%q is malformed, and Claude Code skips it", parsed).Hintf("it is a comment in the manifest; mend it there")
+				warnings.Add(item.Pos(), "%q is malformed, and Claude Code skips it", parsed).
+					Hintf("it is a comment in the manifest; mend it there")
 			case parsed.CarvesOut() && !mayCarve:
 				r.Skipped = append(r.Skipped, "would carve into other denies, from "+path[1]+": "+parsed.String())
-				warnings.Add(item.Pos(), "%s would carve into the role's other denies", parsed).Hintf("it is a comment in the manifest; place it by hand")
+				warnings.Add(item.Pos(), "%s would carve into the role's other denies", parsed).
+					Hintf("it is a comment in the manifest; place it by hand")
 			case !rule.Repeats(*list, parsed):
 				*list = append(*list, parsed)
 			}
@@ -111,8 +117,10 @@ func (r *Role) take(file settings.File, first bool, warnings *diag.List) {
 	add(&r.Deny, policy.DenyPath, first)
 	add(&r.Deny, policy.AskPath, false)
 	if ask := file.Root().Get(policy.AskPath...); ask.Len() > 0 {
-		warnings.Add(ask.Pos(), "nobody can be asked, so the manifest denies the %s here", diag.Count(ask.Len(), "ask rule")).
-			Hintf("to allow one, move it to allow in the manifest and take it out of this list, which stays in the file")
+		count := diag.Count(ask.Len(), "ask rule")
+		warnings.Add(ask.Pos(), "nobody can be asked, so the manifest denies the %s here", count).
+			Hintf("to allow one, move it to allow in the manifest and " +
+				"take it out of this list, which stays in the file")
 	}
 	for _, dir := range file.Policy().Directories {
 		if strings.TrimSpace(dir) != "" && !slices.Contains(r.Directories, dir) {

@@ -26,14 +26,20 @@ func (r *Role) lines(src manifest.Source) []string {
 	for _, skipped := range r.Skipped {
 		body = append(body, "# "+diag.Safe(skipped))
 	}
-	body = appendList(appendList(appendList(body, "allow", rule.Texts(r.Allow)), "deny", rule.Texts(r.Deny)), "directories", r.Directories)
+	body = append(body, ruleLines(r.Allow, r.Deny)...)
+	body = appendList(body, "directories", r.Directories)
 	body = append(body, confineLines(r.Confine)...)
 	return append([]string{"- name: " + manifest.Scalar(r.Name)}, indent("  ", body)...)
 }
 
 // lines returns the profile as an entry of a YAML map, not yet indented.
 func (p Profile) lines() []string {
-	return append([]string{p.Name + ":"}, indent("  ", appendList(appendList(nil, "allow", rule.Texts(p.Allow)), "deny", rule.Texts(p.Deny)))...)
+	return append([]string{p.Name + ":"}, indent("  ", ruleLines(p.Allow, p.Deny))...)
+}
+
+func ruleLines(allow, deny []rule.Rule) []string {
+	lines := appendList(nil, "allow", rule.Texts(allow))
+	return appendList(lines, "deny", rule.Texts(deny))
 }
 
 func appendList(lines []string, key string, items []string) []string {

@@ -30,7 +30,7 @@ func (r *Role) movable() []listed {
 		}
 		for _, r := range list[:end] {
 			if !slices.Contains(list[end:], r) {
-				rules = append(rules, listed{r, i == 1})
+				rules = append(rules, listed{rule: r, deny: i == 1})
 			}
 		}
 	}
@@ -42,14 +42,17 @@ func share(roles []*Role, taken names) []Profile {
 	var profiles []Profile
 	for _, g := range sharing.Groups(roles, (*Role).movable) {
 		// A profile costs two lines and a use in each role, and should pay for them.
-		rules, users := len(g.Items), len(g.Holders)
-		if users < 2 || users < len(roles) && rules*users <= rules+users+2 {
+		rules := len(g.Items)
+		users := len(g.Holders)
+		savesLines := rules*users > rules+users+2
+		if users < 2 || (users < len(roles) && !savesLines) {
 			continue
 		}
 		p := profileOf(taken.claim("shared"), g.Items)
 		for _, r := range g.Holders {
 			r.Use = append(r.Use, p.Name)
-			r.Allow, r.Deny = without(r.Allow, p.Allow), without(r.Deny, p.Deny)
+			r.Allow = without(r.Allow, p.Allow)
+			r.Deny = without(r.Deny, p.Deny)
 		}
 		profiles = append(profiles, p)
 	}
