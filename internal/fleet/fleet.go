@@ -149,7 +149,8 @@ func (f *Fleet) State() state.Dir { return state.Dir(f.Options.StateDir) }
 // The fleet must have been opened with one glob.
 func (f *Fleet) OnlyRole() (*policy.Role, error) {
 	if len(f.Roles) > 1 {
-		return nil, diag.Errorf("%q matches %d roles", f.globs[0], len(f.Roles)).Hintf("name one of %s", diag.Names(manifest.Names(f.Roles)))
+		return nil, diag.Errorf("%q matches %d roles", f.globs[0], len(f.Roles)).
+			Hintf("name one of %s", diag.Names(manifest.Names(f.Roles)))
 	}
 	return f.Roles[0], nil
 }
@@ -159,7 +160,8 @@ func (f *Fleet) HostWarnings() diag.List {
 	if len(f.Roles) > 0 || len(f.Manifest.Roles) == 0 {
 		return nil
 	}
-	return diag.List{diag.Errorf("no role is for the host %q", f.Options.Host).Hintf("--host NAME acts as another host")}
+	warning := diag.Errorf("no role is for the host %q", f.Options.Host).Hintf("--host NAME acts as another host")
+	return diag.List{warning}
 }
 
 // locate finds the state without needing a sound manifest or, if the state
@@ -179,10 +181,15 @@ func locate(c Config) (manifest.Source, manifest.Options, error) {
 		return src, o, err
 	}
 	// A fleet that was never synced has no state. But a misspelt path must not look like one.
-	if !exists(src.Name) || o.StateDir != cmp.Or(file.StateDir, src.DefaultStateDir()) {
-		err = cmp.Or[error](notFound, diag.Errorf("the state directory %s does not exist", o.StateDir).Hintf("check --manifest and --state-dir"))
+	isManifestsOwn := exists(src.Name) && o.StateDir == cmp.Or(file.StateDir, src.DefaultStateDir())
+	switch {
+	case isManifestsOwn:
+		return src, o, nil
+	case notFound != nil:
+		return src, o, notFound
 	}
-	return src, o, err
+	return src, o, diag.Errorf("the state directory %s does not exist", o.StateDir).
+		Hintf("check --manifest and --state-dir")
 }
 
 func exists(path string) bool {

@@ -11,12 +11,14 @@ import (
 
 // ownersIn returns the included file that each role, folder and profile was last synced from.
 func ownersIn(record *state.Record) map[manifest.Claim]string {
-	owners, listed := map[manifest.Claim]string{}, map[string]bool{}
+	owners := map[manifest.Claim]string{}
+	listed := map[string]bool{}
 	for _, t := range record.Targets() {
 		origin := record.Get(t.Dir).Origin
 		var profiles []string
 		if !listed[origin.File] {
-			profiles, listed[origin.File] = strings.Fields(origin.Profiles), true
+			profiles = strings.Fields(origin.Profiles)
+			listed[origin.File] = true
 		}
 		for _, claim := range manifest.ClaimsOf(t.Role, t.Dir, profiles) {
 			owners[claim] = origin.File
@@ -36,9 +38,11 @@ func brokenFiles(m *manifest.Manifest) map[string]string {
 
 // holdBrokenRoles gives the manifest the roles of each file with a mistake, as they were last synced.
 func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
-	broken, taken := brokenFiles(m), map[string]bool{}
+	broken := brokenFiles(m)
+	taken := map[string]bool{}
 	for _, role := range m.Roles {
-		taken[strings.ToLower(role.Name)], taken[role.Dir] = true, true
+		taken[strings.ToLower(role.Name)] = true
+		taken[role.Dir] = true
 	}
 	for _, t := range record.Targets() {
 		last := record.Get(t.Dir)
@@ -88,7 +92,8 @@ func (f *Fleet) roleToStart(role *policy.Role) *policy.Role {
 // publishHeld lets the users of roles whose file has a mistake read their record, so that they can still run them.
 func publishHeld(w *writer, m *manifest.Manifest) (warnings diag.List) {
 	broken := brokenFiles(m)
-	if err := w.store.SaveHeld(w.record, func(last *state.Written) bool { return broken[last.Origin.File] != "" }); err != nil {
+	isHeld := func(last *state.Written) bool { return broken[last.Origin.File] != "" }
+	if err := w.store.SaveHeld(w.record, isHeld); err != nil {
 		warnings.Add(diag.Pos{}, "other users cannot run the roles of a file with a mistake: %w", err)
 	}
 	return warnings
@@ -103,5 +108,6 @@ func (f *Fleet) HeldWarnings(role *policy.Role) diag.List {
 	if f.Manifest.Broken[role.Pos.File] == nil {
 		return nil
 	}
-	return diag.List{diag.At(role.Pos, "it has a mistake, so %s is as it was last synced", role.Name).Hintf("fleet diff shows the mistake")}
+	warning := diag.At(role.Pos, "it has a mistake, so %s is as it was last synced", role.Name)
+	return diag.List{warning.Hintf("fleet diff shows the mistake")}
 }
