@@ -12,6 +12,7 @@ import (
 	"fleet/internal/hook"
 	"fleet/internal/hook/denylog"
 	"fleet/internal/manifest"
+	"fleet/internal/rule"
 )
 
 // summaryJSON is a role's part of a summary. Programs rely on every field.
@@ -26,6 +27,8 @@ type summaryJSON struct {
 
 type callJSON struct {
 	*denylog.Tally
+	// Rule is the first of Rules. It is "" if none is offered, or if denies must come with it.
+	Rule rule.Rule `json:"rule"`
 	fleet.Advice
 }
 
@@ -74,11 +77,18 @@ func summarize(ctx context.Context, adviser fleet.Adviser, s *denylog.Summary, t
 		listed, _ = firstOf(listed, top)
 	}
 	advice, err := adviser.Advise(ctx, s.Role, listed)
-	for i, t := range listed {
-		out.Calls = append(out.Calls, callJSON{Tally: t, Advice: advice[i]})
-		out.Folded -= t.Count
+	if err != nil {
+		return summaryJSON{}, err
 	}
-	return out, err
+	for i, tally := range listed {
+		call := callJSON{Tally: tally, Advice: advice[i]}
+		if len(call.Rules) > 0 && len(call.Denies) == 0 {
+			call.Rule = call.Rules[0]
+		}
+		out.Calls = append(out.Calls, call)
+		out.Folded -= tally.Count
+	}
+	return out, nil
 }
 
 func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -18,13 +17,8 @@ type runJSON struct {
 	ConfigDir string   `json:"config_dir"`
 }
 
-type runFlags struct {
-	fleet.RunOptions
-	failOnRefusal bool
-}
-
 func runCommand(a *app) *cobra.Command {
-	var flags runFlags
+	var options fleet.RunOptions
 	cmd := &cobra.Command{
 		Use:   "run ROLE [-- ARG...]",
 		Short: "Start Claude Code in a role, with nothing else loaded",
@@ -37,23 +31,29 @@ With --dir the role starts in any folder, and nothing in that folder's .claude,
 		Example: `  fleet run reviewer -- -p 'Review pull request 12'
   fleet run coder --dir ./clone --fail-on-refusal -- -p 'Fix the tests'`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
+			beforeDash := cmd.ArgsLenAtDash()
+			if beforeDash < 0 {
+				beforeDash = len(args)
+			}
+			if beforeDash != 1 {
 				return errors.New("name one role, and put the arguments for Claude Code after --")
 			}
 			return nil
 		},
 		ValidArgsFunction: a.completeRole,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			flags.Args = args[1:]
-			return runRole(cmd.Context(), a, args[0], flags)
+			options.Args = args[1:]
+			return runRole(cmd.Context(), a, args[0], options)
 		},
 	}
 	addClaudeFlag(cmd)
-	addDirFlag(cmd, &flags.Dir)
-	addPassFlag(cmd, &flags.PassFlags)
-	cmd.Flags().BoolVar(&flags.DropOverrides, "drop-overrides", false, "leave out, with a warning, the arguments that would override the policy")
-	cmd.Flags().BoolVar(&flags.failOnRefusal, "fail-on-refusal", false, "exit 3 if Claude Code exits 0 and a call of this run was refused")
-	cmd.Flags().BoolVar(&flags.DryRun, "json", false, "print the launch as JSON, and do not make it")
+	addDirFlag(cmd, &options.Dir)
+	addPassFlag(cmd, &options.PassFlags)
+	cmd.Flags().BoolVar(&options.DropOverrides, "drop-overrides", false,
+		"leave out, with a warning, the arguments that would override the policy")
+	cmd.Flags().BoolVar(&options.CountRefusals, "fail-on-refusal", false,
+		"exit 3 if Claude Code exits 0 and a call of this run was refused")
+	cmd.Flags().BoolVar(&options.DryRun, "json", false, "print the launch as JSON, and do not make it")
 	return cmd
 }
 
@@ -62,35 +62,40 @@ func addPassFlag(cmd *cobra.Command, names *[]string) {
 		"let this `flag` through to Claude Code: --mcp-config, say, or one that fleet does not know")
 }
 
-func runRole(ctx context.Context, a *app, glob string, flags runFlags) error {
+func runRole(ctx context.Context, a *app, glob string, options fleet.RunOptions) error {
 	f, role, err := a.openOne(glob)
 	if err != nil {
 		return err
 	}
-	flags.Warn = func(problem *diag.Problem) { a.warn(problem) }
-	launch, err := fleet.PrepareRun(ctx, f, role, flags.RunOptions)
-	if err == nil && !flags.DryRun {
-		err = launch.Register()
-	}
+	options.Warn = func(problem *diag.Problem) { a.warn(problem) }
+	run, err := fleet.PrepareRun(ctx, f, role, options)
 	if err != nil {
 		return err
 	}
-	a.warn(launch.Warnings...)
+	a.warn(run.Warnings...)
 	a.meter.clear()
+	if options.DryRun {
+		return printLaunch(a, run)
+	}
+	outcome, err := run.Start(ctx)
+	if outcome.Refusals > 0 {
+		a.notef("This run was refused %s; fleet log %s lists them.", diag.Count(outcome.Refusals, "call"), role.Name)
+	}
 	switch {
-	case flags.DryRun:
-		command, err := launch.Command()
-		return cmp.Or(err, a.printJSON(runJSON{launch.Dir, command, launch.User.ConfigDir}))
-	case !flags.failOnRefusal && !launch.Relays():
-		return launch.Exec(ctx)
+	case err != nil:
+		return err
+	case outcome.Refusals > 0:
+		return exitCode(exitRefused)
+	case outcome.ExitCode != exitFine:
+		return exitCode(outcome.ExitCode)
 	}
-	code, refused, err := launch.Wait(ctx, flags.failOnRefusal)
-	if refused > 0 {
-		a.notef("This run was refused %s; fleet log %s lists them.", diag.Count(refused, "call"), role.Name)
-		code = exitRefused
+	return nil
+}
+
+func printLaunch(a *app, run *fleet.Run) error {
+	command, err := run.Command()
+	if err != nil {
+		return err
 	}
-	if err == nil && code != exitFine {
-		return exitCode(code)
-	}
-	return err
+	return a.printJSON(runJSON{Dir: run.Dir, Command: command, ConfigDir: run.User.ConfigDir})
 }

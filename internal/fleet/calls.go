@@ -32,7 +32,7 @@ type recordedCalls struct {
 	reader   transcript.Reader
 	sessions map[string][]startedSession
 	warnings diag.List
-	// empty holds those of Transcripts that are known to hold none.
+	// empty holds the paths in Transcripts that were found to have no transcript, so that each gets one warning.
 	empty []string
 }
 
@@ -55,10 +55,13 @@ func (r *recordedCalls) Warnings() diag.List {
 }
 
 // each calls visit for each recorded call of one role, and returns the period that they cover.
-func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(suggest.RecordedCall, suggest.Use)) (suggest.Period, error) {
+func (r *recordedCalls) each(
+	ctx context.Context, role *policy.Role, visit func(suggest.RecordedCall, suggest.Use),
+) (suggest.Period, error) {
 	tally := &suggest.Tally{Since: r.Since, Dir: realpath.Of(role.Dir), Visit: visit}
 	elsewhere := r.fleet.State().Sessions(role.Name)
-	r.reader.Visit, r.reader.Files = tally.AddEntry, 0
+	r.reader.Visit = tally.AddEntry
+	r.reader.Files = 0
 	for _, path := range r.Transcripts {
 		before := r.reader.Files
 		if err := r.reader.ReadPath(ctx, path); err != nil {
@@ -66,7 +69,8 @@ func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(
 		}
 		if r.reader.Files == before && !slices.Contains(r.empty, path) {
 			r.empty = append(r.empty, path)
-			r.warnings.Add(diag.Pos{File: path}, "it holds no transcript").Hintf("Claude Code keeps a project's transcripts in a folder under ~/.claude/projects")
+			r.warnings.Add(diag.Pos{File: path}, "it holds no transcript").
+				Hintf("Claude Code keeps a project's transcripts in a folder under ~/.claude/projects")
 		}
 	}
 	for _, session := range r.sessionsOf(ctx, role, elsewhere) {
@@ -86,13 +90,17 @@ func (r *recordedCalls) each(ctx context.Context, role *policy.Role, visit func(
 }
 
 // sessionsOf returns the sessions that started in the role's folder, or that fleet run started elsewhere.
-func (r *recordedCalls) sessionsOf(ctx context.Context, role *policy.Role, elsewhere map[string]string) (own []transcript.Session) {
+// elsewhere holds the folder of each of the latter by its ID.
+func (r *recordedCalls) sessionsOf(
+	ctx context.Context, role *policy.Role, elsewhere map[string]string,
+) (own []transcript.Session) {
 	user, err := claude.UserOf(role)
 	if _, listed := r.sessions[user.Dir()]; err == nil && !listed {
 		r.sessions[user.Dir()], err = r.listSessions(ctx, user.Dir())
 	}
 	if err != nil {
-		r.warnings.Add(diag.Pos{}, "the transcripts of role %s were not read: %w", role.Name, err).Hintf("run fleet as the role's user, or as root")
+		r.warnings.Add(diag.Pos{}, "the transcripts of role %s were not read: %w", role.Name, err).
+			Hintf("run fleet as the role's user, or as root")
 	}
 	dir := realpath.Of(role.Dir)
 	for _, session := range r.sessions[user.Dir()] {

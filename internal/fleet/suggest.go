@@ -3,12 +3,11 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
+	"fleet/internal/check"
+	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/manifest/importer"
-	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/suggest"
@@ -36,14 +35,16 @@ type SuggestedRole struct {
 
 // Suggest finds the rules that each selected role's recorded calls need, and the allows that none used.
 func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, error) {
-	result, adviser, calls := &SuggestResult{Roles: []SuggestedRole{}}, newAdviser(f), newRecordedCalls(f, o)
+	result := &SuggestResult{Roles: []SuggestedRole{}}
+	trial := check.NewTrial(f.Manifest, f.Options)
+	calls := newRecordedCalls(f, o)
 	for _, role := range f.Roles {
-		s := adviser.suggester(role)
-		period, err := calls.each(ctx, role, s.Add)
+		suggester := f.suggester(trial, role)
+		period, err := calls.each(ctx, role, suggester.Add)
 		if err != nil {
 			return nil, err
 		}
-		report, err := s.Report(ctx)
+		report, err := suggester.Report(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +52,13 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 		if !known {
 			report.Unused = []rule.Rule{}
 		}
-		result.Roles = append(result.Roles, SuggestedRole{role.Name, report, period, known, wouldNeedConfining(role, report)})
+		result.Roles = append(result.Roles, SuggestedRole{
+			Name:         role.Name,
+			Report:       report,
+			Period:       period,
+			UnusedKnown:  known,
+			NeedsConfine: wouldNeedConfining(role, report),
+		})
 	}
 	result.Warnings = calls.Warnings()
 	result.fromOthers = len(o.Transcripts) > 0
@@ -64,115 +71,27 @@ func wouldNeedConfining(role *policy.Role, report *suggest.Report) bool {
 	for _, s := range report.Add {
 		allows = append(allows, s.Rule)
 	}
-	return len(report.Add) > 0 && !role.Sandboxed() && slices.ContainsFunc(allows, rule.Rule.Writes) && slices.ContainsFunc(allows, rule.Rule.RunsProjectCode)
+	runsOwnCode := slices.ContainsFunc(allows, rule.Rule.Writes) &&
+		slices.ContainsFunc(allows, rule.Rule.RunsProjectCode)
+	return len(report.Add) > 0 && !role.Sandboxed() && runsOwnCode
 }
 
-// WriteSuggestions adds the suggested rules to the files that hold their roles, and
-// returns the names of those files. It never syncs.
-func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err error) {
-	if result.fromOthers && len(f.globs) == 0 && len(f.Roles) > 1 {
-		return nil, diag.Errorf("those transcripts would widen every role, so nothing was written").Hintf("name the role that they are for")
+// suggester returns a suggester for role. It offers no rule that is above the ceiling, or that check would report.
+func (f *Fleet) suggester(trial *check.Trial, role *policy.Role) *suggest.Suggester {
+	objection := func(allow rule.Rule) string {
+		if why := f.Manifest.Require.Outside(allow); why != "" {
+			return why
+		}
+		if findings := trial.IfAllowed(role, allow); len(findings) > 0 {
+			return fmt.Sprintf("fleet check would report %s as %s", allow, findings[0].Code)
+		}
+		return ""
 	}
-	lock, err := lockManifest(f.Manifest.Source)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	// Another command may have edited the manifest while the calls were read.
-	current, err := Open(f.config, f.globs)
-	if err != nil {
-		return nil, err
-	}
-	all, err := newRules(f, current, result)
-	if err != nil {
-		return nil, err
-	}
-	return addRules(current, all)
+	return suggest.New(suggest.Role{Role: role, Place: placesOf(role), Objection: objection})
 }
 
-// addRules writes additions, which are keyed by the role's name, and returns the names of the files that changed.
-func addRules(f *Fleet, all map[string][]importer.Addition) (written []string, err error) {
-	edited := map[string][]byte{}
-	for _, role := range f.Roles {
-		file := role.Pos.File
-		if len(all[role.Name]) == 0 || edited[file] != nil {
-			continue
-		}
-		if mistakes := f.Manifest.Broken[file]; mistakes != nil {
-			return nil, diag.At(diag.Pos{File: file}, "it has a mistake, so nothing was written").Hintf("mend it first")
-		}
-		if edited[file], err = importer.AddRules(f.Manifest.SourceOf(file), f.Manifest.Texts[file], all); err != nil {
-			return nil, err
-		}
-	}
-	sound := slices.DeleteFunc(slices.Clone(f.Manifest.Roles), func(role *policy.Role) bool { return f.Manifest.Broken[role.Pos.File] != nil })
-	after, err := f.Manifest.WithTexts(edited)
-	if err == nil {
-		err = importer.OnlyGained(sound, after.Roles, all)
-	}
-	for _, file := range slices.Sorted(maps.Keys(edited)) {
-		if err == nil {
-			err = writeManifest(f.Manifest.PathOf(file), f.Manifest.Texts[file], edited[file])
-		}
-		if err == nil {
-			written = append(written, file)
-		}
-	}
-	return written, err
-}
-
-// newRules returns, by the role's name, the rules that were suggested for the fleet as it was and that it still lacks.
-func newRules(was, current *Fleet, result *SuggestResult) (map[string][]importer.Addition, error) {
-	all := map[string][]importer.Addition{}
-	roles := current.rolesByName()
-	for i, suggested := range result.Roles {
-		if len(suggested.Add) == 0 {
-			continue
-		}
-		role := roles[suggested.Name]
-		if role == nil || !deniesAsSuggested(was.Roles[i], role, suggested.Denies()) {
-			return nil, diag.Errorf("role %s changed while its calls were read, so nothing was written", suggested.Name).
-				Hintf("run fleet suggest again")
-		}
-		var additions []importer.Addition
-		for _, s := range suggested.Add {
-			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(s.Calls, "call"), suggested.Period)
-			additions = append(additions, importer.Addition{List: rule.Allow, Rule: s.Rule, Why: why})
-		}
-		for _, deny := range suggested.Denies() {
-			const why = "This option runs another program or publishes. Run the command without it."
-			additions = append(additions, importer.Addition{List: rule.Deny, Rule: deny, Why: why})
-		}
-		all[role.Name] = slices.DeleteFunc(additions, func(a importer.Addition) bool {
-			return slices.Contains(role.List(a.List), a.Rule)
-		})
-	}
-	return all, nil
-}
-
-// deniesAsSuggested reports whether a role's denies are still those that the suggestions were made for,
-// apart from the suggested ones, which another fleet suggest may have added.
-func deniesAsSuggested(was, current *policy.Role, suggested []rule.Rule) bool {
-	others := slices.DeleteFunc(slices.Clone(current.Deny), func(r rule.Rule) bool {
-		return slices.Contains(suggested, r)
-	})
-	return slices.Equal(was.Deny, others)
-}
-
-// Replay judges each role's recorded calls under the policies before and after a plan.
-// A role whose policy does not change is left out.
-func Replay(ctx context.Context, f *Fleet, p *plan.Plan, o CallOptions) (map[string]*suggest.Replay, diag.List, error) {
-	replays, roles, calls := map[string]*suggest.Replay{}, f.rolesByName(), newRecordedCalls(f, o)
-	for _, r := range p.Roles {
-		before, after, changed := r.Policies()
-		if !changed {
-			continue
-		}
-		replayer := suggest.NewReplayer(before, after, placesOf(roles[r.Role]))
-		if _, err := calls.each(ctx, roles[r.Role], replayer.Add); err != nil {
-			return nil, nil, err
-		}
-		replays[r.Role] = replayer.Result()
-	}
-	return replays, calls.Warnings(), nil
+// placesOf describes each folder that the role may have been started in.
+func placesOf(role *policy.Role) func(project string) rule.Place {
+	home := claude.PlaceOf(role).Home
+	return func(project string) rule.Place { return claude.PlaceAt(project, home) }
 }

@@ -6,47 +6,47 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
-	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/system/realpath"
 )
 
 // requireSoundSandbox refuses to start a confined role whose commands could not run, or could rewrite the
 // manifest, the state or another role.
-func (l *Launch) requireSoundSandbox(ctx context.Context, m *manifest.Manifest, site *confine.Site) error {
-	if l.Policy.Confine == nil {
+func (r *Run) requireSoundSandbox(ctx context.Context) error {
+	if r.Policy.Confine == nil {
 		return nil
 	}
-	name := l.Role.Name
-	if l.Elsewhere && realpath.Within(l.Dir, realpath.Of(m.Dir)) {
-		return diag.Errorf("%s holds the manifest, which commands could write, so %s was not started", l.Dir, name).
+	name := r.Role.Name
+	m := r.fleet.Manifest
+	if r.Elsewhere && realpath.Within(r.Dir, realpath.Of(m.Dir)) {
+		return diag.Errorf("%s holds the manifest, which commands could write, so %s was not started", r.Dir, name).
 			Hintf(confine.OpensHomeHint)
 	}
-	block := confine.Build(l.Policy, *site, confine.Workspace{Dir: l.Dir, Home: l.User.Home})
+	block := confine.Build(r.Policy, *r.site, confine.Workspace{Dir: r.Dir, Home: r.User.Home})
 	sources := confine.SourcesOf(plan.ManifestFiles(m))
-	if found, exposed := confine.Exposed(block.Filesystem, l.Dir, sources); exposed {
+	if found, exposed := confine.Exposed(block.Filesystem, r.Dir, sources); exposed {
 		return diag.Errorf("commands can write %s, which holds the manifest's file %s, so %s was not started",
 			found.Folder, found.Source, name).Hintf(confine.ExposedHint)
 	}
-	offLimits := confine.NewOffLimits(site.StateDir, m.Roles)
-	if found, overlaps := offLimits.Overlap(l.Role, block.Filesystem, l.Dir); overlaps {
+	offLimits := confine.NewOffLimits(r.site.StateDir, m.Roles)
+	if found, overlaps := offLimits.Overlap(r.Role, block.Filesystem, r.Dir); overlaps {
 		return diag.Errorf("commands can write %s, and through it %s, so %s was not started",
 			found.Folder, found.Place, name).Hintf(confine.OverlapHint)
 	}
-	if err := l.checkSandboxHost(ctx); err != nil {
+	if err := r.checkSandboxHost(ctx); err != nil {
 		return diag.Errorf("%s is confined and %w, so it was not started", name, err).Hintf("%s", diag.HintOf(err))
 	}
 	return nil
 }
 
 // checkSandboxHost returns why the build would start here and then fail every confined command, or nil.
-func (l *Launch) checkSandboxHost(ctx context.Context) error {
-	if l.User.UID == 0 && !claude.ConfinesRoot(l.Version) {
-		return diag.Errorf("the sandbox of Claude Code %s does not work as root", l.Version).
+func (r *Run) checkSandboxHost(ctx context.Context) error {
+	if r.User.UID == 0 && !claude.ConfinesRoot(r.Version) {
+		return diag.Errorf("the sandbox of Claude Code %s does not work as root", r.Version).
 			Hintf("run the role as an ordinary user, or install a later Claude Code")
 	}
-	if err := l.callersEnvironment().CheckTempDir(); err != nil {
+	if err := r.callersEnvironment().CheckTempDir(); err != nil {
 		return err
 	}
-	return confine.TryNamespaces(ctx, l.User.Owner)
+	return confine.TryNamespaces(ctx, r.User.Owner)
 }

@@ -1,0 +1,86 @@
+package fleet
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"fleet/internal/claude"
+	"fleet/internal/diag"
+	"fleet/internal/rule"
+)
+
+// relayLauncher sets up the filter for a launcher's stream of input, if that could override the policy.
+func (r *Run) relayLauncher(ctx context.Context) error {
+	isStream := slices.ContainsFunc(r.Args.Options, func(option claude.Option) bool {
+		return option.Name == "--input-format" && slices.Contains(option.Values, "stream-json")
+	})
+	// --await-initialize lets the input bring plugins and servers, as their flags would.
+	needsFilter := r.options.DropOverrides || r.Args.Has("--await-initialize")
+	if !isStream || !needsFilter || r.options.DryRun {
+		return nil
+	}
+	r.relay = claude.NewRelay(os.Stdin, os.Stdout)
+	r.relay.KeepServers = slices.Contains(r.options.PassFlags, "--mcp-config")
+	r.relay.LeftOut = func(name string) {
+		r.options.Warn(diag.Errorf("left out %s, which could override the policy of role %s", name, r.Role.Name))
+	}
+	return r.readInitialization(ctx)
+}
+
+// readInitialization treats the settings and denies in a launcher's first message as if they had
+// come as flags. It reads nothing unless the launcher has announced them.
+func (r *Run) readInitialization(ctx context.Context) error {
+	announced := slices.ContainsFunc(r.Args.Removed, func(option claude.Option) bool {
+		return option.Name == "--initialize-fields" || option.Name == "--managed-settings-in-initialize"
+	})
+	if !announced {
+		return nil
+	}
+	var sent claude.Initialization
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		sent, err = r.relay.Initialization()
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-read:
+		if err != nil {
+			return diag.Errorf("cannot read the launcher's first message, so %s was not started: %w", r.Role.Name, err).
+				Hintf("send the initialize request as the first line of input")
+		}
+	}
+	r.Args.Denies = append(r.Args.Denies, rule.ParseAll(sent.DisallowedTools...)...)
+	if err := r.KeepSettings("the launcher's option settings", string(sent.Settings)); err != nil {
+		return err
+	}
+	return r.KeepSettings("the launcher's option managedSettings", string(sent.ManagedSettings))
+}
+
+// connect gives cmd fleet's own input and output, through the relay if there is one. The caller calls
+// finish once cmd has ended.
+func (r *Run) connect(cmd *exec.Cmd) (finish func(), err error) {
+	cmd.Stderr = os.Stderr
+	if r.relay == nil {
+		cmd.Stdin = os.Stdin
+		cmd.Stdout = os.Stdout
+		return func() {}, nil
+	}
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Stdout = r.relay
+	// A process that the build left behind may hold its output open.
+	cmd.WaitDelay = 5 * time.Second
+	go func() {
+		r.relay.Feed(input)
+		_ = input.Close() // The build may have ended already.
+	}()
+	return r.relay.Flush, nil
+}
