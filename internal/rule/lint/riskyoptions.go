@@ -47,7 +47,12 @@ func standsAsProgram(words []string, at int) bool {
 	if first < 0 || at <= first {
 		return at == first
 	}
-	return rule.Launches(words[first:]) || slices.Contains(toolManagers, path.Base(words[first]))
+	isToolManager := slices.Contains(toolManagers, path.Base(words[first]))
+	if isToolManager && at == first+1 && words[at] == "install" {
+		// This is the tool manager's own subcommand, and not the program of that name.
+		return false
+	}
+	return isToolManager || rule.Launches(words[first:])
 }
 
 // optionSlot is a command line with a place for an option.
