@@ -1,5 +1,7 @@
 package rule
 
+import "slices"
+
 // Answer is what the model can say. Callers take Unknown as the unsafe answer.
 type Answer uint8
 
@@ -12,13 +14,7 @@ const (
 
 func (a Answer) String() string { return [...]string{"unknown", "no", "yes"}[a] }
 
-func answerOf(yes bool) Answer {
-	if yes {
-		return Yes
-	}
-	return No
-}
-
+// and is No if either answer is, and otherwise Unknown if either is.
 func (a Answer) and(b Answer) Answer {
 	if a == No || b == No {
 		return No
@@ -26,6 +22,7 @@ func (a Answer) and(b Answer) Answer {
 	return min(a, b)
 }
 
+// or is Yes if either answer is, and otherwise Unknown if either is.
 func (a Answer) or(b Answer) Answer {
 	if a == Yes || b == Yes {
 		return Yes
@@ -68,8 +65,17 @@ const (
 	NeedsPerson
 )
 
+// String returns the reason in a few words.
 func (r Reason) String() string {
-	return [...]string{"cannot tell", "a deny", "an allow", "needs no rule", "no allow matches", "no wildcard allows it", "needs a person's approval"}[r]
+	return [...]string{
+		Undecidable:    "cannot tell",
+		ByDeny:         "a deny",
+		ByAllow:        "an allow",
+		NeedsNoRule:    "needs no rule",
+		Unlisted:       "no allow matches",
+		NeedsExactRule: "no wildcard allows it",
+		NeedsPerson:    "needs a person's approval",
+	}[r]
 }
 
 // Verdict is what a role in dontAsk mode does with a call.
@@ -132,12 +138,13 @@ func undecidable(detail string) Verdict { return Verdict{Detail: detail} }
 
 // worse returns the verdict on a call that needs both v and other to be allowed.
 func (v Verdict) worse(other Verdict) Verdict {
-	if other.rank() > v.rank() {
+	if other.severity() > v.severity() {
 		return other
 	}
 	return v
 }
 
-func (v Verdict) rank() int {
-	return [...]int{NeedsNoRule: 0, ByAllow: 1, Undecidable: 2, Unlisted: 3, NeedsExactRule: 4, NeedsPerson: 5, ByDeny: 6}[v.Reason]
-}
+// reasonsBySeverity runs from the reason that lets a call run most easily to the one that refuses it most firmly.
+var reasonsBySeverity = []Reason{NeedsNoRule, ByAllow, Undecidable, Unlisted, NeedsExactRule, NeedsPerson, ByDeny}
+
+func (v Verdict) severity() int { return slices.Index(reasonsBySeverity, v.Reason) }

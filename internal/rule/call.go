@@ -26,14 +26,16 @@ type Call struct {
 func ParseCall(text string) (Call, error) {
 	written := Parse(text)
 	if !written.WellFormed() || strings.Contains(written.Tool(), "*") {
-		return Call{}, fmt.Errorf("%q is not a call, which is written as in Bash(go test ./...) or Read(src/a.go)", text)
+		const examples = "Bash(go test ./...) or Read(src/a.go)"
+		return Call{}, fmt.Errorf("%q is not a call, which is written as in %s", text, examples)
 	}
 	return written.AsCall(), nil
 }
 
 // AsCall reads r as a call, which is written in the same form.
 func (r Rule) AsCall() Call {
-	c, tool := Call{Tool: r.Tool(), Input: r.Spec()}, toolNamed(r.Tool())
+	c := Call{Tool: r.Tool(), Input: r.Spec()}
+	tool := toolNamed(r.Tool())
 	name, value, named := strings.Cut(c.Input, ":")
 	switch {
 	case named && slices.Contains(tool.Parameters, name):
@@ -59,7 +61,8 @@ func DecodeCall(tool string, input json.RawMessage) Call {
 	subject := toolNamed(tool).Field
 	_ = json.Unmarshal(fields[subject], &c.Input)
 	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
-		return name == subject || slices.Contains(bodies, name) || len(value) > longestParameter || value[0] == '{' || value[0] == '['
+		isNested := value[0] == '{' || value[0] == '['
+		return name == subject || slices.Contains(bodies, name) || len(value) > longestParameter || isNested
 	})
 	return c.withFields(fields)
 }
@@ -72,7 +75,8 @@ func (c Call) With(name, value string) Call {
 	}
 	fields := c.fields()
 	fields[name] = jsonString(value)
-	if value == "true" || value == "false" || json.Valid([]byte(value)) && strings.Trim(value, "0123456789") == "" {
+	isNumber := json.Valid([]byte(value)) && strings.Trim(value, "0123456789") == ""
+	if isNumber || value == "true" || value == "false" {
 		fields[name] = json.RawMessage(value)
 	}
 	return c.withFields(fields)

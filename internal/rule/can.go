@@ -2,10 +2,10 @@ package rule
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"fleet/internal/rule/glob"
+	"fleet/internal/rule/shell"
 )
 
 // Can reports whether the set allows some call that r matches, with such a call and the
@@ -14,7 +14,8 @@ func (s *Set) Can(r Rule) (Answer, Rule, Call) {
 	if _, overruled := s.Overrules(r); overruled {
 		return No, Rule{}, Call{}
 	}
-	answer, calls := No, r.Examples(s.at)
+	answer := No
+	calls := r.Examples(s.at)
 	for _, overlap := range s.Overlapping(Allow, r) {
 		escaping, possible := s.escapingDenies(r, overlap.Rule)
 		calls = slices.Concat([]Call{overlap.Example}, calls, escaping)
@@ -43,7 +44,7 @@ func (s *Set) escapingDenies(r, allow Rule) (calls []Call, possible bool) {
 		denied := s.deny()[t.field].sureOverlaps(t)
 		for _, other := range allow.terms(Allow, s.at) {
 			var also []glob.Pattern
-			if other.field == t.field || other.field.subject() == PathSubject && t.field.subject() == PathSubject {
+			if other.field.sharesTextsWith(t.field) {
 				also = append(also, other.pattern)
 			}
 			text, err := t.find(also, denied)
@@ -59,13 +60,14 @@ func (s *Set) escapingDenies(r, allow Rule) (calls []Call, possible bool) {
 // unlistedCalls returns calls that need no rule, and that r may match.
 func (s *Set) unlistedCalls(r Rule) (calls []Call) {
 	if r.IsPath() {
-		for _, overlap := range ForFolder("Read", s.at.project(), s.at).alone(Deny, s.at).Overlapping(Deny, r) {
+		project := ForFolder("Read", s.at.project(), s.at).alone(Deny, s.at)
+		for _, overlap := range project.Overlapping(Deny, r) {
 			calls = append(calls, overlap.Example)
 		}
 	}
 	if r.Tool() == "Bash" {
 		l := r.alone(Deny, s.at).deny()[bashField]
-		for _, name := range slices.Sorted(maps.Keys(readers)) {
+		for _, name := range shell.Readers() {
 			if l == nil || l.match(name).answer == Yes {
 				calls = append(calls, Call{Tool: "Bash", Input: name})
 			}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"fleet/internal/rule/lazyregexp"
+	"fleet/internal/rule/shell"
+	"fleet/internal/system/realpath"
 )
 
 // fileChecks is what a build makes of the files that a command line names.
@@ -18,125 +20,155 @@ type fileChecks struct {
 	parts []Part
 }
 
-func (s *Set) checkFiles(line *script, dir string) fileChecks {
-	files := usedFiles(line, s.at, dir)
+func (s *Set) checkFiles(line *shell.Line, dir string) fileChecks {
+	files := line.Files(dir, s.at.abs)
 	checks := fileChecks{all: s.judgeMoves(line, files, dir), firm: needsNoRule()}
 	for _, use := range files {
 		v, firm := s.checkFile(line, use)
-		checks.all, checks.firm = checks.all.worse(v), checks.firm.worse(firm)
+		checks.all = checks.all.worse(v)
+		checks.firm = checks.firm.worse(firm)
 		if v.Reason != NeedsNoRule {
 			tool := "Write"
-			if use.access == reads {
+			if use.Access == shell.Reads {
 				tool = "Read"
 			}
-			checks.parts = append(checks.parts, Part{Call: Call{Tool: tool, Input: use.path}, Verdict: v})
+			checks.parts = append(checks.parts, Part{Call: Call{Tool: tool, Input: use.Path}, Verdict: v})
 		}
 	}
 	return checks
 }
 
 // checkFile returns the verdict of every check on one file, and that of the firm ones.
-func (s *Set) checkFile(line *script, use usedFile) (all, firm Verdict) {
-	if line.piped && use.writesAfterCd() {
+func (s *Set) checkFile(line *shell.Line, use shell.File) (all, firm Verdict) {
+	if line.Piped && use.WritesAfterCd() {
 		all = undecidable("in a pipe, a build may lose track of the cd before a write")
 		return all, all
 	}
 	denied := s.matchUse(Deny, use)
-	if use.beforeCd != "" {
+	if use.BeforeCd != "" {
 		earlier := use
-		earlier.path = use.beforeCd
+		earlier.Path = use.BeforeCd
 		deniedEarlier := s.matchUse(Deny, earlier)
-		if line.piped {
-			// The older build loses track of cd in a pipe, so only a deny of both paths is sure.
-			denied = denied.atMost(deniedEarlier.answer.or(Unknown))
+		if line.Piped {
+			// 2.1.282 loses track of cd in a pipe, so only a deny of both paths is sure.
+			denied = denied.sureOnlyIf(deniedEarlier.answer)
 		}
 		denied = denied.or(deniedEarlier.atMost(Unknown))
 	}
 	firm = denied.asDeny().worse(s.judgeDamage(use))
 	all = firm.worse(s.judgeUse(use))
-	if use.unsure && all.Allowed != Yes {
-		all = undecidable("a build may take " + use.word.value + " for a path")
+	if use.Unsure && all.Allowed != Yes {
+		all = undecidable("a build may take " + use.Word.Value + " for a path")
 	}
 	switch {
 	case firm.Allowed == Yes:
-	case use.unsure:
+	case use.Unsure:
 		firm = all
-	case use.access == redirectsTo && (line.piped || line.runs("cd")), firm.Reason == NeedsPerson && line.runs("cd"):
+	case use.Access == shell.RedirectsTo && (line.Piped || line.Runs("cd")),
+		firm.Reason == NeedsPerson && line.Runs("cd"):
 		firm = undecidable("where every command is allowed, a build may not check a write beside a pipe or a cd")
 	}
 	return all, firm
 }
 
 // matchUse finds a path rule for a file that a command names. A bare Read or Edit is none.
-func (s *Set) matchUse(list List, use usedFile) match {
-	if use.access == reads {
-		return s.matchPath(list, readField, use.path)
+func (s *Set) matchUse(list List, use shell.File) match {
+	if use.Access == shell.Reads {
+		return s.matchPath(list, readField, use.Path)
 	}
-	found := s.matchPath(list, editField, use.path)
+	found := s.matchPath(list, editField, use.Path)
 	// A build refuses a write to a pattern of files before it looks at the rules.
-	if use.word.glob && list != Allow {
+	if use.Word.Glob && list != Allow {
 		found = found.atMost(Unknown)
 	}
-	if list == Allow || use.program != "cp" && use.program != "mv" && use.program != "sed" {
+	if list == Allow || !slices.Contains([]string{"cp", "mv", "sed"}, use.Program) {
 		return found
 	}
 	// The builds differ on which operands of a copy are read and which are written.
-	if use.program == "cp" {
+	if use.Program == "cp" {
 		found = found.atMost(Unknown)
 	}
-	return found.or(s.matchPath(list, readField, use.path).atMost(Unknown))
+	return found.or(s.matchPath(list, readField, use.Path).atMost(Unknown))
 }
 
 // judgeDamage refuses a write to a protected file, and the removal of a folder that must stay.
-func (s *Set) judgeDamage(use usedFile) Verdict {
-	removes := use.program == "rm" || use.program == "rmdir"
-	switch {
-	case use.access == reads:
+func (s *Set) judgeDamage(use shell.File) Verdict {
+	if use.Access == shell.Reads {
 		return needsNoRule()
-	case removes && (use.word.computed || use.word.glob || use.cdMayFail && strings.HasPrefix(use.word.value, ".")):
-		return undecidable("a build may take the removal of " + use.word.value + " for a dangerous one")
-	case removes && (within(use.path, s.at.project()) || within(use.path, s.at.home()) || path.Dir(use.path) == "/"):
-		return refused(NeedsPerson, "it removes the project, the home or a top folder")
-	case removes && (within(use.path, use.dir) || slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(use.path, dir) })):
-		return undecidable("a build may refuse the removal of a folder that it works in")
 	}
-	if target := s.at.resolve(use.path); target != use.path && !s.InWorkingDirectory(target) {
+	if use.Program == "rm" || use.Program == "rmdir" {
+		if v := s.judgeRemoval(use); v.Allowed != Yes {
+			return v
+		}
+	}
+	if target := s.at.resolve(use.Path); target != use.Path && !s.InWorkingDirectory(target) {
 		return undecidable("a symlink leads the write out of the role's folders")
 	}
-	v := s.judgeProtected(use.path)
-	if v.Allowed == No && (use.program == "cp" || use.program == "mv" || use.beforeCd != "" || use.word.glob || ProtectedName(use.word.value) == "") {
+	v := s.judgeProtected(use.Path)
+	copies := use.Program == "cp" || use.Program == "mv"
+	namesItPlainly := use.BeforeCd == "" && !use.Word.Glob && ProtectedName(use.Word.Value) != ""
+	if v.Allowed == No && (copies || !namesItPlainly) {
 		return undecidable(v.Detail)
 	}
 	return v
+}
+
+// judgeRemoval refuses the removal of a folder that must stay.
+func (s *Set) judgeRemoval(use shell.File) Verdict {
+	removes := func(dir string) bool { return realpath.Within(use.Path, dir) }
+	switch {
+	case use.Word.Computed, use.Word.Glob, use.CdMayFail && strings.HasPrefix(use.Word.Value, "."):
+		return undecidable("a build may take the removal of " + use.Word.Value + " for a dangerous one")
+	case removes(s.at.project()), removes(s.at.home()), path.Dir(use.Path) == "/":
+		return refused(NeedsPerson, "it removes the project, the home or a top folder")
+	case removes(use.Dir), slices.ContainsFunc(s.workingDirs(), removes):
+		return undecidable("a build may refuse the removal of a folder that it works in")
+	}
+	return needsNoRule()
+}
+
+// judgeSpelling refuses a path that is written so that a build cannot tell which file it is.
+func judgeSpelling(use shell.File) Verdict {
+	name := use.Word.Value
+	writes := use.Access != shell.Reads
+	hasTilde := strings.HasPrefix(name, "~")
+	isQuoted := use.Word.Source != name && use.Word.Source != ""
+	switch {
+	case use.Word.Computed && !homePath().MatchString(name),
+		strings.ContainsAny(name, "{}"),
+		writes && strings.HasPrefix(name, "/dev/"):
+		return undecidable("fleet cannot tell which file " + name + " is")
+	case !use.Word.Computed && strings.ContainsAny(name, "$`"):
+		return refused(NeedsPerson, "a path holds $ or `")
+	case strings.Contains(name, "%"), strings.HasPrefix(name, "="), hasTilde && isQuoted:
+		return undecidable("a build may take " + name + " for an expansion")
+	case backtracks().MatchString(name), hasTilde && name != "~" && !strings.HasPrefix(name, "~/"):
+		return refused(NeedsPerson, "it cannot tell where "+name+" leads")
+	case writes && strings.ContainsAny(name, "*?["):
+		return refused(NeedsPerson, "it writes to a pattern of files")
+	}
+	return needsNoRule()
 }
 
 // backtracks matches a path with .. after a name, which a symlink could turn anywhere.
 var backtracks = lazyregexp.New(`(^|/)([^/.]|\.[^/.]|\.\.[^/])[^/]*/+(\./+)*\.\.(/|$)`)
 
 // judgeUse says whether a command may touch a file that no deny names.
-func (s *Set) judgeUse(use usedFile) Verdict {
-	name := use.word.value
+func (s *Set) judgeUse(use shell.File) Verdict {
+	if v := judgeSpelling(use); v.Allowed != Yes {
+		return v
+	}
 	switch {
-	case use.word.computed && !homePath().MatchString(name), strings.ContainsAny(name, "{}"), strings.HasPrefix(name, "/dev/") && use.access != reads:
-		return undecidable("fleet cannot tell which file " + name + " is")
-	case !use.word.computed && strings.ContainsAny(name, "$`"):
-		return refused(NeedsPerson, "a path holds $ or `")
-	case strings.Contains(name, "%"), strings.HasPrefix(name, "="), strings.HasPrefix(name, "~") && use.word.source != name && use.word.source != "":
-		return undecidable("a build may take " + name + " for an expansion")
-	case backtracks().MatchString(name), strings.HasPrefix(name, "~") && name != "~" && !strings.HasPrefix(name, "~/"):
-		return refused(NeedsPerson, "it cannot tell where "+name+" leads")
-	case use.access != reads && strings.ContainsAny(name, "*?["):
-		return refused(NeedsPerson, "it writes to a pattern of files")
-	case use.program == "cd" && !s.InWorkingDirectory(use.path) && s.judgeReach(use, use.path).Reason == ByAllow:
+	case use.Program == "cd" && !s.InWorkingDirectory(use.Path) && s.judgeReach(use, use.Path).Reason == ByAllow:
 		return undecidable("a Read allow may not hold for a cd")
-	case !use.cdMayFail:
-		return s.judgeReach(use, use.path)
-	case use.access != reads:
+	case !use.CdMayFail:
+		return s.judgeReach(use, use.Path)
+	case use.Access != shell.Reads:
 		return refused(NeedsPerson, "it writes after a cd")
-	case s.deniesReads() && use.program != "cd":
+	case s.deniesReads() && use.Program != "cd":
 		return refused(NeedsPerson, "it reads a relative path after a cd, in a role that denies some paths")
 	}
-	v := s.judgeReach(use, use.path).worse(s.judgeReach(use, use.beforeCd))
+	v := s.judgeReach(use, use.Path).worse(s.judgeReach(use, use.BeforeCd))
 	if v.Reason == ByAllow {
 		return undecidable("a Read allow may not hold for a relative path after a cd")
 	}
@@ -150,97 +182,26 @@ func (s *Set) deniesReads() bool {
 var homePath = lazyregexp.New("^\\$HOME(/[^$`]*)?$")
 
 // judgeReach says whether a path, and where it leads, lie where a command may read or write.
-func (s *Set) judgeReach(use usedFile, file string) Verdict {
-	if use.access == redirectsTo {
+func (s *Set) judgeReach(use shell.File, file string) Verdict {
+	if use.Access == shell.RedirectsTo {
 		return s.matchPath(Allow, editField, file).asAllow(refused(Unlisted, ""))
 	}
 	rules := s.allow()[editField]
-	if use.access == reads {
+	if use.Access == shell.Reads {
 		rules = s.allow()[readField]
 	}
 	v := needsNoRule()
 	for _, spelling := range s.at.spellings(file) {
-		if !slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(dir, spelling) }) {
+		if !s.isBelowWorkingDir(spelling) {
 			v = v.worse(rules.match(spelling).asAllow(refused(Unlisted, "")))
 		}
 	}
-	if v.Allowed == No && use.program == "sed" && s.allow()[editField].match(file).answer != No {
+	if v.Allowed == No && use.Program == "sed" && s.allow()[editField].match(file).answer != No {
 		return undecidable("a build may take this sed for a write, which an Edit allow covers")
 	}
-	if v.Reason == ByAllow && (use.word.glob || strings.HasPrefix(use.word.source, "~") || use.word.computed || s.at.resolve(file) != file) {
+	isExpanded := use.Word.Glob || use.Word.Computed || strings.HasPrefix(use.Word.Source, "~")
+	if v.Reason == ByAllow && (isExpanded || s.at.resolve(file) != file) {
 		return undecidable("an allow may not hold through a glob, a ~ or a symlink")
 	}
 	return v
-}
-
-// judgeMoves applies the checks of a line as a whole: those on cd, and on options that hide a path.
-func (s *Set) judgeMoves(line *script, files []usedFile, dir string) Verdict {
-	moves, stays := countMoves(files, dir)
-	hasOptions := func(c command) bool {
-		words := valuesOf(c.run())
-		return len(words) > 0 && (words[0] == "cp" || words[0] == "mv") && slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") })
-	}
-	leavesFromStart := func(use usedFile) bool {
-		return !path.IsAbs(use.name()) && !s.InWorkingDirectory(s.at.abs(dir, use.name()))
-	}
-	switch {
-	case slices.ContainsFunc(line.commands, hasOptions):
-		return refused(NeedsPerson, "it gives cp or mv an option")
-	case moves > 1 && line.piped:
-		return undecidable("a build may count the cd commands on each side of a pipe apart")
-	case moves > 1:
-		return refused(NeedsPerson, "it changes folder more than once")
-	case moves == 1 && line.runs("git"):
-		return refused(NeedsPerson, "it runs git after a cd")
-	case stays > 0 && (moves+stays > 1 || !movesToProject(line, dir) && !staysHarmlessly(line)):
-		return undecidable("a build may count a cd to where it is already")
-	case moves == 1 && slices.ContainsFunc(files, func(use usedFile) bool { return use.isRedirection() || use.access == changes && !use.cdMayFail }):
-		return undecidable("it writes or redirects after a cd")
-	case line.piped && line.runs("cd") && slices.ContainsFunc(files, s.dependsOnFolder) && !movesToProject(line, dir):
-		return undecidable("the older build loses track of cd in a pipe")
-	case line.piped && moves == 1 && slices.ContainsFunc(files, leavesFromStart):
-		return undecidable("in a pipe, a build may also count a path from the folder before the cd")
-	case moves == 1 && files[0].program != "cd" && s.deniesReads():
-		return undecidable("it reads before a cd")
-	case line.runs("git") && slices.ContainsFunc(files, makesRepository):
-		return undecidable("it may make a repository and then run git")
-	case slices.ContainsFunc(files, func(use usedFile) bool { return use.program == "cd" && use.unsure }):
-		return undecidable("fleet cannot tell where cd goes")
-	}
-	return needsNoRule()
-}
-
-// countMoves counts the cd commands that lead away from dir, and those that lead to it.
-func countMoves(files []usedFile, dir string) (moves, stays int) {
-	for _, use := range files {
-		switch {
-		case use.program != "cd":
-		case use.path == dir:
-			stays++
-		default:
-			moves++
-		}
-	}
-	return moves, stays
-}
-
-var repositoryPart = lazyregexp.New(`(?i)(^|/)(head|hooks|objects|refs)(/|$)`)
-
-func makesRepository(use usedFile) bool {
-	return use.access != reads && repositoryPart().MatchString(use.word.value)
-}
-
-// dependsOnFolder reports whether a build refuses a use of a file when it cannot tell the current folder.
-func (s *Set) dependsOnFolder(use usedFile) bool {
-	return use.access != reads || use.program != "cd" && !path.IsAbs(use.word.value) && s.deniesReads()
-}
-
-// movesToProject reports whether a line starts with a cd that spells out where it is already, which a build drops.
-func movesToProject(line *script, dir string) bool {
-	return line.commands[0].text == "cd "+dir
-}
-
-// staysHarmlessly reports whether a cd to where the line is already, however it is spelled, changes nothing for a build.
-func staysHarmlessly(line *script) bool {
-	return strings.HasPrefix(line.source, "cd ") && !line.branches && !line.piped && !line.runs("git")
 }

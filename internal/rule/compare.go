@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleet/internal/rule/glob"
+	"fleet/internal/rule/shell"
 )
 
 // Covers reports whether r matches every call that other does, both standing in list.
@@ -31,14 +32,14 @@ func (s *Set) Covers(list List, r Rule) (Answer, Rule, Call) {
 // ProvablyCovers is [Set.Covers] for a caller that needs only a proof. It spares the search for a
 // call that lies outside.
 func (s *Set) ProvablyCovers(list List, r Rule) (by Rule, proven bool) {
-	answer, by, _ := comparison{set: s, list: list, rule: r, ruleList: list, yesOnly: true}.covers()
+	answer, by, _ := comparison{set: s, list: list, rule: r, ruleList: list, proofOnly: true}.covers()
 	return by, answer == Yes
 }
 
 // Overrules reports whether the denies provably refuse every call that an allow is
 // written for, and by which rule.
 func (s *Set) Overrules(allow Rule) (Rule, bool) {
-	c := comparison{set: s, list: Deny, rule: allow, ruleList: Allow, yesOnly: true}
+	c := comparison{set: s, list: Deny, rule: allow, ruleList: Allow, proofOnly: true}
 	_, by, _ := c.covers()
 	return by, !by.IsZero()
 }
@@ -49,15 +50,16 @@ type comparison struct {
 	list     List
 	rule     Rule
 	ruleList List
-	// yesOnly spares the search for a call that would tell a No from an Unknown.
-	yesOnly bool
+	// proofOnly spares the search for a call that would tell a No from an Unknown.
+	proofOnly bool
 }
 
 func (c comparison) covers() (Answer, Rule, Call) {
 	if c.rule.CarvesOut() {
 		return Unknown, Rule{}, Call{}
 	}
-	answer, by := Yes, Rule{}
+	answer := Yes
+	var by Rule
 	for _, t := range c.rule.terms(c.ruleList, c.set.at) {
 		m, outside := c.coversTerm(t)
 		if m.answer == No {
@@ -102,7 +104,9 @@ func (c comparison) coversPattern(t term, l *termList) (match, Call) {
 	for round := 0; err == nil && round < mostRounds; round++ {
 		sure := slices.DeleteFunc(l.matching(text), func(i int) bool {
 			other := l.terms[i]
-			return other.carveOut || other.unsure && other.rule != t.rule || other.relative && i < carveOut
+			isDoubtful := other.unsure && other.rule != t.rule
+			mayBeCarved := other.relative && i < carveOut
+			return other.carveOut || isDoubtful || mayBeCarved
 		})
 		if len(sure) == 0 {
 			return c.findOutside(t, slices.Concat([]string{text}, carved), covering)
@@ -141,14 +145,17 @@ func (c comparison) coversWholeTool(t term) match {
 	}
 	names := c.set.index(c.list)[toolField]
 	m := names.match(t.field.tool)
+	hasTool := func(name string) bool { return names.match(name).answer == Yes }
 	switch {
 	case t.field.subject() != PathSubject:
 		return m
 	case c.list != c.ruleList && t.field == editField:
-		return match{m.answer.and(names.match("Write").answer), m.rule}
-	case c.list != c.ruleList, c.list == Allow && t.field == readField && c.set.InWorkingDirectory(t.pattern.Prefix()):
+		return m.atMost(names.match("Write").answer)
+	case c.list != c.ruleList:
 		return m
-	case c.list != Allow && names.match("Bash").answer.and(names.match("Edit").answer).and(names.match("Write").answer) == Yes:
+	case c.list == Allow && t.field == readField && c.set.InWorkingDirectory(t.pattern.Prefix()):
+		return m
+	case c.list != Allow && hasTool("Bash") && hasTool("Edit") && hasTool("Write"):
 		return m
 	}
 	return noMatch
@@ -161,14 +168,14 @@ func (c comparison) coversExactCommand(t term) (match, Call) {
 	if call.Input != strings.TrimSpace(call.Input) {
 		return match{answer: Yes}, Call{}
 	}
-	line := parseScript(call.Input)
+	line := shell.Parse(call.Input)
 	m := c.set.matchCommandRules(c.list, line)
 	if m.answer == No {
 		return c.findOutside(t, []string{call.Input}, nil)
 	}
 	// The rule for a whole compound line also lifts some checks on its files.
-	if c.list == Allow && len(line.commands) > 1 && c.set.matchExactly(Allow, line).answer != Yes {
-		m = m.atMost(c.set.checkFiles(line, c.set.at.project()).all.Allowed.or(Unknown))
+	if c.list == Allow && len(line.Commands) > 1 && c.set.matchExactly(Allow, line).answer != Yes {
+		m = m.sureOnlyIf(c.set.checkFiles(line, c.set.at.project()).all.Allowed)
 	}
 	return m, Call{}
 }
@@ -197,7 +204,7 @@ func (l *termList) lastCarveOut(t term) (last int, shared []string) {
 
 // findOutside returns No only with a call that the matcher itself confirms.
 func (c comparison) findOutside(t term, texts []string, covering []glob.Pattern) (match, Call) {
-	if c.yesOnly {
+	if c.proofOnly {
 		return match{}, Call{}
 	}
 	at := c.set.at
@@ -228,154 +235,4 @@ func (c comparison) findOutside(t term, texts []string, covering []glob.Pattern)
 		return match{}, Call{}
 	}
 	return noMatch, call
-}
-
-// Overlap is a rule that shares a call with another, or may.
-type Overlap struct {
-	Rule Rule
-	// Answer is Yes or Unknown.
-	Answer Answer
-	// Example is a call that both match, if the answer is Yes.
-	Example Call
-}
-
-// Overlaps reports whether some single command, file or other call is matched by both r
-// and other, each read as a deny. A Yes comes with such a call.
-func (r Rule) Overlaps(other Rule, at Place) (Answer, Call) {
-	if found := r.alone(Deny, at).Overlapping(Deny, other); len(found) > 0 {
-		return found[0].Answer, found[0].Example
-	}
-	return No, Call{}
-}
-
-// Overlapping returns the rules of a list that share a call with r, or may, in no
-// set order. It reads r as a deny, and takes no account of the list's "!" rules.
-func (s *Set) Overlapping(list List, r Rule) []Overlap {
-	var overlaps []Overlap
-	positions := map[Rule]int{}
-	for _, t := range r.terms(Deny, s.at) {
-		for _, other := range s.index(list).neighbours(t) {
-			i, seen := positions[other.rule]
-			if t.carveOut || other.carveOut || seen && overlaps[i].Answer == Yes {
-				continue
-			}
-			switch o := overlapOf(t, other, list, s.at); {
-			case o.Answer == No:
-			case seen:
-				overlaps[i] = o
-			default:
-				positions[other.rule], overlaps = len(overlaps), append(overlaps, o)
-			}
-		}
-	}
-	return overlaps
-}
-
-// neighbours returns the terms that could share a call with t.
-func (x termIndex) neighbours(t term) []term {
-	var terms []term
-	for _, f := range x.fields() {
-		switch l := x[f]; {
-		case f == t.field || f.subject() == PathSubject && t.field.subject() == PathSubject:
-			for _, i := range l.index.MayOverlap(t.pattern) {
-				terms = append(terms, l.terms[i])
-			}
-		case f == toolField, f.tool == t.field.tool, t.field == toolField && len(f.toolsMatching(t.pattern)) > 0:
-			terms = append(terms, l.terms...)
-		}
-	}
-	return terms
-}
-
-func (x termIndex) fields() []field {
-	fields := make([]field, 0, len(x))
-	for f := range x {
-		fields = append(fields, f)
-	}
-	slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.tool+":"+a.parameter, b.tool+":"+b.parameter) })
-	return fields
-}
-
-// toolsMatching returns the tools that f judges and that names matches.
-func (f field) toolsMatching(names glob.Pattern) []string {
-	judged := []string{f.tool}
-	for i := range tools {
-		if tools[i].RulesOf == f.tool && f.parameter == "" {
-			judged = append(judged, tools[i].Name)
-		}
-	}
-	return slices.DeleteFunc(judged, func(name string) bool { return !names.Match(name) })
-}
-
-// overlapOf compares t, of a deny, with a term of a rule in list.
-func overlapOf(t, other term, list List, at Place) Overlap {
-	calls, err := sharedCalls(t, other, at)
-	if errors.Is(err, glob.ErrNone) {
-		return Overlap{Answer: No}
-	}
-	for _, call := range calls {
-		if t.rule.Matches(Deny, call, at) == Yes && other.rule.Matches(list, call, at) == Yes {
-			return Overlap{other.rule, Yes, call}
-		}
-	}
-	return Overlap{Rule: other.rule}
-}
-
-// sharedCalls returns calls that two terms are likely to share, or [glob.ErrNone].
-func sharedCalls(a, b term, at Place) ([]Call, error) {
-	if b.field == toolField || b.field.parameter != "" && a.field != toolField {
-		a, b = b, a
-	}
-	switch {
-	case a.field == b.field || a.field.subject() == PathSubject && b.field.subject() == PathSubject:
-		return sharedSubjects(a, b, at)
-	case a.field == toolField:
-		var calls []Call
-		for _, name := range b.field.toolsMatching(a.pattern) {
-			for _, call := range b.examples(at) {
-				call.Tool = name
-				calls = append(calls, call)
-			}
-		}
-		if len(b.field.toolsMatching(a.pattern)) == 0 {
-			return nil, glob.ErrNone
-		}
-		return calls, nil
-	}
-	calls := b.examples(at)
-	for i := range calls {
-		calls[i] = calls[i].With(a.field.parameter, a.pattern.Sample("1"))
-	}
-	return calls, nil
-}
-
-func sharedSubjects(a, b term, at Place) ([]Call, error) {
-	// A sample of the narrower rule reads better than the shortest text that both match.
-	texts := slices.DeleteFunc(slices.Concat(a.samples(), b.samples()), func(text string) bool {
-		return !a.pattern.Match(text) || !b.pattern.Match(text)
-	})
-	var err error
-	if len(texts) == 0 {
-		var text string
-		if text, err = a.find([]glob.Pattern{b.pattern}, nil); err == nil {
-			texts = []string{text}
-		}
-	}
-	// A deny also matches a command behind a wrapper, or as one part of a line.
-	for _, t := range []term{a, b} {
-		if t.field == bashField && errors.Is(err, glob.ErrNone) {
-			texts = append(texts, slices.DeleteFunc(t.samples(), func(text string) bool { return !hidesCommand(text) })...)
-		}
-	}
-	var calls []Call
-	for _, text := range texts {
-		call := a.calls(text, at)[0]
-		if err == nil || a.rule.Matches(Deny, call, at).and(b.rule.Matches(Deny, call, at)) != No {
-			calls = append(calls, a.calls(text, at)...)
-		}
-	}
-	if len(calls) > 0 {
-		return calls, nil
-	}
-	return nil, err
 }

@@ -3,6 +3,8 @@ package rule
 import (
 	"path"
 	"strings"
+
+	"fleet/internal/rule/shell"
 )
 
 // Evades finds a deny that a command line meets or goes round. Claude Code's own matching
@@ -13,7 +15,7 @@ func (s *Set) Evades(line string) (Rule, bool) {
 	if denies == nil {
 		return Rule{}, false
 	}
-	if m := s.matchCommandRules(Deny, parseScript(line)); m.answer == Yes {
+	if m := s.matchCommandRules(Deny, shell.Parse(line)); m.answer == Yes {
 		return m.rule, true
 	}
 	for command := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {

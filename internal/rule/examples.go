@@ -39,8 +39,9 @@ func (t term) examples(at Place) []Call {
 // samples returns a few texts that t matches, without a search.
 func (t term) samples() []string {
 	texts := []string{t.pattern.Sample("x"), t.pattern.Sample("other")}
+	namesFolder := t.foldersOnly || strings.HasSuffix(strings.TrimSpace(t.rule.Spec()), "/**")
 	switch {
-	case t.field.subject() == PathSubject && !t.foldersOnly && !strings.HasSuffix(strings.TrimSpace(t.rule.Spec()), "/**"):
+	case t.field.subject() == PathSubject && !namesFolder:
 		texts = []string{t.own.Sample("x"), texts[0], t.own.Sample("other")}
 	case t.field.subject() == CommandSubject:
 		texts = append(texts, t.pattern.Sample("x y"), strings.TrimSpace(t.pattern.Sample("")), t.pattern.Sample("--x"))
@@ -54,7 +55,9 @@ func (t term) samples() []string {
 
 // sample returns one text that t matches.
 func (t term) sample() (string, error) {
-	if texts := t.samples(); len(texts) > 0 && !slices.ContainsFunc(t.field.impossible(), func(p glob.Pattern) bool { return p.Match(texts[0]) }) {
+	texts := t.samples()
+	matchesFirst := func(p glob.Pattern) bool { return p.Match(texts[0]) }
+	if len(texts) > 0 && !slices.ContainsFunc(t.field.impossible(), matchesFirst) {
 		return texts[0], nil
 	}
 	return t.find(nil, nil)
@@ -98,10 +101,19 @@ func (t term) calls(text string, at Place) []Call {
 		return []Call{{Tool: f.tool, Input: "https://" + text + "/"}}
 	case f == readField:
 		file := at.short(text)
-		return []Call{{Tool: "Read", Input: file}, {Tool: "Bash", Input: "cat " + quote(file)}, {Tool: "Write", Input: file}}
+		return []Call{
+			{Tool: "Read", Input: file},
+			{Tool: "Bash", Input: "cat " + quote(file)},
+			{Tool: "Write", Input: file},
+		}
 	case f == editField:
 		file := at.short(text)
-		return []Call{{Tool: "Edit", Input: file}, {Tool: "Write", Input: file}, {Tool: "Bash", Input: "echo x > " + quote(file)}, {Tool: "Read", Input: file}}
+		return []Call{
+			{Tool: "Edit", Input: file},
+			{Tool: "Write", Input: file},
+			{Tool: "Bash", Input: "echo x > " + quote(file)},
+			{Tool: "Read", Input: file},
+		}
 	}
 	return []Call{{Tool: t.field.tool, Input: text}}
 }

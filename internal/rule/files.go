@@ -55,16 +55,17 @@ func (s *Set) matchPath(list List, f field, file string) match {
 // matchFileTool also counts the other kind of path rule: what may be edited may be
 // read, and what may not be read may not be edited.
 func (s *Set) matchFileTool(list List, c Call) match {
-	file, reads := s.at.Abs(c), toolNamed(c.Tool).judgedBy() == "Read"
-	own, other := readField, editField
-	if !reads {
-		own, other = other, own
+	file := s.at.Abs(c)
+	reads := toolNamed(c.Tool).judgedBy() == "Read"
+	switch {
+	case reads && list == Allow:
+		return s.matchPath(list, readField, file).or(s.matchPath(list, editField, file))
+	case reads:
+		return s.matchPath(list, readField, file)
+	case list == Allow:
+		return s.matchPath(list, editField, file)
 	}
-	found := s.matchPath(list, own, file)
-	if reads == (list == Allow) {
-		found = found.or(s.matchPath(list, other, file))
-	}
-	return found
+	return s.matchPath(list, editField, file).or(s.matchPath(list, readField, file))
 }
 
 func (s *Set) judgeFileTool(c Call) Verdict {

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"fleet/internal/rule/lazyregexp"
 )
@@ -91,15 +92,16 @@ func (s *Set) Matches(list List, c Call) (Answer, Rule) {
 
 // matchTool finds a rule for the whole tool, or for one of the call's parameters.
 func (s *Set) matchTool(list List, c Call) match {
-	x, tool := s.index(list), toolNamed(c.Tool)
-	found := x[toolField].match(tool.Name)
+	index := s.index(list)
+	tool := toolNamed(c.Tool)
+	found := index[toolField].match(tool.Name)
 	parameters := c.Parameters()
 	names := tool.Parameters
 	if tool.Field == "" {
 		names = slices.Sorted(maps.Keys(parameters))
 	}
 	for _, name := range names {
-		l := x[field{tool.Name, name}]
+		l := index[field{tool.Name, name}]
 		value, given := parameters[name]
 		switch {
 		case l == nil:
@@ -115,7 +117,8 @@ func (s *Set) matchTool(list List, c Call) match {
 }
 
 func (s *Set) matchSubject(list List, c Call) match {
-	tool, subject := toolNamed(c.Tool), c.subject()
+	tool := toolNamed(c.Tool)
+	subject := c.subject()
 	l := s.index(list)[field{tool: tool.judgedBy()}]
 	switch {
 	case tool.Subject != NoSubject && subject == "":
@@ -153,6 +156,8 @@ func hostOf(address string) (string, bool) {
 }
 
 var (
-	endsInNumber = lazyregexp.New(`(^|\.)(\d+|0x[0-9a-f]*)$`)
+	endsInNumber = lazyregexp.New(`(^|\.)(\d+|0index[0-9a-f]*)$`)
 	dottedQuad   = lazyregexp.New(`^((0|[1-9]\d{0,2})\.){3}(0|[1-9]\d{0,2})$`)
 )
+
+func isNotASCII(c rune) bool { return c > unicode.MaxASCII }

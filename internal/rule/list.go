@@ -22,7 +22,8 @@ func ParseList(text string) []Rule {
 	for at := toolInList().FindStringIndex(text); at != nil; at = toolInList().FindStringIndex(text) {
 		end := at[1] + specLength(text[at[1]:])
 		// A settings file would skip Bash(), but here it is the whole tool.
-		rules, text = append(rules, Parse(strings.TrimSuffix(text[at[0]:end], "()"))), text[end:]
+		rules = append(rules, Parse(strings.TrimSuffix(text[at[0]:end], "()")))
+		text = text[end:]
 	}
 	return rules
 }

@@ -54,16 +54,13 @@ func (at Place) spellings(file string) []string {
 
 // short writes an absolute path as a call under expect would.
 func (at Place) short(file string) string {
-	if rest, ok := strings.CutPrefix(file, at.project()+"/"); ok && !strings.HasPrefix(rest, "~") && !strings.Contains(rest, ":") {
+	rest, inProject := strings.CutPrefix(file, at.project()+"/")
+	// A leading ~ would be read as the home, and a colon as a parameter.
+	if inProject && !strings.HasPrefix(rest, "~") && !strings.Contains(rest, ":") {
 		return rest
 	}
 	if rest, ok := strings.CutPrefix(file, at.home()+"/"); ok && at.Home == "" {
 		return "~/" + rest
 	}
 	return file
-}
-
-// within reports whether file is dir or lies below it.
-func within(dir, file string) bool {
-	return file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/")
 }

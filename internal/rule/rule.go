@@ -23,8 +23,8 @@ var PlanMode = Parse("EnterPlanMode")
 func Parse(text string) Rule {
 	tool, rest, hasSpec := strings.Cut(text, "(")
 	named := tool != "" && !strings.ContainsFunc(tool, notInToolName)
-	closed := !hasSpec || len(rest) > 1 && strings.HasSuffix(rest, ")")
-	return Rule{text, int32(len(tool)), named && closed && !strings.ContainsRune(rest, 0)}
+	closed := !hasSpec || (len(rest) > 1 && strings.HasSuffix(rest, ")"))
+	return Rule{text: text, toolEnd: int32(len(tool)), wellFormed: named && closed && !strings.ContainsRune(rest, 0)}
 }
 
 // ParseAll is [Parse] for a list.
@@ -89,7 +89,7 @@ func (r Rule) IsPath() bool {
 
 // Writes reports whether r, as an allow, lets a tool write files.
 func (r Rule) Writes() bool {
-	return r.Tool() == "Edit" || r.IsWholeTool() && toolNamed(r.Tool()).RulesOf == "Edit"
+	return r.Tool() == "Edit" || (r.IsWholeTool() && toolNamed(r.Tool()).RulesOf == "Edit")
 }
 
 // CarvesOut reports whether r is a "!" rule, which takes paths back out of the
@@ -102,7 +102,13 @@ func (r Rule) CarvesOut() bool {
 // already stands there and nothing since has worked against it.
 func Repeats(list []Rule, r Rule) bool {
 	i := LastIndex(list, r)
-	return i >= 0 && (i == len(list)-1 || !r.CarvesOut() && !slices.ContainsFunc(list[i+1:], Rule.CarvesOut))
+	if i < 0 {
+		return false
+	}
+	if i == len(list)-1 {
+		return true
+	}
+	return !r.CarvesOut() && !slices.ContainsFunc(list[i+1:], Rule.CarvesOut)
 }
 
 // LastIndex returns the place of r's last copy, the one that decides, or -1.

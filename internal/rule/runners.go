@@ -13,9 +13,9 @@ import (
 var runners = []string{
 	"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh",
 	"python", "node", "ruby", "perl", "php", "lua", "osascript", "tsx", "ts-node", "sed",
-	"command", "stdbuf", "env", "xargs", "timeout", "nohup", "nice", "time", "parallel", "sudo", "doas", "su", "ssh", "claude",
-	"npx", "bunx", "uvx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun run", "deno run", "deno eval",
-	"uv run", "poetry run", "pipenv run", "pipx run", "conda run", "bundle exec", "go run",
+	"command", "stdbuf", "env", "xargs", "timeout", "nohup", "nice", "time", "parallel", "sudo", "doas", "su", "ssh",
+	"claude", "npx", "bunx", "uvx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun run",
+	"deno run", "deno eval", "uv run", "poetry run", "pipenv run", "pipx run", "conda run", "bundle exec", "go run",
 	"docker run", "docker exec", "podman run", "git -c",
 }
 
@@ -51,7 +51,8 @@ var (
 	// inertOption is an option with which a runner runs nothing, or only the project's tests.
 	inertOption = lazyregexp.New(`^(--version|--help|--check|--test|-[vVhl])$`)
 	// verboseRunner is a runner to which -v and -l mean something else, and that still runs what follows.
-	verboseRunner = lazyregexp.New(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|env|time(out)?|xargs|ssh|(docker|podman) run) `)
+	verboseRunner = lazyregexp.New(`^(\S*/)?((ba|da|z|k)?sh|python[0-9.]*|ruby|` +
+		`env|time(out)?|xargs|ssh|(docker|podman) run) `)
 )
 
 // Runner returns the entry of [Runners] that r, as an allow, leaves open to any argument,
@@ -77,10 +78,13 @@ func (r Rule) Runner() string {
 // runnerAfter returns the runner that a command can be if it starts with head.
 func runnerAfter(head string) string {
 	words := strings.Fields(head)
-	stops := func(word string) bool {
-		return word[0] == '-' && inertOption().MatchString(word) && (word != "-v" && word != "-l" || !verboseRunner().MatchString(head))
+	isInert := func(word string) bool {
+		if word == "-v" || word == "-l" {
+			return !verboseRunner().MatchString(head)
+		}
+		return word[0] == '-' && inertOption().MatchString(word)
 	}
-	if slices.ContainsFunc(words, stops) || strings.HasSuffix(head, "sh -n ") {
+	if slices.ContainsFunc(words, isInert) || strings.HasSuffix(head, "sh -n ") {
 		return ""
 	}
 	unfinished := len(words) > 0 && !strings.HasSuffix(head, " ") && !skippedWord().MatchString(words[len(words)-1])
@@ -93,7 +97,7 @@ func runnerAfter(head string) string {
 	words[0] = programName(words[0])
 	start := strings.Join(words, " ")
 	for _, runner := range runners {
-		if runner == start || strings.HasPrefix(runner, start) && (unfinished || runner[len(start)] == ' ') {
+		if runner == start || (strings.HasPrefix(runner, start) && (unfinished || runner[len(start)] == ' ')) {
 			return runner
 		}
 	}
@@ -113,9 +117,12 @@ func (s *Set) OpenRunner(allow Rule) string {
 }
 
 // projectRunners run code from the folder that they are started in: its tests, or its build scripts.
-var projectRunners = strings.Split("make,just,task,mise,rake,tox,nox,pytest,jest,vitest,mocha,rspec,phpunit,ctest,mvn,gradle,bazel,sbt,mix,"+
-	"npm test,npm run,npm start,npm ci,npm install,pnpm,yarn,bun,deno test,deno task,go test,go run,go generate,"+
-	"cargo test,cargo run,cargo build,cargo check,dotnet test,dotnet run,dotnet build,swift test,composer", ",")
+var projectRunners = []string{
+	"make", "just", "task", "mise", "rake", "tox", "nox", "pytest", "jest", "vitest", "mocha", "rspec", "phpunit",
+	"ctest", "mvn", "gradle", "bazel", "sbt", "mix", "npm test", "npm run", "npm start", "npm ci", "npm install",
+	"pnpm", "yarn", "bun", "deno test", "deno task", "go test", "go run", "go generate", "cargo test", "cargo run",
+	"cargo build", "cargo check", "dotnet test", "dotnet run", "dotnet build", "swift test", "composer",
+}
 
 // RunsProjectCode reports whether r, as an allow, runs code that lies in the role's own folder.
 func (r Rule) RunsProjectCode() bool {
@@ -123,9 +130,14 @@ func (r Rule) RunsProjectCode() bool {
 	if len(words) == 0 {
 		return r.IsCommand()
 	}
+	program := words[0]
+	isInProject := strings.Contains(program, "/") && !path.IsAbs(program)
+	launchesArgument := Launches(words) && len(words) > 1 && program != "sed" && program != "find"
+	if isInProject || launchesArgument || r.Runner() != "" {
+		return true
+	}
 	start := strings.Join(words, " ") + " "
-	return strings.Contains(words[0], "/") && !path.IsAbs(words[0]) || Launches(words) && len(words) > 1 && words[0] != "sed" && words[0] != "find" ||
-		slices.ContainsFunc(projectRunners, func(runner string) bool {
-			return strings.HasPrefix(start, runner+" ") || wildcard && strings.HasPrefix(runner+" ", start)
-		}) || r.Runner() != ""
+	return slices.ContainsFunc(projectRunners, func(runner string) bool {
+		return strings.HasPrefix(start, runner+" ") || (wildcard && strings.HasPrefix(runner+" ", start))
+	})
 }

@@ -12,12 +12,14 @@ func TestOnlyAnOpenEndedRunnerRunsAnything(t *testing.T) {
 		"python3 *": "python", "python3.12:*": "python", "python*": "python", "/usr/bin/python3 -c *": "python",
 		".venv/bin/python *": "python", `python -c "*`: "python", "DEBUG=1 node *": "node", "timeout 30s *": "timeout",
 		"xargs:*": "xargs", "npm *": "npm exec", "uv run *": "uv run", "* --version": "sh", "git * main": "git -c",
-		"bash -l *": "bash", "python3 -v *": "python", "docker run -v *": "docker run", " sh -v * ": "sh", "command *": "command", "stdbuf -o0 *": "stdbuf",
+		"bash -l *": "bash", "python3 -v *": "python", "docker run -v *": "docker run", " sh -v * ": "sh",
+		"command *": "command", "stdbuf -o0 *": "stdbuf",
 
 		"python3": "", "python3 tools/report.py *": "", "python3 tools/*": "", "python3 --version *": "",
 		"npm test *": "", "npx prettier *": "", "go test *": "", "git log*": "", "shellcheck *": "", "envsubst *": "",
 		"command -v *": "", "node -v *": "", "php -l *": "", "python3 -V *": "",
-		"eval *": "", "watch *": "", "./scripts/*": "", "./scripts/env *": "", "bash -n *": "", "node --test *": "", "find *": "", "./bin/*": "", "./node_modules/.bin/*": "",
+		"eval *": "", "watch *": "", "./scripts/*": "", "./scripts/env *": "", "bash -n *": "", "node --test *": "",
+		"find *": "", "./bin/*": "", "./node_modules/.bin/*": "",
 	} {
 		if got := rule.Parse("Bash(" + spec + ")").Runner(); got != want {
 			t.Errorf("Bash(%s) runs %q, want %q", spec, got, want)

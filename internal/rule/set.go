@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"fleet/internal/rule/glob"
+	"fleet/internal/system/realpath"
 )
 
 // Set is the allows, denies and directories of a role at a place. It is indexed, so a
@@ -48,9 +49,17 @@ func (s *Set) Place() Place { return s.at }
 // InWorkingDirectory reports whether an absolute path, and where it leads, lie in the
 // project or in one of the role's directories.
 func (s *Set) InWorkingDirectory(file string) bool {
-	return !slices.ContainsFunc(s.at.spellings(file), func(spelling string) bool {
-		return !slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return within(dir, spelling) })
-	})
+	for _, spelling := range s.at.spellings(file) {
+		if !s.isBelowWorkingDir(spelling) {
+			return false
+		}
+	}
+	return true
+}
+
+// isBelowWorkingDir is [Set.InWorkingDirectory] for a path as it is written, wherever its symlinks lead.
+func (s *Set) isBelowWorkingDir(file string) bool {
+	return slices.ContainsFunc(s.workingDirs(), func(dir string) bool { return realpath.Within(dir, file) })
 }
 
 func (s *Set) index(list List) termIndex {
@@ -78,7 +87,8 @@ func indexTerms(rules []Rule, list List, at Place) termIndex {
 				x[t.field] = &termList{}
 			}
 			l := x[t.field]
-			l.terms, l.carveOuts = append(l.terms, t), l.carveOuts || t.carveOut
+			l.terms = append(l.terms, t)
+			l.carveOuts = l.carveOuts || t.carveOut
 		}
 	}
 	for _, l := range x {
@@ -121,7 +131,8 @@ func (l *termList) match(text string) match {
 }
 
 func (l *termList) matchIf(text string, counts func(term) bool) match {
-	found, matching := noMatch, l.matching(text)
+	found := noMatch
+	matching := l.matching(text)
 	for _, i := range matching {
 		if t := l.terms[i]; !t.carveOut && counts(t) && (!t.relative || !l.carveOuts) {
 			found = found.or(t.match())
@@ -147,7 +158,7 @@ func (l *termList) matchInOrder(file string, matching []int) match {
 	for level := file; level != "/" && level != "."; level = path.Dir(level) {
 		for _, i := range slices.Backward(matching) {
 			t := l.terms[i]
-			if !t.relative || t.foldersOnly && level == file || !t.own.Match(level) {
+			if !t.relative || (t.foldersOnly && level == file) || !t.own.Match(level) {
 				continue
 			}
 			if !t.carveOut {

@@ -6,6 +6,7 @@ import (
 
 	"fleet/internal/rule/glob"
 	"fleet/internal/rule/lazyregexp"
+	"fleet/internal/system/realpath"
 )
 
 // This file writes rules and reads their parts, so that no other package handles a rule's text.
@@ -63,9 +64,14 @@ func ForExtension(tool, dir, ext string, at Place) Rule {
 }
 
 func forPath(tool, file, suffix string, at Place) Rule {
-	anchor, file := "/", path.Clean(file)
-	if within(at.project(), file) && (file != at.project() || suffix != "") && at.project() != "/" {
-		anchor, file = "", strings.TrimPrefix(file, at.project())
+	file = path.Clean(file)
+	project := at.project()
+	// The project itself cannot be written from the project, since Read(/) names nothing.
+	isBelowProject := realpath.Within(project, file) && (file != project || suffix != "")
+	anchor := "/"
+	if isBelowProject && project != "/" {
+		anchor = ""
+		file = strings.TrimPrefix(file, project)
 	}
 	return withContent(toolNamed(tool).judgedBy(), anchor+escapePath(strings.TrimSuffix(file, "/"))+suffix)
 }
@@ -73,7 +79,8 @@ func forPath(tool, file, suffix string, at Place) Rule {
 // ForCall returns the narrowest rule that matches a call, if a rule can be written for it.
 // Whether that rule is enough to allow the call is for [Set.Judge] to say.
 func ForCall(c Call, at Place) (Rule, bool) {
-	r, tool := ForTool(c.Tool), toolNamed(c.Tool)
+	r := ForTool(c.Tool)
+	tool := toolNamed(c.Tool)
 	switch tool.Subject {
 	case CommandSubject:
 		if tool.judgedBy() != "Bash" {
@@ -90,7 +97,9 @@ func ForCall(c Call, at Place) (Rule, bool) {
 	default:
 	}
 	wild := tool.Subject != PathSubject && strings.Contains(r.text, "*")
-	if _, name, isMCP := c.MCP(); wild || isMCP && name == "" || r.Matches(Allow, c, at) != Yes {
+	_, name, isMCP := c.MCP()
+	isWholeServer := isMCP && name == ""
+	if wild || isWholeServer || r.Matches(Allow, c, at) != Yes {
 		return Rule{}, false
 	}
 	return r, true
@@ -135,7 +144,8 @@ func (r Rule) Words() (words []string, wildcard bool) {
 	t := commandTerm(r.Content())
 	prefix := t.pattern.Prefix()
 	words = strings.Fields(prefix)
-	if !t.exact && len(words) > 0 && !strings.HasSuffix(prefix, " ") && !t.pattern.Equal(glob.Literal(prefix).OrFollowedBy(' ')) {
+	endsAtWord := t.exact || strings.HasSuffix(prefix, " ") || t.pattern.Equal(glob.Literal(prefix).OrFollowedBy(' '))
+	if !endsAtWord && len(words) > 0 {
 		words = words[:len(words)-1]
 	}
 	return words, !t.exact
@@ -175,7 +185,8 @@ func (r Rule) LiteralPath(at Place) (file string, whole bool) {
 		return "", false
 	}
 	literal, rest := cutLiteralPath("/" + pattern)
-	return path.Join(at.dirOfAnchor(anchor), literal), (anchor != NoAnchor || !atAnyDepth(pattern)) && (rest == "" || rest == "/**")
+	isOnePlace := anchor != NoAnchor || !atAnyDepth(pattern)
+	return path.Join(at.dirOfAnchor(anchor), literal), isOnePlace && (rest == "" || rest == "/**")
 }
 
 // Reanchored returns a path rule that starts at anchor as one that starts at the absolute

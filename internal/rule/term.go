@@ -28,6 +28,11 @@ func (f field) subject() Subject {
 	return toolNamed(f.tool).Subject
 }
 
+// sharesTextsWith reports whether the patterns of two fields can be compared, as those of Read and Edit can.
+func (f field) sharesTextsWith(other field) bool {
+	return f == other || (f.subject() == PathSubject && other.subject() == PathSubject)
+}
+
 // term is one pattern of a rule. Most rules have one. A rule that Claude Code skips has
 // none, and a deny of a path behind a symlink has two.
 type term struct {
@@ -82,7 +87,7 @@ func subjectTerms(tool Tool, content string, list List, at Place) []term {
 		return pathTerms(content, list, at)
 	case tool.Subject == URLSubject:
 		host := strings.TrimRight(strings.ToLower(strings.TrimPrefix(content, "domain:")), ".")
-		return []term{{pattern: glob.Host(host), unsure: strings.ContainsFunc(host, func(c rune) bool { return c > unicode.MaxASCII })}}
+		return []term{{pattern: glob.Host(host), unsure: strings.ContainsFunc(host, isNotASCII)}}
 	case tool.Name == "Skill":
 		return []term{{pattern: skillPattern(content)}}
 	case tool.Name == "Agent":
@@ -111,7 +116,8 @@ func (r Rule) NamesParameter() bool {
 // parameter reads a specifier as name:value.
 func (r Rule) parameter(tool Tool, known bool) (name, value string, ok bool) {
 	name, value, ok = strings.Cut(r.Content(), ":")
-	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	name = strings.TrimSpace(name)
+	value = strings.TrimSpace(value)
 	listed := known && tool.Field != ""
 	return name, value, ok && name != "" && value != "" && (!listed || slices.Contains(tool.Parameters, name))
 }
@@ -160,7 +166,8 @@ func splitAtStars(pattern string) []string {
 			i++
 			literal = append(literal, pattern[i])
 		case c == '*':
-			literals, literal = append(literals, string(literal)), nil
+			literals = append(literals, string(literal))
+			literal = nil
 		default:
 			literal = append(literal, c)
 		}

@@ -41,22 +41,46 @@ type Tool struct {
 var tools = []Tool{
 	{Name: "Bash", Subject: CommandSubject, Field: "command", Unlisted: No, Parameters: commandParameters},
 	{Name: "PowerShell", Subject: CommandSubject, Field: "command", Unlisted: No, Parameters: commandParameters},
-	{Name: "Monitor", Subject: CommandSubject, Field: "command", RulesOf: "Bash", Unlisted: No, Parameters: []string{"description", "timeout_ms", "persistent"}},
+	{
+		Name: "Monitor", Subject: CommandSubject, Field: "command", RulesOf: "Bash", Unlisted: No,
+		Parameters: []string{"description", "timeout_ms", "persistent"},
+	},
 
-	{Name: "Read", Subject: PathSubject, Field: "file_path", Unlisted: No, Parameters: []string{"offset", "limit", "pages"}},
-	{Name: "Glob", Subject: PathSubject, Field: "path", RulesOf: "Read", Unlisted: No, Parameters: []string{"pattern"}},
-	{Name: "Grep", Subject: PathSubject, Field: "path", RulesOf: "Read", Unlisted: No, Parameters: []string{"pattern", "glob", "type", "output_mode"}},
-	{Name: "Edit", Subject: PathSubject, Field: "file_path", Unlisted: No, Parameters: []string{"old_string", "new_string", "replace_all"}},
-	{Name: "Write", Subject: PathSubject, Field: "file_path", RulesOf: "Edit", Unlisted: No, Parameters: []string{"content"}},
+	{
+		Name: "Read", Subject: PathSubject, Field: "file_path", Unlisted: No,
+		Parameters: []string{"offset", "limit", "pages"},
+	},
+	{
+		Name: "Glob", Subject: PathSubject, Field: "path", RulesOf: "Read", Unlisted: No,
+		Parameters: []string{"pattern"},
+	},
+	{
+		Name: "Grep", Subject: PathSubject, Field: "path", RulesOf: "Read", Unlisted: No,
+		Parameters: []string{"pattern", "glob", "type", "output_mode"},
+	},
+	{
+		Name: "Edit", Subject: PathSubject, Field: "file_path", Unlisted: No,
+		Parameters: []string{"old_string", "new_string", "replace_all"},
+	},
+	{
+		Name: "Write", Subject: PathSubject, Field: "file_path", RulesOf: "Edit", Unlisted: No,
+		Parameters: []string{"content"},
+	},
 	{Name: "MultiEdit", Subject: PathSubject, Field: "file_path", RulesOf: "Edit", Unlisted: No},
-	{Name: "NotebookEdit", Subject: PathSubject, Field: "notebook_path", RulesOf: "Edit", Unlisted: No, Parameters: []string{"cell_id", "cell_type", "edit_mode", "new_source"}},
+	{
+		Name: "NotebookEdit", Subject: PathSubject, Field: "notebook_path", RulesOf: "Edit", Unlisted: No,
+		Parameters: []string{"cell_id", "cell_type", "edit_mode", "new_source"},
+	},
 
 	{Name: "WebFetch", Subject: URLSubject, Field: "url", Unlisted: No, Parameters: []string{"prompt"}},
 	{Name: "WebSearch", Field: "query", Unlisted: No},
 	{Name: "Skill", Subject: NameSubject, Field: "skill", Parameters: []string{"args"}},
 	{
 		Name: "Agent", OldNames: []string{"Task"}, Subject: NameSubject, Field: "subagent_type", Unlisted: Yes,
-		Parameters: []string{"description", "isolation", "mode", "model", "name", "prompt", "run_in_background", "subagent_type", "team_name"},
+		Parameters: []string{
+			"description", "isolation", "mode", "model", "name", "prompt", "run_in_background", "subagent_type",
+			"team_name",
+		},
 	},
 
 	{Name: "AskUserQuestion", Unlisted: No},
@@ -179,7 +203,7 @@ func MCPName(name string) string {
 }
 
 func isAlphanumeric(c rune) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+	return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') || ('0' <= c && c <= '9')
 }
 
 // splitMCP takes apart mcp__SERVER or mcp__SERVER__TOOL.

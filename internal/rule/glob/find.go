@@ -81,7 +81,11 @@ func (s *search) advance(from *position, c rune) *position {
 	for i, p := range s.patterns {
 		s.steps += len(from.states[i]) + 1
 		states := p.step(nil, from.states[i], c)
-		if i < s.required && len(states) == 0 || i >= s.required && p.acceptsAnyRest(states) {
+		isRequired := i < s.required
+		if isRequired && len(states) == 0 {
+			return nil
+		}
+		if !isRequired && p.acceptsAnyRest(states) {
 			return nil
 		}
 		next.states[i] = states

@@ -14,7 +14,8 @@ func Gitignore(dir, pattern string) Pattern {
 	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
-	names := slices.CompactFunc(strings.Split(strings.TrimPrefix(pattern, "/"), "/"), func(a, b string) bool { return a == "**" && b == "**" })
+	names := strings.Split(strings.TrimPrefix(pattern, "/"), "/")
+	names = slices.CompactFunc(names, func(a, b string) bool { return a == "**" && b == "**" })
 	for i, name := range names {
 		switch last := i == len(names)-1; {
 		case name == "**" && last:
@@ -68,7 +69,8 @@ type class struct {
 func readClass(body []rune) class {
 	var c class
 	if len(body) > 1 && (body[0] == '!' || body[0] == '^') {
-		c.negated, body = true, body[1:]
+		c.negated = true
+		body = body[1:]
 	}
 	var ranges []rune
 	for i := 0; i < len(body); i++ {
@@ -83,7 +85,10 @@ func readClass(body []rune) class {
 }
 
 func (c class) holds(char rune, ignoreCase bool) bool {
-	listed := c.lists(char) || ignoreCase && (c.lists(unicode.ToLower(char)) || c.lists(unicode.ToUpper(char)))
+	listed := c.lists(char)
+	if ignoreCase && !listed {
+		listed = c.lists(unicode.ToLower(char)) || c.lists(unicode.ToUpper(char))
+	}
 	return char != '/' && listed != c.negated
 }
 

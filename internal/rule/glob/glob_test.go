@@ -77,7 +77,8 @@ func TestMatchingAgreesWithThePlainAutomaton(t *testing.T) {
 func TestTakesAllOfAgreesWithFindAndWithThePlainAutomaton(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for proofs := 0; proofs < 1000; {
-		p, q := randomPattern(random), randomPattern(random)
+		p := randomPattern(random)
+		q := randomPattern(random)
 		if !p.TakesAllOf(q) {
 			continue
 		}

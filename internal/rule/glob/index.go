@@ -37,7 +37,8 @@ func NewIndex(patterns []Pattern) Index {
 func fileByKey(patterns []Pattern) map[string][]int {
 	byKey := make(map[string][]int, len(patterns))
 	for i, p := range patterns {
-		best, bestCost := "", len(patterns)+keyLength*keyLength
+		best := ""
+		bestCost := len(patterns) + keyLength*keyLength
 		// The end of a pattern is more often its own than the start is.
 		for _, literal := range slices.Backward(p.literals()) {
 			length := min(len(literal), keyLength)
@@ -45,7 +46,8 @@ func fileByKey(patterns []Pattern) map[string][]int {
 				key := literal[end-length : end]
 				// A short key is in more texts.
 				if cost := len(byKey[key]) + (keyLength-length)*keyLength; cost < bestCost {
-					best, bestCost = key, cost
+					best = key
+					bestCost = cost
 				}
 			}
 		}
@@ -69,7 +71,8 @@ func (p Pattern) literals() []string {
 		case length < 0:
 			length = len(rest)
 		}
-		literals, rest = append(literals, strings.ToLower(string(rest[:length]))), rest[length:]
+		literals = append(literals, strings.ToLower(string(rest[:length])))
+		rest = rest[length:]
 	}
 	return literals
 }
@@ -99,7 +102,8 @@ func (x Index) mayMatch(text string) []int {
 	for start := range len(text) {
 		for end := start + 1; end <= min(start+keyLength, len(text)); end++ {
 			if key := text[start:end]; len(byKey[key]) > 0 && !seen[key] {
-				found, seen[key] = append(found, byKey[key]...), true
+				found = append(found, byKey[key]...)
+				seen[key] = true
 			}
 		}
 	}
@@ -119,13 +123,20 @@ func sortByPrefix(patterns []Pattern) []prefixed {
 // MayOverlap returns every pattern that shares a text with p, among others that
 // start as p does.
 func (x Index) MayOverlap(p Pattern) []int {
-	sorted, prefix := x.byPrefix(), strings.ToLower(p.Prefix())
+	sorted := x.byPrefix()
+	prefix := strings.ToLower(p.Prefix())
 	var found []int
 	for length := range len(prefix) + 1 {
 		start := prefix[:length]
-		i, _ := slices.BinarySearchFunc(sorted, start, func(e prefixed, text string) int { return cmp.Compare(e.prefix, text) })
-		for ; i < len(sorted) && (sorted[i].prefix == start || start == prefix && strings.HasPrefix(sorted[i].prefix, prefix)); i++ {
-			found = append(found, sorted[i].at)
+		i, _ := slices.BinarySearchFunc(sorted, start, func(e prefixed, text string) int {
+			return cmp.Compare(e.prefix, text)
+		})
+		for _, entry := range sorted[i:] {
+			extendsPrefix := start == prefix && strings.HasPrefix(entry.prefix, prefix)
+			if entry.prefix != start && !extendsPrefix {
+				break
+			}
+			found = append(found, entry.at)
 		}
 	}
 	slices.Sort(found)

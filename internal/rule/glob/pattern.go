@@ -59,7 +59,8 @@ func Host(pattern string) Pattern {
 	}
 	var p Pattern
 	if rest, ok := strings.CutPrefix(pattern, "*."); ok {
-		p.items, pattern = []rune{labelChar, anyText, '.'}, rest
+		p.items = []rune{labelChar, anyText, '.'}
+		pattern = rest
 	}
 	for _, c := range pattern {
 		if c == '*' {
@@ -157,7 +158,9 @@ func (p Pattern) read(text string, states, spare []int) []int {
 		if len(states) == 0 || p.acceptsAnyRest(states) {
 			break
 		}
-		states, spare = p.step(spare[:0], states, c), states
+		next := p.step(spare[:0], states, c)
+		spare = states
+		states = next
 	}
 	return states
 }
@@ -202,7 +205,7 @@ func (p Pattern) step(next, states []int, c rune) []int {
 func (p Pattern) takes(item, c rune) bool {
 	switch {
 	case item >= 0:
-		return item == c || p.ignoreCase && unicode.ToLower(item) == unicode.ToLower(c)
+		return item == c || (p.ignoreCase && unicode.ToLower(item) == unicode.ToLower(c))
 	case item == anyName, item == nameChar:
 		return c != '/'
 	case item == anyLabel, item == labelChar:
@@ -214,11 +217,13 @@ func (p Pattern) takes(item, c rune) bool {
 }
 
 func (p Pattern) accepts(states []int) bool {
-	return slices.ContainsFunc(states, func(state int) bool { return state == len(p.items) || p.items[state] == mayEnd })
+	return slices.ContainsFunc(states, p.mayEndAt)
 }
+
+func (p Pattern) mayEndAt(state int) bool { return state == len(p.items) || p.items[state] == mayEnd }
 
 func (p Pattern) acceptsAnyRest(states []int) bool {
 	return slices.ContainsFunc(states, func(state int) bool {
-		return state < len(p.items) && p.items[state] == anyText && (state+1 == len(p.items) || p.items[state+1] == mayEnd)
+		return state < len(p.items) && p.items[state] == anyText && p.mayEndAt(state+1)
 	})
 }

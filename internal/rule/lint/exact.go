@@ -5,10 +5,11 @@ import (
 	"sync"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/shell"
 )
 
-// readOnlyCommands is [rule.ReadOnlyExamples], worked out once.
-var readOnlyCommands = sync.OnceValue(rule.ReadOnlyExamples)
+// readOnlyCommands is [shell.ReadOnlyExamples], worked out once.
+var readOnlyCommands = sync.OnceValue(shell.ReadOnlyExamples)
 
 // MissedWithArguments finds a call that the role can make, and that is the command of an exact
 // deny with more arguments. The deny Bash(git) misses git status in this way.

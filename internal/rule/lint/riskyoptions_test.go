@@ -30,13 +30,15 @@ func TestAWildcardIsRiskyOnlyIfItTakesInARiskyOption(t *testing.T) {
 
 func TestTheOfferedDeniesCloseAWildcard(t *testing.T) {
 	t.Parallel()
-	for _, spec := range []string{"git fetch *", "git push *", "docker build *", "go test *", "pnpm test *", "rg *", "sort *"} {
+	specs := []string{"git fetch *", "git push *", "docker build *", "go test *", "pnpm test *", "rg *", "sort *"}
+	for _, spec := range specs {
 		allow := rule.Parse("Bash(" + spec + ")")
 		var denies []rule.Rule
 		for _, option := range lint.RiskyOptions(rule.NewSet(nil, nil, nil, rule.Place{}), allow) {
 			denies = append(denies, option.Deny)
 		}
-		if left := lint.RiskyOptions(rule.NewSet(nil, denies, nil, rule.Place{}), allow); len(denies) == 0 || len(left) > 0 {
+		left := lint.RiskyOptions(rule.NewSet(nil, denies, nil, rule.Place{}), allow)
+		if len(denies) == 0 || len(left) > 0 {
 			t.Errorf("under %q, %s takes in %+v", denies, allow, left)
 		}
 	}

@@ -74,7 +74,10 @@ var riskyCommands = []riskyCommand{
 	{programs: []string{"hg"}, options: []riskyOption{withStem("--config", "--config=hooks.pre-log=PROGRAM")}},
 	{
 		programs: []string{"jj"},
-		options:  []riskyOption{withStem("--config", "--config=ui.pager=PROGRAM"), withStem("--tool", "--tool=PROGRAM")},
+		options: []riskyOption{
+			withStem("--config", "--config=ui.pager=PROGRAM"),
+			withStem("--tool", "--tool=PROGRAM"),
+		},
 	},
 	{
 		programs: []string{"rg"},

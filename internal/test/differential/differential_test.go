@@ -10,7 +10,8 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
 	"fleet/internal/rule"
-	"fleet/internal/rule/ruletest"
+	"fleet/internal/rule/shell"
+	"fleet/internal/test/ruletest"
 	"fleet/internal/verify/probe/probetest"
 )
 
@@ -34,15 +35,15 @@ type tally struct {
 
 func newTally(t *testing.T, build probetest.Build) *tally {
 	t.Helper()
-	site := ruletest.NewSite(t)
-	site.Plant(t, files...)
+	site := ruletest.NewSampleSite(t)
 	return &tally{T: t, site: site, build: build}
 }
 
 // judge returns the build's verdicts, and fails the test where the model is sure of another.
 func (t *tally) judge(p ruletest.Policy, calls []rule.Call) []ruletest.Result {
 	t.Helper()
-	model, results := p.Set(t.site), t.site.Judge(t, t.build, p, calls...)
+	model := p.Set(t.site)
+	results := t.site.Judge(t, t.build, p, calls...)
 	for i, result := range results {
 		t.verdicts++
 		if result.Allowed == rule.Yes {
@@ -51,7 +52,8 @@ func (t *tally) judge(p ruletest.Policy, calls []rule.Call) []ruletest.Result {
 		if v := model.Judge(calls[i]); v.Allowed == rule.Unknown {
 			t.unknown++
 		} else if v.Allowed != result.Allowed {
-			t.Errorf("%q: the model says %s, since %s; the build says %.120q\ndeny %v", calls[i], v.Allowed, v.Because(), result.Text, p.Deny)
+			t.Errorf("%q: the model says %s, since %s; the build says %.120q\ndeny %v",
+				calls[i], v.Allowed, v.Because(), result.Text, p.Deny)
 		}
 	}
 	return results
@@ -65,7 +67,11 @@ func policyOf(p ruletest.Policy) policy.Policy {
 func (t *tally) round(g generator) {
 	before := g.policy()
 	wanted := g.edit(before)
-	states := change.States{OnDisk: policyOf(before), Wanted: policyOf(wanted), Place: func() rule.Place { return t.site.Place }}
+	states := change.States{
+		OnDisk: policyOf(before),
+		Wanted: policyOf(wanted),
+		Place:  func() rule.Place { return t.site.Place },
+	}
 	changes := states.Changes()
 	states.AddExamples(changes, len(changes))
 	var examples []rule.Call
@@ -76,7 +82,8 @@ func (t *tally) round(g generator) {
 	}
 	calls := slices.Concat(examples, g.calls(callsPerPolicy))
 	safe := states.WithoutGains()
-	was, is := t.judge(before, calls), t.judge(ruletest.Policy{Allow: safe.Allow, Deny: safe.Deny, Directories: safe.Directories}, calls)
+	was := t.judge(before, calls)
+	is := t.judge(ruletest.Policy{Allow: safe.Allow, Deny: safe.Deny, Directories: safe.Directories}, calls)
 	for i, call := range calls {
 		if was[i].Allowed == rule.No && is[i].Allowed == rule.Yes {
 			t.Errorf("%q is gained by changes that are called safe: %+v", call, changes)
@@ -100,7 +107,8 @@ func TestTheModelAndTheDiffAgreeWithTheBuilds(t *testing.T) {
 		for round := range uint64(*rounds) {
 			sum.round(generator{rand.New(rand.NewPCG(*seed+round, 0)), sum.site})
 		}
-		t.Logf("%d verdicts, of which %d allow; the model says unknown for %d; %d examples", sum.verdicts, sum.allowed, sum.unknown, sum.examples)
+		t.Logf("%d verdicts, of which %d allow; the model says unknown for %d; %d examples",
+			sum.verdicts, sum.allowed, sum.unknown, sum.examples)
 		if sum.unknown*10 > sum.verdicts || sum.allowed*4 < sum.verdicts || sum.examples == 0 {
 			t.Error("too few verdicts are known, too few calls are allowed, or no example was tried")
 		}
@@ -110,7 +118,7 @@ func TestTheModelAndTheDiffAgreeWithTheBuilds(t *testing.T) {
 func TestTheTableOfReadOnlyCommandsAgreesWithTheBuilds(t *testing.T) {
 	t.Parallel()
 	var calls []rule.Call
-	for _, command := range rule.ReadOnlyExamples() {
+	for _, command := range shell.ReadOnlyExamples() {
 		calls = append(calls, rule.Call{Tool: "Bash", Input: command})
 	}
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {

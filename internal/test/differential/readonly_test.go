@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"fleet/internal/rule"
-	"fleet/internal/rule/ruletest"
+	"fleet/internal/test/ruletest"
 	"fleet/internal/verify/probe/probetest"
 )
 

@@ -33,10 +33,11 @@ func Check(t *testing.T, property func(*rapid.T)) {
 
 // The pools are small and overlap, so that rules often cover, repeat and carve.
 var (
-	rules = rapid.SampledFrom([]rule.Rule{
-		rule.Parse("Bash"), rule.Parse("Bash(git *)"), rule.Parse("Bash(git log *)"), rule.Parse("Bash(git log:*)"), rule.Parse("Bash(git log)"), rule.Parse("Bash(ls*)"), rule.Parse(`Bash(a && b <"é">)`),
-		rule.Parse("Read"), rule.Parse("Read(/a/**)"), rule.Parse("Read(/a/b/**)"), rule.Parse("Read(/a/b/c)"), rule.Parse("Read(!/a/b/**)"), rule.Parse("Read(!/a/b/c)"), rule.Parse("mcp__db"), rule.Parse("mcp__db__drop"),
-	})
+	rules = rapid.SampledFrom(rule.ParseAll(
+		"Bash", "Bash(git *)", "Bash(git log *)", "Bash(git log:*)", "Bash(git log)", "Bash(ls*)", `Bash(a && b <"é">)`,
+		"Read", "Read(/a/**)", "Read(/a/b/**)", "Read(/a/b/c)", "Read(!/a/b/**)", "Read(!/a/b/c)", "mcp__db",
+		"mcp__db__drop",
+	))
 	settings = rapid.SampledFrom([]policy.Setting{
 		{Path: []string{"model"}, Value: []byte(`"opus"`)},
 		{Path: []string{"model"}, Value: []byte(`"haiku"`)},
@@ -54,12 +55,14 @@ var (
 
 // Policy draws a policy.
 func Policy(t *rapid.T, label string) policy.Policy {
+	directories := rapid.SampledFrom([]string{"../a", "/b"})
+	eventOf := func(h policy.Handler) string { return h.Event }
 	return policy.Policy{
 		Allow:       rapid.SliceOfN(rules, 0, 5).Draw(t, label+" allow"),
 		Deny:        rapid.SliceOfN(rules, 0, 5).Draw(t, label+" deny"),
-		Directories: rapid.SliceOfDistinct(rapid.SampledFrom([]string{"../a", "/b"}), rapid.ID).Draw(t, label+" directories"),
+		Directories: rapid.SliceOfDistinct(directories, rapid.ID).Draw(t, label+" directories"),
 		Settings:    rapid.SliceOfDistinct(settings, policy.Setting.Key).Draw(t, label+" settings"),
-		Handlers:    rapid.SliceOfDistinct(handlers, func(h policy.Handler) string { return h.Event }).Draw(t, label+" handlers"),
+		Handlers:    rapid.SliceOfDistinct(handlers, eventOf).Draw(t, label+" handlers"),
 	}
 }
 
@@ -88,12 +91,18 @@ func Settings(t *rapid.T) (text string, foreign []string) {
 	}
 	const stale = `{"type":"command","command":"/old/fleet-hook --event PermissionRequest"}`
 	group := join("[", "]", append(some(stale), theirs(`{ "command":"a && b",  "type":"command" }`)...))
-	hooks := append(theirs(`"SessionStart" : [ {"hooks":[]} ]`), some(
-		fmt.Sprintf(`"PermissionRequest":[{"matcher":%s,"hooks":%s}]`, jsonedit.Encode(rapid.SampledFrom([]string{"", "Bash"}).Draw(t, "matcher")), group))...)
-	permissions := append(theirs(`"ask":[ "WebFetch" ]`), some(`"defaultMode":"auto"`, `"allow":`+list(t), `"deny":`+list(t))...)
-	top := append(
-		theirs(`"big":123456789012345678901234567890`, `"x\u0041" :1.50e+3`, "\"deep\":{\"a\":[ null,\n\t{ }]}", `"é":"<&>\/"`),
-		`"permissions":`+gap()+join("{", "}", permissions), `"hooks":`+gap()+join("{", "}", hooks), `"env":`+join("{", "}", theirs(`"TOKEN":  "t"`)),
+	hooks := theirs(`"SessionStart" : [ {"hooks":[]} ]`)
+	matcher := jsonedit.Encode(rapid.SampledFrom([]string{"", "Bash"}).Draw(t, "matcher"))
+	hooks = append(hooks, some(fmt.Sprintf(`"PermissionRequest":[{"matcher":%s,"hooks":%s}]`, matcher, group))...)
+	permissions := theirs(`"ask":[ "WebFetch" ]`)
+	permissions = append(permissions, some(`"defaultMode":"auto"`, `"allow":`+list(t), `"deny":`+list(t))...)
+	top := theirs(
+		`"big":123456789012345678901234567890`, `"x\u0041" :1.50e+3`, "\"deep\":{\"a\":[ null,\n\t{ }]}", `"é":"<&>\/"`,
+	)
+	top = append(top,
+		`"permissions":`+gap()+join("{", "}", permissions),
+		`"hooks":`+gap()+join("{", "}", hooks),
+		`"env":`+join("{", "}", theirs(`"TOKEN":  "t"`)),
 	)
 	text = gap() + join("{", "}", top) + gap()
 	if !json.Valid([]byte(text)) {

@@ -92,7 +92,7 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.ToolUse, 
 	tb.Helper()
 	for _, call := range calls[:min(len(calls), callsPerTurn)] {
 		tool, _ := rule.LookupTool(call.Tool)
-		if call.Dir != "" || tool.Subject == rule.CommandSubject && tool.Name != "Bash" {
+		if call.Dir != "" || (tool.Subject == rule.CommandSubject && tool.Name != "Bash") {
 			tb.Fatalf("%s cannot be put to a build: only Bash has a null shell, and it stays in the project", call)
 		}
 		if tool.Subject == rule.PathSubject {
@@ -101,7 +101,10 @@ func (s Site) nextTurn(tb testing.TB, calls []rule.Call) (turn []probe.ToolUse, 
 			if !s.CanJudge(call) {
 				tb.Fatalf("%s would really run, and lies below a file or outside the site %s", call, s.Root)
 			}
-			if slices.ContainsFunc(written, func(other string) bool { return strings.HasPrefix(target, other) || strings.HasPrefix(other, target) }) {
+			collides := func(other string) bool {
+				return strings.HasPrefix(target, other) || strings.HasPrefix(other, target)
+			}
+			if slices.ContainsFunc(written, collides) {
 				break
 			}
 			if tool.Name == "Edit" || tool.RulesOf == "Edit" {

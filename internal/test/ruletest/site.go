@@ -26,10 +26,25 @@ type Site struct {
 func NewSite(tb testing.TB) Site {
 	tb.Helper()
 	root := probetest.Dir(tb)
-	s := Site{root, rule.Place{Project: filepath.Join(root, "project"), Home: filepath.Join(root, "home"), Resolve: realpath.Of}}
+	s := Site{Root: root, Place: rule.Place{
+		Project: filepath.Join(root, "project"),
+		Home:    filepath.Join(root, "home"),
+		Resolve: realpath.Of,
+	}}
 	probetest.Trust(tb, s.Place.Home, s.Place.Project)
 	must(tb, os.Mkdir(s.Place.Project, 0o700))
 	return s
+}
+
+// NewSampleSite returns a site with the files that generated calls name. Calls also name some that are missing.
+func NewSampleSite(tb testing.TB) Site {
+	tb.Helper()
+	site := NewSite(tb)
+	site.Plant(tb,
+		"go.mod", "README.md", ".env", "src/main.go", "src/util/text.go", "docs/guide.md", "keys/api.key", "out/log",
+		"../shared/notes.md", "../data/rows.csv", "vault -> ../shared",
+	)
+	return site
 }
 
 // Plant makes files, given by paths from the project. "a/" is a folder, and "a -> b" a symlink.
