@@ -115,7 +115,8 @@ func (run Run) prepareLogs() {
 	})
 	for i, err := range errs {
 		if err != nil {
-			run.Plan.Warnings.Add(diag.Pos{File: run.Store.Logs()}, "refusals in role %s will not be logged: %w", roles[i].Role, err).
+			const problem = "refusals in role %s will not be logged: %w"
+			run.Plan.Warnings.Add(diag.Pos{File: run.Store.Logs()}, problem, roles[i].Role, err).
 				Hintf("move aside what stands in place of its log folder, and sync again")
 		}
 	}
@@ -124,7 +125,8 @@ func (run Run) prepareLogs() {
 // revokeRuns ends the runs that hold what their roles have lost. It looks at roles that did not
 // change too, in case an earlier command was killed before it got this far.
 func (run Run) revokeRuns(roles []*plan.Role) error {
-	ended, errs := make([]int, len(roles)), make([]error, len(roles))
+	ended := make([]int, len(roles))
+	errs := make([]error, len(roles))
 	parallel.Each(context.Background(), len(roles), runtime.GOMAXPROCS(0), nil, func(i int) {
 		if r := roles[i]; r.After != nil && !r.Failed() {
 			ended[i], errs[i] = run.revokeRunsOf(r)
@@ -133,11 +135,14 @@ func (run Run) revokeRuns(roles []*plan.Role) error {
 	var failures *multierror.Error
 	for i, r := range roles {
 		if errs[i] != nil && !r.Stopped {
-			failures = multierror.Append(failures, diag.Errorf("a run of role %s may keep what the role has lost: %w", r.Role, errs[i]).
-				Hintf("run fleet stop %s, and remove runs from the role's log folder before you resume it", r.Role))
+			problem := diag.Errorf("a run of role %s may keep what the role has lost: %w", r.Role, errs[i]).
+				Hintf("run fleet stop %s, and remove runs from the role's log folder before you resume it", r.Role)
+			failures = multierror.Append(failures, problem)
 		}
 		if ended[i] > 0 {
-			run.Plan.Warnings.Add(diag.Pos{}, "%s of role %s will end at the next call, since the role has lost something that was passed on the command line", diag.Count(ended[i], "run"), r.Role)
+			const notice = "%s of role %s will end at the next call, " +
+				"since the role has lost something that was passed on the command line"
+			run.Plan.Warnings.Add(diag.Pos{}, notice, diag.Count(ended[i], "run"), r.Role)
 		}
 	}
 	return failures.ErrorOrNil()

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"os"
 
@@ -18,6 +19,9 @@ func openWriterAndReopen(ctx context.Context, f *Fleet, o WriteOptions) (*writer
 		// A pipe can be read only once.
 		return w, f, nil
 	}
+	if f.manifestIsUnchanged() {
+		return w, f, nil
+	}
 	current, err := Open(f.config, f.globs)
 	if err != nil {
 		w.close()
@@ -28,6 +32,21 @@ func openWriterAndReopen(ctx context.Context, f *Fleet, o WriteOptions) (*writer
 		return openWriterAndReopen(ctx, current, o)
 	}
 	return w, current, nil
+}
+
+// manifestIsUnchanged reports whether opening the fleet again would give the same roles. Only a manifest of one
+// file is judged, since with included files the roles also depend on what the globs match and on the record.
+func (f *Fleet) manifestIsUnchanged() bool {
+	m := f.Manifest
+	if len(m.Include) > 0 {
+		return false
+	}
+	src, err := f.config.source()
+	if err != nil || src.Name != m.Name || src.Dir != m.Dir {
+		return false
+	}
+	text, err := src.Read()
+	return err == nil && bytes.Equal(text, m.Texts[m.Name])
 }
 
 // problemsSince returns the manifest's warnings and mistakes, unless it has the text of

@@ -27,10 +27,12 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	for _, role := range base.Roles {
 		formerDirs[role.Name] = role.Dir
 	}
-	from, to, ceiling := declaredIn(base), declaredIn(next), ceilingChanges(base, next)
+	from := declaredIn(base)
+	to := declaredIn(next)
+	ceiling := ceilingChanges(base, next)
 	for _, role := range next.Roles {
 		if manifest.Matches(globs, role.Name) {
-			r := step(from, to, ceiling, before[role.Dir], role)
+			r := planBetween(from, to, ceiling, before[role.Dir], role)
 			if old, known := formerDirs[role.Name]; known && old != role.Dir {
 				r.Changes = append(r.Changes, movedChange(old, role.Dir))
 			}
@@ -47,7 +49,8 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	return p
 }
 
-func step(base, next declared, ceiling []change.Change, was, role *policy.Role) *Role {
+// planBetween plans the step from one version of a role to the next. was is nil for a new role.
+func planBetween(base, next declared, ceiling []change.Change, was, role *policy.Role) *Role {
 	r := &Role{Target: state.TargetOf(role), Action: Create}
 	wanted := next.written(role)
 	if was == nil {
@@ -85,8 +88,8 @@ func step(base, next declared, ceiling []change.Change, was, role *policy.Role) 
 	return r
 }
 
-// declared uses only the manifest's own options, so that the result is the same
-// on every machine.
+// declared is a manifest with only the options that it sets itself, so that a comparison
+// gives the same result on every machine.
 type declared struct {
 	*manifest.Manifest
 	options manifest.Options
@@ -94,7 +97,10 @@ type declared struct {
 }
 
 func declaredIn(m *manifest.Manifest) declared {
-	o := manifest.Options{Hook: cmp.Or(m.Options.Hook, hookcmd.ProgramName), StateDir: cmp.Or(m.Options.StateDir, m.DefaultStateDir())}
+	o := manifest.Options{
+		Hook:     cmp.Or(m.Options.Hook, hookcmd.ProgramName),
+		StateDir: cmp.Or(m.Options.StateDir, m.DefaultStateDir()),
+	}
 	return declared{m, o, newSites(m, o, nil)}
 }
 
@@ -121,14 +127,17 @@ func roleChanges(before, options manifest.Options, was, role *policy.Role) []cha
 		if fmt.Sprint(old) == fmt.Sprint(value) {
 			return
 		}
-		c := change.Change{Op: change.Modify, Kind: change.Role, Value: fmt.Sprintf("%s: %s (was %s)", key, show(value), show(old))}
+		text := fmt.Sprintf("%s: %s (was %s)", key, show(value), show(old))
+		c := change.Change{Op: change.Modify, Kind: change.Role, Value: text}
 		if widens {
 			c.Effect = change.Widens
 		}
 		changes = append(changes, c)
 	}
 	note("name", was.Name, role.Name, false)
-	note("hosts", was.Hosts, role.Hosts, len(was.Hosts) > 0 && (len(role.Hosts) == 0 || gained(was.Hosts, role.Hosts)))
+	// A role that lists no hosts is on all of them.
+	reachesMoreHosts := len(was.Hosts) > 0 && (len(role.Hosts) == 0 || gained(was.Hosts, role.Hosts))
+	note("hosts", was.Hosts, role.Hosts, reachesMoreHosts)
 	note("user", was.User, role.User, true)
 	note("config_dir", was.ConfigDir, role.ConfigDir, true)
 	note("follow_symlinks", was.FollowSymlinks, role.FollowSymlinks, role.FollowSymlinks)
@@ -139,7 +148,8 @@ func roleChanges(before, options manifest.Options, was, role *policy.Role) []cha
 	for _, e := range was.Expect {
 		same := func(other policy.Expectation) bool { return other.Call == e.Call && other.Allow == e.Allow }
 		if !e.Allow && !slices.ContainsFunc(role.Expect, same) {
-			changes = append(changes, change.Change{Op: change.Remove, Kind: change.Role, Value: "expect deny " + e.Call.String()})
+			text := "expect deny " + e.Call.String()
+			changes = append(changes, change.Change{Op: change.Remove, Kind: change.Role, Value: text})
 		}
 	}
 	return changes

@@ -12,7 +12,8 @@ import (
 // ceilingChanges returns how require differs between two manifests. A looser ceiling
 // widens every role, since its team can then take more without the operator.
 func ceilingChanges(base, next *manifest.Manifest) (changes []change.Change) {
-	old, now := base.Require, next.Require
+	old := base.Require
+	now := next.Require
 	note := func(op change.Op, value string, widens bool) {
 		effect := change.Narrows
 		if widens {
@@ -32,16 +33,19 @@ func ceilingChanges(base, next *manifest.Manifest) (changes []change.Change) {
 			}
 		}
 	}
-	never, always := func(string) bool { return false }, func(string) bool { return true }
+	never := func(string) bool { return false }
+	always := func(string) bool { return true }
 	if old.Guarded && !now.Guarded {
 		note(change.Modify, "teams_may_set: every key, since require is gone", true)
 	}
+	lostCarveOut := func(r rule.Rule) bool { return slices.Contains(old.AllowWithin, r) && widensCeiling(old, now, r) }
 	if old.Bounded && !now.Bounded {
 		note(change.Remove, "allow_within", true)
-	} else if slices.ContainsFunc(now.AllowWithin, func(r rule.Rule) bool { return slices.Contains(old.AllowWithin, r) && widensCeiling(old, now, r) }) {
+	} else if slices.ContainsFunc(now.AllowWithin, lostCarveOut) {
 		note(change.Modify, `allow_within: its "!" rules`, true)
 	}
-	compare("allow_within", rule.Texts(old.AllowWithin), rule.Texts(now.AllowWithin), func(item string) bool { return old.Outside(rule.Parse(item)) != "" }, !now.Bounded)
+	wasOutside := func(item string) bool { return old.Outside(rule.Parse(item)) != "" }
+	compare("allow_within", rule.Texts(old.AllowWithin), rule.Texts(now.AllowWithin), wasOutside, !now.Bounded)
 	if old.Confine != now.Confine {
 		note(change.Modify, fmt.Sprint("confine: ", now.Confine), old.Confine)
 	}

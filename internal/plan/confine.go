@@ -50,7 +50,8 @@ func (s sites) of(role *policy.Role, last *state.Written) *confine.Site {
 		site.Imports = claude.ImportedFiles(role.Dir)
 		for _, file := range s.reader.MCPFiles(role.Dir) {
 			for _, server := range file.Servers {
-				site.ServerPrograms = append(site.ServerPrograms, confine.ProgramsOfArgs(server.Command, server.Args)...)
+				programs := confine.ProgramsOfArgs(server.Command, server.Args)
+				site.ServerPrograms = append(site.ServerPrograms, programs...)
 			}
 		}
 	}
@@ -77,7 +78,8 @@ func editSandbox(file settings.File, wanted, last *state.Written, found policy.P
 		site.HookPrograms = hookPrograms(file, wanted.Hook.Program)
 		wanted.Site = &site
 	}
-	before, after := sandboxOf(last), sandboxOf(wanted)
+	before := sandboxOf(last)
+	after := sandboxOf(wanted)
 	file.SetSettings(slices.Concat(wanted.Policy.Settings, after.Settings), before.Settings)
 	if before.Settings == nil || after.Settings == nil {
 		return nil
@@ -85,7 +87,13 @@ func editSandbox(file settings.File, wanted, last *state.Written, found policy.P
 	var changes []change.Change
 	for _, written := range before.Settings {
 		if !slices.ContainsFunc(found.Settings, written.Equal) {
-			changes = append(changes, change.Change{Op: change.Modify, Kind: change.Confine, Value: written.Key(), Effect: change.Narrows, Drift: true})
+			changes = append(changes, change.Change{
+				Op:     change.Modify,
+				Kind:   change.Confine,
+				Value:  written.Key(),
+				Effect: change.Narrows,
+				Drift:  true,
+			})
 		}
 	}
 	if !wanted.Site.Equal(last.Site) {
@@ -147,7 +155,7 @@ func includedFolders(m *manifest.Manifest) []string {
 	return folders
 }
 
-// Sites returns what tells where a confined role of m stands in its fleet.
+// Sites returns a function that tells where a confined role of m stands in its fleet.
 func Sites(m *manifest.Manifest, o manifest.Options) func(*policy.Role) confine.Site {
 	all := newSites(m, o, nil)
 	return func(role *policy.Role) confine.Site { return all.fleet().Site(role) }

@@ -44,5 +44,6 @@ func (p *Plan) addExamples() {
 
 // movedChange widens, since a role reads its own folder with no rule, and its paths start there.
 func movedChange(from, to string) change.Change {
-	return change.Change{Op: change.Modify, Kind: change.Role, Value: "dir: " + to + " (was " + from + ")", Effect: change.Widens}
+	text := "dir: " + to + " (was " + from + ")"
+	return change.Change{Op: change.Modify, Kind: change.Role, Value: text, Effect: change.Widens}
 }

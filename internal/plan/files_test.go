@@ -149,7 +149,8 @@ func TestUnlockingRemovesOnlyWhatIsStillFleets(t *testing.T) {
 	f.Apply(plan.Forget(removed, f.Record(), true))
 	files := f.Snapshot("a")
 	_, hasSkill := files[skillPath]
-	if hasSkill || files["notes.md"].Text != "the user's" || strings.Contains(files[policy.SettingsFile].Text, "dontAsk") {
+	isLocked := strings.Contains(files[policy.SettingsFile].Text, "dontAsk")
+	if hasSkill || isLocked || files["notes.md"].Text != "the user's" {
 		t.Errorf("the role is left with %v", files)
 	}
 }

@@ -15,7 +15,8 @@ import (
 // it returns the part of what is wanted that the file has already, so that the rest is a gain.
 func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Policy) *policy.Confinement {
 	recorded := last.Confine != nil || hasSetting(last, confine.KeyEnabled)
-	if recorded || wanted.Policy.Confine == nil || wanted.Site == nil || !claude.IsTrue(file.Get("sandbox", "enabled")) {
+	enabled := claude.IsTrue(file.Get("sandbox", "enabled"))
+	if recorded || !enabled || wanted.Policy.Confine == nil || wanted.Site == nil {
 		return last.Confine
 	}
 	entries := confine.Entries(file.Root())

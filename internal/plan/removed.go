@@ -27,7 +27,7 @@ type RemovedRole struct {
 func (l RemovedRole) Unlocked() bool { return !l.Locked && !l.Gone }
 
 // Open reports whether an agent could still be started there, with no lock or above the ceiling.
-func (l RemovedRole) Open() bool { return l.Unlocked() || l.AboveCeiling && !l.Gone }
+func (l RemovedRole) Open() bool { return l.Unlocked() || (l.AboveCeiling && !l.Gone) }
 
 // RemovedRoles returns the recorded files that no role on host has.
 func RemovedRoles(record *state.Record, m *manifest.Manifest, host string) []RemovedRole {
@@ -50,7 +50,9 @@ func RemovedRoles(record *state.Record, m *manifest.Manifest, host string) []Rem
 	for _, t := range targets {
 		if found, err := t.Place().Read(settings.MaxSize); !inUse[found.ID] {
 			removed = append(removed, RemovedRole{
-				Target: t, Locked: locked(found.Content, record.Get(t.Dir)), Gone: err == nil && found.DirOwner == nil,
+				Target:       t,
+				Locked:       locked(found.Content, record.Get(t.Dir)),
+				Gone:         err == nil && found.DirOwner == nil,
 				Elsewhere:    slices.ContainsFunc(m.Roles, func(r *policy.Role) bool { return r.Dir == t.Dir }),
 				AboveCeiling: aboveCeiling(m, found.Content, record.Get(t.Dir).Policy),
 			})

@@ -112,13 +112,16 @@ func (p *Plan) refuseSharedFiles() {
 		// The role whose real folder holds the file keeps it, so that no team's symlink holds up another team.
 		if isDirect(r) && r.Before != nil {
 			first[r.settingsID] = r
-			r, other = other, r
+			r = other
+			other = first[r.settingsID]
 		}
 		if isDirect(other) && other.Before != nil {
-			r.Fail(diag.Errorf("role %s leads through a symlink to the settings file of %s, so it is not synced", r.Role, other.Role).Hintf(hint))
+			const problem = "role %s leads through a symlink to the settings file of %s, so it is not synced"
+			r.Fail(diag.Errorf(problem, r.Role, other.Role).Hintf(hint))
 			continue
 		}
-		err := diag.Errorf("roles %s and %s have one settings file, through a symlink, so neither is synced", other.Role, r.Role).Hintf(hint)
+		const problem = "roles %s and %s have one settings file, through a symlink, so neither is synced"
+		err := diag.Errorf(problem, other.Role, r.Role).Hintf(hint)
 		r.Fail(err)
 		other.Fail(err)
 	}

@@ -28,7 +28,9 @@ var memoryFolders = rule.ParseAll("Edit(//**/projects/-*/memory/**)", "Edit(//**
 
 // HasMemory reports whether the policy turns Claude Code's memory on.
 func (p Policy) HasMemory() bool {
-	return slices.ContainsFunc(p.Settings, Setting{Path: MemoryOff.Path, Value: []byte("true")}.Equal)
+	return slices.ContainsFunc(p.Settings, func(s Setting) bool {
+		return slices.Equal(s.Path, MemoryOff.Path) && string(s.Value) == "true"
+	})
 }
 
 // MemoryDenies returns the rules that keep a role from writing memory, or none if it has memory.

@@ -34,7 +34,8 @@ var lockFormat = sync.OnceValue(func() []byte {
 	file.Lock(hookcmd.Hook{Guard: true}, nil)
 	text := file.Root().JSON()
 	text = append(text, claude.SchemaText()...)
-	text = append(text, jsonedit.Encode(confine.Settings(policy.Policy{Confine: &policy.Confinement{}}, &confine.Site{}))...)
+	sandbox := confine.Settings(policy.Policy{Confine: &policy.Confinement{}}, &confine.Site{})
+	text = append(text, jsonedit.Encode(sandbox)...)
 	text = append(text, jsonedit.Encode(confine.Keys)...)
 	sum := sha256.Sum256(text)
 	return sum[:]

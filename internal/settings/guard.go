@@ -16,7 +16,12 @@ var (
 	// GuardOn gives a role the guard for the first time.
 	GuardOn = change.Change{Op: change.Add, Kind: change.Hook, Value: guardName, Effect: change.Narrows}
 	// GuardOff takes the guard from a role that has come to accept agent-mode.
-	GuardOff = change.Change{Op: change.Remove, Kind: change.Hook, Value: guardName + ", the guard on the mode", Effect: change.Widens}
+	GuardOff = change.Change{
+		Op:     change.Remove,
+		Kind:   change.Hook,
+		Value:  guardName + ", the guard on the mode",
+		Effect: change.Widens,
+	}
 )
 
 // HasGuard reports whether the guard on the mode is registered for every tool.

@@ -44,12 +44,14 @@ func sync(t failer, data []byte, wanted, last policy.Policy) []byte {
 // requireSettled holds what must be true of any file that was just synced.
 func requireSettled(t failer, data []byte, wanted policy.Policy) {
 	file := parse(t, data)
-	changes := slices.Concat(change.States{OnDisk: file.Policy(wanted), Wanted: wanted}.Changes(), file.Lock(theHook, &theHook))
+	states := change.States{OnDisk: file.Policy(wanted), Wanted: wanted}
+	changes := slices.Concat(states.Changes(), file.Lock(theHook, &theHook))
 	if file.Set(wanted, wanted); file.Changed() || len(changes) > 0 || !file.HasLock(theHook.Program) {
 		t.Fatalf("a second sync has work to do (%+v) on %s", changes, data)
 	}
 	for _, event := range hook.Events {
-		ours := slices.DeleteFunc(file.Handlers(string(event)), func(r claude.Handler) bool { return !r.IsFleets(theHook.Program) })
+		isForeign := func(r claude.Handler) bool { return !r.IsFleets(theHook.Program) }
+		ours := slices.DeleteFunc(file.Handlers(string(event)), isForeign)
 		if len(ours) != 1 {
 			t.Fatalf("%d of fleet's handlers on %s in %s", len(ours), event, data)
 		}
@@ -59,12 +61,14 @@ func requireSettled(t failer, data []byte, wanted policy.Policy) {
 func TestASecondSyncChangesNothing(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		text, _ := proptest.Settings(t)
-		first, second := proptest.Policy(t, "first"), proptest.Policy(t, "second")
+		first := proptest.Policy(t, "first")
+		second := proptest.Policy(t, "second")
 		data := sync(t, []byte(text), first, policy.Policy{})
 		requireSettled(t, data, first)
 		data = sync(t, data, second, first)
 		requireSettled(t, data, second)
-		if left := (change.States{OnDisk: parse(t, data).Policy(second, first), Wanted: second}).Changes(); len(left) > 0 {
+		states := change.States{OnDisk: parse(t, data).Policy(second, first), Wanted: second}
+		if left := states.Changes(); len(left) > 0 {
 			t.Fatalf("the first policy left %+v behind in %s", left, data)
 		}
 	})
@@ -73,7 +77,8 @@ func TestASecondSyncChangesNothing(t *testing.T) {
 func TestBytesThatFleetDoesNotOwnSurvive(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		text, foreign := proptest.Settings(t)
-		first, second := proptest.Policy(t, "first"), proptest.Policy(t, "second")
+		first := proptest.Policy(t, "first")
+		second := proptest.Policy(t, "second")
 		synced := sync(t, sync(t, []byte(text), first, policy.Policy{}), second, first)
 		file := parse(t, synced)
 		file.Unlock(second, theHook.Program)
@@ -94,12 +99,17 @@ func TestBytesThatFleetDoesNotOwnSurvive(t *testing.T) {
 }
 
 func FuzzSync(f *testing.F) {
-	f.Add([]byte(`{"permissions":{"allow":["Read"],},/**/"hooks":{"PermissionRequest":[{"matcher":"x","hooks":[{"command":"fleet-hook"}]},5]}}`))
-	f.Add([]byte("\uFEFF{\r\n\t\"env\": {\"A\": 1}, // c\r\n\"hooks\":{\"Stop\":{},\"Elicitation\":[{\"hooks\":[{\"command\":\"a=$(x --event y) && b\"}]}]}}"))
+	f.Add([]byte(`{"permissions":{"allow":["Read"],},/**/` +
+		`"hooks":{"PermissionRequest":[{"matcher":"x","hooks":[{"command":"fleet-hook"}]},5]}}`))
+	f.Add([]byte("\uFEFF{\r\n\t\"env\": {\"A\": 1}, // c\r\n" +
+		"\"hooks\":{\"Stop\":{},\"Elicitation\":[{\"hooks\":[{\"command\":\"a=$(x --event y) && b\"}]}]}}"))
 	wanted := policy.Policy{
-		Allow:    []rule.Rule{rule.Parse("Bash(a && b)")},
-		Deny:     []rule.Rule{rule.PlanMode},
-		Settings: []policy.Setting{{Path: []string{"env", "A"}, Value: []byte(`"b"`)}, {Path: []string{"x", "y"}, Value: []byte(`{}`)}},
+		Allow: []rule.Rule{rule.Parse("Bash(a && b)")},
+		Deny:  []rule.Rule{rule.PlanMode},
+		Settings: []policy.Setting{
+			{Path: []string{"env", "A"}, Value: []byte(`"b"`)},
+			{Path: []string{"x", "y"}, Value: []byte(`{}`)},
+		},
 		Handlers: []policy.Handler{{Event: "Stop", Body: []byte(`{"type":"command","command":"x"}`)}},
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -40,10 +40,12 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 	bare := func(json string) string { return strings.Trim(json, `"`) }
 	c := change.Change{Op: change.Add, Kind: change.Mode, Value: bare(key.JSON), Effect: change.Narrows, Drift: drift}
 	if !slices.Equal(key.Path, policy.ModePath) {
-		c.Kind, c.Value = change.Lock, key.Path[len(key.Path)-1]+": "+c.Value
+		c.Kind = change.Lock
+		c.Value = key.Path[len(key.Path)-1] + ": " + c.Value
 	}
 	if old.Exists() {
-		c.Op, c.Value = change.Modify, fmt.Sprintf("%s (was %s)", c.Value, bare(string(old.JSON())))
+		c.Op = change.Modify
+		c.Value = fmt.Sprintf("%s (was %s)", c.Value, bare(string(old.JSON())))
 	}
 	return c
 }
@@ -52,12 +54,13 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 // narrows it.
 func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
 	handler := wanted.Handler(event)
-	body, line := jsonedit.Encode(handler), handler.Command
-	if all := f.Handlers(string(event)); len(all) == 1 && !all[0].Narrowed() && policy.SameJSON(all[0].Node.JSON(), body) {
+	body := jsonedit.Encode(handler)
+	all := f.Handlers(string(event))
+	if len(all) == 1 && !all[0].Narrowed() && policy.SameJSON(all[0].Node.JSON(), body) {
 		return nil
 	}
-	ours := func(r claude.Handler) bool { return r.Command() == line || r.IsFleets(wanted.Program) }
-	found := slices.DeleteFunc(f.Handlers(string(event)), func(r claude.Handler) bool { return !ours(r) })
+	ours := func(r claude.Handler) bool { return r.Command() == handler.Command || r.IsFleets(wanted.Program) }
+	found := slices.DeleteFunc(all, func(r claude.Handler) bool { return !ours(r) })
 	registeredBefore := lastWritten != nil && slices.Contains(lastWritten.Events(), event)
 	repair := func(op change.Op, detail string) change.Change {
 		value := hookcmd.ProgramName + " on " + string(event) + detail
@@ -86,7 +89,8 @@ func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookc
 		kept.Node.Replace(body)
 	}
 	if len(found) > 1 {
-		f.removeHandlers(string(event), func(r claude.Handler) bool { return ours(r) && (r.Group != kept.Group || r.Index != kept.Index) })
+		isCopy := func(r claude.Handler) bool { return ours(r) && (r.Group != kept.Group || r.Index != kept.Index) }
+		f.removeHandlers(string(event), isCopy)
 		changes = append(changes, repair(change.Remove, ", a second copy"))
 	}
 	return changes

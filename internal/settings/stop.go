@@ -12,14 +12,15 @@ import (
 // of any policy, so that it makes no change to a policy look harmless.
 const stopRule = "*"
 
-// Stopped reports whether fleet stop has been at the file.
+// Stopped reports whether the file holds the rule that fleet stop adds.
 func (f File) Stopped() bool { return f.stopIndex() > 0 && f.Hook().Program != "" }
 
 // stopIndex returns the place of the stop in the deny list, or -1. A sync never puts that
 // rule last or after the built-in deny, but somebody may have added a deny behind it.
 func (f File) stopIndex() int {
 	denies := f.Texts(policy.DenyPath...)
-	i, builtIn := len(denies)-1, slices.Index(denies, rule.PlanMode.String())
+	builtIn := slices.Index(denies, rule.PlanMode.String())
+	i := len(denies) - 1
 	for i > builtIn && builtIn >= 0 && denies[i] != stopRule {
 		i--
 	}
