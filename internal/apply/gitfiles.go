@@ -70,7 +70,7 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers gitAnswe
 	if err != nil {
 		run.Plan.Warnings.Add(diag.Pos{}, "in a plain start of %s, %w", r.Role, err).Hintf("%s", diag.HintOf(err))
 	}
-	return run.Store.WriteGitFiles(r.Role, r.After.Site.GitFiles(r.After.Policy, launch, config, nil))
+	return run.Store.WriteGitFiles(r.Role, r.Owner, r.After.Site.GitFiles(r.After.Policy, launch, config, nil))
 }
 
 func (a gitAnswers) protectionsIn(ctx context.Context, tree checkout, gitUser git.User) (git.Protections, error) {

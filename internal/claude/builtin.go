@@ -9,8 +9,8 @@ import (
 // noMemoryVar decides about memory before any settings key does.
 const noMemoryVar = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
-// supplyBuiltIns passes the settings that fleet gives a role by itself, since a file that an
-// earlier release wrote may lack them. [Launch.DenyFlags] passes the denies.
+// supplyBuiltIns passes the settings that fleet gives a role by itself, since the role's file
+// may lack them. [Launch.DenyFlags] passes the denies.
 func (l Launch) supplyBuiltIns(settings *launchSettings) {
 	if slices.ContainsFunc(l.Policy.Settings, policy.RefuseMessages.Equal) {
 		settings.Messages = policy.RefuseMessages.Value

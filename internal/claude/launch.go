@@ -59,7 +59,7 @@ type launchSettings struct {
 	Sandbox json.RawMessage        `json:"sandbox,omitempty"`
 	// Excludes holds patterns of instruction files that are not to be loaded.
 	Excludes []string `json:"claudeMdExcludes,omitempty"`
-	// Memory and Messages are set for a file that an earlier release wrote without them.
+	// Memory and Messages are parts of the lock, which a launch supplies whatever the file holds.
 	Memory   json.RawMessage `json:"autoMemoryEnabled,omitempty"`
 	Messages json.RawMessage `json:"crossSessionInbound,omitempty"`
 }

@@ -65,19 +65,14 @@ func Build(p policy.Policy, site Site, launch Workspace) Block {
 		},
 	}
 	block.Credentials.Hide(alwaysHidden(p))
-	if !site.predatesGitFiles() {
-		block.Credentials.Hide(wellKnownHidden(p))
-	}
+	block.Credentials.Hide(wellKnownHidden(p))
 	return block
 }
 
 func filesystem(p policy.Policy, site Site, launch Workspace) Filesystem {
 	writable := launch.paths(p.Directories, p.Confine.List(policy.ConfineWrite))
 	denied := launch.paths(p.Confine.List(policy.ConfineHide), deniedReads(p.Deny, launch))
-	gitFiles := []string{gitAttributes, site.GitConfigFile, site.IgnoreFile}
-	if site.predatesGitFiles() {
-		gitFiles = []string{"~/.gitconfig", "~/.config/git/config", gitAttributes, site.IgnoreFile}
-	}
+	gitFiles := append([]string{gitAttributes, site.GitConfigFile, site.IgnoreFile}, site.UserGitFiles...)
 	gitFiles = slices.DeleteFunc(launch.paths(gitFiles), func(path string) bool {
 		return anyHolds(denied, path) && path != site.GitConfigFile && path != site.IgnoreFile
 	})

@@ -117,6 +117,9 @@ func holdsCredential(setting git.Setting) bool {
 		return false
 	case name == "extraheader", strings.HasPrefix(setting.Key, "credential."), credential.IsName(name):
 		return true
+	case strings.HasPrefix(setting.Key, "alias.") && strings.HasPrefix(setting.Value, "!"):
+		// A shell command can hold a credential in any shape.
+		return true
 	case filepath.IsAbs(setting.Value) && !strings.Contains(setting.Value, " "):
 		return credential.In(setting.Key)
 	}
@@ -142,7 +145,7 @@ func (s Site) GitEnv(p policy.Policy, fromLauncher []git.Setting) (env map[strin
 		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)] = setting.Key
 		env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting.Value
 	}
-	if !s.predatesGitFiles() && !p.SetsVariable(globalConfigVar) {
+	if s.GitConfigFile != "" && !p.SetsVariable(globalConfigVar) {
 		env[globalConfigVar] = s.GitConfigFile
 	}
 	return env, withheld

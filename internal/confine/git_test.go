@@ -85,6 +85,8 @@ func TestTheCopyOfGitsConfigurationHasNoCredentials(t *testing.T) {
 			{Key: "core.hookspath", Value: "~/hooks"},
 			{Key: "http.extraheader", Value: "Authorization: dummy"},
 			{Key: "url.https://u:dummy@example.invalid/.insteadof", Value: "x"},
+			{Key: "url.https://dummy@example.invalid/.insteadof", Value: "y"},
+			{Key: "alias.up", Value: "!deploy dummy"},
 		},
 	}
 	site := siteOf(workspace.Dir)

@@ -70,11 +70,9 @@ type Site struct {
 	// GitConfigFile and IgnoreFile hold the role's [GitFiles].
 	GitConfigFile string `json:"git_config_file,omitempty"`
 	IgnoreFile    string `json:"ignore_file,omitempty"`
+	// UserGitFiles holds those of the user's own git files that the role's settings file shows to commands.
+	UserGitFiles []string `json:"user_git_files,omitempty"`
 }
-
-// predatesGitFiles reports whether the first release recorded the site. Its block showed the user's own git
-// configuration and hid no well-known secrets, and a sync must know that to tell an upgrade from a hand edit.
-func (s Site) predatesGitFiles() bool { return s.GitConfigFile == "" }
 
 // InstructionFiles are the files at the top of a folder that Claude Code loads as instructions.
 var InstructionFiles = []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"}
@@ -118,6 +116,7 @@ func (s *Site) Equal(other *Site) bool {
 		s.StateDir == other.StateDir &&
 		s.GitConfigFile == other.GitConfigFile &&
 		s.IgnoreFile == other.IgnoreFile &&
+		slices.Equal(s.UserGitFiles, other.UserGitFiles) &&
 		slices.Equal(s.Sources, other.Sources) &&
 		slices.Equal(s.Hidden, other.Hidden) &&
 		slices.Equal(s.Protected, other.Protected) &&

@@ -1,7 +1,6 @@
 package confine_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -44,22 +43,4 @@ func TestASandboxDoesNotGrowWithTheFleet(t *testing.T) {
 
 func anyHolds(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return realpath.Within(dir, path) })
-}
-
-func TestASiteOfTheFirstReleaseGivesThePathsThatItWrote(t *testing.T) {
-	t.Parallel()
-	const stored = `{"dir": "/a", "hidden": ["/f/.fleet", "/b"],
-		"protected": ["/f/manifest.yaml", "/hook", "/f/teams"]}`
-	var site confine.Site
-	if err := json.Unmarshal([]byte(stored), &site); err != nil {
-		t.Fatal(err)
-	}
-	files := confine.Build(confinedPolicy, site, confine.Workspace{}).Filesystem
-	if want := []string{"~", "/f/.fleet", "/b"}; !slices.Equal(files.DenyRead, want) {
-		t.Errorf("hidden are %q, want %q", files.DenyRead, want)
-	}
-	want := []string{"/a/.claude", "/a/CLAUDE.md", "/a/CLAUDE.local.md", "/f/manifest.yaml", "/hook", "/f/teams", "/f"}
-	if !slices.Equal(files.DenyWrite, want) {
-		t.Errorf("guarded are %q, want %q", files.DenyWrite, want)
-	}
 }

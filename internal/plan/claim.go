@@ -52,8 +52,7 @@ func (s Sync) rivalOf(role *policy.Role, file settings.File) string {
 	if last == nil {
 		return ""
 	}
-	// The first release did not record the manifest.
-	path := dir.Expand(cmp.Or(last.Origin.Manifest, manifest.FileName))
+	path := dir.Expand(last.Origin.Manifest)
 	if realpath.Of(path) == realpath.Of(s.Manifest.Path()) || !s.rivals.folders.Get(path, foldersOf)[role.Dir] {
 		return ""
 	}

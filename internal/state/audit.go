@@ -88,22 +88,35 @@ func (s *Store) writeAudit(e *Entry) error {
 	header := e.Header
 	header.Roles = nil
 	data, err := encodeLines(header, s.auditLines(e))
-	if err := errors.Join(err, s.require(auditName, fs.ModeDir), safefile.MakeDir(s.path(auditName), 0o700, nil), s.require(auditFile(e.ID), 0)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := s.require(auditName, fs.ModeDir); err != nil {
+		return err
+	}
+	if err := safefile.MakeDir(s.path(auditName), 0o700, nil); err != nil {
+		return err
+	}
+	if err := s.require(auditFile(e.ID), regularFile); err != nil {
+		return err
+	}
+	if err := s.place(auditFile(e.ID)).Sweep(); err != nil {
 		return err
 	}
 	return s.place(auditFile(e.ID)).Write(data, 0o600)
 }
 
 // Audit returns, newest first, each entry that changed a role which matches, and a problem
-// for each file that cannot be read. An entry that an earlier release made is read from the history.
+// for each file that cannot be read. An entry without a sound audit file, such as a pending one,
+// is read from the history.
 func (d Dir) Audit(matches func(role string) bool) (entries []RoleEntry, damaged diag.List, err error) {
-	if _, err := d.checkVersion(); err != nil {
+	if _, err := d.readFormat(); err != nil {
 		return nil, nil, err
 	}
 	audits, errAudit := d.numberedFiles(auditName)
 	history, errHistory := d.entryFiles()
 	if err := errors.Join(errAudit, errHistory); err != nil {
-		return nil, nil, diag.Errorf("cannot read the history: %w", err).Hintf("only the user who runs fleet sync can read it")
+		return nil, nil, unreadableHistory(err)
 	}
 	read := map[int]bool{}
 	for _, f := range slices.Concat(audits, history) {
@@ -112,14 +125,15 @@ func (d Dir) Audit(matches func(role string) bool) (entries []RoleEntry, damaged
 		}
 		header, lines, err := d.readAudit(f)
 		if err != nil {
-			damaged.Add(diag.Pos{File: d.path(f.name)}, "the record of entry %d cannot be read: %w", f.id, err).Hintf("restore the file from a backup; the other entries stand")
+			damaged.Add(diag.Pos{File: d.path(f.name)}, "the record of entry %d cannot be read: %w", f.id, err).
+				Hintf("restore the file from a backup; the other entries stand")
 			continue
 		}
 		read[f.id] = true
 		for _, line := range lines {
 			if matches(line.Role) {
 				header.Roles = []string{line.Role}
-				entries = append(entries, RoleEntry{header, line.Role, line.Events})
+				entries = append(entries, RoleEntry{Header: header, Role: line.Role, Events: line.Events})
 			}
 		}
 	}

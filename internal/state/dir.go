@@ -7,16 +7,10 @@ package state
 
 import (
 	"path/filepath"
-	"strconv"
-	"strings"
 
-	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/system/safefile"
 )
-
-// Version is the format of the state directory.
-const Version = 1
 
 const (
 	ignoreName  = ".gitignore"
@@ -48,17 +42,6 @@ func (d Dir) LogFile(role string) string { return filepath.Join(d.Logs(), role, 
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
 func (d Dir) place(name string) safefile.Place { return safefile.Place{Dir: string(d), Name: name} }
-
-// checkVersion refuses the state of a later fleet, which this one could damage.
-func (d Dir) checkVersion() (current bool, err error) {
-	found, _ := d.place(versionName).Read(64) // One that cannot be read is set aside by the next sync.
-	version, _ := strconv.Atoi(strings.TrimSpace(string(found.Data)))
-	if version > Version {
-		return false, diag.At(diag.Pos{File: d.path(versionName)}, "the state has format %d, and this fleet reads %d", version, Version).
-			Hintf("upgrade fleet, or name another folder with --state-dir")
-	}
-	return version == Version, nil
-}
 
 // Shorten makes a path relative if it is beside the state directory, so
 // that a fleet which is moved or copied whole acts on its own roles.

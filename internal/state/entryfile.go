@@ -99,6 +99,10 @@ func decodeLines[T any](d Dir, name string, h *Header) (lines []T, err error) {
 
 func (d Dir) readEntry(name string) (*Entry, error) {
 	entry := &Entry{}
+	format, err := d.readFormat()
+	if err != nil {
+		return entry, err
+	}
 	lines, err := decodeLines[entryLine](d, name, &entry.Header)
 	for _, line := range lines {
 		line.Dir = d.Expand(line.Dir)
@@ -108,5 +112,6 @@ func (d Dir) readEntry(name string) (*Entry, error) {
 		}
 		entry.Changes = append(entry.Changes, line.RoleChange)
 	}
+	format.upgradeEntry(entry)
 	return entry, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"fleet/internal/confine"
 	"fleet/internal/system/safefile"
+	"fleet/internal/system/unixuser"
 )
 
 // gitFolderName is the folder of git files, both in the state directory and in a role's log folder.
@@ -18,11 +19,12 @@ const gitFolderName = "git"
 func (d Dir) GitFolder() string { return d.path(gitFolderName) }
 
 // WriteGitFiles writes the git files for a plain start of the role, unless they are up to date.
-func (s *Store) WriteGitFiles(role string, files confine.GitFiles) error {
+// Only the role's user can read them. A nil owner means the user who runs fleet.
+func (s *Store) WriteGitFiles(role string, owner *unixuser.Owner, files confine.GitFiles) error {
 	if err := safefile.MakeDir(s.GitFolder(), 0o755, nil); err != nil {
 		return err
 	}
-	return writeGitFiles(s.GitFolder(), role, files)
+	return writeGitFiles(s.GitFolder(), role, owner, files)
 }
 
 // WriteGitFilesOfRun writes the git files for a run where the role's user can, and returns the site with their paths.
@@ -34,19 +36,39 @@ func (d Dir) WriteGitFilesOfRun(role string, site confine.Site, files confine.Gi
 	}
 	sum := sha256.Sum256([]byte(files.Config + "\x00" + files.Ignore))
 	name := fmt.Sprintf("%x", sum[:12])
+	// The copies stand in for all of the user's own files.
+	site.UserGitFiles = nil
 	site.GitConfigFile, site.IgnoreFile = confine.GitFilePaths(folder, name)
-	return site, writeGitFiles(folder, name, files)
+	return site, writeGitFiles(folder, name, nil, files)
 }
 
-func writeGitFiles(folder, name string, files confine.GitFiles) error {
+func writeGitFiles(folder, name string, owner *unixuser.Owner, files confine.GitFiles) error {
+	// The files are copies of the user's own, which may be private.
+	private := safefile.Fresh{Mode: 0o600}
+	if unixuser.IsRoot() {
+		private.Owner = owner
+	}
 	config, ignore := confine.GitFilePaths(folder, name)
-	return errors.Join(writeIfChanged(config, files.Config), writeIfChanged(ignore, files.Ignore))
+	return errors.Join(writeIfChanged(config, files.Config, private), writeIfChanged(ignore, files.Ignore, private))
 }
 
-func writeIfChanged(path, text string) error {
+// writeIfChanged writes the file unless it already has the text, the mode and the owner.
+func writeIfChanged(path, text string, want safefile.Fresh) error {
 	place := safefile.Place{Dir: filepath.Dir(path), Name: filepath.Base(path)}
-	if found, err := place.Read(len(text)); err == nil && found.Exists && string(found.Data) == text {
+	found, err := place.Read(len(text))
+	if err == nil && found.Exists && string(found.Data) == text && hasAccess(path, want) {
 		return nil
 	}
-	return place.Write([]byte(text), 0o644)
+	return place.WriteAs([]byte(text), want)
+}
+
+func hasAccess(path string, want safefile.Fresh) bool {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode().Perm() != want.Mode {
+		return false
+	}
+	if want.Owner == nil {
+		return unixuser.OwnerOf(info).UID == os.Geteuid()
+	}
+	return unixuser.OwnerOf(info).UID == want.Owner.UID
 }

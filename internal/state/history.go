@@ -35,14 +35,16 @@ func (d Dir) entryFiles() ([]entryFile, error) { return d.numberedFiles(historyN
 
 func (d Dir) numberedFiles(folder string) ([]entryFile, error) {
 	entries, err := os.ReadDir(d.path(folder))
-	if errors.Is(err, fs.ErrNotExist) || folder == auditName && errors.Is(err, syscall.ENOTDIR) {
+	if errors.Is(err, fs.ErrNotExist) || (folder == auditName && errors.Is(err, syscall.ENOTDIR)) {
 		return nil, nil
 	}
 	var files []entryFile
 	for _, e := range entries {
 		number, suffix, _ := strings.Cut(e.Name(), ".")
-		if id, err := strconv.Atoi(number); err == nil && ("."+suffix == entrySuffix || "."+suffix == pendingSuffix) {
-			files = append(files, entryFile{id, folder + "/" + e.Name()})
+		id, numberErr := strconv.Atoi(number)
+		isEntry := "."+suffix == entrySuffix || "."+suffix == pendingSuffix
+		if numberErr == nil && isEntry {
+			files = append(files, entryFile{id: id, name: folder + "/" + e.Name()})
 		}
 	}
 	slices.SortFunc(files, func(a, b entryFile) int { return a.id - b.id })
@@ -60,12 +62,12 @@ func (d Dir) pendingName() string {
 // History returns the entries' headers, newest first, and a problem for each
 // entry that cannot be read.
 func (d Dir) History() ([]Header, diag.List, error) {
-	if _, err := d.checkVersion(); err != nil {
+	if _, err := d.readFormat(); err != nil {
 		return nil, nil, err
 	}
 	files, err := d.entryFiles()
 	if err != nil {
-		return nil, nil, diag.Errorf("cannot read the history: %w", err).Hintf("only the user who runs fleet sync can read it")
+		return nil, nil, unreadableHistory(err)
 	}
 	headers := []Header{}
 	var damaged diag.List
@@ -79,6 +81,10 @@ func (d Dir) History() ([]Header, diag.List, error) {
 		headers = append(headers, h)
 	}
 	return headers, damaged, nil
+}
+
+func unreadableHistory(why error) error {
+	return diag.Errorf("cannot read the history: %w", why).Hintf("only the user who runs fleet sync can read it")
 }
 
 // Unfinished returns the newest entry if it is an interrupted run of the same
@@ -103,7 +109,8 @@ func (d Dir) Entry(id int) (*Entry, error) {
 		return nil, err
 	}
 	if len(files) == 0 {
-		return nil, diag.Errorf("the history in %s is empty", d).Hintf("if the fleet keeps its state elsewhere, give --state-dir")
+		return nil, diag.Errorf("the history in %s is empty", d).
+			Hintf("if the fleet keeps its state elsewhere, give --state-dir")
 	}
 	i := slices.IndexFunc(files, func(f entryFile) bool { return f.id == id })
 	if id == 0 {

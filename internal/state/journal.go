@@ -110,14 +110,6 @@ func (s *Store) prune() error {
 // might hold some, so it stays.
 func (s *Store) trim(f entryFile) error {
 	name := f.name
-	// An earlier release kept no audit record, so its entries get theirs before they go.
-	if _, err := s.root.Lstat(auditFile(f.id)); err != nil {
-		if e, err := s.readEntry(name); err == nil {
-			if err := s.writeAudit(e); err != nil {
-				return err
-			}
-		}
-	}
 	var h Header
 	if s.decode(name, &h, nil) == nil && h.Originals == 0 {
 		return s.root.Remove(name)

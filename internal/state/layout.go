@@ -2,11 +2,9 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"fleet/internal/diag"
@@ -14,18 +12,23 @@ import (
 	"fleet/internal/system/safefile"
 )
 
-// initLayout gives the directory its fixed entries.
+// regularFile is the type of a regular file, as [fs.FileMode.Type] gives it.
+const regularFile fs.FileMode = 0
+
+// initLayout gives the directory its fixed entries, and migrates it if it has an older format.
 func (s *Store) initLayout() error {
-	current, err := s.checkVersion()
+	format, err := s.readFormat()
 	if err != nil {
 		return err
 	}
 	err = errors.Join(
-		s.require(recordName, 0), s.require(historyName, fs.ModeDir), s.require(logsName, fs.ModeDir),
-		s.sweep(".", ignoreName, versionName, recordName),
+		s.require(recordName, regularFile),
+		s.require(historyName, fs.ModeDir),
+		s.require(logsName, fs.ModeDir),
+		s.sweep(".", ignoreName, versionName, recordName, heldName, verifiedName),
 	)
-	if err == nil && !current {
-		err = s.start()
+	if err == nil && format == noFormat {
+		err = s.markAsState()
 	}
 	if err != nil {
 		return err
@@ -37,39 +40,49 @@ func (s *Store) initLayout() error {
 	if err := safefile.MakeDir(s.path(historyName), 0o700, nil); err != nil {
 		return err
 	}
-	return s.sweep(historyName, pendingSuffix, entrySuffix)
+	if err := s.sweep(historyName, pendingSuffix, entrySuffix); err != nil {
+		return err
+	}
+	if format.isOld() {
+		if err := s.migrate(format); err != nil {
+			s.warnOfFailedMigration(err)
+		}
+	}
+	return nil
 }
 
-// start marks the directory as fleet's. state_dir may name a folder that holds
-// other things, so nothing there is overwritten, and none of it hidden from git.
-func (s *Store) start() error {
+// markAsState marks a directory that names no format as fleet's. state_dir may name a folder that holds
+// other things, so nothing there is overwritten, and none of it is hidden from git.
+func (s *Store) markAsState() error {
 	entries, err := fs.ReadDir(s.root.FS(), ".")
 	if err != nil {
 		return err
 	}
-	holds := func(keep func(name string) bool) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return keep(e.Name()) })
+	holdsOtherThings := false
+	for _, entry := range entries {
+		if entry.Name() == versionName {
+			if err := s.setAside(s.place(versionName), errors.New("it names no format")); err != nil {
+				return err
+			}
+		}
+		if entry.Name() != mutexName && entry.Name() != logsName {
+			holdsOtherThings = true
+		}
 	}
-	if holds(func(name string) bool { return name == versionName }) {
-		err = s.setAside(s.place(versionName), errors.New("it names no format"))
+	if holdsOtherThings && filepath.Base(string(s.Dir)) != manifest.StateDirName {
+		return nil
 	}
-	others := holds(func(name string) bool { return name != mutexName && name != logsName })
-	if err == nil && (!others || filepath.Base(string(s.Dir)) == manifest.StateDirName) {
-		err = s.place(ignoreName).Write([]byte("*\n"), 0o644)
-	}
-	if err != nil {
-		return err
-	}
-	return s.place(versionName).Write(fmt.Appendln(nil, Version), 0o644)
+	return s.place(ignoreName).Write([]byte("*\n"), 0o644)
 }
 
 // require sets name aside if it is not of the type that fleet keeps there.
 func (s *Store) require(name string, want fs.FileMode) error {
 	info, err := os.Stat(s.path(name))
 	if _, linkErr := os.Lstat(s.path(name)); err != nil && linkErr == nil {
-		s.Warnings.Add(diag.Pos{File: s.path(name)}, "a symlink that leads nowhere was set aside as *%s", corruptSuffix()).
+		suffix := corruptSuffix()
+		s.Warnings.Add(diag.Pos{File: s.path(name)}, "a symlink that leads nowhere was set aside as *%s", suffix).
 			Hintf("no rule is lost; if its target comes back, put the link back too")
-		return s.root.Rename(name, name+corruptSuffix())
+		return s.root.Rename(name, name+suffix)
 	}
 	if err == nil && info.Mode().Type() != want {
 		return s.setAside(s.place(name), errors.New("it is not what fleet keeps there"))

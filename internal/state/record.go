@@ -39,6 +39,10 @@ type Record struct {
 	damaged map[string]error
 }
 
+func newRecord() *Record {
+	return &Record{byDir: map[string]recordLine{}, damaged: map[string]error{}}
+}
+
 // Get returns what was last written to the role in dir, or nil.
 func (r *Record) Get(dir string) *Written { return r.byDir[dir].Written }
 
@@ -78,10 +82,11 @@ func (r *Record) Hooks() []hookcmd.Hook {
 
 // ReadRecord returns the record, with what a killed sync got done added to it.
 func (d Dir) ReadRecord() (*Record, error) {
-	if _, err := d.checkVersion(); err != nil {
+	format, err := d.readFormat()
+	if err != nil {
 		return nil, err
 	}
-	r := &Record{byDir: map[string]recordLine{}, damaged: map[string]error{}}
+	r := newRecord()
 	if err := d.decodeRecord(recordName, r); err != nil {
 		clear(r.byDir)
 		r.doWithout(d, recordName, err)
@@ -89,6 +94,7 @@ func (d Dir) ReadRecord() (*Record, error) {
 			_ = d.decodeRecord(heldName, r) // Without it, a held role cannot be found.
 		}
 	}
+	format.upgradeRecord(r)
 	if name := d.pendingName(); name != "" {
 		if entry, err := d.readEntry(name); err != nil {
 			r.doWithout(d, name, err)
@@ -144,7 +150,7 @@ func (s *Store) SaveRecord(r *Record) error {
 // SaveHeld lets every user read the record of the roles whose files have a mistake, so that
 // a role's own user can still run it. It leaves out settings and hooks, which can hold secrets.
 func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
-	public := &Record{byDir: map[string]recordLine{}}
+	public := newRecord()
 	for _, line := range r.byDir {
 		if held(line.Written) {
 			w := *line.Written
@@ -160,16 +166,24 @@ func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
 }
 
 func (s *Store) writeRecord(name string, r *Record, mode fs.FileMode) error {
+	data, err := s.encodeRecord(r)
+	if err != nil {
+		return err
+	}
+	return s.place(name).Write(data, mode)
+}
+
+func (d Dir) encodeRecord(r *Record) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := newEncoder(&buf)
 	for _, t := range r.Targets() {
 		line := r.byDir[t.Dir]
-		line.Dir = s.Shorten(line.Dir)
+		line.Dir = d.Shorten(line.Dir)
 		if err := enc.Encode(line); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return s.place(name).Write(buf.Bytes(), mode)
+	return buf.Bytes(), nil
 }
 
 func newEncoder(w io.Writer) *json.Encoder {

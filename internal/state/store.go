@@ -62,9 +62,10 @@ func (s *Store) Close() {
 	}
 }
 
-func (s *Store) open() (err error) {
+func (s *Store) open() error {
 	// Under any other name, a file is more likely a slip in state_dir than fleet's to move.
-	if info, err := os.Lstat(string(s.Dir)); err == nil && info.Mode().IsRegular() && info.Name() == manifest.StateDirName {
+	info, err := os.Lstat(string(s.Dir))
+	if err == nil && info.Mode().IsRegular() && info.Name() == manifest.StateDirName {
 		place := safefile.Place{Dir: filepath.Dir(string(s.Dir)), Name: info.Name()}
 		if err := s.setAside(place, errors.New("it is not a folder")); err != nil {
 			return err
@@ -72,7 +73,7 @@ func (s *Store) open() (err error) {
 	}
 	s.root, err = safefile.OpenOrMakeDir(string(s.Dir), nil)
 	if err == nil {
-		err = s.require(mutexName, 0)
+		err = s.require(mutexName, regularFile)
 	}
 	if err == nil {
 		s.mutex, err = s.root.OpenFile(mutexName, os.O_RDWR|os.O_CREATE, 0o600)
@@ -84,7 +85,9 @@ func (s *Store) open() (err error) {
 // one. So nothing is written, and no stale name can outlive a killed process.
 func (s *Store) acquire(ctx context.Context, wait Wait) error {
 	deadline := time.Now().Add(wait.Limit)
-	for told := ""; ; time.Sleep(20 * time.Millisecond) {
+	const retryInterval = 20 * time.Millisecond
+	told := ""
+	for ; ; time.Sleep(retryInterval) {
 		lock := syscall.Flock_t{Type: syscall.F_WRLCK}
 		err := syscall.FcntlFlock(s.mutex.Fd(), syscall.F_SETLK, &lock)
 		if !errors.Is(err, syscall.EAGAIN) && !errors.Is(err, syscall.EACCES) {
@@ -92,7 +95,8 @@ func (s *Store) acquire(ctx context.Context, wait Wait) error {
 		}
 		if err := syscall.FcntlFlock(s.mutex.Fd(), syscall.F_GETLK, &lock); err != nil {
 			return err
-		} else if lock.Type == syscall.F_UNLCK {
+		}
+		if lock.Type == syscall.F_UNLCK {
 			continue
 		}
 		holder := fmt.Sprintf("process %d holds the lock %s", lock.Pid, s.path(mutexName))

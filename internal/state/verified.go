@@ -41,36 +41,15 @@ type Verification struct {
 // pass says that a policy passed on a build.
 type pass struct {
 	Version string `json:"version"`
-	// Policy is empty if an earlier release stored the pass, which then counts for no policy.
+	// Policy is empty if it is not known which policy passed. Such a pass counts for none.
 	Policy PolicyID `json:"policy,omitempty"`
-}
-
-// UnmarshalJSON also reads the bare version that earlier releases stored.
-func (p *pass) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &p.Version) == nil {
-		return nil
-	}
-	type fields pass
-	return json.Unmarshal(data, (*fields)(p))
-}
-
-// passes holds a role's latest pass on each build, the latest of all last.
-type passes []pass
-
-// UnmarshalJSON also reads the single version that the first release stored.
-func (p *passes) UnmarshalJSON(data []byte) error {
-	var one string
-	if json.Unmarshal(data, &one) == nil && one != "" {
-		*p = passes{{Version: one}}
-		return nil
-	}
-	return json.Unmarshal(data, (*[]pass)(p))
 }
 
 // Verified records on which builds each role has passed fleet verify, and with which policy.
 type Verified struct {
-	dir   Dir
-	roles map[string]passes
+	dir Dir
+	// roles holds each role's latest pass on each build, the latest of all last.
+	roles map[string][]pass
 }
 
 // Builds returns the versions on which the role in dir has passed with that policy, the latest pass last.
@@ -86,12 +65,13 @@ func (v Verified) Builds(dir string, id PolicyID) (versions []string) {
 // Verified reads the record. It takes a damaged file for an empty one, which costs
 // a warning from fleet run until the next verify.
 func (d Dir) Verified() Verified {
+	format, _ := d.readFormat() // The record is read too, and reports a later format.
 	found, _ := d.place(verifiedName).Read(maxVerifiedSize)
-	var roles map[string]passes
-	if json.Unmarshal(found.Data, &roles) != nil || roles == nil {
-		roles = map[string]passes{}
+	var roles map[string][]pass
+	if json.Unmarshal(format.upgradeVerified(found.Data), &roles) != nil || roles == nil {
+		roles = map[string][]pass{}
 	}
-	return Verified{d, roles}
+	return Verified{dir: d, roles: roles}
 }
 
 // SaveVerified records results. A failure takes back a pass on the same build.
@@ -112,10 +92,11 @@ func (s *Store) SaveVerified(results []Verification) error {
 	if maps.EqualFunc(old, roles, slices.Equal) {
 		return nil
 	}
-	data, err := json.MarshalIndent(roles, "", "  ")
-	if err != nil {
-		return err
-	}
 	// fleet run reads it as the role's user.
-	return s.place(verifiedName).Write(append(data, '\n'), 0o644)
+	return s.place(verifiedName).Write(encodeVerified(roles), 0o644)
+}
+
+func encodeVerified(roles map[string][]pass) []byte {
+	data, _ := json.MarshalIndent(roles, "", "  ") //nolint:errchkjson // Only strings, which always encode.
+	return append(data, '\n')
 }

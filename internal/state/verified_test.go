@@ -17,20 +17,16 @@ func TestEveryBuildThatPassedIsRememberedUntilItFails(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer store.Close()
-	// The first release stored one version for each role.
-	if err := os.WriteFile(filepath.Join(string(dir), "verified.json"), []byte(`{"/srv/r": "2.1.282"}`), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for _, step := range []struct {
 		version string
 		passed  bool
 		want    []string
 	}{
-		{"2.1.358", true, []string{"2.1.358"}},
-		{"2.1.282", true, []string{"2.1.358", "2.1.282"}},
-		{"2.1.400", false, []string{"2.1.358", "2.1.282"}},
-		{"2.1.358", false, []string{"2.1.282"}},
-		{"2.1.282", false, nil},
+		{version: "2.1.358", passed: true, want: []string{"2.1.358"}},
+		{version: "2.1.282", passed: true, want: []string{"2.1.358", "2.1.282"}},
+		{version: "2.1.400", passed: false, want: []string{"2.1.358", "2.1.282"}},
+		{version: "2.1.358", passed: false, want: []string{"2.1.282"}},
+		{version: "2.1.282", passed: false, want: nil},
 	} {
 		result := state.Verification{Dir: "/srv/r", Version: step.version, Policy: "p", Passed: step.passed}
 		if err := store.SaveVerified([]state.Verification{result}); err != nil {

@@ -61,7 +61,8 @@ func (p Place) Read(limit int) (Found, error) {
 	if err != nil {
 		return found, withPath(err, p.Dir)
 	}
-	found.DirOwner, found.ID = new(unixuser.OwnerOf(info)), idOf(info, p.Name)
+	found.DirOwner = new(unixuser.OwnerOf(info))
+	found.ID = idOf(info, p.Name)
 
 	s, err := p.locate(top)
 	if err != nil {

@@ -37,8 +37,13 @@ func (p Place) Swap(old, next Content, fresh Fresh) error {
 
 // Write replaces the file whatever it holds. It is for files that only fleet writes.
 func (p Place) Write(data []byte, mode fs.FileMode) error {
+	return p.WriteAs(data, Fresh{Mode: mode})
+}
+
+// WriteAs is [Place.Write] for a file that may belong to another user.
+func (p Place) WriteAs(data []byte, fresh Fresh) error {
 	return p.at(func(s openFolder) error {
-		staged, err := s.stage(data, Fresh{Mode: mode})
+		staged, err := s.stage(data, fresh)
 		if err != nil {
 			return err
 		}
@@ -50,7 +55,8 @@ func (p Place) Write(data []byte, mode fs.FileMode) error {
 func (p Place) SetAside(suffix string) error {
 	return p.at(func(s openFolder) error {
 		if s.linked {
-			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", s.path).Hintf("remove the link")
+			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", s.path).
+				Hintf("remove the link")
 		}
 		return s.commit(func() error { return s.dir.Rename(s.name, s.name+suffix) })
 	})
@@ -86,7 +92,7 @@ func isFolderOrLink(top *os.Root, name string) bool {
 
 func (s openFolder) expect(old Content) error {
 	now, _, err := s.read(len(old.Data))
-	if errors.Is(err, ErrUnfit) || err == nil && !now.Equal(old) {
+	if errors.Is(err, ErrUnfit) || (err == nil && !now.Equal(old)) {
 		return s.changed()
 	}
 	return err
