@@ -20,7 +20,7 @@ func decodeRaw(data []byte) rawObject {
 }
 
 func encodeRaw(value any) json.RawMessage {
-	data, _ := json.Marshal(value) // It is given only text, and JSON that was decoded before.
+	data, _ := json.Marshal(value) //nolint:errchkjson // It is given only text, and JSON that was decoded before.
 	return data
 }
 

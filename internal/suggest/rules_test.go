@@ -10,11 +10,11 @@ import (
 	"fleet/internal/suggest"
 )
 
-// suggestedFor returns the rules that a role with some denies is offered for some calls, each made once.
-func suggestedFor(t *testing.T, denies []string, calls ...string) (rules []string) {
+// suggestedFor returns the rules that a role with no rules is offered for some calls, each made once.
+func suggestedFor(t *testing.T, calls ...string) (rules []string) {
 	t.Helper()
 	s := suggest.New(suggest.Role{
-		Role:      &policy.Role{Policy: policy.Policy{Deny: rule.ParseAll(denies...)}},
+		Role:      &policy.Role{},
 		Place:     func(project string) rule.Place { return rule.Place{Project: project} },
 		Objection: func(rule.Rule) string { return "" },
 	})
@@ -51,7 +51,7 @@ func TestHarmfulCallsGetNoRule(t *testing.T) {
 		"uv run rm -r src", "uv run ssh a ls", "uv run python /tmp/a.py", "/tmp/a/bin/pytest -q", "/srv/cabin/tool",
 		"mcp__a__push_files", "mcp__a__kubectl_apply", "mcp__a__read_secret", "mcp__a__browser_run_code",
 	} {
-		if got := suggestedFor(t, nil, call); got != nil {
+		if got := suggestedFor(t, call); got != nil {
 			t.Errorf("%s earns %q", call, got)
 		}
 	}
@@ -69,7 +69,7 @@ func TestRuleIsNoWiderThanIsSafe(t *testing.T) {
 		"mcp__a__get_latest_release":    "mcp__a__get_latest_release",
 		"Edit(/role/node_modules/a.js)": "Edit(/node_modules/a.js)",
 	} {
-		if got := suggestedFor(t, nil, call); !slices.Equal(got, []string{want}) {
+		if got := suggestedFor(t, call); !slices.Equal(got, []string{want}) {
 			t.Errorf("%s earns %q, want %s", call, got, want)
 		}
 	}
@@ -77,7 +77,7 @@ func TestRuleIsNoWiderThanIsSafe(t *testing.T) {
 
 func TestProgramsBehindOneRunnerAreCountedApart(t *testing.T) {
 	calls := []string{"uv run alembic history", "uv run mkdocs serve", "uv run sphinx-apidoc src", "uv run towncrier"}
-	if got := suggestedFor(t, nil, calls...); len(got) != len(calls) {
+	if got := suggestedFor(t, calls...); len(got) != len(calls) {
 		t.Errorf("got %q, want a rule for each of %q", got, calls)
 	}
 }
@@ -88,7 +88,7 @@ func TestRoutineWorkGetsAWildcard(t *testing.T) {
 		"Bash(pnpm biome check *)":    {"pnpm biome check src"},
 		"Bash(npx playwright test *)": {"npx playwright test a.spec.ts"},
 	} {
-		if got := suggestedFor(t, nil, calls...); !slices.Equal(got, []string{want}) {
+		if got := suggestedFor(t, calls...); !slices.Equal(got, []string{want}) {
 			t.Errorf("%q earn %q, want %s", calls, got, want)
 		}
 	}
@@ -111,7 +111,7 @@ func TestAdviceFitsTheCall(t *testing.T) {
 }
 
 func TestOnlyAPlainPushGetsARuleAndThatAnExactOne(t *testing.T) {
-	got := suggestedFor(t, nil,
+	got := suggestedFor(t,
 		"git push", "git push -u origin HEAD", "git push origin main", "git push --force", "git push origin +HEAD")
 	if want := []string{"Bash(git push -u origin HEAD)", "Bash(git push)"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
