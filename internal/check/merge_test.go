@@ -79,21 +79,24 @@ func mergeValues(t *testing.T, a, b any) any {
 	if b == nil || reflect.DeepEqual(a, b) {
 		return a
 	}
-	switch a := a.(type) {
-	case nil:
+	if a == nil {
 		return b
-	case []any:
-		for _, item := range b.([]any) {
-			if !slices.ContainsFunc(a, func(earlier any) bool { return reflect.DeepEqual(earlier, item) }) {
-				a = append(a, item)
+	}
+	list, isList := a.([]any)
+	if more, ok := b.([]any); ok && isList {
+		for _, item := range more {
+			if !slices.ContainsFunc(list, func(earlier any) bool { return reflect.DeepEqual(earlier, item) }) {
+				list = append(list, item)
 			}
 		}
-		return a
-	case map[string]any:
-		for key, value := range b.(map[string]any) {
-			a[key] = mergeValues(t, a[key], value)
+		return list
+	}
+	mapping, isMapping := a.(map[string]any)
+	if more, ok := b.(map[string]any); ok && isMapping {
+		for key, value := range more {
+			mapping[key] = mergeValues(t, mapping[key], value)
 		}
-		return a
+		return mapping
 	}
 	t.Fatalf("cannot merge %v with %v", a, b)
 	return nil
