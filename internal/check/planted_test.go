@@ -25,6 +25,7 @@ func allPlanted() []planted {
 	)
 }
 
+// Under -short, this tries only the first fault of each code, and no near miss.
 func TestEachFaultIsFoundAndItsNearMissIsNot(t *testing.T) {
 	t.Parallel()
 	tried := map[check.Code]bool{}
@@ -37,6 +38,9 @@ func TestEachFaultIsFoundAndItsNearMissIsNot(t *testing.T) {
 			t.Parallel()
 			found, exit := p.fault.build(t).check()
 			p.requireIn(t, found, exit)
+			if testing.Short() {
+				return
+			}
 			if found, exit := p.nearMiss.build(t).check(); len(found) > 0 || exit != 0 {
 				t.Errorf("the near miss %+v exits %d with %+v", p.nearMiss, exit, found)
 			}
