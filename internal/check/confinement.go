@@ -103,22 +103,28 @@ func reachesHidden(rc *roleChecker, path string) bool {
 
 // checkUnconfined finds a role that can write a program and then have it run.
 func checkUnconfined(rc *roleChecker) {
-	if rc.role.Sandboxed() {
-		return
-	}
-	firstAllow := func(matches func(rule.Rule) bool) int {
-		return slices.IndexFunc(rc.role.Allow, func(r rule.Rule) bool {
-			return matches(r) && !r.CarvesOut() && !rc.denies(r)
-		})
-	}
-	edit := firstAllow(rule.Rule.Writes)
-	if edit < 0 {
-		return
-	}
-	if run := firstAllow(rule.Rule.RunsProjectCode); run >= 0 {
+	if edit, run, found := rc.findUnconfined(rc.role.Allow); found {
 		const message = "allow %s runs code that the role can write under %s, and no deny binds that code"
 		pos := rc.role.Entries.Allow[run].Origin.Pos
 		rc.report(cause(Unconfined, pos, message, rc.role.Allow[run], rc.role.Allow[edit]).
 			hint("give the role confine: true"))
 	}
+}
+
+// findUnconfined returns the indexes in allows of a rule that writes code, and of one that runs it outside a sandbox.
+func (rc *roleChecker) findUnconfined(allows []rule.Rule) (edit, run int, found bool) {
+	if rc.role.Sandboxed() {
+		return 0, 0, false
+	}
+	firstAllow := func(matches func(rule.Rule) bool) int {
+		return slices.IndexFunc(allows, func(r rule.Rule) bool {
+			return matches(r) && !r.CarvesOut() && !rc.denies(r)
+		})
+	}
+	edit = firstAllow(rule.Rule.Writes)
+	if edit < 0 {
+		return 0, 0, false
+	}
+	run = firstAllow(rule.Rule.RunsProjectCode)
+	return edit, run, run >= 0
 }

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
 	"fleet/internal/policy"
@@ -27,4 +29,10 @@ func (t *Trial) IfAllowed(role *policy.Role, r rule.Rule) []Cause {
 	t.last.causes = nil
 	checkAllow(t.last, r, diag.Pos{})
 	return t.last.causes
+}
+
+// WouldBeUnconfined reports whether role would get the finding [Unconfined] with these allows added.
+func (t *Trial) WouldBeUnconfined(role *policy.Role, added []rule.Rule) bool {
+	_, _, found := t.checker.forRole(role).findUnconfined(slices.Concat(role.Allow, added))
+	return found
 }

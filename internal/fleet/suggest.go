@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"fleet/internal/check"
 	"fleet/internal/claude"
@@ -57,7 +56,7 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 			Report:       report,
 			Period:       period,
 			UnusedKnown:  known,
-			NeedsConfine: wouldNeedConfining(role, report),
+			NeedsConfine: len(report.Add) > 0 && trial.WouldBeUnconfined(role, suggestedAllows(report)),
 		})
 	}
 	result.Warnings = calls.Warnings()
@@ -65,15 +64,13 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 	return result, nil
 }
 
-// wouldNeedConfining reports whether the suggested rules would earn a role the finding unconfined.
-func wouldNeedConfining(role *policy.Role, report *suggest.Report) bool {
-	allows := slices.Clone(role.Allow)
-	for _, s := range report.Add {
-		allows = append(allows, s.Rule)
+// suggestedAllows returns the allows that a report suggests.
+func suggestedAllows(report *suggest.Report) []rule.Rule {
+	allows := make([]rule.Rule, len(report.Add))
+	for i, suggestion := range report.Add {
+		allows[i] = suggestion.Rule
 	}
-	runsOwnCode := slices.ContainsFunc(allows, rule.Rule.Writes) &&
-		slices.ContainsFunc(allows, rule.Rule.RunsProjectCode)
-	return len(report.Add) > 0 && !role.Sandboxed() && runsOwnCode
+	return allows
 }
 
 // suggester returns a suggester for role. It offers no rule that is above the ceiling, or that check would report.
