@@ -236,7 +236,7 @@ func (s *stack) useLeadingTo(target *layer) *yaml.Node {
 }
 
 func (s *stack) reaches(from, target *layer) bool {
-	below := s.profiles.stack()
+	below := s.stack()
 	below.push(from, nil)
 	return below.seen[target]
 }
