@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/system/realpath"
 )
 
 // checkConfinement finds the rules and paths of a confined role that its sandbox does not match.
@@ -85,7 +87,7 @@ func confineOpens(rc *roleChecker, path string, keys ...policy.ConfineKey) bool 
 		return true
 	}
 	return slices.ContainsFunc(rc.role.Confine.Items, func(item policy.ConfineItem) bool {
-		return slices.Contains(keys, item.Key) && confine.Holds(workspaceOf(rc).Path(item.Value), path)
+		return slices.Contains(keys, item.Key) && realpath.Within(workspaceOf(rc).Path(item.Value), path)
 	})
 }
 
@@ -96,7 +98,7 @@ func reachesHidden(rc *roleChecker, path string) bool {
 	}
 	hidden := []string{rc.user.Home, rc.options.StateDir, filepath.Dir(rc.dir)}
 	return slices.ContainsFunc(hidden, func(dir string) bool {
-		overlaps := confine.Holds(dir, path) || confine.Holds(path, dir)
+		overlaps := realpath.Within(dir, path) || realpath.Within(cmp.Or(path, "/"), dir)
 		return dir != "" && overlaps && !rc.denies(rule.ForFolder("Read", dir, rc.rules.Place()))
 	})
 }
