@@ -23,8 +23,11 @@ func (s Sync) originOf(role *policy.Role, last *state.Written) state.Origin {
 	case m.Broken[file] != nil && last != nil:
 		return last.Origin
 	default:
-		origin.File, origin.Profiles = m.Short(file), strings.Join(m.ProfilesOf[file], " ")
-		origin.User, origin.ConfigDir, origin.Retired = role.User, role.ConfigDir, role.Retired
+		origin.File = m.Short(file)
+		origin.Profiles = strings.Join(m.ProfilesOf[file], " ")
+		origin.User = role.User
+		origin.ConfigDir = role.ConfigDir
+		origin.Retired = role.Retired
 		origin.Own = string(m.OwnEntries[role])
 	}
 	return origin
@@ -40,7 +43,8 @@ type rivals struct {
 // rivalOf returns the path of such a manifest, or "". One that has moved, or has let the
 // folder go, is none. The hook's line says where the last sync kept its state.
 func (s Sync) rivalOf(role *policy.Role, file settings.File) string {
-	dir, record := state.Dir(s.Options.StateDir), s.Record
+	dir := state.Dir(s.Options.StateDir)
+	record := s.Record
 	if log := file.Hook().Log; log != "" && state.DirOfLog(log) != dir {
 		dir = state.DirOfLog(log)
 		record = s.rivals.records.Get(dir, func(dir state.Dir) *state.Record {
@@ -70,6 +74,7 @@ func foldersOf(path string) map[string]bool {
 }
 
 func rivalProblem(r *Role) *diag.Problem {
-	return diag.Errorf("the folder of role %s belongs to the manifest %s, which synced it last", r.Role, r.caveats.rival).
+	const problem = "the folder of role %s belongs to the manifest %s, which synced it last"
+	return diag.Errorf(problem, r.Role, r.caveats.rival).
 		Hintf("take the role out of one of the two; fleet sync --force %s takes it over", r.Role)
 }

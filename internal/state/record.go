@@ -191,6 +191,3 @@ func newEncoder(w io.Writer) *json.Encoder {
 	enc.SetEscapeHTML(false)
 	return enc
 }
-
-// ReadRecordOf returns a record that holds at least the role in the given folder.
-func (d Dir) ReadRecordOf(string) (*Record, error) { return d.ReadRecord() }
