@@ -35,6 +35,12 @@ type Role struct {
 	Policy
 	Entries Entries
 
+	// Files and Servers are what the role has besides its settings.
+	Files   []Entry[File]
+	Servers []Entry[Server]
+	// CheckoutInstructions gives a run in another folder that folder's own instructions too.
+	CheckoutInstructions bool
+
 	Expect []Expectation
 	Accept []Acceptance
 }
