@@ -37,6 +37,11 @@ type changeJSON struct {
 	// Example is a call that was refused and would be allowed.
 	Example rule.Call `json:"example,omitzero"`
 	Why     string    `json:"why,omitempty"`
+	// Path and the fields below are for a role's files other than its settings.
+	Path         string `json:"path,omitempty"`
+	LinesAdded   int    `json:"lines_added,omitempty"`
+	LinesRemoved int    `json:"lines_removed,omitempty"`
+	Grants       string `json:"grants,omitempty"`
 }
 
 type removedJSON struct {
@@ -69,13 +74,17 @@ func changesJSON(changes []change.Change) []changeJSON {
 	out := make([]changeJSON, len(changes))
 	for i, c := range changes {
 		out[i] = changeJSON{
-			Op:      c.Op,
-			Kind:    c.Kind,
-			Value:   c.Value,
-			Widens:  c.Effect == change.Widens,
-			Drift:   c.Drift,
-			Example: c.Example,
-			Why:     c.Why,
+			Op:           c.Op,
+			Kind:         c.Kind,
+			Value:        c.Value,
+			Widens:       c.Effect == change.Widens,
+			Drift:        c.Drift,
+			Example:      c.Example,
+			Why:          c.Why,
+			Path:         c.Path,
+			LinesAdded:   c.Lines.Added,
+			LinesRemoved: c.Lines.Removed,
+			Grants:       c.Grants,
 		}
 	}
 	return out

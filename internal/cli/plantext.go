@@ -82,6 +82,9 @@ func heading(g *group, total int) string {
 
 func verdictText(a *app, l line) styled {
 	var parts []string
+	if details := l.Details(); details != "" {
+		parts = append(parts, string(a.paint(details)))
+	}
 	switch l.Effect {
 	case change.Widens:
 		parts = append(parts, string(a.paint("WIDENS", color.FgRed, color.Bold)))

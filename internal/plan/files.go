@@ -20,6 +20,8 @@ type fileStates struct {
 	wanted, last *state.WrittenFile
 	// data is what wanted describes.
 	data []byte
+	// reason says what the wanted file grants.
+	reason string
 }
 
 // planOtherFiles returns the changes to the role's files other than its settings, and describes them in r.
@@ -90,7 +92,7 @@ func (s Sync) wantedFiles(role *policy.Role) ([]fileStates, error) {
 				Mode:   cmp.Or(file.Mode.Perm(), DefaultMode),
 				Grants: file.Grants,
 			}
-			files = append(files, fileStates{path: path, wanted: record, data: file.Data})
+			files = append(files, fileStates{path: path, wanted: record, data: file.Data, reason: file.Reason})
 		}
 	}
 	return files, nil
@@ -131,7 +133,14 @@ func (f fileStates) isTakenByUser() bool {
 
 // compare describes the step from the disk to what is wanted, for a file that differs.
 func (f fileStates) compare() change.Change {
-	description := change.Change{Op: change.Modify, Kind: cmp.Or(f.wanted, f.last).Kind, Value: f.path}
+	description := change.Change{
+		Op:     change.Modify,
+		Kind:   cmp.Or(f.wanted, f.last).Kind,
+		Value:  f.path,
+		Path:   f.path,
+		Lines:  change.CountLines(f.onDisk.Data, f.data),
+		Grants: f.reason,
+	}
 	switch {
 	case f.wanted == nil:
 		description.Op = change.Remove

@@ -55,7 +55,14 @@ func TestAChangeToAFileHasADirection(t *testing.T) {
 			unchanged := f.Plan(plan.Sync{})
 			f.Files = test.after
 			p := f.Plan(plan.Sync{})
-			want := []change.Change{{Op: test.op, Kind: "skill", Value: skillPath, Effect: test.effect}}
+			want := []change.Change{{
+				Op:     test.op,
+				Kind:   change.Skill,
+				Value:  skillPath,
+				Path:   skillPath,
+				Lines:  change.Lines{Added: len(test.after), Removed: len(test.before)},
+				Effect: test.effect,
+			}}
 			if r := p.Roles[0]; r.Action != plan.Update || !slices.Equal(r.Changes, want) {
 				t.Errorf("got %s with %+v, want %+v", r.Action, r.Changes, want)
 			}

@@ -9,7 +9,15 @@ import (
 
 // fileKinds lists the kinds of file that fleet writes into a role besides its settings. To add a kind, add
 // a row. Comparing, holding back, drift, the order of writes, the history and rollback then cover it.
-var fileKinds []FileKind
+var fileKinds = []FileKind{
+	fromManifest(policy.Instructions),
+	fromManifest(policy.Skill),
+	fromManifest(policy.Agent),
+	fromManifest(policy.Command),
+}
+
+// executableMode is the mode of a script.
+const executableMode fs.FileMode = 0o755
 
 // FileKind is a kind of file that fleet writes whole, and removes when the role no longer has it.
 type FileKind struct {
@@ -30,4 +38,28 @@ type WantedFile struct {
 	// Grants means that the file lets the role do something that its settings alone would not.
 	// To add or change such a file widens the role.
 	Grants bool
+	// Reason says what it grants, for a reviewer.
+	Reason string
+}
+
+// fromManifest returns the kind whose files the manifest lists.
+func fromManifest(kind policy.FileKind) FileKind {
+	files := func(role *policy.Role) []WantedFile {
+		var wanted []WantedFile
+		for _, entry := range role.Files {
+			if entry.Value.Kind == kind {
+				wanted = append(wanted, wantedFileOf(entry.Value))
+			}
+		}
+		return wanted
+	}
+	return FileKind{Name: change.Kind(kind), Files: files}
+}
+
+func wantedFileOf(file policy.File) WantedFile {
+	wanted := WantedFile{Path: file.Path, Data: file.Data, Grants: file.Grants != "", Reason: file.Grants}
+	if file.Executable {
+		wanted.Mode = executableMode
+	}
+	return wanted
 }

@@ -35,6 +35,12 @@ const (
 	Message   Kind = "message"
 	Setting   Kind = "setting"
 	File      Kind = "file"
+	// Instructions, Skill, Agent, Command and Server are for a role's files other than its settings.
+	Instructions      = Kind(policy.Instructions)
+	Skill             = Kind(policy.Skill)
+	Agent             = Kind(policy.Agent)
+	Command           = Kind(policy.Command)
+	Server       Kind = "server"
 	// Role is a property of the manifest's role that no settings file holds.
 	Role Kind = "role"
 )
@@ -55,6 +61,12 @@ type Change struct {
 	Kind   Kind
 	Value  string
 	Effect Effect
+	// Path is the file that changes, from the role's folder. It is "" for the settings file.
+	Path string
+	// Lines counts the lines that change in the file at Path.
+	Lines Lines
+	// Grants says what the new file at Path lets the role do, such as "grants tools".
+	Grants string
 	// Drift means that the file was edited since the last sync, and this undoes it.
 	Drift bool
 	// NewLock means that an upgrade of fleet brings this change, which fleet run supplies until the next sync.
