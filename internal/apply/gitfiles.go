@@ -2,11 +2,14 @@ package apply
 
 import (
 	"context"
+	"runtime"
+	"slices"
 	"strconv"
 
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
+	"fleet/internal/parallel"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/system/git"
@@ -17,23 +20,32 @@ import (
 // prepareGitFiles writes the files that a plain start of each confined role names to git. Without them a role is still
 // confined, so a failure is only a warning.
 func (run Run) prepareGitFiles(ctx context.Context) {
-	answers := gitAnswers{configs: map[claude.User]git.UserConfig{}, protections: map[checkout]git.Protections{}}
-	for _, r := range run.Plan.Roles {
+	answers := &gitAnswers{}
+	warnings := make([]diag.List, len(run.Plan.Roles))
+	parallel.Each(ctx, len(run.Plan.Roles), runtime.GOMAXPROCS(0), nil, func(i int) {
+		r := run.Plan.Roles[i]
 		// A rollback knows no role's user, and leaves the files as they are.
 		if !r.OwnsLog || r.After == nil || r.After.Site == nil {
-			continue
+			return
 		}
-		if err := run.writeGitFiles(ctx, r, answers); err != nil {
-			run.Plan.Warnings.Add(diag.Pos{}, "git will not work in a plain start of %s: %w", r.Role, err).
+		if err := run.writeGitFiles(ctx, r, answers, &warnings[i]); err != nil {
+			warnings[i].Add(diag.Pos{}, "git will not work in a plain start of %s: %w", r.Role, err).
 				Hintf("mend the cause, and sync again")
 		}
-	}
+	})
+	run.Plan.Warnings = append(run.Plan.Warnings, slices.Concat(warnings...)...)
 }
 
 // gitAnswers holds what git has said during a sync, so that roles which share a user or a repository ask only once.
 type gitAnswers struct {
-	configs     map[claude.User]git.UserConfig
-	protections map[checkout]git.Protections
+	configs     parallel.Memo[claude.User, answer[git.UserConfig]]
+	protections parallel.Memo[checkout, answer[git.Protections]]
+}
+
+// answer is what one call of git gave.
+type answer[T any] struct {
+	value T
+	err   error
 }
 
 // checkout is a working tree as one user sees it.
@@ -42,7 +54,7 @@ type checkout struct {
 	root string
 }
 
-func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers gitAnswers) error {
+func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers *gitAnswers, warnings *diag.List) error {
 	role := &policy.Role{Name: r.Role, Dir: r.Dir}
 	if r.Owner != nil {
 		role.User = strconv.Itoa(r.Owner.UID)
@@ -55,12 +67,9 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers gitAnswe
 	if !user.IsSelf() {
 		gitUser.Credential = unixuser.Credential(&user.Owner)
 	}
-	config, known := answers.configs[user]
-	if !known {
-		if config, err = gitUser.Config(ctx, "/"); err != nil {
-			return err
-		}
-		answers.configs[user] = config
+	config, err := answers.configOf(ctx, user, gitUser)
+	if err != nil {
+		return err
 	}
 	launch := confine.Workspace{Dir: realpath.Of(r.Dir), Home: user.Home}
 	protections, err := answers.protectionsIn(ctx, checkout{user: user, root: git.Root(launch.Dir)}, gitUser)
@@ -68,19 +77,26 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers gitAnswe
 		config.Ignores, err = launch.KeepGitProtections(r.After.Policy, *r.After.Site, config, protections)
 	}
 	if err != nil {
-		run.Plan.Warnings.Add(diag.Pos{}, "in a plain start of %s, %w", r.Role, err).Hintf("%s", diag.HintOf(err))
+		warnings.Add(diag.Pos{}, "in a plain start of %s, %w", r.Role, err).Hintf("%s", diag.HintOf(err))
 	}
 	return run.Store.WriteGitFiles(r.Role, r.Owner, r.After.Site.GitFiles(r.After.Policy, launch, config, nil))
 }
 
-func (a gitAnswers) protectionsIn(ctx context.Context, tree checkout, gitUser git.User) (git.Protections, error) {
-	protections, known := a.protections[tree]
-	if known || tree.root == "" {
-		return protections, nil
+func (a *gitAnswers) configOf(ctx context.Context, user claude.User, gitUser git.User) (git.UserConfig, error) {
+	got := a.configs.Get(user, func(claude.User) answer[git.UserConfig] {
+		config, err := gitUser.Config(ctx, "/")
+		return answer[git.UserConfig]{config, err}
+	})
+	return got.value, got.err
+}
+
+func (a *gitAnswers) protectionsIn(ctx context.Context, tree checkout, gitUser git.User) (git.Protections, error) {
+	if tree.root == "" {
+		return git.Protections{}, nil
 	}
-	protections, err := gitUser.Protections(ctx, tree.root)
-	if err == nil {
-		a.protections[tree] = protections
-	}
-	return protections, err
+	got := a.protections.Get(tree, func(checkout) answer[git.Protections] {
+		protections, err := gitUser.Protections(ctx, tree.root)
+		return answer[git.Protections]{protections, err}
+	})
+	return got.value, got.err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fleet/internal/credential"
+	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/system/git"
@@ -44,14 +45,16 @@ type GitFiles struct {
 // GitFiles returns the git files for a launch. Git is also told to ignore the hidden files, which it could not add.
 func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, hidden []string) GitFiles {
 	var patterns []string
-	for _, path := range slices.Concat(s.placeholderPaths(p, launch), hidden) {
-		if root := git.Root(filepath.Dir(path)); root != "" {
+	var roots parallel.Memo[string, string]
+	var files realFiles
+	for _, path := range slices.Concat(slices.DeleteFunc(s.placeholderPaths(p, launch), files.has), hidden) {
+		if root := roots.Get(filepath.Dir(path), git.Root); root != "" {
 			patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
 		}
 	}
 	// The placeholders also stand at the top of a worktree that the agent enters, or of a repository that it makes.
 	for _, name := range Placeholders {
-		if !isRealFile(launch.Path(name)) {
+		if !files.has(launch.Path(name)) {
 			patterns = append(patterns, git.IgnorePattern(name))
 		}
 	}
@@ -71,14 +74,28 @@ func (s Site) placeholderPaths(p policy.Policy, launch Workspace) []string {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return slices.DeleteFunc(paths, isRealFile)
+	return paths
 }
 
-// isRealFile reports whether somebody's work stands at the path of a placeholder, so that git must not ignore it.
+// realFiles tells somebody's work from a placeholder. It lists each folder once, since most of the paths are missing.
+type realFiles struct {
+	folders parallel.Memo[string, []os.DirEntry]
+}
+
+// has reports whether somebody's work stands at the path of a placeholder, so that git must not ignore it.
 // The sandbox puts further placeholders inside .claude, so that folder never counts.
-func isRealFile(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Size() > 0 && filepath.Base(path) != ".claude"
+func (r *realFiles) has(path string) bool {
+	entries := r.folders.Get(filepath.Dir(path), func(dir string) []os.DirEntry {
+		entries, _ := os.ReadDir(dir) // A folder that cannot be listed holds nothing that git could add.
+		return entries
+	})
+	name := filepath.Base(path)
+	i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == name })
+	if i < 0 || name == ".claude" {
+		return false
+	}
+	info, err := entries[i].Info()
+	return err == nil && info.Size() > 0
 }
 
 func copiedGitConfig(p policy.Policy, launch Workspace, user git.UserConfig) []git.Setting {

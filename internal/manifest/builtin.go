@@ -27,8 +27,12 @@ func setWithBuiltIns(role *policy.Role, entries policy.Entries) {
 	role.SetEntries(entries)
 
 	isPlanMode := func(deny ruleEntry) bool { return deny.Value == rule.PlanMode }
-	denies := slices.DeleteFunc(entries.Deny, isPlanMode)
-	entries.Deny = withoutRepeats(append(denies, policy.EntriesOf(BuiltInDenies(role), builtIn)...))
+	own := withoutRepeats(slices.DeleteFunc(entries.Deny, isPlanMode))
+	added := BuiltInDenies(role)
+	entries.Deny = slices.Concat(own, policy.EntriesOf(added, builtIn))
+	if slices.ContainsFunc(own, func(deny ruleEntry) bool { return slices.Contains(added, deny.Value) }) {
+		entries.Deny = withoutRepeats(entries.Deny)
+	}
 	role.SetEntries(entries)
 }
 

@@ -10,13 +10,19 @@ var remoteSubagent = Parse("Agent(isolation:remote)")
 // LastingDenies returns a deny for each tool that outlives a run or reaches outside it,
 // except for those that one of allows names. Most of them would run with no rule.
 func LastingDenies(allows []Rule) []Rule {
-	var denies []Rule
+	allowed := map[string]bool{}
+	for _, allow := range allows {
+		if allow.IsWholeTool() {
+			allowed[toolNamed(allow.Tool()).Name] = true
+		}
+	}
+	denies := make([]Rule, 0, len(lastingTools)+1)
 	for _, name := range lastingTools {
-		if !NamesTool(allows, name) {
+		if !allowed[name] {
 			denies = append(denies, ForTool(name))
 		}
 	}
-	if !NamesTool(allows, remoteAgents) {
+	if !allowed[remoteAgents] {
 		denies = append(denies, remoteSubagent)
 	}
 	return denies
