@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// No prompt stands while a batch is read, so it may take nearly all of the five
-// seconds that Claude Code gives the handler.
+// No prompt is shown while the hook reads a batch, so the hook may take nearly all of
+// the five seconds that Claude Code gives the handler.
 const (
 	batchInputWait = 4 * time.Second
 	reasonWait     = 300 * time.Millisecond
@@ -24,9 +24,9 @@ func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 	if len(records) == 0 {
 		return
 	}
-	reasons, _ := withTimeout(reasonWait, func() string { return reasonsFor(records, f.denies) })
-	say(stdout, PostToolBatch, f.message+reasons)
-	logBy(end, f, records)
+	reasons, _ := withTimeout(reasonWait, func() string { return explainDenies(records, f.denies) })
+	printAnswer(stdout, PostToolBatch, f.message+reasons)
+	logBefore(end, f, records)
 }
 
 func readBatch(stdin io.Reader, message string) []Record {
@@ -37,7 +37,7 @@ func readBatch(stdin io.Reader, message string) []Record {
 	}
 	in, ok := decode(io.MultiReader(bytes.NewReader(seen), stdin))
 	if !ok {
-		return []Record{unreadRequest(PostToolBatch)}
+		return []Record{unreadableRequest(PostToolBatch)}
 	}
 	var records []Record
 	for _, c := range in.Calls {

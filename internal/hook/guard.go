@@ -59,5 +59,5 @@ func answerCall(f flags, stdin io.Reader, stdout io.Writer) {
 		return
 	}
 	_, _ = io.WriteString(stdout, RefuseCall(message, false)+"\n")
-	logBy(time.Now().Add(callWait), f, []Record{record})
+	logBefore(time.Now().Add(callWait), f, []Record{record})
 }

@@ -73,13 +73,13 @@ func (in *input) record(c *call, reason Reason) Record {
 	}
 }
 
-// request describes the prompt or the elicitation that was just refused.
-func request(stdin io.Reader, event Event) Record {
+// readRequest describes the prompt or the elicitation that was just refused.
+func readRequest(stdin io.Reader, event Event) Record {
 	in, ok := decode(stdin)
 	if !ok {
-		return unreadRequest(event)
+		return unreadableRequest(event)
 	}
-	r := in.record(&in.call, reasonFor(event))
+	r := in.record(&in.call, reasonOfEvent(event))
 	if event == Elicitation {
 		r.Input = in.Question
 		if in.Server != "" {
@@ -89,12 +89,12 @@ func request(stdin io.Reader, event Event) Record {
 	return r
 }
 
-// unreadRequest stands for a refusal whose input could not be read.
-func unreadRequest(event Event) Record {
-	return Record{Reason: reasonFor(event), Truncated: true}
+// unreadableRequest returns the record of a refusal whose input could not be read.
+func unreadableRequest(event Event) Record {
+	return Record{Reason: reasonOfEvent(event), Truncated: true}
 }
 
-func reasonFor(event Event) Reason {
+func reasonOfEvent(event Event) Reason {
 	if event == Elicitation {
 		return Declined
 	}

@@ -101,7 +101,7 @@ func rotate(log *os.File, info os.FileInfo) error {
 	return err
 }
 
-// RotatedName is the name that the log at path takes when it is set aside.
+// RotatedName is the name that the log at path gets when it is rotated.
 func RotatedName(path string, now time.Time) string {
 	return strings.TrimSuffix(path, ".jsonl") + "-" + now.UTC().Format(stampLayout) + ".jsonl"
 }

@@ -16,10 +16,10 @@ type Deny struct {
 	Why  string    `json:"why,omitempty"`
 }
 
-// reasonsFor returns a line for each deny with a reason that refused one of the calls.
+// explainDenies returns a line for each deny with a reason that refused one of the calls.
 // Claude Code does not say which rule decided, so the model does. That only words a
 // refusal which has already happened.
-func reasonsFor(records []Record, encoded string) string {
+func explainDenies(records []Record, encoded string) string {
 	var denies []Deny
 	if json.Unmarshal([]byte(encoded), &denies) != nil {
 		return ""

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// A prompt stands on a remote client until the hook exits, so the hook is quick.
+// A remote client shows the prompt until the hook exits, so these limits are short.
 const (
 	// promptInputWait is how long input may take, before the line is logged without it.
 	promptInputWait = 300 * time.Millisecond
@@ -24,8 +24,10 @@ const defaultMessage = "This call was refused, and nobody is there to approve it
 
 // flags holds the arguments that a hook line passes to the program.
 type flags struct {
-	event              Event
-	role, log, message string
+	event   Event
+	role    string
+	log     string
+	message string
 	// denies holds the role's list of [Deny] as JSON.
 	denies string
 	// revoked is "true" for the call that ends a run.
@@ -48,23 +50,23 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) {
 // that nothing in the input can change the answer.
 func answerPrompt(f flags, stdin io.Reader, stdout io.Writer) {
 	end := time.Now().Add(promptDeadline)
-	say(stdout, f.event, f.message)
+	printAnswer(stdout, f.event, f.message)
 	if f.log == "" {
 		return
 	}
-	record, ok := withTimeout(promptInputWait, func() Record { return request(stdin, f.event) })
+	record, ok := withTimeout(promptInputWait, func() Record { return readRequest(stdin, f.event) })
 	if !ok {
-		record = unreadRequest(f.event)
+		record = unreadableRequest(f.event)
 	}
-	logBy(end, f, []Record{record})
+	logBefore(end, f, []Record{record})
 }
 
-func say(stdout io.Writer, event Event, message string) {
+func printAnswer(stdout io.Writer, event Event, message string) {
 	_, _ = io.WriteString(stdout, Answer(event, message)+"\n") // The shell line has a fallback for no answer.
 }
 
-// logBy appends records to the role's log, and gives up at end.
-func logBy(end time.Time, f flags, records []Record) {
+// logBefore appends records to the role's log, and gives up at end.
+func logBefore(end time.Time, f flags, records []Record) {
 	if f.log == "" {
 		return
 	}

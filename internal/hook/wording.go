@@ -80,7 +80,7 @@ func runsCommand(tool string) bool {
 // Code lists them in a block at the end of the command's output.
 func refusedHosts(tool, response string) []string {
 	// A scan of many ports would otherwise fill the log.
-	const most = 50
+	const maxHosts = 50
 	start := strings.LastIndex(response, "<sandbox_violations>\n")
 	if start < 0 || !runsCommand(tool) {
 		return nil
@@ -89,7 +89,7 @@ func refusedHosts(tool, response string) []string {
 	for line := range strings.Lines(response[start:]) {
 		rest, refused := strings.CutPrefix(strings.TrimSpace(line), "deny network-outbound ")
 		host, _, _ := strings.Cut(rest, " ")
-		if refused && len(hosts) < most && !slices.Contains(hosts, host) {
+		if refused && len(hosts) < maxHosts && !slices.Contains(hosts, host) {
 			hosts = append(hosts, host)
 		}
 	}

@@ -32,8 +32,10 @@ type Doc struct {
 	text   []byte
 	root   hujson.Value
 	edited bool
-	// newline and unit are the file's line end and one step of its indentation.
-	newline, unit string
+	// newline is the file's line end.
+	newline string
+	// unit is one step of the file's indentation.
+	unit string
 }
 
 // Parse reads data, which may have a BOM, comments and trailing commas. Blank
@@ -84,8 +86,8 @@ func (d *Doc) pos(offset int) diag.Pos {
 	return diag.Pos{File: d.name, Line: bytes.Count(before, []byte("\n")) + 1, Col: utf8.RuneCount(line) + 1}
 }
 
-// syntaxError takes the place out of hujson's message, which is the only spot it
-// is given, and drops the quoted literal, which could be a secret.
+// syntaxError takes the place out of hujson's message, since hujson gives it nowhere
+// else. It drops the quoted literal, which could be a secret.
 func (d *Doc) syntaxError(err error) error {
 	pos := diag.Pos{File: d.name}
 	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &pos.Line, &pos.Col); scanErr == nil {

@@ -54,7 +54,7 @@ func (f File) Policy(owned ...policy.Policy) policy.Policy {
 	}
 	for _, o := range owned {
 		for _, s := range o.Settings {
-			if value := f.setting(s); value != nil && !hasPath(p.Settings, s.Path) {
+			if value := f.valueOf(s); value != nil && !hasPath(p.Settings, s.Path) {
 				p.Settings = append(p.Settings, policy.Setting{Path: s.Path, Value: value})
 			}
 		}
@@ -67,8 +67,8 @@ func (f File) Policy(owned ...policy.Policy) policy.Policy {
 	return p
 }
 
-// setting returns what the file holds in place of s, or nil.
-func (f File) setting(s policy.Setting) []byte {
+// valueOf returns what the file holds in place of s, or nil.
+func (f File) valueOf(s policy.Setting) []byte {
 	n := f.Root().Get(s.Path...)
 	if s.IsEmptyMap() && n.Kind() == jsonedit.Object {
 		return s.Value

@@ -24,7 +24,7 @@ func (f File) Lock(wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Chan
 		}
 	}
 	for _, event := range wanted.Events() {
-		for _, c := range f.register(event, wanted, lastWritten) {
+		for _, c := range f.registerHook(event, wanted, lastWritten) {
 			if !slices.Contains(changes, c) {
 				changes = append(changes, c)
 			}
@@ -50,9 +50,9 @@ func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change 
 	return c
 }
 
-// register leaves exactly one of fleet's handlers under event, where no matcher
-// narrows it.
-func (f File) register(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
+// registerHook makes sure that event has exactly one of fleet's handlers, and that no
+// matcher limits it to some tools. It returns what that changed.
+func (f File) registerHook(event hook.Event, wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Change {
 	handler := wanted.Handler(event)
 	body := jsonedit.Encode(handler)
 	all := f.Handlers(string(event))

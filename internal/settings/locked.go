@@ -35,7 +35,7 @@ func (f File) Locked(program string) bool {
 
 // Unlock takes out everything that fleet owns.
 func (f File) Unlock(lastWritten policy.Policy, program string) {
-	f.drop(lastWritten, policy.Policy{})
+	f.removeUnwanted(lastWritten, policy.Policy{})
 	for _, key := range policy.LockKeys {
 		f.Root().Delete(key.Path...)
 	}

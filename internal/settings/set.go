@@ -9,9 +9,9 @@ import (
 	"fleet/internal/rule"
 )
 
-// Set makes the file hold wanted, and takes out what lastWritten had besides.
+// Set writes wanted to the file, and removes whatever is in lastWritten and no longer wanted.
 func (f File) Set(wanted, lastWritten policy.Policy) {
-	f.drop(lastWritten, wanted)
+	f.removeUnwanted(lastWritten, wanted)
 	setList(f, policy.AllowPath, rule.Texts(wanted.Allow))
 	setList(f, policy.DenyPath, rule.Texts(wanted.Deny))
 	// The order of directories means nothing, and is not worth a write.
@@ -28,9 +28,9 @@ func (f File) Set(wanted, lastWritten policy.Policy) {
 
 // SetSettings gives each wanted key its value, and takes out the other keys of lastWritten.
 func (f File) SetSettings(wanted, lastWritten []policy.Setting) {
-	f.drop(policy.Policy{Settings: lastWritten}, policy.Policy{Settings: wanted})
+	f.removeUnwanted(policy.Policy{Settings: lastWritten}, policy.Policy{Settings: wanted})
 	for _, s := range wanted {
-		if !policy.SameJSON(f.setting(s), s.Value) {
+		if !policy.SameJSON(f.valueOf(s), s.Value) {
 			f.Root().Set(s.Path, s.Value)
 		}
 	}
@@ -41,11 +41,11 @@ func sameSet(a, b []string) bool {
 	return slices.Equal(set(a), set(b))
 }
 
-// drop takes out the settings and handlers that old has and kept has not.
-func (f File) drop(old, kept policy.Policy) {
+// removeUnwanted removes the settings and handlers that are in old and not in kept.
+func (f File) removeUnwanted(old, kept policy.Policy) {
 	for _, s := range old.Settings {
-		othersKeys := s.IsEmptyMap() && f.Root().Get(s.Path...).Len() > 0
-		if !hasPath(kept.Settings, s.Path) && !othersKeys {
+		holdsUsersKeys := s.IsEmptyMap() && f.Root().Get(s.Path...).Len() > 0
+		if !hasPath(kept.Settings, s.Path) && !holdsUsersKeys {
 			f.Root().Delete(s.Path...)
 		}
 	}
@@ -56,8 +56,8 @@ func (f File) drop(old, kept policy.Policy) {
 	}
 }
 
-// setList leaves a missing list missing when nothing belongs in it, unless the
-// file is being written anyway.
+// setList writes wanted as the list at path. It adds an empty list only if the file has
+// other changes, so that an empty list alone never causes a write.
 func setList(f File, path []string, wanted []string) {
 	n := f.Root().Get(path...)
 	if slices.Equal(f.Texts(path...), wanted) && (n.Exists() || !f.Changed()) {

@@ -90,9 +90,13 @@ func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options 
 // longestRule is the longest command that gets an exact rule. Nobody would review a longer one.
 const longestRule = 200
 
+// longestFlagGroup is the longest word that is taken for a group of flags, such as -axvf, and not
+// for an option with its value joined to it.
+const longestFlagGroup = 5
+
 func hasOptionValue(words []string, option *regexp.Regexp) bool {
 	for i, word := range words {
-		valueIsJoined := len(word) > 5
+		valueIsJoined := len(word) > longestFlagGroup
 		valueFollows := i+1 < len(words) && !isOption(words[i+1])
 		if option.MatchString(word) && (valueIsJoined || valueFollows) {
 			return true
@@ -131,11 +135,12 @@ func (s *Suggester) denyBehind(set *rule.Set, part rule.Part, dir string) (rule.
 	}
 	words := withoutVariables(part.Words)
 	for _, deny := range s.commandDenies {
-		if reorders(words, deny.words) {
+		if isReorderingOf(words, deny.words) {
 			return deny.rule, true
 		}
 	}
-	for _, word := range words[1:min(len(words), 64)] {
+	const maxWords = 64
+	for _, word := range words[1:min(len(words), maxWords)] {
 		file := word[strings.LastIndexAny(word, "=@")+1:]
 		answer, deny := set.Matches(rule.Deny, rule.Call{Tool: "Read", Input: file, Dir: dir})
 		if answer == rule.Yes && !deny.IsWholeTool() {
@@ -145,9 +150,9 @@ func (s *Suggester) denyBehind(set *rule.Set, part rule.Part, dir string) (rule.
 	return rule.Rule{}, false
 }
 
-// reorders reports whether a command is a denied one with its options in other places,
+// isReorderingOf reports whether a command is a denied one with its options in other places,
 // as "git commit -m x --amend" is of "git commit --amend".
-func reorders(words, denied []string) bool {
+func isReorderingOf(words, denied []string) bool {
 	plain := append([]string{path.Base(words[0])}, slices.DeleteFunc(slices.Clone(words[1:]), isOption)...)
 	for _, want := range denied {
 		switch {

@@ -9,8 +9,8 @@ import (
 
 var riskyOption = Obstacle{"it may use an option that runs another program or publishes", byHand}
 
-// closure is what it takes to make a wildcard safe.
-type closure struct {
+// safeguard is what it takes to make a wildcard safe.
+type safeguard struct {
 	denies []rule.Rule
 	// possible is false if the wildcard must not be offered, even with the denies.
 	possible bool
@@ -19,18 +19,18 @@ type closure struct {
 // closingDenies returns the denies that must come with a wildcard, and whether they make it safe to offer.
 // It is safe for concurrent use.
 func (s *Suggester) closingDenies(set *rule.Set, wide rule.Rule) ([]rule.Rule, bool) {
-	s.closuresMu.Lock()
-	defer s.closuresMu.Unlock()
-	found, known := s.closures[wide]
+	s.safeguardsMu.Lock()
+	defer s.safeguardsMu.Unlock()
+	found, known := s.safeguards[wide]
 	if !known {
-		found = s.closureOf(wide, set.Place())
-		s.closures[wide] = found
+		found = s.safeguardFor(wide, set.Place())
+		s.safeguards[wide] = found
 	}
 	return found.denies, found.possible
 }
 
-func (s *Suggester) closureOf(wide rule.Rule, at rule.Place) closure {
-	c := closure{possible: true}
+func (s *Suggester) safeguardFor(wide rule.Rule, at rule.Place) safeguard {
+	c := safeguard{possible: true}
 	for _, option := range lint.RiskyOptions(s.role.Rules(at), wide) {
 		// Claude Code 2.1.282 misses a deny if quotes split the option, as in --up"l"oad-pack. So denies are relied on
 		// only for a build or a test, which runs code in any case and cannot do without a wildcard.
@@ -55,7 +55,7 @@ func (s *Suggester) closureOf(wide rule.Rule, at rule.Place) closure {
 func (s *Suggester) deniesFor(allows []rule.Rule) []rule.Rule {
 	var denies []rule.Rule
 	for _, allow := range allows {
-		denies = appendNew(denies, s.closures[allow].denies...)
+		denies = appendNew(denies, s.safeguards[allow].denies...)
 	}
 	return denies
 }

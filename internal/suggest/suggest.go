@@ -26,7 +26,7 @@ type Role struct {
 	Objection func(allow rule.Rule) string
 }
 
-// maxKept bounds the memory that refused calls take: some 50,000 different ones.
+// maxKept is how many bytes of refused calls are kept, which is about 50,000 different calls.
 const maxKept = 16 << 20
 
 // Suggester gathers one role's calls.
@@ -37,9 +37,9 @@ type Suggester struct {
 	objections    map[rule.Rule]Obstacle
 	usage         *usage
 
-	// closures holds what each wildcard that was considered needs beside it.
-	closures   map[rule.Rule]closure
-	closuresMu sync.Mutex
+	// safeguards caches the denies that each wildcard needs.
+	safeguards   map[rule.Rule]safeguard
+	safeguardsMu sync.Mutex
 
 	// waiting holds the calls that have not been judged yet. Their uses stay apart,
 	// since one that ran must not be counted with a later one that a hook refused.
@@ -58,7 +58,7 @@ func New(role Role) *Suggester {
 		commandDenies: commandDenies(role.Deny),
 		objections:    map[rule.Rule]Obstacle{},
 		usage:         newUsage(role.Allow, role.Place),
-		closures:      map[rule.Rule]closure{},
+		safeguards:    map[rule.Rule]safeguard{},
 		waiting:       map[RecordedCall][]Use{},
 		refused:       map[RecordedCall]Use{},
 	}
@@ -126,7 +126,7 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	report := &Report{Unused: s.usage.unused, Skipped: s.skipped, Refused: s.skipped, advice: map[RecordedCall]Advice{}}
 	added := map[rule.Rule]*Suggestion{}
 	for i, r := range slices.Concat(wide, exact) {
-		added[r] = &Suggestion{Rule: r, Denies: s.closures[r].denies, wide: i < len(wide)}
+		added[r] = &Suggestion{Rule: r, Denies: s.safeguards[r].denies, wide: i < len(wide)}
 	}
 	inOrder(ctx, calls, func(c RecordedCall) Advice { return s.advise(final, c, added) },
 		func(c RecordedCall, advice Advice) { report.count(c, s.refused[c].Count, advice, added) })

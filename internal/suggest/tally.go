@@ -36,6 +36,8 @@ func (p Period) String() string {
 const (
 	// maxBatch bounds the memory of the calls that wait to be visited.
 	maxBatch = 4 << 20
+	// entryOverhead is about how many bytes a waiting call takes besides its text.
+	entryOverhead = 256
 	// maxRemembered is the least number of calls among which a repeat is recognised.
 	maxRemembered = 800_000
 )
@@ -70,7 +72,7 @@ func (t *Tally) AddEntry(e transcript.Entry) {
 	t.note(e.At)
 	key := transcript.Entry{Tool: e.Tool, Input: e.Input, Dir: e.Dir, Start: project}
 	if _, met := t.batch[key]; !met {
-		t.size += 256 + len(e.Input) + len(e.Dir)
+		t.size += entryOverhead + len(e.Input) + len(e.Dir)
 	}
 	t.batch[key] = t.batch[key].plus(Use{Count: 1, Refused: e.Refused})
 	if t.size > maxBatch {

@@ -64,12 +64,12 @@ func (l rules) changes() []Change {
 	after := l.model(l.wanted)
 	var changes []Change
 	for _, r := range missingFrom(onDisk, l.wanted) {
-		added := Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.adding(r, before)}
+		added := Change{Op: Add, Kind: l.kind, Value: r.String(), Effect: l.effectOfAdding(r, before)}
 		changes = append(changes, withDrift(added, approved[r]))
 	}
 	for _, r := range missingFrom(wanted, slices.Concat(l.onDisk, l.approved)) {
 		// A rule that is gone from the disk too matters only if a sync should put it back.
-		if effect := l.removing(r, after); onDisk[r] || effect == Widens {
+		if effect := l.effectOfRemoving(r, after); onDisk[r] || effect == Widens {
 			removed := Change{Op: Remove, Kind: l.kind, Value: r.String(), Effect: effect}
 			changes = append(changes, withDrift(removed, !approved[r]))
 		}
@@ -84,10 +84,16 @@ func (l rules) changes() []Change {
 	return changes
 }
 
-// grants reports whether r works toward more: an allow, or a carve-out from a deny.
-func (l rules) grants(r rule.Rule) bool { return (l.kind == Allow) != r.CarvesOut() }
+// grants reports whether r lets a role do more, as an allow does, and a carve-out from a deny.
+func (l rules) grants(r rule.Rule) bool {
+	if r.CarvesOut() {
+		return l.kind == Deny
+	}
+	return l.kind == Allow
+}
 
-func (l rules) adding(r rule.Rule, approved model) Effect {
+// effectOfAdding judges adding r to the approved list.
+func (l rules) effectOfAdding(r rule.Rule, approved model) Effect {
 	switch {
 	case !l.grants(r):
 		return Narrows
@@ -97,7 +103,8 @@ func (l rules) adding(r rule.Rule, approved model) Effect {
 	return Widens
 }
 
-func (l rules) removing(r rule.Rule, remaining model) Effect {
+// effectOfRemoving judges removing r from a list in which the rules of remaining stay.
+func (l rules) effectOfRemoving(r rule.Rule, remaining model) Effect {
 	switch {
 	case l.grants(r):
 		return Narrows
@@ -124,10 +131,11 @@ func (l rules) withoutGains() []rule.Rule {
 		}
 		// Without this, widening "git log" to "git *" would take "git log" away for now.
 		replacedByHeldBack := l.kind == Allow && waiting.covers(l.list, r)
-		return l.removing(r, staying) != Widens && !replacedByHeldBack
+		return l.effectOfRemoving(r, staying) != Widens && !replacedByHeldBack
 	})
 }
 
+// withSafeAdditions returns the approved list with the wanted rules that do not widen, and the rules that do.
 func (l rules) withSafeAdditions() (list, heldBack []rule.Rule) {
 	list = slices.Clone(l.approved)
 	listed := setOf(list)
@@ -143,7 +151,7 @@ func (l rules) withSafeAdditions() (list, heldBack []rule.Rule) {
 			if l.kind == Deny && carved && after.covers(l.list, r) && !before.covers(l.list, r) {
 				list = append(list, r)
 			}
-		case l.adding(r, before) != Widens, unordered && onDisk[r]:
+		case l.effectOfAdding(r, before) != Widens, unordered && onDisk[r]:
 			list = append(list, r)
 			listed[r] = true
 		default:
@@ -159,15 +167,19 @@ func movesAroundCarveOut(a, b []rule.Rule) bool {
 	if !slices.ContainsFunc(a, rule.Rule.CarvesOut) {
 		return false
 	}
-	inA := lastPlaces(a)
-	inB := lastPlaces(b)
-	for carveOut, i := range inA {
-		j, shared := inB[carveOut]
-		if !shared || !carveOut.CarvesOut() {
+	inA := lastIndexes(a)
+	inB := lastIndexes(b)
+	for carveOut := range inA {
+		if _, shared := inB[carveOut]; !shared || !carveOut.CarvesOut() {
 			continue
 		}
-		for r, k := range inA {
-			if l, shared := inB[r]; shared && !r.CarvesOut() && (k < i) != (l < j) {
+		for r := range inA {
+			if _, shared := inB[r]; !shared || r.CarvesOut() {
+				continue
+			}
+			precedesInA := inA[r] < inA[carveOut]
+			precedesInB := inB[r] < inB[carveOut]
+			if precedesInA != precedesInB {
 				return true
 			}
 		}
@@ -175,8 +187,8 @@ func movesAroundCarveOut(a, b []rule.Rule) bool {
 	return false
 }
 
-// lastPlaces gives the place of each rule's last copy, the one that decides.
-func lastPlaces(list []rule.Rule) map[rule.Rule]int {
+// lastIndexes returns the index of each rule's last copy, which is the one that decides.
+func lastIndexes(list []rule.Rule) map[rule.Rule]int {
 	places := make(map[rule.Rule]int, len(list))
 	for i, r := range list {
 		places[r] = i

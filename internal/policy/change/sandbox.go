@@ -21,15 +21,17 @@ func (s States) confineItems() items[policy.ConfineItem] {
 		return p.Confine.Items
 	}
 	same := func(a, b policy.ConfineItem) bool { return a == b }
-	// An opening in a new sandbox is nothing that commands lacked before.
+	// If the role had no sandbox, an opening in the new one lets commands do nothing new.
 	wasOpen := s.OnDisk.Confine == nil && !policy.Policy{Settings: s.approved().Settings}.Sandboxed()
 	return items[policy.ConfineItem]{
 		kind: Confine, wanted: itemsOf(s.Wanted), onDisk: itemsOf(s.OnDisk), approved: itemsOf(s.OnDisk),
 		sameKey: same, equal: same,
 		describe: func(item policy.ConfineItem, _ Op) string { return item.String() },
 		effect: func(before, after *policy.ConfineItem) Effect {
+			removesOpening := after == nil && before.Key.Opens()
+			addsRestriction := after != nil && !after.Key.Opens()
 			switch {
-			case cmp.Or(after, before).Key.Opens() == (after == nil):
+			case removesOpening, addsRestriction:
 				return Narrows
 			case wasOpen:
 				return Neutral
@@ -82,8 +84,8 @@ func (s States) withSandboxHeld(held policy.Policy) policy.Policy {
 		held.Confine = &policy.Confinement{Items: s.confineItems().withoutGains()}
 		held = s.withLossesKept(held)
 	}
-	// On the way between confine and settings.sandbox both may be left, and they set
-	// the same keys. The one that was there stays.
+	// If a role moves between confine and settings.sandbox, holding back can leave it with
+	// both. They set the same keys, so only the one that it had before is kept.
 	if held.Confine == nil || !slices.ContainsFunc(held.Settings, setByConfine) {
 		return held
 	}

@@ -12,9 +12,9 @@ import (
 // resolve returns the real path of the file, relative to p.Dir if it is inside.
 // The answer may be stale at once, so it is only ever opened through an os.Root.
 func (p Place) resolve() (target string, inside bool, err error) {
-	folder, err := filepath.EvalSymlinks(filepath.Dir(p.Path()))
+	parent, err := filepath.EvalSymlinks(filepath.Dir(p.Path()))
 	if err == nil {
-		target = filepath.Join(folder, filepath.Base(p.Name))
+		target = filepath.Join(parent, filepath.Base(p.Name))
 		if isLink(os.Lstat(target)) {
 			target, err = filepath.EvalSymlinks(target)
 		}
@@ -36,32 +36,32 @@ func (p Place) resolve() (target string, inside bool, err error) {
 // follow opens the folder that a symlink leads to.
 func (p Place) follow(top *os.Root) (openFolder, error) {
 	target, inside, err := p.resolve()
-	s := openFolder{name: filepath.Base(target), path: p.Path(), linked: true}
+	folder := openFolder{name: filepath.Base(target), path: p.Path(), linked: true}
 	switch {
 	case err != nil:
 	case inside:
-		s.dir, err = top.OpenRoot(filepath.Dir(target) + "/.")
+		folder.dir, err = top.OpenRoot(filepath.Dir(target) + "/.")
 	case p.Follow:
-		s.dir, err = OpenDir(filepath.Dir(target))
+		folder.dir, err = OpenDir(filepath.Dir(target))
 	default:
 		err = diag.Errorf("%s is reached through a symlink that leaves %s, for %s", p.Path(), p.Dir, target).
 			Hintf("remove the link, or set follow_symlinks: true on the role if it is yours")
 	}
 	if err != nil {
-		return s, err
+		return folder, err
 	}
-	if s.info, err = s.dir.Stat("."); err == nil {
-		err = p.requireUsersOwn(top, s.info)
+	if folder.info, err = folder.dir.Stat("."); err == nil {
+		err = p.requireSameOwner(top, folder.info)
 	}
 	if err != nil {
-		s.dir.Close()
+		folder.dir.Close()
 	}
-	return s, err
+	return folder, err
 }
 
-// requireUsersOwn lets another user's symlink take root only where that user could
-// have gone alone.
-func (p Place) requireUsersOwn(top *os.Root, to fs.FileInfo) error {
+// requireSameOwner refuses, when fleet runs as root, to follow another user's symlink
+// into a folder that this user does not own.
+func (p Place) requireSameOwner(top *os.Root, to fs.FileInfo) error {
 	from, err := top.Stat(".")
 	if err != nil || !unixuser.IsRoot() {
 		return err

@@ -38,8 +38,8 @@ type openFolder struct {
 // locate finds the file from the open folder top, which is p.Dir. A symlink is
 // resolved, so that it is the target which gets replaced.
 func (p Place) locate(top *os.Root) (openFolder, error) {
-	folder := filepath.Dir(p.Name)
-	for _, above := range foldersAbove(folder) {
+	parent := filepath.Dir(p.Name)
+	for _, above := range foldersAbove(parent) {
 		if !isLink(top.Lstat(above)) {
 			continue
 		}
@@ -48,16 +48,20 @@ func (p Place) locate(top *os.Root) (openFolder, error) {
 		}
 		return p.follow(top)
 	}
-	info, err := top.Lstat(folder)
+	info, err := top.Lstat(parent)
 	if err != nil {
 		return openFolder{}, withPath(err, filepath.Dir(p.Path()))
 	}
 	if !isLink(info, err) {
-		s := openFolder{info: info, name: filepath.Base(p.Name), path: p.Path()}
-		if s.dir, err = top.OpenRoot(folder + "/."); err != nil || !isLink(s.dir.Lstat(s.name)) {
-			return s, withPath(err, filepath.Dir(s.path))
+		folder := openFolder{info: info, name: filepath.Base(p.Name), path: p.Path()}
+		folder.dir, err = top.OpenRoot(parent + "/.")
+		if err != nil {
+			return folder, withPath(err, filepath.Dir(folder.path))
 		}
-		s.dir.Close()
+		if !isLink(folder.dir.Lstat(folder.name)) {
+			return folder, nil
+		}
+		folder.dir.Close()
 	}
 	return p.follow(top)
 }
@@ -85,14 +89,14 @@ func (p Place) open() (openFolder, error) {
 	return p.locate(top)
 }
 
-// at calls do with the file's folder open.
-func (p Place) at(do func(openFolder) error) error {
-	s, err := p.open()
+// inFolder calls do with the file's folder open.
+func (p Place) inFolder(do func(openFolder) error) error {
+	folder, err := p.open()
 	if err != nil {
 		return err
 	}
-	defer s.dir.Close()
-	return do(s)
+	defer folder.dir.Close()
+	return do(folder)
 }
 
 // withPath puts the whole path into an error from an os.Root, which knows only a name.

@@ -44,7 +44,7 @@ type ID struct {
 }
 
 func idOf(folder fs.FileInfo, name string) ID {
-	st := folder.Sys().(*syscall.Stat_t)    //nolint:forcetypeassert // So on every Unix.
+	st := folder.Sys().(*syscall.Stat_t)    //nolint:forcetypeassert // It has this type on every Unix.
 	return ID{uint64(st.Dev), st.Ino, name} //nolint:unconvert // Dev is narrower on macOS.
 }
 
@@ -54,7 +54,7 @@ func (p Place) Read(limit int) (Found, error) {
 	found := Found{ID: ID{name: p.Path()}}
 	top, err := OpenDir(p.Dir)
 	if err != nil {
-		return found, unlessMissing(err)
+		return found, ignoreMissing(err)
 	}
 	defer top.Close()
 	info, err := top.Stat(".")
@@ -64,34 +64,34 @@ func (p Place) Read(limit int) (Found, error) {
 	found.DirOwner = new(unixuser.OwnerOf(info))
 	found.ID = idOf(info, p.Name)
 
-	s, err := p.locate(top)
+	folder, err := p.locate(top)
 	if err != nil {
-		return found, unlessMissing(err)
+		return found, ignoreMissing(err)
 	}
-	defer s.dir.Close()
-	found.ID = idOf(s.info, s.name)
-	found.Content, found.Mode, err = s.read(limit)
+	defer folder.dir.Close()
+	found.ID = idOf(folder.info, folder.name)
+	found.Content, found.Mode, err = folder.read(limit)
 	return found, err
 }
 
 // Open opens a regular file, for reading as a stream.
 func (p Place) Open() (f *os.File, err error) {
-	err = p.at(func(s openFolder) error {
-		f, _, err = s.open()
+	err = p.inFolder(func(folder openFolder) error {
+		f, _, err = folder.open()
 		return err
 	})
 	return f, err
 }
 
-func (s openFolder) open() (*os.File, fs.FileInfo, error) {
+func (folder openFolder) open() (*os.File, fs.FileInfo, error) {
 	// O_NONBLOCK keeps a FIFO from holding the open.
-	f, err := s.dir.OpenFile(s.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := folder.dir.OpenFile(folder.name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, nil, withPath(err, s.path)
+		return nil, nil, withPath(err, folder.path)
 	}
 	info, err := f.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = diag.At(diag.Pos{File: s.path}, "%w: it is not a regular file", ErrUnfit)
+		err = diag.At(diag.Pos{File: folder.path}, "%w: it is not a regular file", ErrUnfit)
 	}
 	if err != nil {
 		f.Close()
@@ -100,28 +100,29 @@ func (s openFolder) open() (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-func (s openFolder) read(limit int) (Content, fs.FileMode, error) {
-	f, info, err := s.open()
+func (folder openFolder) read(limit int) (Content, fs.FileMode, error) {
+	f, info, err := folder.open()
 	if err != nil {
-		return Content{}, 0, unlessMissing(err)
+		return Content{}, 0, ignoreMissing(err)
 	}
 	defer f.Close()
 	if info.Size() > int64(limit) {
-		return Content{}, 0, diag.At(diag.Pos{File: s.path}, "%w: it is over the limit of %d MiB", ErrUnfit, limit>>20)
+		const problem = "%w: it is over the limit of %d MiB"
+		return Content{}, 0, diag.At(diag.Pos{File: folder.path}, problem, ErrUnfit, limit>>20)
 	}
 	// The buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
 	data := make([]byte, info.Size()+1)
 	n, err := io.ReadFull(f, data)
 	switch {
 	case err == nil:
-		return Content{}, 0, s.changed()
+		return Content{}, 0, folder.changed()
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return Content{true, data[:n]}, info.Mode().Perm(), nil
 	}
 	return Content{}, 0, err
 }
 
-func unlessMissing(err error) error {
+func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -23,25 +23,25 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 			return nil, err
 		}
 	}
-	s, err := p.open()
+	folder, err := p.open()
 	if err != nil {
 		return nil, err
 	}
-	staged := &Staged{openFolder: s, old: old}
+	staged := &Staged{openFolder: folder, old: old}
 	if !next.Exists {
 		return staged, nil
 	}
-	if info, err := s.dir.Lstat(s.name); err == nil && info.Mode().IsRegular() {
+	if info, err := folder.dir.Lstat(folder.name); err == nil && info.Mode().IsRegular() {
 		fresh.Owner = new(unixuser.OwnerOf(info))
 		if !fresh.ForceMode || fresh.Mode == info.Mode().Perm() {
 			fresh.Mode = info.Mode().Perm()
-			fresh.acl = s.acl()
+			fresh.acl = folder.acl()
 		}
 	} else if !unixuser.IsRoot() {
 		fresh.Owner = nil
 	}
-	if staged.next, err = s.stage(next.Data, fresh); err != nil {
-		s.dir.Close()
+	if staged.next, err = folder.stage(next.Data, fresh); err != nil {
+		folder.dir.Close()
 		return nil, err
 	}
 	return staged, nil
@@ -49,30 +49,34 @@ func (p Place) Stage(old, next Content, fresh Fresh) (*Staged, error) {
 
 // Commit finishes the swap. Whether or not it fails, nothing stays staged.
 func (staged *Staged) Commit() error {
-	s := staged.openFolder
-	defer s.dir.Close()
-	unchanged := func() error { return s.expect(staged.old) }
+	folder := staged.openFolder
+	defer folder.dir.Close()
+	unchanged := func() error { return folder.requireContent(staged.old) }
 	if staged.next != nil {
-		return s.replace(staged.next, unchanged)
+		return folder.replace(staged.next, unchanged)
 	}
 	if err := unchanged(); err != nil {
 		return err
 	}
-	return s.commit(func() error { return s.dir.Remove(s.name) })
+	return folder.commit(func() error { return folder.dir.Remove(folder.name) })
 }
 
-func (s openFolder) stage(data []byte, fresh Fresh) (staged *renameio.PendingFile, err error) {
-	err = step(Stage, s.path, func() (err error) {
+func (folder openFolder) stage(data []byte, fresh Fresh) (staged *renameio.PendingFile, err error) {
+	err = step(Stage, folder.path, func() (err error) {
 		// It starts private, since it has the wrong owner until the chown.
-		staged, err = renameio.NewPendingFile(s.name, renameio.WithRoot(s.dir), renameio.WithPermissions(0o600))
+		private := renameio.WithPermissions(0o600)
+		staged, err = renameio.NewPendingFile(folder.name, renameio.WithRoot(folder.dir), private)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = step(Fill, s.path, func() error { _, err := staged.Write(data); return err })
+	err = step(Fill, folder.path, func() error {
+		_, err := staged.Write(data)
+		return err
+	})
 	if err == nil {
-		err = step(Own, s.path, func() error { return own(staged, fresh) })
+		err = step(Own, folder.path, func() error { return setOwnerAndMode(staged, fresh) })
 	}
 	if err != nil {
 		_ = staged.Cleanup() // What it cannot remove, Sweep will.
@@ -81,19 +85,19 @@ func (s openFolder) stage(data []byte, fresh Fresh) (staged *renameio.PendingFil
 	return staged, nil
 }
 
-func (s openFolder) replace(staged *renameio.PendingFile, stillWanted func() error) error {
+func (folder openFolder) replace(staged *renameio.PendingFile, stillWanted func() error) error {
 	defer staged.Cleanup() //nolint:errcheck // What it cannot remove, Sweep will.
-	if err := step(SyncFile, s.path, staged.Sync); err != nil {
+	if err := step(SyncFile, folder.path, staged.Sync); err != nil {
 		return err
 	}
 	// This comes last, since the flush takes long enough for somebody else to write.
 	if err := stillWanted(); err != nil {
 		return err
 	}
-	return s.commit(staged.CloseAtomicallyReplace)
+	return folder.commit(staged.CloseAtomicallyReplace)
 }
 
-func own(staged *renameio.PendingFile, fresh Fresh) error {
+func setOwnerAndMode(staged *renameio.PendingFile, fresh Fresh) error {
 	info, err := staged.Stat()
 	if err == nil && fresh.Owner != nil && *fresh.Owner != unixuser.OwnerOf(info) {
 		err = staged.Chown(fresh.Owner.UID, fresh.Owner.GID)
@@ -111,8 +115,8 @@ func own(staged *renameio.PendingFile, fresh Fresh) error {
 const aclAttribute = "system.posix_acl_access"
 
 // acl returns the file's POSIX ACL, or nil if it has none.
-func (s openFolder) acl() []byte {
-	f, _, err := s.open()
+func (folder openFolder) acl() []byte {
+	f, _, err := folder.open()
 	if err != nil {
 		return nil
 	}

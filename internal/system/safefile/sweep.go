@@ -6,18 +6,18 @@ import (
 )
 
 // Sweep removes the staged copies of the file that a killed process left.
-func (p Place) Sweep() error { return unlessMissing(p.at(openFolder.sweep)) }
+func (p Place) Sweep() error { return ignoreMissing(p.inFolder(openFolder.sweep)) }
 
-func (s openFolder) sweep() error {
-	dir, err := s.dir.Open(".")
+func (folder openFolder) sweep() error {
+	dir, err := folder.dir.Open(".")
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
 	names, err := dir.Readdirnames(0)
 	for _, name := range names {
-		if IsStaged(name, s.name) {
-			err = errors.Join(err, s.dir.Remove(name))
+		if IsStaged(name, folder.name) {
+			err = errors.Join(err, folder.dir.Remove(name))
 		}
 	}
 	return err

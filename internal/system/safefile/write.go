@@ -14,7 +14,7 @@ import (
 var ErrChanged = errors.New("changed while fleet was working, so it was left alone")
 
 // Fresh is the mode and owner for a file that does not exist yet, and the owner
-// for its folders. Only root gives things away; nil leaves them their maker's.
+// for its folders. Only root can set an owner. With a nil Owner, they belong to whoever creates them.
 type Fresh struct {
 	Mode  fs.FileMode
 	Owner *unixuser.Owner
@@ -42,23 +42,23 @@ func (p Place) Write(data []byte, mode fs.FileMode) error {
 
 // WriteAs is [Place.Write] for a file that may belong to another user.
 func (p Place) WriteAs(data []byte, fresh Fresh) error {
-	return p.at(func(s openFolder) error {
-		staged, err := s.stage(data, fresh)
+	return p.inFolder(func(folder openFolder) error {
+		staged, err := folder.stage(data, fresh)
 		if err != nil {
 			return err
 		}
-		return s.replace(staged, func() error { return nil })
+		return folder.replace(staged, func() error { return nil })
 	})
 }
 
 // SetAside renames whatever stands at the place, by adding suffix.
 func (p Place) SetAside(suffix string) error {
-	return p.at(func(s openFolder) error {
-		if s.linked {
-			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", s.path).
+	return p.inFolder(func(folder openFolder) error {
+		if folder.linked {
+			return diag.Errorf("%s is a symlink to something that is not fleet's to rename", folder.path).
 				Hintf("remove the link")
 		}
-		return s.commit(func() error { return s.dir.Rename(s.name, s.name+suffix) })
+		return folder.commit(func() error { return folder.dir.Rename(folder.name, folder.name+suffix) })
 	})
 }
 
@@ -90,22 +90,22 @@ func isFolderOrLink(top *os.Root, name string) bool {
 	return err == nil && info.Mode()&(fs.ModeDir|fs.ModeSymlink) != 0
 }
 
-func (s openFolder) expect(old Content) error {
-	now, _, err := s.read(len(old.Data))
+func (folder openFolder) requireContent(old Content) error {
+	now, _, err := folder.read(len(old.Data))
 	if errors.Is(err, ErrUnfit) || (err == nil && !now.Equal(old)) {
-		return s.changed()
+		return folder.changed()
 	}
 	return err
 }
 
-func (s openFolder) changed() error {
-	return diag.Errorf("%s %w", s.path, ErrChanged).Hintf("run the command again")
+func (folder openFolder) changed() error {
+	return diag.Errorf("%s %w", folder.path, ErrChanged).Hintf("run the command again")
 }
 
 // commit makes one change to the folder's entries, and makes it durable.
-func (s openFolder) commit(change func() error) error {
-	if err := step(Rename, s.path, change); err != nil {
+func (folder openFolder) commit(change func() error) error {
+	if err := step(Rename, folder.path, change); err != nil {
 		return err
 	}
-	return syncDir(s.dir, s.path)
+	return syncDir(folder.dir, folder.path)
 }

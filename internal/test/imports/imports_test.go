@@ -29,13 +29,15 @@ var layers = []string{
 // dependencies returns what each of the product's packages imports, by their names below internal.
 func dependencies(t *testing.T) map[string][]string {
 	t.Helper()
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{join .Imports " "}}{{end}}`, "fleet/cmd/...").Output()
+	const format = `{{if not .Standard}}{{.ImportPath}} {{join .Imports " "}}{{end}}`
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", format, "fleet/cmd/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	imports := map[string][]string{}
 	for line := range strings.Lines(string(out)) {
-		if words := strings.Fields(strings.ReplaceAll(line, "fleet/internal/", "")); strings.HasPrefix(line, "fleet/internal/") {
+		if strings.HasPrefix(line, "fleet/internal/") {
+			words := strings.Fields(strings.ReplaceAll(line, "fleet/internal/", ""))
 			imports[words[0]] = words[1:]
 		}
 	}
@@ -65,8 +67,9 @@ func TestALibraryServesOnlyThePackagesThatOwnItsJob(t *testing.T) {
 		"github.com/spf13/cobra": {"cli"},
 		"rule/glob":              {"rule"},
 	} {
+		isLibrary := func(path string) bool { return strings.HasPrefix(path, library) }
 		for name, imports := range dependencies(t) {
-			if !slices.Contains(owners, name) && slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, library) }) {
+			if !slices.Contains(owners, name) && slices.ContainsFunc(imports, isLibrary) {
 				t.Errorf("%s imports %s, which is for %v", name, library, owners)
 			}
 		}
