@@ -22,7 +22,8 @@ func rollbackCommand(a *app) *cobra.Command {
 		Use:   "rollback [ID]",
 		Short: "Put back the files from before a sync",
 		Long: `Put back the exact bytes from before an entry of fleet history, by default the
-newest. A rollback is itself an entry, and works with a broken manifest.`,
+newest that is not a stop or a resume. A rollback is itself an entry, and works
+with a broken manifest.`,
 		Example: `  fleet rollback
   fleet rollback 7 --force`,
 		Args:              cobra.MaximumNArgs(1),

@@ -7,6 +7,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
+	"fleet/internal/settings"
 	"fleet/internal/state"
 	"fleet/internal/system/safefile"
 )
@@ -15,6 +16,14 @@ var unlockChange = change.Change{
 	Op:     change.Remove,
 	Kind:   change.Lock,
 	Value:  "the role is no longer locked down",
+	Effect: change.Widens,
+}
+
+// olderSandboxChange undoes what an upgrade of fleet added to a confined role's sandbox.
+var olderSandboxChange = change.Change{
+	Op:     change.Modify,
+	Kind:   change.Confine,
+	Value:  "back to the sandbox that an earlier version of fleet wrote",
 	Effect: change.Widens,
 }
 
@@ -173,7 +182,14 @@ func (r *Role) settingsChanges(from, to safefile.Content, unlocking bool) []chan
 	if r.After != nil {
 		after = r.After.Policy
 	}
-	states := change.States{OnDisk: reparse(from).Policy(before, after), Wanted: reparse(to).Policy(before, after)}
+	fromFile := reparse(from)
+	toFile := reparse(to)
+	if toFile.Stopped() {
+		// The stop denies every call, so beside it the loss of any other deny would look harmless.
+		fromFile.SetStopped(false)
+		toFile.SetStopped(false)
+	}
+	states := change.States{OnDisk: fromFile.Policy(before, after), Wanted: toFile.Policy(before, after)}
 	states.OnDisk.Confine = before.Confine
 	states.Wanted.Confine = after.Confine
 	var changes []change.Change
@@ -181,8 +197,23 @@ func (r *Role) settingsChanges(from, to safefile.Content, unlocking bool) []chan
 		changes = append(changes, unlockChange)
 	}
 	changes = append(changes, states.Changes()...)
+	if r.returnsToOlderSandbox(from, to) {
+		changes = append(changes, olderSandboxChange)
+	}
 	if len(changes) == 0 {
 		return []change.Change{{Op: change.Modify, Kind: change.File, Value: "put back the old bytes"}}
 	}
 	return changes
+}
+
+// returnsToOlderSandbox reports whether a role that stays confined gets back a different sandbox, which
+// another version of fleet wrote. The two policies can be equal, so comparing them does not show this.
+func (r *Role) returnsToOlderSandbox(from, to safefile.Content) bool {
+	if r.Before == nil || r.After == nil || r.Before.Policy.Confine == nil || r.After.Policy.Confine == nil {
+		return false
+	}
+	if settings.HasOtherLock(r.Before.Fingerprint) || !settings.HasOtherLock(r.After.Fingerprint) {
+		return false
+	}
+	return !policy.SameJSON(reparse(from).Get("sandbox").JSON(), reparse(to).Get("sandbox").JSON())
 }
