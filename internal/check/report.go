@@ -80,3 +80,8 @@ func compareFindings(a, b Finding) int {
 	return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), a.Pos.Compare(b.Pos),
 		cmp.Compare(a.Message, b.Message), slices.Compare(a.Roles, b.Roles), cmp.Compare(a.Hint, b.Hint))
 }
+
+// Fails reports whether there is an error or, if the check is strict, any finding.
+func (r *Report) Fails(strict bool) bool {
+	return r.Count(Error) > 0 || (strict && len(r.Findings) > 0)
+}

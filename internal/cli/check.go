@@ -60,7 +60,7 @@ func runCheck(ctx context.Context, a *app, globs []string, flags checkFlags) err
 		return err
 	case !report.Finished():
 		return errUnfinished
-	case report.Count(check.Error) > 0, flags.strict && len(report.Findings) > 0:
+	case report.Fails(flags.strict):
 		return errFound
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"fleet/internal/diag"
+	"fleet/internal/system/realpath"
 )
 
 const (
@@ -62,7 +63,7 @@ func Find() (Source, error) {
 		if _, err := os.Lstat(filepath.Join(dir, FileName)); err == nil {
 			src, err := At(filepath.Join(dir, FileName))
 			// From inside a symlinked folder, ".." is not the way back.
-			if sameFolder(filepath.Dir(name), dir) {
+			if realpath.Same(filepath.Dir(name), dir) {
 				src.Name = name
 			}
 			return src, err
@@ -73,12 +74,6 @@ func Find() (Source, error) {
 		}
 		dir = filepath.Dir(dir)
 	}
-}
-
-func sameFolder(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(x, y)
 }
 
 // Path returns the manifest's absolute path.

@@ -3,7 +3,6 @@ package denylog
 import (
 	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
 	"fleet/internal/state"
+	"fleet/internal/system/realpath"
 )
 
 // A log with no lines means a quiet role only if every refusal could have reached it.
@@ -67,7 +67,7 @@ func HookGaps(dir state.Dir, synced []hookcmd.Hook, filter Filter) diag.List {
 		}
 		switch logs := filepath.Dir(filepath.Dir(h.Log)); {
 		case !manifest.Matches(filter.Roles, h.Role):
-		case logs != dir.Logs() && !sameFolder(logs, dir.Logs()):
+		case logs != dir.Logs() && !realpath.Same(logs, dir.Logs()):
 			elsewhere[logs] = append(elsewhere[logs], h.Role)
 		case !installed[h.Program]:
 			missing[h.Program] = append(missing[h.Program], h.Role)
@@ -85,10 +85,4 @@ func HookGaps(dir state.Dir, synced []hookcmd.Hook, filter Filter) diag.List {
 			Hintf(hookcmd.InstallHint)
 	}
 	return gaps
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -36,3 +36,10 @@ func (c *Cache) Of(path string) string {
 	}
 	return path
 }
+
+// Same reports whether two paths lead to one file or folder, which must exist.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
