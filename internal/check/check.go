@@ -41,6 +41,7 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkExpectations,
 	checkTrust,
 	checkMCPApprovals,
+	checkServerPrograms,
 	checkRuleDialogs,
 	checkImports,
 	checkOwnSandbox,

@@ -145,7 +145,12 @@ func (rc *roleChecker) run(families []family) roleResult {
 	return rc.roleResult
 }
 
-func (rc *roleChecker) report(causes ...Cause) { rc.causes = append(rc.causes, causes...) }
+func (rc *roleChecker) report(causes ...Cause) {
+	for _, found := range causes {
+		found.Pos = sourceOf(rc, found.Pos)
+		rc.causes = append(rc.causes, found)
+	}
+}
 
 // project returns the folder that Claude Code files the role under.
 func (rc *roleChecker) project() string {
@@ -188,6 +193,9 @@ func (rc *roleChecker) refuses(call rule.Call) bool {
 
 // serverNames returns the MCP servers that a start in the role's folder finds.
 func (rc *roleChecker) serverNames() (names []string) {
+	for _, entry := range rc.role.Servers {
+		names = append(names, entry.Value.Name)
+	}
 	for _, file := range rc.reader.MCPFiles(rc.dir) {
 		for _, server := range file.Servers {
 			names = append(names, server.Name)

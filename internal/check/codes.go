@@ -81,6 +81,7 @@ var (
 var (
 	Untrusted       = define("untrusted", traits{severity: Warning})
 	MCPUnapproved   = define("mcp-unapproved", traits{severity: Warning})
+	ServerMissing   = define("server-missing", traits{severity: Warning})
 	RuleDialog      = define("rule-dialog", traits{severity: Warning})
 	ImportDialog    = define("import-dialog", traits{severity: Warning})
 	SettingsDropped = define("settings-dropped", traits{severity: Error, unacceptable: true})

@@ -527,7 +527,7 @@ var hookFaults = []planted{
 }
 
 const (
-	mcpServers = `{"mcpServers": {"db": {"command": "db"}}}`
+	mcpServers = `{"mcpServers": {"db": {"command": "sh"}}}`
 )
 
 var startUp = []planted{

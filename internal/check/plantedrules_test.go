@@ -383,7 +383,7 @@ var deadRules = []planted{
 func withTracker(deny string) setup {
 	return setup{
 		role:  "settings: {enabledMcpjsonServers: [tracker.api]}, deny: [" + deny + "]",
-		files: files{roleDir + ".mcp.json": `{"mcpServers": {"tracker.api": {"command": "tracker"}}}`},
+		files: files{roleDir + ".mcp.json": `{"mcpServers": {"tracker.api": {"command": "sh"}}}`},
 	}
 }
 

@@ -52,6 +52,9 @@ func checkMCPApprovals(rc *roleChecker) {
 			rc.report(unreadable(file.Path, file.Err))
 		}
 		for _, server := range file.Servers {
+			if isManifestServer(rc, file, server.Name) {
+				continue
+			}
 			switch rc.layers.Approval(server.Name, state.Projects[rc.project()]) {
 			case claude.ApprovedWithAll:
 				const message = "enableAllProjectMcpServers starts the MCP server %s, which the manifest does not name"

@@ -22,6 +22,8 @@ type MCPServer struct {
 	// Command and Args start the server, unless it is remote.
 	Command string
 	Args    []string
+	// SearchPath is the PATH that the server sets for itself, or "".
+	SearchPath string
 }
 
 // MCPFiles returns each .mcp.json that a start in dir loads, nearest first.
@@ -43,7 +45,13 @@ func readMCPFile(path string) MCPFile {
 		return file
 	}
 	for name, n := range doc.Root().Get("mcpServers").Members() {
-		file.Servers = append(file.Servers, MCPServer{name, n.Pos(), n.Get("command").Text(), Texts(n.Get("args"))})
+		file.Servers = append(file.Servers, MCPServer{
+			Name:       name,
+			Pos:        n.Pos(),
+			Command:    n.Get("command").Text(),
+			Args:       Texts(n.Get("args")),
+			SearchPath: n.Get("env").Get("PATH").Text(),
+		})
 	}
 	return file
 }
