@@ -9,6 +9,7 @@
 //     files may be written. That tries the lock, and judges every other call.
 //
 // For a confined role it is started once more, with a real shell, to run one fixed command.
+// If the manifest gives the role files or servers, another start lists what it loads from a copy of them.
 package verify
 
 import (
@@ -67,6 +68,11 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 	if err != nil {
 		return report, err
 	}
+	files, err := checkFilesAndServers(ctx, v.loaded)
+	if err != nil {
+		return report, err
+	}
+	report.Checks = append(report.Checks, files...)
 	var cases []Check
 	for _, expect := range role.Expect {
 		answer, err := v.judge(ctx, expect.Call)

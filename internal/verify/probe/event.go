@@ -31,6 +31,8 @@ type event struct {
 type control struct {
 	Subtype  string          `json:"subtype"`
 	Settings json.RawMessage `json:"settings,omitempty"`
+	// Detail says how exactly get_context_usage counts.
+	Detail string `json:"detail,omitempty"`
 	// ToolUseID names the call that a prompt is about.
 	ToolUseID string `json:"tool_use_id,omitempty"`
 }
