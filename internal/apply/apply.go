@@ -64,7 +64,9 @@ func (run Run) writeWithHistory(ctx context.Context, writes []*plan.Role) (id in
 		failUnfinished(writes, run.write(ctx, writes))
 		return 0, diag.Errorf("this is missing from the history: %w", err)
 	} else if err != nil {
-		failUnfinished(writes, nil)
+		for _, r := range writes {
+			r.Fail(ErrNotReached)
+		}
 		return 0, diag.Errorf("no file was changed, since the old bytes could not be saved first: %w", err)
 	}
 	replaced := run.write(ctx, writes)
@@ -94,6 +96,9 @@ func (run Run) writeWithHistory(ctx context.Context, writes []*plan.Role) (id in
 // failUnfinished fails each role that has a file which was never tried, and reports whether there was one.
 func failUnfinished(writes []*plan.Role, replaced state.Replaced) (some bool) {
 	for _, r := range writes {
+		if len(r.Files) == 0 {
+			continue
+		}
 		last := r.Files[len(r.Files)-1]
 		if !r.Failed() && !replaced[r.PlaceOf(last.Path).Path()] {
 			r.Fail(ErrNotReached)

@@ -52,10 +52,11 @@ func takeOver(entry, unfinished *state.Entry) {
 			continue
 		}
 		current := &entry.Changes[i]
+		changedOnlyRecord := len(earlier.Files) == 0
 		finished := slices.DeleteFunc(earlier.Files, func(f state.FileChange) bool {
 			return current.File(f.Path) != nil
 		})
-		if len(finished) > 0 {
+		if len(finished) > 0 || changedOnlyRecord {
 			current.Files = append(finished, current.Files...)
 			current.Before = earlier.Before
 		}

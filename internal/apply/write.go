@@ -33,7 +33,7 @@ func (run Run) write(ctx context.Context, writes []*plan.Role) state.Replaced {
 		if ctx.Err() != nil {
 			break
 		}
-		unfinished := batch
+		unfinished := slices.DeleteFunc(slices.Clone(batch), func(r *plan.Role) bool { return len(r.Files) == 0 })
 		for index := 0; len(unfinished) > 0 && ctx.Err() == nil; index++ {
 			written := writeFileOfEach(ctx, unfinished, index)
 			for _, r := range written {

@@ -8,6 +8,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
+	"fleet/internal/settings"
 	"fleet/internal/state"
 	"fleet/internal/system/safefile"
 )
@@ -35,40 +36,51 @@ func (s Sync) planOtherFiles(role *policy.Role, r *Role) ([]FileChange, error) {
 		return nil, err
 	}
 	var files []FileChange
-	after := *r.After
-	after.Files = nil
+	r.After.Files = nil
 	for _, states := range all {
 		file := states.render()
 		if states.isTakenByUser() && !s.Force {
 			return nil, diag.Errorf("%s exists already, and fleet did not write it", r.PlaceOf(file.Path).Path()).
 				Hintf("rename it, or fleet sync --force %s replaces it and keeps the old bytes", role.Name)
 		}
+		if states.wanted == nil && s.keepsLastSynced(role) {
+			files = append(files, r.keepFile(states)...)
+			continue
+		}
 		r.addToDigest(file)
-		record := states.wanted
 		switch description := states.compare(); {
 		case file.changesNothing():
 		case s.NoWiden && description.Effect == change.Widens:
 			r.HeldBack = append(r.HeldBack, description)
-			record = states.last
-			// fleet does not have the approved bytes, so it can only take away an edited copy of them.
-			if record != nil && states.onDisk.Exists && !describes(record, states.onDisk) {
-				edited := fileStates{path: states.path, onDisk: states.onDisk, last: record}
-				removal := edited.compare()
-				removal.Drift = true
-				r.Changes = append(r.Changes, removal)
-				files = append(files, edited.render())
-			}
+			files = append(files, r.keepFile(states)...)
+			continue
 		default:
 			r.Changes = append(r.Changes, description)
 			files = append(files, file)
 		}
-		if record != nil {
-			after.Files = append(after.Files, *record)
+		if states.wanted != nil {
+			r.After.Files = append(r.After.Files, *states.wanted)
 		}
 	}
-	state.SortFiles(after.Files)
-	r.After = &after
+	state.SortFiles(r.After.Files)
 	return files, nil
+}
+
+// keepFile leaves a file as it was last synced. fleet does not have the approved bytes, so it can only
+// take away an edited copy of them.
+func (r *Role) keepFile(states fileStates) []FileChange {
+	if states.last == nil {
+		return nil
+	}
+	r.After.Files = append(r.After.Files, *states.last)
+	if !states.onDisk.Exists || describes(states.last, states.onDisk) {
+		return nil
+	}
+	edited := fileStates{path: states.path, onDisk: states.onDisk, last: states.last}
+	removal := edited.compare()
+	removal.Drift = true
+	r.Changes = append(r.Changes, removal)
+	return []FileChange{edited.render()}
 }
 
 // wantedFiles returns the files that the role is to have, with only their wanted state filled in.
@@ -80,7 +92,7 @@ func (s Sync) wantedFiles(role *policy.Role) ([]fileStates, error) {
 			switch {
 			case !filepath.IsLocal(path) || path == ".":
 				return nil, diag.Errorf("the file %s would not be inside its folder", file.Path)
-			case path == policy.SettingsFile || hasFile(files, path):
+			case path == policy.SettingsFile || path == settings.ServersFile || hasFile(files, path):
 				return nil, diag.Errorf("it has two files at %s", path)
 			case len(file.Data) > state.MaxFileSize:
 				return nil, diag.Errorf("the file %s is over the limit of %d MiB", path, state.MaxFileSize>>20)
@@ -105,7 +117,7 @@ func hasFile(files []fileStates, path string) bool {
 // observeFiles reads the wanted files and those in the role's record.
 func (r *Role) observeFiles(wanted []fileStates) ([]fileStates, error) {
 	files := slices.Clone(wanted)
-	for _, last := range r.Before.OtherFiles() {
+	for _, last := range r.last.Files {
 		if !hasFile(wanted, last.Path) {
 			files = append(files, fileStates{path: last.Path})
 		}
@@ -116,7 +128,7 @@ func (r *Role) observeFiles(wanted []fileStates) ([]fileStates, error) {
 			return nil, err
 		}
 		files[i].onDisk = found
-		files[i].last = r.Before.File(files[i].path)
+		files[i].last = r.last.File(files[i].path)
 	}
 	return files, nil
 }

@@ -7,11 +7,12 @@ import (
 )
 
 // Forget plans to drop roles from the record. With unlock, it also takes fleet's keys out of
-// their settings, and removes the other files that fleet wrote and that nobody has edited since.
+// their settings, and removes the other files and the servers that fleet wrote and nobody edited.
 func Forget(removed []RemovedRole, record *state.Record, unlock bool) *Plan {
 	p := &Plan{Warnings: record.Warnings}
 	for _, role := range removed {
 		r := &Role{Target: role.Target, Action: None, Before: record.Get(role.Dir)}
+		r.last = state.ExtrasOf(r.Before)
 		p.Roles = append(p.Roles, r)
 		if !unlock {
 			continue
@@ -33,7 +34,11 @@ func (r *Role) planUnlock() error {
 	if err != nil {
 		return err
 	}
-	files := []FileChange{settingsFile}
+	files, err := r.removeServers()
+	if err != nil {
+		return err
+	}
+	files = append(files, settingsFile)
 	for _, states := range others {
 		if describes(states.last, states.onDisk) {
 			r.Changes = append(r.Changes, states.compare())
@@ -54,6 +59,7 @@ func (r *Role) unlockSettings() (FileChange, error) {
 		return FileChange{}, err
 	}
 	file.SetSettings(nil, sandboxOf(r.Before).Settings)
+	file.ApproveServers(nil, r.last.Approved)
 	file.Unlock(r.Before.Policy, r.Before.Hook.Program)
 	next, err := contentOf(file)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // DefaultMode is the mode of a new file for which no other is asked.
 const DefaultMode fs.FileMode = 0o644
 
-// Role is the plan for one role. If it writes, Files is not empty. If it has failed, Err says why.
+// Role is the plan for one role. If it has failed, Err says why.
 type Role struct {
 	state.Target
 	Action Action
@@ -39,7 +39,11 @@ type Role struct {
 	// not know the role's user, and leaves the folder as it is.
 	OwnsLog bool
 
-	caveats caveats
+	// last is what the last sync gave the role besides its settings. It may be known although Before is not.
+	last state.Extras
+	// changesRecord means that Changes holds something which needs applying even if no file changes.
+	changesRecord bool
+	caveats       caveats
 	// states is set if the plan was made with examples, and the role changes.
 	states *change.States
 	// settingsID is the same for two roles that symlinks lead to one settings file.
@@ -72,7 +76,7 @@ func (f FileChange) changesNothing() bool {
 	return f.Old.Equal(f.New) && (f.NewMode == 0 || f.NewMode == f.OldMode)
 }
 
-// Writes reports whether any of the role's files is to change.
+// Writes reports whether any of the role's files, or its run policy, is to change.
 func (r *Role) Writes() bool { return r.Action != None && r.Action != Error }
 
 // Failed reports whether the role could not be done.
@@ -101,7 +105,7 @@ func (r *Role) FormerName() string {
 // setFiles keeps those of files that change something, in a safe order, and sets the action.
 func (r *Role) setFiles(files ...FileChange) {
 	r.Files = slices.DeleteFunc(files, FileChange.changesNothing)
-	if len(r.Files) == 0 {
+	if len(r.Files) == 0 && !r.changesRecord {
 		r.Files = nil
 		r.Changes = nil
 		r.Action = None
@@ -155,6 +159,12 @@ func (r *Role) phaseOf(file FileChange) phase {
 		return replaceGrant
 	}
 	return takeAway
+}
+
+// addTextToDigest makes the plan's ID depend on a change that is not to a whole file.
+func (r *Role) addTextToDigest(words ...string) {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", r.Dir, words))
+	r.digest = append(r.digest, sum[:]...)
 }
 
 // addToDigest makes the plan's ID depend on file, if it changes.

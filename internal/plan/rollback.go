@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"fleet/internal/diag"
@@ -34,6 +35,7 @@ func Rollback(entry *state.Entry, record *state.Record, stopped map[string]bool,
 	p := &Plan{Warnings: record.Warnings}
 	for _, undone := range entry.Changes {
 		r := &Role{Target: undone.Target, Before: record.Get(undone.Dir)}
+		r.last = state.ExtrasOf(r.Before)
 		r.After = recordAfterRollback(r.Before, undone)
 		r.Stopped = stopped[r.Role] || stopped[r.FormerName()]
 		if err := (rollback{role: r, undone: undone, entryID: entry.ID, force: force}).plan(); err != nil {
@@ -55,6 +57,16 @@ func recordAfterRollback(current *state.Written, undone state.RoleChange) *state
 		return nil
 	}
 	record := *base
+	before := state.ExtrasOf(undone.Before)
+	after := state.ExtrasOf(undone.After)
+	record.Servers = before.Servers
+	if current != nil && undone.File(settings.ServersFile) == nil && maps.Equal(before.Servers, after.Servers) {
+		record.Servers = current.Servers
+	}
+	record.Run = before.Run
+	if current != nil && len(change.RunChanges(before.Run, after.Run)) == 0 {
+		record.Run = current.Run
+	}
 	record.Files = nil
 	for _, file := range current.OtherFiles() {
 		if undone.File(file.Path) == nil {
@@ -96,6 +108,7 @@ func (b rollback) plan() error {
 		}
 		files = append(files, file)
 	}
+	b.role.addRunChanges()
 	b.role.setFiles(files...)
 	return nil
 }
@@ -163,7 +176,14 @@ func (b rollback) restoreOtherFile(past state.FileChange, now safefile.Found) (F
 	if !b.force && !past.IsResult(now) {
 		return FileChange{}, b.editedSince(past.Path)
 	}
-	b.role.Changes = append(b.role.Changes, states.compare())
+	var changes []change.Change
+	if past.Path == settings.ServersFile {
+		changes = serverChangesBetween(file.Old, file.New)
+	}
+	if changes == nil {
+		changes = []change.Change{states.compare()}
+	}
+	b.role.Changes = append(b.role.Changes, changes...)
 	return file, nil
 }
 

@@ -14,7 +14,7 @@ import (
 
 // A role is planned in four stages. Each returns a new value, and leaves what is wanted as it is.
 //
-//	observe    reads the role's files (observe.go, files.go)
+//	observe    reads the role's files (observe.go, files.go, servers.go)
 //	compare    lists how they differ from what is wanted
 //	hold back  takes the gains out of what is wanted, under NoWiden
 //	render     makes the new bytes (render.go)
@@ -22,18 +22,19 @@ import (
 // planRole plans the sync of one role. A failure is in the result.
 func (s Sync) planRole(role *policy.Role) *Role {
 	r := &Role{Target: state.TargetOf(role), Before: s.Record.Get(role.Dir), OwnsLog: true}
+	r.last = s.Record.Extras(role.Dir)
 	r.Stopped = s.stopped[role.Name] || s.stopped[r.FormerName()]
 	settingsFile, err := s.planSettings(role, r)
 	if err != nil {
 		r.Fail(err)
 		return r
 	}
-	otherFiles, err := s.planOtherFiles(role, r)
+	files, err := s.planExtras(role, r, settingsFile)
 	if err != nil {
 		r.Fail(notSynced(role, err))
 		return r
 	}
-	r.setFiles(append(otherFiles, settingsFile)...)
+	r.setFiles(files...)
 	return r
 }
 
@@ -44,7 +45,7 @@ func notSynced(role *policy.Role, err error) error {
 // planSettings returns the change to the role's settings file, and describes it in r.
 func (s Sync) planSettings(role *policy.Role, r *Role) (FileChange, error) {
 	wanted := &state.Written{
-		Policy: role.Policy,
+		Policy: policyWithApprovals(role),
 		Hook:   HookOf(role, s.Options),
 		Site:   s.sites.of(role, r.Before),
 		Origin: s.originOf(role, r.Before),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -57,6 +58,28 @@ func (f RoleChange) events() []Event {
 	for _, file := range f.Files {
 		if event, changed := fileEvent(f.Before.File(file.Path), f.After.File(file.Path)); changed {
 			events = append(events, event)
+		}
+	}
+	events = append(events, serverEvents(ExtrasOf(f.Before).Servers, ExtrasOf(f.After).Servers)...)
+	for _, c := range change.RunChanges(ExtrasOf(f.Before).Run, ExtrasOf(f.After).Run) {
+		events = append(events, Event{Op: c.Op, Kind: c.Kind, Value: c.Value})
+	}
+	return events
+}
+
+// serverEvents describes the step from one record of a role's servers to another.
+func serverEvents(before, after map[string]string) []Event {
+	var events []Event
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if after[name] == "" {
+			events = append(events, Event{Op: change.Remove, Kind: change.Server, Value: name})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if before[name] == "" {
+			events = append(events, Event{Op: change.Add, Kind: change.Server, Value: name})
+		} else if before[name] != after[name] {
+			events = append(events, Event{Op: change.Modify, Kind: change.Server, Value: name})
 		}
 	}
 	return events

@@ -97,8 +97,21 @@ func (c RoleChange) holdsOriginal() bool {
 		if f.Path == policy.SettingsFile {
 			return f.Existed && c.Before == nil
 		}
+		if f.Path == settings.ServersFile {
+			return f.Existed && c.addsServer()
+		}
 		return f.Existed && c.Before.File(f.Path) == nil
 	})
+}
+
+// addsServer reports whether fleet takes a name in .mcp.json that may have been the user's.
+func (c RoleChange) addsServer() bool {
+	for name := range ExtrasOf(c.After).Servers {
+		if ExtrasOf(c.Before).Servers[name] == "" {
+			return true
+		}
+	}
+	return false
 }
 
 // Hash identifies a file's content. It is "" for a file that does not exist.

@@ -32,6 +32,8 @@ type Record struct {
 
 	byDir map[string]recordLine
 	dirty bool
+	// public holds only the extras. It is nil unless the record itself may not be read.
+	public *Record
 	// killed is the entry of a process that never finished, less the files in unreached.
 	killed    *Entry
 	unreached []RoleChange
@@ -92,6 +94,8 @@ func (d Dir) ReadRecord() (*Record, error) {
 		r.doWithout(d, recordName, err)
 		if errors.Is(err, fs.ErrPermission) {
 			_ = d.decodeRecord(heldName, r) // Without it, a held role cannot be found.
+			r.public = newRecord()
+			_ = d.decodeRecord(publicName, r.public) // Without it, a run holds back what it would approve.
 		}
 	}
 	format.upgradeRecord(r)
@@ -142,7 +146,10 @@ func (s *Store) SaveRecord(r *Record) error {
 	if !r.dirty {
 		return nil
 	}
-	err := s.writeRecord(recordName, r, 0o600)
+	err := s.savePublic(r)
+	if err == nil {
+		err = s.writeRecord(recordName, r, 0o600)
+	}
 	r.dirty = err != nil
 	return err
 }

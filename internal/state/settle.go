@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/settings"
 )
 
 // Replaced holds the absolute paths of the files that a command is known to have replaced or removed.
@@ -15,6 +16,12 @@ type Replaced map[string]bool
 func (e *Entry) settle(record *Record, replaced Replaced) (unreached []RoleChange) {
 	var kept []RoleChange
 	for _, c := range e.Changes {
+		// A change to the record alone is made as soon as its entry is durable.
+		if len(c.Files) == 0 {
+			record.Set(c.Target, c.After)
+			kept = append(kept, c)
+			continue
+		}
 		written, uncertain, missed := c.sortFiles(replaced)
 		if len(written) > 0 {
 			if len(written) < len(c.Files) {
@@ -70,6 +77,10 @@ func (c RoleChange) recordAfter(written []FileChange) *Written {
 		return nil
 	}
 	record := *base
+	record.Servers = ExtrasOf(c.After).Servers
+	if isPending(settings.ServersFile) {
+		record.Servers = ExtrasOf(c.Before).Servers
+	}
 	record.Files = nil
 	for _, file := range c.After.OtherFiles() {
 		if !isPending(file.Path) {

@@ -44,8 +44,7 @@ type Written struct {
 	Origin Origin `json:"origin,omitzero"`
 	// Fingerprint identifies a settings file that is known to hold the policy, the hook and the site.
 	Fingerprint string `json:"seal,omitempty"`
-	// Files lists the role's files other than its settings, in order of path.
-	Files []WrittenFile `json:"files,omitempty"`
+	Extras
 }
 
 // WrittenFile describes a file that fleet wrote whole, and will remove when the role no longer has it.
@@ -90,13 +89,7 @@ func (w *Written) OtherFiles() []WrittenFile {
 
 // File returns the record of the file at path, or nil if there is none. w may be nil.
 func (w *Written) File(path string) *WrittenFile {
-	files := w.OtherFiles()
-	for i := range files {
-		if files[i].Path == path {
-			return &files[i]
-		}
-	}
-	return nil
+	return ExtrasOf(w).File(path)
 }
 
 // SameSettings reports whether w has the same policy, hook, site and origin as other.
@@ -108,7 +101,7 @@ func (w *Written) equal(other *Written) bool {
 	if w == other {
 		return true
 	}
-	return w.Fingerprint == other.Fingerprint && w.SameSettings(other) && slices.Equal(w.Files, other.Files)
+	return w.Fingerprint == other.Fingerprint && w.SameSettings(other) && w.Extras.equal(other.Extras)
 }
 
 // valid reports whether a decoded record has every part that its users rely on.

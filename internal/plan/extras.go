@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+
+	"fleet/internal/policy"
+	"fleet/internal/policy/change"
+)
+
+// planExtras plans all that a role has besides its settings, and returns every file of the role.
+func (s Sync) planExtras(role *policy.Role, r *Role, settingsFile FileChange) ([]FileChange, error) {
+	// The record from the settings may be the shared one of the last sync.
+	r.After = new(*r.After)
+	r.After.Extras = r.last
+	files, err := s.planOtherFiles(role, r)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := s.planServers(role, r, settingsFile.Old)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.approveServers(&settingsFile); err != nil {
+		return nil, err
+	}
+	s.planRunPolicy(role, r)
+	return slices.Concat(files, servers, []FileChange{settingsFile}), nil
+}
+
+// keepsLastSynced reports whether role comes from a file with a mistake, so that nobody knows what it should have.
+func (s Sync) keepsLastSynced(role *policy.Role) bool {
+	return s.Manifest.Broken[role.Pos.File] != nil && !role.Retired
+}
+
+// planRunPolicy describes in r the changes that only the record holds.
+func (s Sync) planRunPolicy(role *policy.Role, r *Role) {
+	if s.keepsLastSynced(role) {
+		return
+	}
+	wanted := role.RunPolicy()
+	changes := change.RunChanges(r.last.Run, wanted)
+	for _, c := range changes {
+		r.addTextToDigest(string(c.Op), string(c.Kind), c.Value)
+		if s.NoWiden && c.Effect == change.Widens {
+			r.HeldBack = append(r.HeldBack, c)
+		}
+	}
+	if s.NoWiden {
+		wanted = change.RunWithoutGains(r.last.Run, wanted)
+	}
+	r.After.Run = wanted
+	r.addRunChanges()
+}
+
+// addRunChanges describes the step from the run policy of the last sync to that of r.After.
+func (r *Role) addRunChanges() {
+	if r.After == nil {
+		return
+	}
+	changes := change.RunChanges(r.last.Run, r.After.Run)
+	r.Changes = append(r.Changes, changes...)
+	r.changesRecord = r.changesRecord || len(changes) > 0
+}
