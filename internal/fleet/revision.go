@@ -15,9 +15,10 @@ import (
 	"fleet/internal/system/git"
 )
 
-// revisionFiles gives a manifest its included files from git.
+// revisionFiles gives a manifest its included files and its sources from git.
 type revisionFiles struct {
 	paths []string
+	modes map[string]fs.FileMode
 	read  func(path string) (map[string][]byte, error)
 }
 
@@ -27,9 +28,9 @@ func filesAt(ctx context.Context, dir, name string) (revisionFiles, error) {
 	if err != nil {
 		return revisionFiles{}, err
 	}
-	paths, err := revision.Paths(ctx)
+	modes, err := revision.Modes(ctx)
 	read := func(path string) (map[string][]byte, error) { return revision.Read(ctx, path) }
-	return revisionFiles{paths: paths, read: read}, err
+	return revisionFiles{paths: slices.Sorted(maps.Keys(modes)), modes: modes, read: read}, err
 }
 
 func (r revisionFiles) Glob(pattern string) ([]string, error) {
@@ -44,6 +45,19 @@ func (r revisionFiles) Read(path string) ([]byte, error) {
 	return manifest.Snapshot(contents).Read(path)
 }
 
+func (r revisionFiles) Lookup(dir, name string) (manifest.Node, error) {
+	path := filepath.Join(dir, name)
+	mode, isFile := r.modes[path]
+	if !isFile {
+		return manifest.FolderAmong(path, r.paths)
+	}
+	if mode == fs.ModeIrregular {
+		return manifest.Node{}, errors.New(name + " is a submodule, whose files are not in the revision")
+	}
+	data, err := r.Read(path)
+	return manifest.Node{Mode: mode, Data: data}, err
+}
+
 // loadBase reads an older manifest from the file base or, if there is no such file, from that git revision.
 func loadBase(ctx context.Context, m *manifest.Manifest, base string) (*manifest.Manifest, error) {
 	if info, err := os.Stat(base); err == nil && !info.IsDir() {
@@ -51,6 +65,10 @@ func loadBase(ctx context.Context, m *manifest.Manifest, base string) (*manifest
 		old, err := manifest.Source{Name: base, Dir: m.Dir}.Load()
 		if err == nil && len(old.Include) > 0 {
 			return nil, diag.At(diag.Pos{File: base}, "it includes other files, whose older texts it does not hold").
+				Hintf("give --base a git revision")
+		}
+		if err == nil && len(old.Sources) > 0 {
+			return nil, diag.At(diag.Pos{File: base}, "it names sources, whose older texts it does not hold").
 				Hintf("give --base a git revision")
 		}
 		return old, err
@@ -77,7 +95,7 @@ func commitOf(ctx context.Context, m *manifest.Manifest) (commit string, dirty b
 	if err != nil {
 		return "", false
 	}
-	texts := map[string][]byte{}
+	texts := maps.Clone(m.Sources)
 	for name, text := range m.Texts {
 		texts[m.PathOf(name)] = text
 	}

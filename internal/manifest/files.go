@@ -1,20 +1,38 @@
 package manifest
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 
 	"fleet/internal/system/safefile"
 )
 
-// Files is where the included files of a manifest are. Paths and patterns are absolute.
+// Files is where the included files and the sources of a manifest are. Paths and patterns are absolute.
 type Files interface {
 	Glob(pattern string) ([]string, error)
 	// Read returns [fs.ErrNotExist] for a file that is missing.
 	Read(path string) ([]byte, error)
+	// Lookup returns what stands at name, which is a path below dir with no symlink above its last
+	// element. It does not follow that element either, and returns [fs.ErrNotExist] if it is missing.
+	Lookup(dir, name string) (Node, error)
 }
+
+// Node is a file, a folder, a symlink or something else that can stand in a folder.
+type Node struct {
+	Mode fs.FileMode
+	// Data is the content of a regular file, or the target of a symlink.
+	Data []byte
+	// Names holds the entries of a folder, sorted.
+	Names []string
+}
+
+var errTooLarge = fmt.Errorf("is over the limit of %d MiB", MaxSourceSize>>20)
 
 // disk reads only regular files, and follows no symlink out of a file's folder, since
 // whoever writes an included file need not be whoever runs fleet.
@@ -28,6 +46,50 @@ func (disk) Read(path string) ([]byte, error) {
 		err = fs.ErrNotExist
 	}
 	return found.Data, err
+}
+
+// Lookup goes through an [os.Root], so that a symlink which is swapped in meanwhile cannot lead out of dir.
+func (disk) Lookup(dir, name string) (Node, error) {
+	root, err := safefile.OpenDir(dir)
+	if err != nil {
+		return Node{}, err
+	}
+	defer root.Close()
+	info, err := root.Lstat(name)
+	if err != nil {
+		return Node{}, err
+	}
+	node := Node{Mode: info.Mode()}
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := root.Readlink(name)
+		node.Data = []byte(target)
+		return node, err
+	case info.IsDir():
+		node.Names, err = namesIn(root, name)
+		return node, err
+	case !info.Mode().IsRegular():
+		return node, nil
+	case info.Size() > MaxSourceSize:
+		return node, errTooLarge
+	}
+	found, err := safefile.Place{Dir: dir, Name: name}.Read(MaxSourceSize)
+	if err == nil && !found.Exists {
+		err = fs.ErrNotExist
+	}
+	node.Data = found.Data
+	return node, err
+}
+
+func namesIn(root *os.Root, name string) ([]string, error) {
+	folder, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	slices.Sort(names)
+	return names, err
 }
 
 // Snapshot holds the texts of files by their paths.
@@ -53,3 +115,37 @@ func (s Snapshot) Read(path string) ([]byte, error) {
 	}
 	return nil, fs.ErrNotExist
 }
+
+// Lookup returns the file at a path, or the folder that the paths below it imply.
+func (s Snapshot) Lookup(dir, name string) (Node, error) {
+	path := filepath.Join(dir, name)
+	if text, ok := s[path]; ok {
+		return Node{Data: text}, nil
+	}
+	return FolderAmong(path, slices.Collect(maps.Keys(s)))
+}
+
+// FolderAmong returns the folder at path, given the paths of all files.
+func FolderAmong(path string, paths []string) (Node, error) {
+	var names []string
+	prefix := path + "/"
+	for _, file := range paths {
+		if below, ok := strings.CutPrefix(file, prefix); ok {
+			name, _, _ := strings.Cut(below, "/")
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return Node{}, fs.ErrNotExist
+	}
+	slices.Sort(names)
+	return Node{Mode: fs.ModeDir, Names: slices.Compact(names)}, nil
+}
+
+// withEdits takes the included files from a snapshot, and the sources from where they were.
+type withEdits struct {
+	Snapshot
+	sources Files
+}
+
+func (w withEdits) Lookup(dir, name string) (Node, error) { return w.sources.Lookup(dir, name) }

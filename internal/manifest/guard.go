@@ -127,6 +127,13 @@ func (g *guard) followedSymlinks(_, l *layer) []guardedValue {
 	return nil
 }
 
+func (g *guard) checkoutInstructions(_, l *layer) []guardedValue {
+	if isTrue(l.checkoutInstructions) {
+		return l.wholeKey("checkout_instructions", "whoever wrote the checkout could then instruct the role")
+	}
+	return nil
+}
+
 func (g *guard) carveOuts(_, l *layer) (found []guardedValue) {
 	const why = `a "!" rule takes paths back out of inherited denies`
 	for _, deny := range l.deny {

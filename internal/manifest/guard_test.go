@@ -15,8 +15,28 @@ import (
 	"fleet/internal/test/proptest"
 )
 
+// teamSources holds the sources that the tests' manifests can name. Only those that say "plain" are fit for a team.
+var teamSources = map[string]string{
+	"plain.md":          "---\nname: plain\ndescription: It is plain.\n---\nBe plain.",
+	"plain.md.tmpl":     "Be plain, {{.Name}}.",
+	"plain/SKILL.md":    "Be plain.",
+	"imports.md":        "See @~/.ssh/id_rsa",
+	"imports.md.tmpl":   `See {{"@"}}/etc/shadow`,
+	"mode.md":           "---\nname: mode\ndescription: d\npermissionMode: acceptEdits\n---\n",
+	"shell.md":          "Look at !`id`",
+	"tools/SKILL.md":    "---\nallowed-tools: Bash\n---\n",
+	"scripted/SKILL.md": "Run it.",
+	"scripted/run.py":   "print(1)",
+	".env":              "TOKEN=dummy",
+	"roles/most/key.md": "dummy",
+}
+
 func parseTeam(t interface{ Fatal(args ...any) }, top, team string) *Manifest {
-	src := Source{Name: FileName, Dir: "/fleet", Files: Snapshot{"/fleet/teams/a.yaml": []byte(team)}}
+	files := Snapshot{"/fleet/teams/a.yaml": []byte(team)}
+	for name, text := range teamSources {
+		files["/fleet/"+name] = []byte(text)
+	}
+	src := Source{Name: FileName, Dir: "/fleet", Files: files}
 	m, err := src.Parse([]byte("include: [teams/*.yaml]\n" + top))
 	if err != nil {
 		t.Fatal(err)
@@ -107,7 +127,7 @@ func TestKeysAreGuardedUnderAnyRequire(t *testing.T) {
 // teamValues holds values for each key of a team's file. HOME and FOLDER stand for the names that were drawn.
 var teamValues = map[string][]string{
 	"name": {"a"},
-	"use":  {"[plain]", "[loose]", "[nested]", "[unconfined]", "[revived]"},
+	"use":  {"[plain]", "[loose]", "[nested]", "[unconfined]", "[revived]", "[equipped]"},
 	"allow": {
 		"[Bash(git log -p *)]", "[Bash(git *)]", "[Read(~/notes/**)]", "[Edit(/src/**)]", "[Edit(src/*.go)]",
 		"[Read(/HOME/**)]", "[Read(/HOME/alice/**)]", "[Edit(/FOLDER/src/**)]", "[Edit(~/**)]", "[Edit(/**)]",
@@ -132,6 +152,14 @@ var teamValues = map[string][]string{
 	"confine.domains":  {"[a.test]"},
 	"confine.env":      {"['*']"},
 	"confine.hide_env": {"[TOKEN]"},
+	"instructions": {
+		"[plain.md]", "[plain.md.tmpl]", "[imports.md]", "[imports.md.tmpl]", "[.env]", "[roles/most/key.md]",
+	},
+	"skills":                {"[plain]", "[tools]", "[scripted]"},
+	"agents":                {"[plain.md]", "[mode.md]"},
+	"commands":              {"[plain.md]", "[shell.md]"},
+	"servers":               {"{a: null}", "{a: {command: [sh]}}", "{a: {url: 'https://a.test'}}"},
+	"checkout_instructions": {"true", "false"},
 	"settings": {
 		"{model: opus}", "{env: {BASH_ENV: x}}", "{env: {}}", "{enableAllProjectMcpServers: true}",
 		"{hooks: {PreToolUse: []}}", "{hooks: {Stop: [{hooks: [{type: command, command: sh}]}]}}",
@@ -180,6 +208,7 @@ profiles:
   nested: {use: [loose]}
   unconfined: {confine: false}
   revived: {retired: false}
+  equipped: {skills: [tools], servers: {a: {command: [sh]}}}
 roles: [{name: most, allow: [Bash(git log *), Read(~/**), Edit(/src/**)]}]
 `
 
@@ -190,6 +219,14 @@ func excess(role, most *policy.Role, at rule.Place, names []string) string {
 	}
 	if !role.GuardsMode() || (most.Retired && !role.Retired) {
 		return "it lost its guard, or came out of retirement"
+	}
+	if len(role.Servers) > 0 || role.CheckoutInstructions {
+		return "it has a server, or a checkout's instructions"
+	}
+	for _, file := range policy.Values(role.Files) {
+		if !strings.Contains(string(file.Data), "plain") {
+			return "it has " + file.Source
+		}
 	}
 	calls := []rule.Call{{Tool: "Bash", Input: "git push"}, {Tool: "Bash", Input: "git log --output x"}}
 	for _, dir := range slices.Concat(names, []string{at.Home, at.Project, "/etc"}) {

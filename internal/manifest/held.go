@@ -58,6 +58,7 @@ func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) *layer {
 	h.narrowConfinement()
 	h.narrowSettings()
 	h.narrowHandlers()
+	h.narrowFiles()
 
 	merged := h.asLayer(why)
 	narrowed := slices.Clone(merged.confine.items)
@@ -138,6 +139,10 @@ func (l *layer) withoutGuardedKeys(below *layer) *layer {
 		return change.AnyWidens(settingChanges(below.settings, s.Value))
 	})
 	safe.confine.items = slices.DeleteFunc(slices.Clone(l.confine.items), opensSandbox)
+	safe.servers = slices.DeleteFunc(slices.Clone(l.servers), func(entry serverEntry) bool { return !entry.removed })
+	if !isTrue(l.checkoutInstructions) {
+		safe.checkoutInstructions = l.checkoutInstructions
+	}
 	if l.confine.on.Value {
 		safe.confine.on = l.confine.on
 	}

@@ -155,6 +155,24 @@ var layerKeyTable = []layerKey{
 		merge:   func(merged, upper *layer) { merged.confine.add(upper.confine) },
 		guarded: (*guard).sandboxOpenings,
 	},
+	bundleRow(policy.Instructions),
+	bundleRow(policy.Skill),
+	bundleRow(policy.Agent),
+	bundleRow(policy.Command),
+	{
+		name:    "servers",
+		read:    func(r *reader, l *layer, n *yaml.Node) { l.servers = r.servers(n, l.name) },
+		merge:   (*layer).addServers,
+		guarded: (*guard).addedServers,
+	},
+	{
+		name: "checkout_instructions",
+		read: func(r *reader, l *layer, n *yaml.Node) { l.checkoutInstructions = r.flag(n, "checkout_instructions") },
+		merge: func(merged, upper *layer) {
+			merged.checkoutInstructions = cmp.Or(upper.checkoutInstructions, merged.checkoutInstructions)
+		},
+		guarded: (*guard).checkoutInstructions,
+	},
 }
 
 // roleOnlyKeys says how the keys that only a role has are guarded. [resolver.role] reads them.

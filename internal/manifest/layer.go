@@ -40,6 +40,10 @@ type layer struct {
 	accept      []policy.Acceptance
 	confine     confineLayer
 
+	bundles              []bundleEntry
+	servers              []serverEntry
+	checkoutInstructions *bool
+
 	hosts          []string
 	user           string
 	configDir      string

@@ -5,6 +5,7 @@ package manifest
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -20,10 +21,12 @@ const Version = 1
 // Manifest is a top file and the files that it includes, with the layers of every role applied.
 type Manifest struct {
 	Source
-	// Hash identifies the texts.
+	// Hash identifies the texts and the sources.
 	Hash string
 	// Texts holds the text of each file, by the name that positions give it.
 	Texts map[string][]byte
+	// Sources holds the files of instructions, skills, agents and commands, by their real, absolute paths.
+	Sources map[string][]byte
 	// Options holds what the file sets, with paths made absolute.
 	Options Options
 	// Roles holds the roles of every host, in the file's order.
@@ -52,14 +55,20 @@ func (m *Manifest) Err() error {
 	return slices.Concat(slices.Collect(maps.Values(m.Broken))...).Err()
 }
 
-// hashOf returns a short digest of the texts, the top file's first.
-func hashOf(top string, texts map[string][]byte) string {
+// hash returns a short digest of the texts, the top file's first, and of the sources.
+func (m *Manifest) hash() string {
 	h := sha256.New()
-	h.Write(texts[top])
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if name != top {
-			h.Write(append([]byte{0}, texts[name]...))
+	h.Write(m.Texts[m.Name])
+	for _, name := range slices.Sorted(maps.Keys(m.Texts)) {
+		if name != m.Name {
+			h.Write(append([]byte{0}, m.Texts[name]...))
 		}
+	}
+	nodes := m.top.library.nodes
+	for _, name := range slices.Sorted(maps.Keys(nodes)) {
+		node := nodes[name].node
+		fmt.Fprintf(h, "\x00%q %t %d ", name, node.Mode&0o100 != 0, len(node.Data))
+		h.Write(node.Data)
 	}
 	return hex.EncodeToString(h.Sum(nil)[:6])
 }
@@ -91,7 +100,7 @@ func (m *Manifest) WithTexts(edited map[string][]byte) (*Manifest, error) {
 		files[m.PathOf(name)] = text
 	}
 	src := m.Source
-	src.Files = files
+	src.Files = withEdits{Snapshot: files, sources: m.top.library.files}
 	after, err := src.ParseDraft(texts[m.Name])
 	if err != nil {
 		return nil, err

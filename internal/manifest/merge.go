@@ -121,6 +121,18 @@ func (l *layer) fill(role *policy.Role) {
 	setWithBuiltIns(role, entries)
 }
 
+// fillFiles gives a role its files, and what else the merged layers give it besides its settings.
+func (l *layer) fillFiles(role *policy.Role, files []policy.Entry[policy.File]) {
+	role.Files = files
+	for _, server := range l.servers {
+		role.Servers = append(role.Servers, server.Entry)
+	}
+	role.CheckoutInstructions = isTrue(l.checkoutInstructions)
+	if role.Retired {
+		retireFiles(role)
+	}
+}
+
 func opensSandbox(item policy.Entry[policy.ConfineItem]) bool { return item.Value.Key.Opens() }
 
 // withoutRepeats drops the repeats of a rule. The rule keeps its first place, and the last reason given for it.
@@ -148,5 +160,9 @@ func withoutRepeats(list []ruleEntry) []ruleEntry {
 // size counts the entries that a role made of l would have.
 func (l *layer) size() int {
 	rules := len(l.allow) + len(l.deny) + len(l.expect)
-	return rules + len(l.directories) + len(l.settings) + len(l.vars) + len(l.confine.items)
+	files := len(l.servers)
+	for _, entry := range l.bundles {
+		files += len(entry.Value.files)
+	}
+	return rules + files + len(l.directories) + len(l.settings) + len(l.vars) + len(l.confine.items)
 }

@@ -114,7 +114,7 @@ func (r *reader) message(n *yaml.Node) *message {
 		r.problem(n, "%w", errTooLong).Hintf(shortenHint)
 		return nil
 	}
-	t, err := template.New("message").Option("missingkey=error").Funcs(messageFuncs).Parse(text)
+	t, err := parseTemplate("message", text)
 	if err != nil {
 		r.problem(n, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 		return nil
@@ -122,12 +122,21 @@ func (r *reader) message(n *yaml.Node) *message {
 	return &message{pos: r.PosOf(n), template: t}
 }
 
+func parseTemplate(name, text string) (*template.Template, error) {
+	return template.New(name).Option("missingkey=error").Funcs(messageFuncs).Parse(text)
+}
+
+func templateDataOf(role *policy.Role, vars map[string]string) messageData {
+	return messageData{Name: role.Name, Dir: role.Dir, Vars: vars, Allow: role.Allow, Deny: role.Deny}
+}
+
+const missingVarHint = "set it under vars, in defaults or in role %s, which has: %s"
+
 func (r *reader) render(m *message, role *policy.Role, vars map[string]string) string {
 	if m == nil {
 		return builtInMessage(role.Name)
 	}
-	data := messageData{Name: role.Name, Dir: role.Dir, Vars: vars, Allow: role.Allow, Deny: role.Deny}
-	out, err := r.execute(m, data)
+	out, err := r.execute(m.template, templateDataOf(role, vars), MaxMessage)
 	text := strings.TrimSpace(strings.ToValidUTF8(string(out), ""))
 	switch {
 	case errors.Is(err, errTooLong):
@@ -136,7 +145,7 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 		r.problems.Add(m.pos, "%w", err).Hintf(shortenHint)
 	case err != nil && strings.Contains(err.Error(), "no entry for key"):
 		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
-			Hintf("set it under vars, in defaults or in role %s, which has: %s", role.Name, varNames(vars))
+			Hintf(missingVarHint, role.Name, varNames(vars))
 	case err != nil:
 		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 	case text == "" || strings.ContainsRune(text, 0):
@@ -166,19 +175,19 @@ var (
 
 // execute gives up on templates that loop without writing. Nothing can stop one, so the
 // messages of a file share one allowance of time, which grows a little with each role.
-func (r *reader) execute(m *message, data messageData) (bounded, error) {
+func (r *reader) execute(t *template.Template, data messageData, limit int) ([]byte, error) {
 	const perRole = 5 * time.Millisecond
 	if r.rendering >= renderLimit {
 		return nil, errTooSlow
 	}
-	var out bounded
+	out := bounded{limit: limit}
 	done := make(chan error, 1)
 	start := time.Now()
-	go func() { done <- m.template.Execute(&out, data) }()
+	go func() { done <- t.Execute(&out, data) }()
 	select {
 	case err := <-done:
 		r.rendering = max(0, r.rendering+time.Since(start)-perRole)
-		return out, err
+		return out.data, err
 	case <-time.After(renderLimit - r.rendering):
 		r.rendering = renderLimit
 		return nil, errTooSlow
@@ -186,12 +195,15 @@ func (r *reader) execute(m *message, data messageData) (bounded, error) {
 }
 
 // bounded stops a template that would write without end.
-type bounded []byte
+type bounded struct {
+	data  []byte
+	limit int
+}
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if len(*b)+len(p) > MaxMessage {
+	if len(b.data)+len(p) > b.limit {
 		return 0, errTooLong
 	}
-	*b = append(*b, p...)
+	b.data = append(b.data, p...)
 	return len(p), nil
 }

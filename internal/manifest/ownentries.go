@@ -53,6 +53,15 @@ func (l *layer) ownLines() []string {
 	for _, a := range l.accept {
 		add("accept", a.Code)
 	}
+	for _, entry := range l.bundles {
+		add(keyOfKind[entry.Value.kind], entry.Value.name)
+	}
+	for _, server := range l.servers {
+		add("servers", server.Value.Name)
+	}
+	if isTrue(l.checkoutInstructions) {
+		add("checkout_instructions", "")
+	}
 	if l.confine.turnsOff() {
 		add("confine", "")
 	}

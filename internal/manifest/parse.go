@@ -95,6 +95,7 @@ func (r *reader) readTop(fields map[string]*yaml.Node) *Manifest {
 	m := &Manifest{Source: r.Source, withdrawn: map[*policy.Role][]change.Change{}}
 	m.Options = r.options(fields["options"])
 	r.hookProgram = m.Options.Hook
+	r.library = newLibrary(r.Source, m.Options.StateDir)
 
 	res := &resolver{excepts: map[ruleEntry]bool{}, ownEntries: map[*policy.Role]OwnEntries{}}
 	res.profiles = r.readProfiles(fields["profiles"], profiles{})
@@ -134,6 +135,7 @@ func (p *Parsed) Resolve(owners map[Claim]string) *Manifest {
 	m.addTeams(p.teams)
 	m.top.warnOfUnusedExcepts()
 	m.Warnings = slices.Concat(m.top.warnings, m.Warnings).Sorted()
-	m.Hash = hashOf(m.Name, m.Texts)
+	m.Sources = m.top.library.contents()
+	m.Hash = m.hash()
 	return m
 }

@@ -22,6 +22,8 @@ type reader struct {
 	refusedSettings int
 	// hookProgram is options.hook, once that has been read.
 	hookProgram string
+	// library holds the sources, which all the files of a manifest share.
+	library *library
 	// resolved counts the entries of the roles so far, and rendering the time that their messages took.
 	resolved  int
 	rendering time.Duration
@@ -119,6 +121,7 @@ var misplaced = map[string]string{
 	"permissions":           "write allow, deny and directories directly in a role, a profile or defaults",
 	"additionalDirectories": `did you mean "directories"?`,
 	"env":                   "write it under settings",
+	"mcpServers":            `did you mean "servers"?`,
 	"hooks":                 "write it under settings",
 }
 

@@ -77,6 +77,7 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 		res.problems.Add(role.Pos, message, role.Name, hookcmd.MaxDenies>>10).Hintf(shortenHint)
 	}
 	role.Message = res.render(merged.message, role, merged.vars)
+	merged.fillFiles(role, res.filesOf(role, merged))
 }
 
 func (res *resolver) withinLimits(role *policy.Role, merged *layer) bool {
@@ -87,6 +88,9 @@ func (res *resolver) withinLimits(role *policy.Role, merged *layer) bool {
 	case len(merged.settings) > MaxSettings || len(merged.directories) > MaxSettings:
 		res.problems.Add(role.Pos, "role %s is over the limit of %d settings or directories", role.Name, MaxSettings).
 			Hintf("give it fewer")
+	case len(merged.bundles) > MaxBundles || len(merged.servers) > MaxServers:
+		const message = "role %s is over the limit of %d instructions, skills, agents and commands, or of %d servers"
+		res.problems.Add(role.Pos, message, role.Name, MaxBundles, MaxServers).Hintf("give it fewer")
 	case res.resolved > MaxResolved:
 		res.problems.Add(diag.Pos{File: res.Name}, "its roles are over the limit of %d rules together", MaxResolved).
 			Hintf(fewerRulesHint)

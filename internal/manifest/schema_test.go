@@ -32,6 +32,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"/definitions/layer/properties/expect": expectKeys,
 		"/definitions/ruleWithReason":          ruleKeys,
 		"/definitions/confine":                 confineKeys,
+		"/definitions/server":                  serverKeys,
 		"/definitions/role":                    roleKeys,
 		"/definitions/hookGroup":               groupKeys,
 	} {
@@ -48,11 +49,16 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 // schemaAgrees requires one verdict of both, and reports whether it was yes.
 func schemaAgrees(t *testing.T, schema *jsonschema.Schema, text string) bool {
 	t.Helper()
+	return schemaAgreesAt(t, Source{Name: FileName, Dir: "/fleet"}, schema, text)
+}
+
+func schemaAgreesAt(t *testing.T, src Source, schema *jsonschema.Schema, text string) bool {
+	t.Helper()
 	var document any
 	if err := yaml.Load([]byte(text), &document); err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-	_, parserErr := Source{Name: FileName, Dir: "/fleet"}.Parse([]byte(text))
+	_, parserErr := src.Parse([]byte(text))
 	if schemaErr := schema.Validate(document); (parserErr == nil) != (schemaErr == nil) {
 		t.Errorf("%s\nparser: %v\nschema: %v", text, parserErr, schemaErr)
 	}
@@ -66,6 +72,7 @@ func TestSchemaAndParserAgreeOnEveryKeyWithEveryKindOfValue(t *testing.T) {
 		`{}`, `{a: b}`, `{a: [b]}`, `{x-mine: b}`, `{allow: [Read]}`,
 		`[{rule: Read}]`, `[{rule: Read, why: text}]`, `[{why: text}]`, `[{rule: Read, why: ""}]`, `[{rule: [Read]}]`,
 	}
+	listsOfWords := []string{`[Read]`, `["Bash(ls *)"]`, `["not a rule"]`}
 	const profiles = "profiles: {Read: {}}\n"
 	roleKeysButName := slices.DeleteFunc(slices.Clone(roleKeys), func(key string) bool { return key == "name" })
 	for _, test := range []struct {
@@ -77,12 +84,17 @@ func TestSchemaAndParserAgreeOnEveryKeyWithEveryKindOfValue(t *testing.T) {
 		{place: profiles + "roles: [{name: a, %s}]", keys: roleKeysButName},
 		{place: "roles: []\nprofiles: {Read: , p: {%s}}", keys: layerKeys},
 		{place: "roles: [{name: a, expect: {%s}}]", keys: expectKeys},
+		{place: "roles: [{name: a, servers: {s: {%s}}}]", keys: serverKeys},
 		{place: "roles: []\nrequire: {%s}", keys: requireKeys},
 		{place: "roles: []\n%s", keys: []string{"version", "options", "forbid", "defaults", "profiles", "require"}},
 		{place: "%s", keys: []string{"roles"}},
 	} {
 		for _, key := range slices.Concat(test.keys, []string{"unknown", "ask", "x-mine"}) {
 			for _, value := range values {
+				// The schema cannot know which files exist.
+				if listsSources(key) && slices.Contains(listsOfWords, value) {
+					continue
+				}
 				schemaAgrees(t, schema, fmt.Sprintf(test.place, key+": "+value))
 			}
 		}
@@ -144,7 +156,15 @@ func TestSchemaAcceptsTheExampleManifest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !schemaAgrees(t, compileSchema(t, ""), string(example)) {
+	src, err := At("../../manifest.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !schemaAgreesAt(t, src, compileSchema(t, ""), string(example)) {
 		t.Error("both refuse it")
 	}
+}
+
+func listsSources(key string) bool {
+	return slices.Contains(slices.Collect(maps.Values(keyOfKind)), key)
 }

@@ -30,6 +30,8 @@ func (s staged) Read(path string) ([]byte, error) {
 	return disk{}.Read(rebase(path, s.installed, s.staging))
 }
 
+func (s staged) Lookup(_, name string) (Node, error) { return disk{}.Lookup(s.staging, name) }
+
 // rebase moves a path that lies below the folder from to the same place below the folder to.
 func rebase(path, from, to string) string {
 	if rest, below := strings.CutPrefix(path, from+"/"); below {

@@ -2,8 +2,11 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -37,13 +40,24 @@ func (r Revision) command(ctx context.Context, args ...string) *exec.Cmd {
 
 // Paths returns the absolute paths of the revision's files.
 func (r Revision) Paths(ctx context.Context) ([]string, error) {
-	out, err := r.command(ctx, "ls-tree", "-r", "-z", "--name-only", r.Commit).Output()
-	var paths []string
-	for name := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
-		paths = append(paths, filepath.Join(r.root, name))
-	}
-	return paths, withReason(err)
+	modes, err := r.Modes(ctx)
+	return slices.Sorted(maps.Keys(modes)), err
 }
+
+// Modes returns the mode of each of the revision's files, by its absolute path. A submodule is irregular.
+func (r Revision) Modes(ctx context.Context) (map[string]fs.FileMode, error) {
+	out, err := r.command(ctx, "ls-tree", "-r", "-z", r.Commit).Output()
+	modes := map[string]fs.FileMode{}
+	for line := range strings.SplitSeq(string(out), "\x00") {
+		if details, name, ok := strings.Cut(line, "\t"); ok {
+			mode, _, _ := strings.Cut(details, " ")
+			modes[filepath.Join(r.root, name)] = cmp.Or(fileModes[mode], fs.ModeIrregular)
+		}
+	}
+	return modes, withReason(err)
+}
+
+var fileModes = map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink}
 
 // Read returns the content of each absolute path that the revision has.
 func (r Revision) Read(ctx context.Context, paths ...string) (map[string][]byte, error) {
