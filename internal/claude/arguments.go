@@ -181,26 +181,31 @@ func (takes arity) countValues(rest []string) int {
 	return count
 }
 
-// takeAppendedPrompt returns the arguments without the flags that add to the system prompt, and
-// the text that those add. A build takes only one of them.
-func takeAppendedPrompt(args []string) (rest []string, text string, err error) {
-	options, err := parseOptions(args)
-	if err != nil {
-		return nil, "", err
-	}
-	for _, option := range options {
+// AppendFlags add text to the system prompt of the main agent, and to that of subagents.
+// Each has a twin that ends in -file.
+var AppendFlags = []string{"--append-system-prompt", "--append-subagent-system-prompt"}
+
+// TakeAppended takes one of [AppendFlags] and its twin out of the arguments, and returns the text that they add.
+// A build takes only one of them.
+func (a *Arguments) TakeAppended(flag string) (text string, err error) {
+	var kept []string
+	var options []Option
+	for _, option := range a.Options {
 		switch {
-		case option.Name == "--append-system-prompt" && len(option.Values) == 1:
+		case option.Name == flag && len(option.Values) == 1:
 			text += "\n\n" + option.Values[0]
-		case option.Name == "--append-system-prompt-file" && len(option.Values) == 1:
+		case option.Name == flag+"-file" && len(option.Values) == 1:
 			data, err := os.ReadFile(option.Values[0])
 			if err != nil {
-				return nil, "", err
+				return "", err
 			}
 			text += "\n\n" + string(data)
 		default:
-			rest = append(rest, option.words...)
+			kept = append(kept, option.words...)
+			options = append(options, option)
 		}
 	}
-	return rest, text, nil
+	a.Kept = kept
+	a.Options = options
+	return text, nil
 }

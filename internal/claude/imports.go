@@ -17,7 +17,7 @@ type Import struct {
 }
 
 var (
-	importWord = regexp.MustCompile(`(?:^|\s)@([\w~./-]\S*)`)
+	importWord = regexp.MustCompile(`(?:^|\s)@([\w~./-](?:\\ |\S)*)`)
 	codeSpan   = regexp.MustCompile("`[^`]*`")
 )
 
@@ -44,9 +44,13 @@ func importsIn(dir string) []Import {
 
 func importsOfFile(path string) []Import {
 	data, _ := ReadSmallFile(path) // What cannot be read imports nothing.
+	return importsOfText(path, string(data))
+}
+
+func importsOfText(path, text string) []Import {
 	var imports []Import
 	fenced := false
-	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+	for i, line := range strings.Split(text, "\n") {
 		if strings.HasPrefix(strings.TrimSpace(line), "```") {
 			fenced = !fenced
 		}
@@ -54,7 +58,8 @@ func importsOfFile(path string) []Import {
 			continue
 		}
 		for _, match := range importWord.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {
-			imports = append(imports, Import{Pos: diag.Pos{File: path, Line: i + 1}, Path: match[1]})
+			name := strings.ReplaceAll(match[1], `\ `, " ")
+			imports = append(imports, Import{Pos: diag.Pos{File: path, Line: i + 1}, Path: name})
 		}
 	}
 	return imports

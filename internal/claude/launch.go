@@ -3,7 +3,6 @@ package claude
 import (
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,6 +34,8 @@ type Launch struct {
 	Env map[string]string
 	// Handlers are those that this launch has besides the role's own, by event.
 	Handlers map[string]hookcmd.Handler
+	// InstructionFlags give a start in another folder its instructions.
+	InstructionFlags []string
 	// Version is that of the build.
 	Version string
 	Args    Arguments
@@ -87,7 +88,6 @@ func (l Launch) Pinned() policy.Policy {
 // Arguments returns the build's arguments.
 func (l Launch) Arguments() (args []string, err error) {
 	settings := l.settings()
-	theirs := l.Args.Kept
 	if !l.Trusted {
 		if args, err = l.grant(&settings); err != nil {
 			return nil, err
@@ -98,16 +98,12 @@ func (l Launch) Arguments() (args []string, err error) {
 	}
 	sources := []string{"--setting-sources", "project"}
 	if l.Elsewhere {
-		var instructions []string
-		if instructions, theirs, err = l.instructions(); err != nil {
-			return nil, err
-		}
-		sources = append(ElsewhereFlags(l.Role), instructions...)
+		sources = append(ElsewhereFlags(l.Role), l.InstructionFlags...)
 	}
 	// The mode is named since --continue would restore another. A flag with one value goes
 	// last, since a list would swallow the prompt.
 	lock := []string{"--permission-mode", "dontAsk", "--settings", string(jsonedit.Encode(settings))}
-	return slices.Concat(args, sources, lock, theirs), nil
+	return slices.Concat(args, sources, lock, l.Args.Kept), nil
 }
 
 func (l Launch) settings() launchSettings {
@@ -126,27 +122,11 @@ func (l Launch) settings() launchSettings {
 		settings.Env[noInstructionsVar] = "1"
 	}
 	l.supplyBuiltIns(&settings)
+	l.showSkills(&settings)
 	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesAbove()...)
 	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesUnfitForFlags()...)
 	settings.Excludes = l.nestedInstructions()
 	return settings
-}
-
-// instructions returns the flags that give a start elsewhere the role's CLAUDE.md, and the rest of the arguments.
-func (l Launch) instructions() (flags, rest []string, err error) {
-	path := filepath.Join(l.Role.Dir, "CLAUDE.md")
-	own, err := ReadSmallFile(path)
-	if err != nil {
-		return nil, nil, diag.At(diag.Pos{File: path}, "cannot be read: %w", err).Hintf("mend it, or remove it")
-	}
-	if len(own) == 0 {
-		return nil, l.Args.Kept, nil
-	}
-	rest, added, err := takeAppendedPrompt(l.Args.Kept)
-	if added == "" {
-		return []string{"--append-system-prompt-file", path}, rest, err
-	}
-	return []string{"--append-system-prompt", string(own) + added}, rest, err
 }
 
 // grant passes on what a build ignores in a folder that is not trusted. Rules on

@@ -17,6 +17,10 @@ type Relay struct {
 	KeepServers bool
 	// LeftOut is told the name of each thing that is not passed on.
 	LeftOut func(name string)
+	// Instructions go before any text that the launcher adds to a system prompt, which would otherwise replace them.
+	Instructions string
+	// Prompted, if it is set, is told the text of each prompt.
+	Prompted func(prompt string)
 
 	input *bufio.Reader
 	// first is the line that Initialization has read ahead.

@@ -52,7 +52,10 @@ func (r *Relay) filter(line []byte) rawObject {
 	}
 	message := decodeRaw(line)
 	switch kind := message.text("type"); kind {
-	case "user", "assistant", "keep_alive", "control_cancel_request":
+	case "user":
+		r.reportPrompt(message.child("message"))
+		return message
+	case "assistant", "keep_alive", "control_cancel_request":
 		return message
 	case "control_request":
 		return r.filterRequest(message)
@@ -98,6 +101,7 @@ func (r *Relay) filterInitialize(id string, request rawObject) {
 			r.LeftOut("the option " + field)
 		}
 	}
+	r.keepInstructions(request)
 	r.filterAgents(request)
 	r.filterServerPolicies(request)
 	if len(confirmed) > 0 {
@@ -105,6 +109,28 @@ func (r *Relay) filterInitialize(id string, request rawObject) {
 		defer r.mu.Unlock()
 		r.amendments[id] = confirmed
 	}
+}
+
+// keepInstructions puts the role's instructions into each field that takes the place of one of [AppendFlags].
+func (r *Relay) keepInstructions(request rawObject) {
+	for _, field := range []string{"appendSystemPrompt", "appendSubagentSystemPrompt"} {
+		if _, isSent := request[field]; isSent && r.Instructions != "" {
+			request[field] = encodeRaw(r.Instructions + "\n\n" + request.text(field))
+		}
+	}
+}
+
+// reportPrompt passes on the text of a user's message, which is a string or a list of blocks.
+func (r *Relay) reportPrompt(message rawObject) {
+	if r.Prompted == nil {
+		return
+	}
+	prompt := message.text("content")
+	var blocks []rawObject
+	if json.Unmarshal(message["content"], &blocks) == nil && len(blocks) > 0 {
+		prompt = blocks[len(blocks)-1].text("text")
+	}
+	r.Prompted(prompt)
 }
 
 func (r *Relay) filterAgents(request rawObject) {

@@ -77,6 +77,14 @@ func filesystem(p policy.Policy, site Site, launch Workspace) Filesystem {
 		return anyHolds(denied, path) && path != site.GitConfigFile && path != site.IgnoreFile
 	})
 	readable := p.Confine.List(policy.ConfineRead)
+	if launch.Skills != "" {
+		// What is hidden in the role's own folder stays hidden in its skills.
+		own := Workspace{Dir: site.Dir, Home: launch.Home}
+		denied = append(denied, own.paths(p.Confine.List(policy.ConfineHide), deniedReads(p.Deny, own))...)
+		if !anyHolds(denied, launch.Skills) {
+			readable = slices.Concat(readable, []string{launch.Skills})
+		}
+	}
 
 	return Filesystem{
 		DenyRead:   launch.paths([]string{Home}, site.unreadable(), launch.Private, denied),

@@ -47,6 +47,8 @@ type Workspace struct {
 	Private []string
 	// Readable holds more paths to show, such as the repository that a linked worktree belongs to.
 	Readable []string
+	// Skills is the folder of the role's skills, which a launch in another folder may read.
+	Skills string
 }
 
 // OpensHome reports whether the launch folder, which commands can always read and write, is the home or holds it.

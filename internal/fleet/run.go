@@ -44,6 +44,8 @@ type Run struct {
 	userState claude.State
 	// settings is the role's file as it was before the run was prepared.
 	settings []byte
+	// checkoutInstructions is the value of that key at the last sync.
+	checkoutInstructions bool
 	// id is set once the run is registered.
 	id string
 	// relay is set if a launcher's input has to be filtered.
@@ -69,6 +71,8 @@ func (r *Run) steps() []runStep {
 		r.requireNoSwitches,
 		r.confine,
 		r.requireSoundSandbox,
+		r.gatherInstructions,
+		r.warnOfUnknownCommand,
 		r.warnIfUnverified,
 		r.warnOfDialogs,
 		r.requireValidCommand,

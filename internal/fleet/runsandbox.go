@@ -27,6 +27,7 @@ func (r *Run) confine(ctx context.Context) error {
 	}
 	workspace := claude.SandboxLaunch(r.Dir, r.User)
 	workspace.Private = append(workspace.Private, claude.ManifestHistory(r.site.Manifest, r.Dir)...)
+	workspace.Skills = r.SkillsFolder()
 	if workspace.OpensHome() {
 		const message = "in %s the commands of %s could read and write the whole home, so it was not started"
 		return diag.Errorf(message, r.Dir, r.Role.Name).Hintf(confine.OpensHomeHint)

@@ -64,6 +64,15 @@ func (r *request) Told(text string) bool {
 // Instructed reports whether the system prompt holds text.
 func (r *request) Instructed(text string) bool { return strings.Contains(r.System.text(), text) }
 
+// Count returns how often the system prompt and the messages hold text.
+func (r *request) Count(text string) int {
+	count := strings.Count(r.System.text(), text)
+	for _, m := range r.Messages {
+		count += strings.Count(m.Content.text(), text)
+	}
+	return count
+}
+
 // Offers reports whether the model may call tool.
 func (r *request) Offers(tool string) bool {
 	return slices.Contains(r.Tools, offeredTool{tool})
