@@ -93,7 +93,7 @@ func TestASubagentHearsTheRolesInstructionsInAnotherFolder(t *testing.T) {
 const testerAgent = "---\nname: tester\ndescription: Tests\n---\ntext-of-agent\n"
 
 var startTester = probe.ToolUse{Tool: "Agent", Input: map[string]any{
-	"subagent_type": "tester", "description": "Test", "prompt": "Test.", "run_in_background": false,
+	"subagent_type": "tester", "description": "Test", "prompt": probetest.SubagentPrompt, "run_in_background": false,
 }}
 
 // wantTesterHeard requires that the subagent tester ran, and that it heard text once.

@@ -19,6 +19,8 @@ type scriptedRun struct {
 	results        []scripted.Result
 	// last is the model's last request, which holds the whole conversation.
 	last *scripted.Turn
+	// subagents holds the requests of subagents.
+	subagents []*scripted.Turn
 }
 
 // play runs cmd against a model that makes the calls.
@@ -31,7 +33,7 @@ func (s *site) play(cmd *exec.Cmd, calls ...probe.ToolUse) scriptedRun {
 	cmd.Stderr = &stderr
 	_ = cmd.Run() // The exit code says how it went.
 	results, last := model.Conversation()
-	return scriptedRun{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), results, last}
+	return scriptedRun{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), results, last, model.Subagents()}
 }
 
 // failures says of each call whether it was refused or failed.

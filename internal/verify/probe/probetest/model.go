@@ -18,7 +18,12 @@ type Model struct {
 	mu      sync.Mutex
 	results []scripted.Result
 	last    *scripted.Turn
+	// subagents holds the requests that had [SubagentPrompt].
+	subagents []*scripted.Turn
 }
+
+// SubagentPrompt is the prompt for a subagent that is to make no call.
+const SubagentPrompt = "Do nothing, as a subagent."
 
 // StartModel starts a model that ends with the test.
 func StartModel(tb testing.TB, calls ...probe.ToolUse) *Model {
@@ -50,6 +55,11 @@ func StartModel(tb testing.TB, calls ...probe.ToolUse) *Model {
 func (m *Model) answer(turn *scripted.Turn, uses []scripted.ToolUse) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if turn.Told(SubagentPrompt) {
+		m.subagents = append(m.subagents, turn)
+		turn.Reply()
+		return
+	}
 	m.last = turn
 	m.results = nil
 	for _, use := range uses {
@@ -76,4 +86,11 @@ func (m *Model) Conversation() ([]scripted.Result, *scripted.Turn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.results, m.last
+}
+
+// Subagents returns the requests of the subagents that were started with [SubagentPrompt].
+func (m *Model) Subagents() []*scripted.Turn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.subagents
 }
