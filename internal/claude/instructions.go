@@ -58,7 +58,8 @@ func (in *Instructions) AddRole(dir, home string) error {
 		return err
 	}
 	defer root.Close()
-	source := instructionSource{root: root, home: home, owner: "your role", isClosed: func(string) bool { return false }}
+	never := func(string) bool { return false }
+	source := instructionSource{root: root, home: home, owner: "your role", isClosed: never}
 	for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
 		// A build follows these two wherever they link to.
 		path := realpath.Of(filepath.Join(root.Name(), name))
@@ -124,7 +125,8 @@ func (in *Instructions) staysInside(source instructionSource, path string) bool 
 	if realpath.Within(source.root.Name(), realpath.Of(path)) {
 		return true
 	}
-	in.Warnings.Add(diag.Pos{File: path}, "left out of the instructions, since it leads outside %s", source.root.Name()).
+	const message = "left out of the instructions, since it leads outside %s"
+	in.Warnings.Add(diag.Pos{File: path}, message, source.root.Name()).
 		Hintf("copy it into that folder, or list it under instructions in the manifest")
 	return false
 }

@@ -25,7 +25,7 @@ func TestACheckoutsInstructionsStayInsideIt(t *testing.T) {
 		{name: "a link loop", script: "ln -s CLAUDE.md CLAUDE.md", want: []string{"agents"}},
 		{name: "a FIFO", script: "mkfifo CLAUDE.md", want: []string{"agents"}},
 		{name: "an import loop", script: "echo @AGENTS.md @CLAUDE.md @AGENTS.md >CLAUDE.md", want: []string{"agents"}},
-		{name: "imports outside", script: `ln -s .. up; echo @../secret.md @up/secret.md "@$PWD/../secret.md" >CLAUDE.md`},
+		{name: "imports outside", script: `ln -s .. u; echo @../secret.md @u/secret.md "@$PWD/u/secret.md" >CLAUDE.md`},
 		{name: "a closed file", script: "echo text-of-key >.env; ln -s .env a.md; echo @.env @a.md >CLAUDE.md"},
 		{name: "an import in code", script: "echo '` @AGENTS.md `' >CLAUDE.md"},
 	} {
