@@ -13,6 +13,7 @@ import (
 const (
 	batchInputWait = 4 * time.Second
 	reasonWait     = 300 * time.Millisecond
+	deniesWait     = 100 * time.Millisecond
 	batchDeadline  = 4500 * time.Millisecond
 )
 
@@ -24,6 +25,7 @@ func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 	if len(records) == 0 {
 		return
 	}
+	blameDenies(records)
 	reasons, _ := withTimeout(reasonWait, func() string { return explainDenies(records, f.denies) })
 	printAnswer(stdout, PostToolBatch, f.message+reasons)
 	logBefore(end, f, records)

@@ -18,6 +18,8 @@ const (
 	Unlisted Reason = "unlisted"
 	// DenyRule means that a deny matched the call, or took its tool away.
 	DenyRule Reason = "deny_rule"
+	// NoTool means that an MCP tool was not there, and no deny in the role's file took it away.
+	NoTool Reason = "no_tool"
 	// Declined means that an MCP server asked for a person's input.
 	Declined Reason = "elicitation"
 	// OtherHook means that a PreToolUse hook that is not fleet's blocked the call.

@@ -134,7 +134,7 @@ func TestEachKindOfRefusalIsLoggedWithItsReason(t *testing.T) {
 			tool:     "mcp__db__drop",
 			input:    `{}`,
 			response: missing + "mcp__db__drop</tool_use_error>",
-			want:     "deny_rule mcp__db__drop  u1",
+			want:     "no_tool mcp__db__drop  u1",
 		},
 		{
 			tool:     "Monitor",

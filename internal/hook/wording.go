@@ -35,6 +35,8 @@ func refusalReason(tool, response string) Reason {
 		return Unlisted
 	case namesDeny(tool, response), lacksDeniedTool(tool, response):
 		return DenyRule
+	case strings.HasPrefix(tool, "mcp__") && strings.HasPrefix(response, noSuchTool+tool):
+		return NoTool
 	case strings.HasPrefix(response, hookError(tool)):
 		return OtherHook
 	case blocksOutsideRead(tool, response):
@@ -57,12 +59,14 @@ func namesDeny(tool, response string) bool {
 	return deniesCall || deniesAgent || slices.ContainsFunc(ownWordings, starts)
 }
 
+// noSuchTool starts the answer to a call of a tool that Claude Code does not have.
+const noSuchTool = "<tool_use_error>Error: No such tool available: "
+
 // lacksDeniedTool reports whether the tool is missing because it is denied whole.
-// Claude Code says so of its own tools. It has the same words for an MCP tool that is
-// denied as for one that does not exist, so both count.
+// Claude Code says so of its own tools. For an MCP tool, see [blameDenies].
 func lacksDeniedTool(tool, response string) bool {
-	rest, missing := strings.CutPrefix(response, "<tool_use_error>Error: No such tool available: "+tool)
-	return missing && (strings.Contains(rest, " is disabled ") || strings.HasPrefix(tool, "mcp__"))
+	rest, missing := strings.CutPrefix(response, noSuchTool+tool)
+	return missing && strings.Contains(rest, " is disabled ")
 }
 
 // blocksOutsideRead recognises a refusal that starts with the path, where the text of a

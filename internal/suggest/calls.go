@@ -60,6 +60,11 @@ func Logged(r hook.Record, project string, count int) (RecordedCall, Use) {
 			Why:     "the sandbox kept a command from this host",
 			Instead: "list the host under confine.domains if the role is meant to reach it",
 		}
+	case hook.NoTool:
+		use.Blocked = Obstacle{
+			Why:     "the role has no such MCP tool, and no rule adds one",
+			Instead: "run fleet check, which reports a server whose program is missing",
+		}
 	case hook.Declined:
 		use.Blocked = Obstacle{
 			Why:     "it needs a person's answer",
