@@ -5,6 +5,18 @@ import "fleet/internal/check"
 var serversAndSources = []planted{
 	{
 		code:     check.ServerMissing,
+		says:     []string{"manifest.yaml:", "server db"},
+		fault:    setup{role: "servers: {db: {command: [ROOT/bin/gone]}}"},
+		nearMiss: setup{role: "servers: {db: {command: [sh]}}, settings: {enableAllProjectMcpServers: true}"},
+	},
+	{
+		code:     check.AgentMode,
+		says:     []string{"fleet/shared/e.md:3"},
+		fault:    setup{role: "agents: [shared/e.md]", files: files{"fleet/shared/e.md": "\uFEFF" + editor}},
+		nearMiss: setup{role: "agents: [shared/e.md]", files: files{"fleet/shared/e.md": markdown("name: e")}},
+	},
+	{
+		code:     check.ServerMissing,
 		says:     []string{"warning", ".mcp.json:1", "server db", "no-such-program"},
 		fault:    withOwnServer(`"command": "no-such-program"`),
 		nearMiss: withOwnServer(`"command": "${ONLY_THE_LAUNCHER_HAS_IT}/db"`),

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"path/filepath"
 
 	"fleet/internal/claude"
@@ -16,7 +15,7 @@ func sourceOf(rc *roleChecker, pos diag.Pos) diag.Pos {
 		if pos.File != filepath.Join(rc.dir, file.Path) {
 			continue
 		}
-		if data, err := claude.ReadFile(pos.File); err == nil && bytes.Equal(data, file.Data) {
+		if claude.HasContent(pos.File, file.Data) {
 			pos.File = filepath.Join(rc.manifest.Dir, file.Source)
 		}
 		break

@@ -37,7 +37,8 @@ func Diff(ctx context.Context, f *Fleet, force bool) (*plan.Plan, error) {
 }
 
 // DiffBase compares the manifest with an older one, in a file or a git revision, for the
-// roles of every host that match globs. It reads no role's file.
+// roles of every host that match globs. With a revision, it also compares the servers, agents,
+// skills and commands that the repository holds for them.
 func DiffBase(ctx context.Context, f *Fleet, base string, globs []string) (*plan.Plan, error) {
 	if base == "" {
 		return nil, diag.Errorf("--base is empty").Hintf("name the older manifest")
@@ -50,7 +51,11 @@ func DiffBase(ctx context.Context, f *Fleet, base string, globs []string) (*plan
 	if err := f.Manifest.RequireMatches(globs, names); err != nil {
 		return nil, err
 	}
-	p := plan.Between(old, f.Manifest, globs)
+	kept, err := handKeptSince(ctx, f.Manifest, base)
+	if err != nil {
+		return nil, diag.Errorf("cannot compare the files that the roles keep by hand: %w", err)
+	}
+	p := plan.Between(old, f.Manifest, kept, globs)
 	for _, name := range slices.Sorted(maps.Keys(old.Broken)) {
 		p.Warnings.Add(diag.Pos{File: name}, "it had a mistake, so its roles count as new")
 	}

@@ -17,7 +17,7 @@ import (
 
 // Between plans the step from one manifest to another, for every host, as if each
 // role were in sync with base. It reads nothing, so it has no ID.
-func Between(base, next *manifest.Manifest, globs []string) *Plan {
+func Between(base, next *manifest.Manifest, kept HandKept, globs []string) *Plan {
 	p := &Plan{betweenManifests: true}
 	before := make(map[string]*policy.Role, len(base.Roles))
 	for _, role := range base.Roles {
@@ -33,6 +33,7 @@ func Between(base, next *manifest.Manifest, globs []string) *Plan {
 	for _, role := range next.Roles {
 		if manifest.Matches(globs, role.Name) {
 			r := planBetween(from, to, ceiling, before[role.Dir], role)
+			r.addFilesBetween(before[role.Dir], role, kept)
 			if old, known := formerDirs[role.Name]; known && old != role.Dir {
 				r.Changes = append(r.Changes, movedChange(old, role.Dir))
 			}

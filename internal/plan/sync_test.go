@@ -132,7 +132,7 @@ roles: [{name: a, dir: a, hosts: [one]}, {name: leaves, dir: leaves}, {name: mov
 	f.Write(manifest.FileName, `
 require: {allow_within: [Read, WebSearch, WebFetch]}
 roles: [{name: a, dir: a, hosts: [one, two], allow: [WebSearch]}, {name: moves, dir: there}]`)
-	p := plan.Between(base, f.Manifest(), nil)
+	p := plan.Between(base, f.Manifest(), plan.HandKept{}, nil)
 	for _, value := range []string{"WebSearch", "hosts: one, two", "require.allow_within: WebFetch"} {
 		wantChange(t, p.Roles[0].Changes, value, change.Widens)
 	}

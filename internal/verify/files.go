@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -55,8 +54,7 @@ func checkFile(role *policy.Role, found inventory, file policy.File) Check {
 
 func isSynced(role *policy.Role, file policy.File) bool {
 	path := filepath.Join(role.Dir, file.Path)
-	data, err := claude.ReadFile(path)
-	if err != nil || !bytes.Equal(data, file.Data) {
+	if !claude.HasContent(path, file.Data) {
 		return false
 	}
 	info, err := os.Stat(path)
