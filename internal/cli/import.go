@@ -12,9 +12,10 @@ func importCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import DIR...",
 		Short: "Add existing role folders to the manifest",
-		Long: `Add a role for each folder, with the rules of its .claude/settings.json. The
-manifest is created if there is none, and otherwise keeps its comments and
-layout. No other key is copied, and no settings file is changed.`,
+		Long: `Add a role for each folder, with the rules of its .claude/settings.json and the
+servers of its .mcp.json. The manifest is created if there is none, and otherwise
+keeps its comments and layout. No other key is copied, a server that may hold a
+token stays where it is, and no file of the role is changed.`,
 		Example: `  fleet import ~/agents/*/
   fleet import --local roles/docs`,
 		Args: cobra.MinimumNArgs(1),

@@ -81,6 +81,8 @@ func (im Import) Run() (*Result, error) {
 		}
 		role.takeSandbox(im.Source, &res.Warnings)
 		role.Name = taken.claim(nameFor(dir))
+		role.takeServers(&res.Warnings)
+		role.dropRefusedServers(im, text, &res.Warnings)
 		roleByDir[realpath.Of(dir)] = role.Name
 		res.Roles = append(res.Roles, role)
 	}

@@ -14,7 +14,7 @@ import (
 	"fleet/internal/system/safefile"
 )
 
-// Role is a folder's rules and sandbox, on their way into the manifest. No other key is
+// Role is a folder's rules, sandbox and servers, on their way into the manifest. No other key is
 // copied, since a settings file can hold tokens.
 type Role struct {
 	Name, Dir   string
@@ -22,6 +22,7 @@ type Role struct {
 	Directories []string
 	// Confine is nil unless the role's files turn the sandbox on.
 	Confine *policy.Confinement
+	Servers []policy.Server
 	// Use holds the profiles that some of its rules have moved to.
 	Use []string
 	// Skipped holds what becomes a comment.
@@ -31,6 +32,8 @@ type Role struct {
 	relative bool
 	// layers holds the files that are imported.
 	layers claude.Layers
+	// disabled names the servers that either settings file turns off.
+	disabled []string
 }
 
 func (r *Role) read(local bool, warnings *diag.List) error {
@@ -46,6 +49,7 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 			Hintf("add an allow rule for whatever the role did by mode or by asking")
 	}
 	r.take(file, true, warnings)
+	r.disabled = file.Texts(disabledServersKey)
 	wasSynced := file.Hook().Program != ""
 	r.layers = claude.Layers{{Scope: claude.ProjectScope, Settings: file.Settings}}
 
@@ -59,6 +63,9 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 		r.layers = append(r.layers, &claude.Layer{Scope: claude.LocalScope, Settings: file.Settings})
 	default:
 		listLocal(filepath.Join(r.Dir, claude.LocalFile), file, warnings)
+	}
+	if err == nil {
+		r.disabled = append(r.disabled, file.Texts(disabledServersKey)...)
 	}
 	if wasSynced {
 		r.dropBuiltInDenies()

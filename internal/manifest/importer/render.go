@@ -29,6 +29,7 @@ func (r *Role) lines(src manifest.Source) []string {
 	body = append(body, ruleLines(r.Allow, r.Deny)...)
 	body = appendList(body, "directories", r.Directories)
 	body = append(body, confineLines(r.Confine)...)
+	body = append(body, serverLines(r.Servers)...)
 	return append([]string{"- name: " + manifest.Scalar(r.Name)}, indent("  ", body)...)
 }
 
