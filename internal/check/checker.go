@@ -29,7 +29,7 @@ type checker struct {
 
 	// hookError is what came of running fleet's hook.
 	hookError func() error
-	// gitStatus says, for each role's real folder, what git makes of its settings file.
+	// gitStatus says, for the real path of each generated file, what git makes of it.
 	gitStatus  func() map[string]git.Answer
 	fleetFiles func() []fleetFile
 	// missingPrograms holds those that a sandbox needs and this host lacks.
@@ -78,17 +78,7 @@ func (c *checker) startPrograms(ctx context.Context, roles []*policy.Role, plann
 	c.namespaceError = func(user unixuser.Owner) error {
 		return trials.Get(user, func(user unixuser.Owner) error { return confine.TryNamespaces(ctx, user) })
 	}
-	c.gitStatus = sync.OnceValue(func() map[string]git.Answer {
-		dirs := make([]string, len(roles))
-		for i, role := range roles {
-			dirs[i] = c.reader.RealPath(role.Dir)
-		}
-		answers := make(map[string]git.Answer, len(dirs))
-		for i, answer := range git.StatusOf(ctx, dirs, policy.SettingsFile) {
-			answers[dirs[i]] = answer
-		}
-		return answers
-	})
+	c.gitStatus = sync.OnceValue(func() map[string]git.Answer { return c.askGit(ctx, roles) })
 	var running sync.WaitGroup
 	running.Go(func() { _ = c.hookError() })
 	running.Go(func() { c.gitStatus() })

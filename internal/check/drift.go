@@ -10,11 +10,9 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/plan"
-	"fleet/internal/policy"
 	"fleet/internal/policy/change"
 	"fleet/internal/rule"
 	"fleet/internal/settings"
-	"fleet/internal/system/git"
 )
 
 const syncHint = "read fleet diff, then run fleet sync"
@@ -68,30 +66,7 @@ func checkOwnGrants(rc *roleChecker) {
 	}
 }
 
-// checkGitStatus finds a settings file that git tracks or would add.
-func checkGitStatus(rc *roleChecker) {
-	const ignore = "add **/" + policy.SettingsFile + " to .gitignore"
-	answer := rc.gitStatus()[rc.dir]
-	pos := inFile(rc.role.SettingsPath())
-	switch {
-	case answer.Err != nil:
-		const message = "cannot tell whether git tracks the role's settings: %s"
-		rc.report(cause(GitFailed, inFile(rc.repository), message, answer.Err).
-			hint("install git, or run fleet as the repository's owner"))
-	case answer.Status == git.Untracked:
-		const message = "git does not ignore this file, " +
-			"which holds this machine's paths; git clean or stash -u would unlock the role"
-		rc.report(cause(GitUnignored, pos, message).
-			hint(ignore))
-	case answer.Status == git.Tracked:
-		const message = "git tracks this file, which holds this machine's paths; a stash, " +
-			"reset or checkout would undo the lock"
-		rc.report(cause(GitTracked, pos, message).
-			hint("git rm --cached it, and " + ignore))
-	}
-}
-
-// unlistedFolders finds the folders under roles/ that hold no role of any host.
+// unlistedFolders finds the folders under roles/ that hold no role of any host, and no source.
 func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 	top := filepath.Join(c.manifest.Dir, "roles")
 	entries, err := os.ReadDir(top)
@@ -104,6 +79,7 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 			holdsRole[above] = true
 		}
 	}
+	holdsSource := sourceFolders(c, top)
 	stillLocked := map[string]bool{}
 	for _, removed := range p.Removed {
 		stillLocked[removed.Dir] = removed.Locked
@@ -121,6 +97,9 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 		if strings.HasPrefix(e.Name(), ".") || holdsRole[path] || holdsRole[c.reader.RealPath(path)] {
 			continue
 		}
+		if holdsSource[path] && !exists(filepath.Join(path, ".claude")) {
+			continue
+		}
 		state := "so fleet does not lock it down"
 		if stillLocked[path] {
 			state = "so it keeps the policy that it had when it left"
@@ -132,4 +111,21 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 		}
 	}
 	return found
+}
+
+// sourceFolders returns the folders up to top that hold the source of some role's file.
+func sourceFolders(c *checker, top string) map[string]bool {
+	folders := map[string]bool{}
+	for _, role := range c.manifest.Roles {
+		for _, file := range role.Files {
+			dir := filepath.Dir(filepath.Join(c.manifest.Dir, file.Value.Source))
+			if folders[dir] {
+				continue
+			}
+			for _, above := range claude.Ancestors(dir, top) {
+				folders[above] = true
+			}
+		}
+	}
+	return folders
 }

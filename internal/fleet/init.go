@@ -12,8 +12,11 @@ import (
 	"fleet/internal/system/safefile"
 )
 
-// ignoredFiles keeps git from undoing the lock by a stash, a reset or a checkout.
-const ignoredFiles = "# fleet sync writes these.\n**/" + policy.SettingsFile + "\n"
+// ignoredFiles keeps git from undoing the lock by a stash, a reset or a checkout. It lists only the
+// places that are fleet's alone. Skills, agents and commands lie among the user's own, so check names each.
+const ignoredFiles = "# fleet sync writes these.\n" +
+	"**/" + policy.SettingsFile + "\n" +
+	"**/" + manifest.InstructionsDir + "/\n"
 
 // Init writes a starter manifest, and a .gitignore if its folder has none. It never
 // overwrites a file, and returns the names of those that it wrote.

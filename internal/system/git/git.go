@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -45,43 +46,65 @@ type Answer struct {
 	Err    error
 }
 
-// StatusOf asks about the file called name below each of dirs, with one process
-// for each repository.
+// StatusOf asks about the file called name below each of dirs.
 func StatusOf(ctx context.Context, dirs []string, name string) []Answer {
-	byRoot := map[string][]int{}
+	paths := make([]string, len(dirs))
 	for i, dir := range dirs {
-		if root := Root(dir); root != "" {
-			byRoot[root] = append(byRoot[root], i)
-		}
+		paths[i] = filepath.Join(dir, name)
 	}
+	byPath := StatusOfFiles(ctx, paths)
 	answers := make([]Answer, len(dirs))
-	roots := slices.Collect(maps.Keys(byRoot))
-	parallel.Each(ctx, len(roots), runtime.GOMAXPROCS(0), nil, func(r int) {
-		members := byRoot[roots[r]]
-		files := make([]string, len(members))
-		for m, i := range members {
-			files[m], _ = filepath.Rel(roots[r], filepath.Join(dirs[i], name)) // The folder is in its repository.
-		}
-		statuses, err := list(ctx, roots[r], files, name)
-		for m, i := range members {
-			answers[i] = Answer{Status: statuses[files[m]], Err: err}
-		}
-	})
+	for i, path := range paths {
+		answers[i] = byPath[path]
+	}
 	return answers
 }
 
-// list returns the status of each of files, which all end in name.
-func list(ctx context.Context, root string, files []string, name string) (map[string]Status, error) {
-	args := []string{"ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--"}
+// StatusOfFiles asks about files by their absolute paths, with one process for each repository.
+func StatusOfFiles(ctx context.Context, paths []string) map[string]Answer {
+	byRoot := map[string][]string{}
+	for _, path := range paths {
+		if root := Root(filepath.Dir(path)); root != "" {
+			file, _ := filepath.Rel(root, path) // The file is in its repository.
+			byRoot[root] = append(byRoot[root], file)
+		}
+	}
+	roots := slices.Collect(maps.Keys(byRoot))
+	statuses := make([]map[string]Status, len(roots))
+	errs := make([]error, len(roots))
+	parallel.Each(ctx, len(roots), runtime.GOMAXPROCS(0), nil, func(i int) {
+		statuses[i], errs[i] = list(ctx, roots[i], byRoot[roots[i]])
+	})
+	answers := make(map[string]Answer, len(paths))
+	for i, root := range roots {
+		for _, file := range byRoot[root] {
+			answers[filepath.Join(root, file)] = Answer{Status: statuses[i][file], Err: errs[i]}
+		}
+	}
+	return answers
+}
+
+var pathspecSpecial = regexp.MustCompile(`[*?[\\]`)
+
+// pathspecs returns patterns that match at least the given files.
+func pathspecs(files []string) []string {
 	// Naming the files spares git the rest of the tree, but costs the square of their number.
 	const few = 20
-	if len(files) > few {
-		args = append(args, "*"+name)
-		files = nil
+	specs := make([]string, len(files))
+	for i, file := range files {
+		specs[i] = ":(literal)" + file
+		if len(files) > few {
+			specs[i] = "*" + pathspecSpecial.ReplaceAllString(filepath.Base(file), `\$0`)
+		}
 	}
-	for _, file := range files {
-		args = append(args, ":(literal)"+file)
-	}
+	slices.Sort(specs)
+	return slices.Compact(specs)
+}
+
+// list returns the status of each of files, which lie below root.
+func list(ctx context.Context, root string, files []string) (map[string]Status, error) {
+	args := []string{"ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--"}
+	args = append(args, pathspecs(files)...)
 	out, err := command(ctx, root, args...).Output()
 	if err != nil {
 		return nil, withReason(err)
