@@ -206,17 +206,28 @@ func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
 		docs = "--extra-vars=fleet_roles=do*,docs"
 	)
 	probetest.Put(t, c.dir+"/manifest.yaml", "include: [teams/*.yaml]\n")
-	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs}]\n")
+	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs, skills: [fleet/it's shared/notes]}]\n")
+	skill := c.dir + "/fleet/it's shared/notes"
+	probetest.Put(t, skill+"/SKILL.md", "---\nname: notes\ndescription: Take {{ notes }}.\n---\nRun take.sh.\n")
+	c.run(t, "chmod", "755", probetest.Put(t, skill+"/take.sh", "#!/bin/sh\necho taken\n"))
+	probetest.Put(t, c.fleetDir("build-1")+"/fleet/it's shared/notes/deleted.md", "An older rollout left this.\n")
 	probetest.Put(t, c.dir+"/teams/b.yaml", "roles: [{name: b, alow: []}]\n")
 	wantText(t, c.play(t, "build-1 1/1, build-2 1/1", "sync.yml", two), "teams/b.yaml:1")
 	for _, host := range []string{"build-1", "build-2"} {
 		remove(t, c.fleetDir(host)+"/teams/b.yaml")
+		installed := c.fleetDir(host) + "/roles/docs/.claude/skills/notes"
+		wantText(t, c.run(t, installed+"/take.sh"), "taken")
+		if got := c.run(t, "ls", installed); got != "SKILL.md\ntake.sh\n" {
+			t.Errorf("on %s the skill holds %q", host, got)
+		}
 	}
 
-	// The preview must read the team files that are about to be installed.
+	// The preview must read the team files and the sources that are about to be installed.
 	remove(t, c.dir+"/teams/b.yaml")
-	probetest.Put(t, c.dir+"/teams/a.yaml", "roles: [{name: docs, allow: [Bash(make html)]}]\n")
-	wantText(t, c.play(t, "build-1 1/0", "sync.yml", "--check", "--limit=build-1"), "Bash(make html)")
+	probetest.Put(t, c.dir+"/teams/style.md", "Write plainly.\n")
+	const changed = "roles: [{name: docs, allow: [Bash(make html)], instructions: [teams/style.md]}]\n"
+	probetest.Put(t, c.dir+"/teams/a.yaml", changed)
+	wantText(t, c.play(t, "build-1 1/0", "sync.yml", "--check", "--limit=build-1"), "Bash(make html)", "style.md")
 
 	out := c.play(t, "build-1 0/1", "stop.yml", "--limit=build-1", "--extra-vars=fleet_roles=docs b")
 	wantText(t, out, "ignored: b")

@@ -9,8 +9,38 @@
   ansible.builtin.shell:
     cmd: >-
       cd {{ fleet_dir | quote }} && name={{ fleet_include_dir | quote }} && staged={{ fleet_staged.folder | quote }} &&
-      { [ ! -e "$name" ] || mv -- "$name" "$staged/replaced"; } && mv -- "$staged/$name" "$name"
+      { [ ! -e "$name" ] || mv -- "$name" "$staged/.fleet-replaced"; } && mv -- "$staged/$name" "$name"
   when: fleet_has_include | bool
+  changed_when: false
+
+# A skill is replaced whole too. A source that is no longer staged went with the folder that holds it.
+- name: Install the instructions, skills, agents and commands
+  ansible.builtin.shell:
+    cmd: |
+      set -eu
+      umask 022
+      cd {{ fleet_dir | quote }}
+      staged={{ fleet_staged.folder | quote }}
+      count=0
+      for source in {{ fleet_sources.paths | map('quote') | join(' ') }}; do
+        [ -e "$staged/$source" ] || continue
+        parent=$(dirname "./$source")
+        above=$parent
+        while [ "$above" != . ]; do
+          if [ -L "$above" ]; then
+            echo "$source is not installed, since $above is a link on this host. Replace it with a folder." >&2
+            exit 1
+          fi
+          above=$(dirname "$above")
+        done
+        mkdir -p "$parent"
+        count=$((count + 1))
+        if [ -e "./$source" ]; then
+          mv "./$source" "$staged/.fleet-replaced-$count"
+        fi
+        mv -f "$staged/$source" "./$source"
+      done
+  when: fleet_sources.paths | length > 0
   changed_when: false
 
 # Each is replaced by a rename, so a running role never meets half a hook.
@@ -21,8 +51,8 @@
     dest: "{{ item.dest }}"
     mode: "{{ item.mode }}"
   loop:
-    - {src: "{{ fleet_staged.folder }}/fleet-hook", dest: "{{ fleet_bin_dir }}/fleet-hook", mode: "0755"}
-    - {src: "{{ fleet_staged.folder }}/fleet", dest: "{{ fleet_bin_dir }}/fleet", mode: "0755"}
+    - {src: "{{ fleet_staged_programs }}/fleet-hook", dest: "{{ fleet_bin_dir }}/fleet-hook", mode: "0755"}
+    - {src: "{{ fleet_staged_programs }}/fleet", dest: "{{ fleet_bin_dir }}/fleet", mode: "0755"}
     - {src: "{{ fleet_staged.manifest }}", dest: "{{ fleet_dir }}/manifest.yaml", mode: "{{ fleet_manifest_mode }}"}
   loop_control:
     label: "{{ item.dest }}"

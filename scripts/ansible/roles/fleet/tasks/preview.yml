@@ -2,7 +2,7 @@
 # leaves the host as it was. A mistake in an included file still gives an answer.
 - name: Check that the new fleet reads the new manifest
   ansible.builtin.command:
-    argv: ["{{ fleet_staged.folder }}/fleet", show, --json, --can=EnterPlanMode, "--manifest={{ fleet_staged.folder }}/manifest.yaml"]
+    argv: ["{{ fleet_staged_programs }}/fleet", show, --json, --can=EnterPlanMode, "--manifest={{ fleet_staged.folder }}/manifest.yaml"]
     expand_argument_vars: "{{ fleet_expand_vars }}"
   register: fleet_read
   check_mode: false
@@ -12,7 +12,7 @@
 - name: Ask fleet what would change
   ansible.builtin.command:
     argv:
-      - "{{ fleet_staged.folder }}/fleet"
+      - "{{ fleet_staged_programs }}/fleet"
       - diff
       - --json={{ item.json }}
       - --manifest={{ fleet_staged.manifest }}

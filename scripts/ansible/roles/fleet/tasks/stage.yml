@@ -24,6 +24,7 @@
         fleet_staged:
           folder: "{{ fleet_staging.path }}"
           manifest: "{{ fleet_staging.path }}{{ '.yaml' if fleet_folders.results[0].stat.exists else '/manifest.yaml' }}"
+        fleet_sources: "{{ lookup('fleet_sources', fleet_manifest_path) }}"
 
     - name: Upload
       ansible.builtin.copy:
@@ -31,8 +32,8 @@
         dest: "{{ item.dest }}"
         mode: "{{ item.mode }}"
       loop:
-        - {src: "{{ fleet_binaries_path }}/fleet", dest: "{{ fleet_staged.folder }}/fleet", mode: "0700"}
-        - {src: "{{ fleet_binaries_path }}/fleet-hook", dest: "{{ fleet_staged.folder }}/fleet-hook", mode: "0700"}
+        - {src: "{{ fleet_binaries_path }}/fleet", dest: "{{ fleet_staged_programs }}/", mode: "0700"}
+        - {src: "{{ fleet_binaries_path }}/fleet-hook", dest: "{{ fleet_staged_programs }}/", mode: "0700"}
         - {src: "{{ fleet_manifest_path }}", dest: "{{ fleet_staged.manifest }}", mode: "0600"}
         - {src: "{{ fleet_manifest_path }}", dest: "{{ fleet_staged.folder }}/manifest.yaml", mode: "0600"}
       loop_control:
@@ -46,4 +47,12 @@
         mode: "{{ fleet_manifest_mode }}"
         directory_mode: "0755"
       when: fleet_has_include | bool
+      changed_when: false
+
+    # One archive keeps the run bits, and takes one task however many files there are.
+    - name: Upload the instructions, skills, agents and commands
+      ansible.builtin.shell:
+        cmd: umask 022 && base64 --decode | tar -x -m -o -f - -C {{ fleet_staged.folder | quote }}
+        stdin: "{{ fleet_sources.archive }}"
+      when: fleet_sources.paths | length > 0
       changed_when: false

@@ -7,6 +7,9 @@ fleet_manifest_path: "{{ fleet_manifest | expanduser | realpath }}"
 fleet_binaries_path: "{{ fleet_binaries | expanduser | realpath }}"
 fleet_logs_path: "{{ fleet_logs | expanduser | realpath }}"
 
+# The programs are staged apart, so that no source's name can clash with theirs.
+fleet_staged_programs: "{{ fleet_staged.folder }}/.fleet-programs"
+
 # The hook that the installed fleet will register. A staged one would name its own neighbour.
 # Ansible's YAML refuses some that fleet reads, so it parses only a manifest that may name one.
 fleet_manifest_text: "{{ lookup('ansible.builtin.file', fleet_manifest_path) }}"
