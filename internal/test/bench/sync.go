@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"fleet/internal/policy"
 )
@@ -20,6 +21,41 @@ func (b *bench) sync() {
 	confined := b.newFleetWith("confined", 1000, "defaults: {confine: true}\n")
 	results = inTurn(15, flush, confined.syncNone, f.syncNone)
 	b.ratio("Sync 1,000 confined roles, none changed", results[0], results[1], "unconfined roles", 1.5)
+
+	b.syncSharedFiles()
+}
+
+const sharedFileKeys = `defaults:
+  instructions: [shared/style.md, shared/escalation.md]
+  skills: [shared/changelog]
+  agents: [shared/tester.md]
+  commands: [shared/triage.md]
+`
+
+// sharedFiles maps each source to where it goes in a role.
+var sharedFiles = map[string]string{
+	"shared/style.md":           ".claude/rules/fleet/001-style.md",
+	"shared/escalation.md":      ".claude/rules/fleet/002-escalation.md",
+	"shared/changelog/SKILL.md": ".claude/skills/changelog/SKILL.md",
+	"shared/tester.md":          ".claude/agents/tester.md",
+	"shared/triage.md":          ".claude/commands/triage.md",
+}
+
+func (b *bench) syncSharedFiles() {
+	const name = "shared-files"
+	body := strings.Repeat("Say what you changed, and why you changed it.\n", 40)
+	files := []string{policy.SettingsFile}
+	for source, target := range sharedFiles {
+		title := strings.TrimSuffix(strings.Split(source, "/")[1], ".md")
+		text := fmt.Sprintf("---\nname: %s\ndescription: A shared file.\n---\n%s", title, body)
+		put(filepath.Join(b.dir, name, source), []byte(text))
+		files = append(files, target)
+	}
+	f := b.newFleetWith(name, 1000, sharedFileKeys)
+	apply := f.mirrorForChezmoi(files...)
+
+	results := inTurn(15, flush, f.syncNone, func(int) float64 { return apply(0) })
+	b.ratio("Sync 1,000 roles with five shared files, none changed", results[0], results[1], "chezmoi", 0.6)
 }
 
 // mirrorForChezmoi gives chezmoi the named files of each role, in both versions, and returns a function that has it
