@@ -12,6 +12,7 @@ defaults:
     Go on with what the role allows, and tell {{.Vars.owner}} what you needed.
   vars:
     owner: the operator
+  instructions: [roles/shared/unattended.md]
   deny:
     - rule: Bash(git push *)
       why: Commit your work, and leave the push to the release role.
@@ -28,6 +29,7 @@ profiles:
       - Bash(git log *)
   commit:
     use: [read-git]
+    skills: [roles/shared/commit-message]
     allow:
       - Bash(git add *)
       - Bash(git commit *)

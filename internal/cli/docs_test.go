@@ -93,7 +93,7 @@ func newPage(t *testing.T, text string) *page {
 	}
 	probetest.Shell(t, p.root, script)
 	// The checkout's own roles may hold the settings of a real sync, which are not copied.
-	const pack = "tar cf - manifest.yaml .gitignore roles/*/CLAUDE.md"
+	const pack = "tar cf - manifest.yaml .gitignore roles/*/CLAUDE.md roles/shared"
 	probetest.Shell(t, "../..", pack+" | tar xf - --no-same-owner -C '"+p.root+"/srv/fleet'")
 	return p
 }

@@ -23,9 +23,8 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newSite(t, build, "")
-		example, err := os.ReadFile("../../../manifest.yaml")
-		s.must(err)
-		s.put("fleet/manifest.yaml", string(example))
+		const pack = "tar cf - manifest.yaml roles/shared"
+		probetest.Shell(t, "../../..", pack+" | tar xf - --no-same-owner -C '"+s.top+"/fleet'")
 		probetest.Shell(t, s.top+"/fleet", "git init")
 		s.fleet(0, "sync")
 		s.wantText(s.fleet(1, "verify", "docs").stdout, "FAIL  docs", "hint: run fleet trust docs")
