@@ -31,6 +31,9 @@ func listFleetFiles(c *checker) []fleetFile {
 	for name := range c.manifest.Texts {
 		files = append(files, fleetFile{path: realpath.Of(c.manifest.PathOf(name)), what: "the manifest"})
 	}
+	for path := range c.manifest.Sources {
+		files = append(files, fleetFile{path: path, what: "the manifest's sources"})
+	}
 	for _, role := range c.manifest.OnHost(c.options.Host) {
 		dir := c.reader.RealPath(role.Dir)
 		// Claude Code guards .claude itself, but not the instructions beside it.

@@ -101,7 +101,10 @@ func definitionGrants(data []byte) string {
 type Definition struct {
 	Name        string
 	Description string
-	keys        []string
+	// Loadable is the file in a form that every build reads. That is the file itself, unless a blank
+	// line before the frontmatter, or the ends of its lines, would make a build pass over the frontmatter.
+	Loadable []byte
+	keys     []string
 }
 
 // ErrNotText means that a file is not in the one encoding that Claude Code reads.
@@ -125,15 +128,23 @@ func ParseDefinition(data []byte) (Definition, error) {
 		if strings.HasPrefix(strings.TrimLeftFunc(text, isBlank), "---") {
 			return Definition{}, errors.New("its frontmatter does not stand between two lines of ---")
 		}
-		return Definition{}, nil
+		return Definition{Loadable: data}, nil
 	}
+	// Builds want the frontmatter on the first line, and take no agent whose lines end in a bare CR.
+	asSaved := bytes.HasPrefix(withoutBOM(data), []byte("---")) && bytes.ContainsRune(data, '\n')
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(match[1]), &document); err != nil {
 		if yaml.Unmarshal([]byte(looseText.ReplaceAllStringFunc(match[1], quoteValue)), &document) != nil {
 			return Definition{}, fmt.Errorf("its frontmatter is not YAML: %w", err)
 		}
+		// 2.1.282 supplies missing quotes only where lines end in LF.
+		asSaved = asSaved && !bytes.ContainsRune(data, '\r')
 	}
 	definition, err := definitionOf(&document)
+	definition.Loadable = data
+	if !asSaved {
+		definition.Loadable = []byte(strings.TrimLeftFunc(text, unicode.IsSpace))
+	}
 	for _, line := range keyLine.FindAllStringSubmatch(match[1], -1) {
 		definition.keys = append(definition.keys, line[1])
 	}

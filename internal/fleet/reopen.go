@@ -38,7 +38,7 @@ func openWriterAndReopen(ctx context.Context, f *Fleet, o WriteOptions) (*writer
 // file is judged, since with included files the roles also depend on what the globs match and on the record.
 func (f *Fleet) manifestIsUnchanged() bool {
 	m := f.Manifest
-	if len(m.Include) > 0 {
+	if len(m.Include) > 0 || m.SourcesMayHaveChanged() {
 		return false
 	}
 	src, err := f.config.source()

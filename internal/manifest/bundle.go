@@ -157,7 +157,8 @@ func (lib *library) loadSkill(folder sourceFile) (*bundle, error) {
 	if main.Mode.IsDir() {
 		return nil, fmt.Errorf("%s is a folder", main.name)
 	}
-	if _, err := claude.ParseDefinition(main.Data); err != nil {
+	definition, err := claude.ParseDefinition(main.Data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", main.name, err)
 	}
 	sources, err := lib.filesBelow(folder)
@@ -165,6 +166,9 @@ func (lib *library) loadSkill(folder sourceFile) (*bundle, error) {
 		return nil, err
 	}
 	for _, source := range sources {
+		if source.name == main.name {
+			source.Data = definition.Loadable
+		}
 		b.add(source, path.Join(".claude/skills", b.name, strings.TrimPrefix(source.name, folder.name)))
 	}
 	return b, nil
@@ -187,6 +191,7 @@ func loadDefinition(kind policy.FileKind, source sourceFile) (*bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.name, err)
 	}
+	source.Data = definition.Loadable
 	b := &bundle{kind: kind, name: name}
 	b.add(source, path.Join(".claude", keyOfKind[kind], name+".md"))
 	return b, b.checkName(source)

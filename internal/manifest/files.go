@@ -30,6 +30,19 @@ type Node struct {
 	Data []byte
 	// Names holds the entries of a folder, sorted.
 	Names []string
+
+	// path and info say where on the disk the node was found, and how it looked.
+	path string
+	info fs.FileInfo
+}
+
+// isStale reports whether a node from the disk has been changed since it was read.
+func (n Node) isStale() bool {
+	now, err := os.Lstat(n.path)
+	if err != nil || !os.SameFile(now, n.info) {
+		return true
+	}
+	return now.Mode() != n.Mode || now.Size() != n.info.Size() || !now.ModTime().Equal(n.info.ModTime())
 }
 
 var errTooLarge = fmt.Errorf("is over the limit of %d MiB", MaxSourceSize>>20)
@@ -59,7 +72,7 @@ func (disk) Lookup(dir, name string) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	node := Node{Mode: info.Mode()}
+	node := Node{Mode: info.Mode(), path: filepath.Join(dir, name), info: info}
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := root.Readlink(name)

@@ -36,6 +36,15 @@ func describe(role *policy.Role) string {
 	for _, h := range role.Handlers {
 		others = append(others, string(h.Body))
 	}
+	for _, file := range policy.Values(role.Files) {
+		others = append(others, file.Path)
+	}
+	for _, server := range policy.Values(role.Servers) {
+		others = append(others, "server="+server.Name)
+	}
+	if role.CheckoutInstructions {
+		others = append(others, "checkout_instructions")
+	}
 	slices.Sort(others)
 	return text + " " + strings.Join(others, " ")
 }
@@ -116,5 +125,27 @@ require:
 	const keys = "allow: [Read], settings: {model: opus, hooks: {SessionStart: [{hooks: [{type: http}]}]}}"
 	if synced, held := heldUnder(t, top, top, keys); !held.Equal(synced.Policy) {
 		t.Errorf("got %+v\nwant %+v", held.Policy, synced.Policy)
+	}
+}
+
+func TestARoleOfABrokenFileKeepsTheFilesAndServersThatItMayStillHave(t *testing.T) {
+	const (
+		open   = "require: {teams_may_set: [skills, servers, checkout_instructions]}\n"
+		closed = "require: {}\n"
+		shared = "defaults: {skills: [tools], servers: {top: {command: [a]}}}"
+		own    = "skills: [plain, scripted], servers: {own: {command: [b]}}, checkout_instructions: true"
+	)
+	for _, test := range []struct{ after, sameAs string }{
+		{after: open + shared, sameAs: own},
+		{after: open, sameAs: own},
+		{after: closed + shared, sameAs: "skills: [plain]"},
+		{after: closed, sameAs: "skills: [plain]"},
+		{after: open + "defaults: {retired: true}", sameAs: own},
+	} {
+		_, held := heldUnder(t, open+shared, test.after, own)
+		want, _ := heldUnder(t, test.after, test.after, test.sameAs)
+		if describe(held) != describe(want) {
+			t.Errorf("under %s\n got %s\nwant %s", test.after, describe(held), describe(want))
+		}
 	}
 }

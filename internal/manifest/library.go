@@ -84,6 +84,16 @@ func (lib *library) contents() map[string][]byte {
 	return contents
 }
 
+// SourcesMayHaveChanged reports whether reading the manifest again could give other sources.
+func (m *Manifest) SourcesMayHaveChanged() bool {
+	for _, found := range m.top.library.nodes {
+		if found.node.isStale() {
+			return true
+		}
+	}
+	return false
+}
+
 // lookup returns what stands at a path with no symlink above it.
 func (lib *library) lookup(name string) (Node, error) {
 	if found, known := lib.nodes[name]; known {

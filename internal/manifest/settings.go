@@ -60,8 +60,8 @@ func (r *reader) readSetting(l *layer, parent []string, p pair) {
 	}
 	switch err := claude.CheckSetting(path, value); {
 	case len(path) == 1 && path[0] == "mcpServers":
-		r.refuseSetting(diag.At(r.PosOf(p.key), "settings cannot set mcpServers, since Claude Code ignores it there").
-			Hintf("write each under the key servers, as NAME: {command: [PROGRAM, ARGUMENT]}"))
+		r.refuseSetting(diag.At(r.PosOf(p.key), "Claude Code ignores mcpServers in settings; use the key servers").
+			Hintf("write each beside settings, under servers, as NAME: {command: [PROGRAM, ARGUMENT]}"))
 	case err != nil:
 		r.refuseSetting(diag.At(r.PosOf(p.value), "%s", err).Hintf(invalidSettingHint))
 		addLeaf(value)
