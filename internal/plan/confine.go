@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -122,9 +123,9 @@ func hookPrograms(file settings.File, fleetHook string) []string {
 	return slices.Compact(programs)
 }
 
-// ManifestFiles returns the paths of the top file and of each file that it includes.
+// ManifestFiles returns the paths of the top file, of each file that it includes, and of the sources.
 func ManifestFiles(m *manifest.Manifest) []string {
-	return append([]string{m.Path()}, includedFiles(m)...)
+	return slices.Concat([]string{m.Path()}, includedFiles(m), slices.Sorted(maps.Keys(m.Sources)))
 }
 
 // includedFiles returns the files that were included, and those that are named and could not be read.
