@@ -73,7 +73,7 @@ func writeFileOfEach(ctx context.Context, batch []*plan.Role, index int) (writte
 	// A file that was begun is finished even after Ctrl-C, since its old one may have been set aside.
 	parallel.Each(context.WithoutCancel(ctx), len(batch), writers, nil, func(i int) {
 		if staged[i] != nil {
-			errs[i] = staged[i].Commit()
+			errs[i] = commit(batch[i], batch[i].Files[index], staged[i])
 		}
 	})
 	for i, r := range batch {
@@ -84,6 +84,16 @@ func writeFileOfEach(ctx context.Context, batch []*plan.Role, index int) (writte
 		}
 	}
 	return written
+}
+
+func commit(r *plan.Role, file plan.FileChange, staged *safefile.Staged) error {
+	// Folders such as .claude/skills stay, since a running sandbox may protect them with a mount.
+	const keptFolders = 2
+	err := staged.Commit()
+	if err == nil && !file.New.Exists {
+		r.PlaceOf(file.Path).RemoveEmptyFolders(keptFolders)
+	}
+	return err
 }
 
 func stage(r *plan.Role, file plan.FileChange) (*safefile.Staged, error) {

@@ -87,6 +87,10 @@ type shownRole struct {
 	Settings    []shownItem `json:"settings"`
 	Hooks       []shownItem `json:"hooks"`
 	Confine     []shownItem `json:"confine"`
+	Files       []shownFile `json:"files,omitempty"`
+	Servers     []shownItem `json:"servers,omitempty"`
+	// RunPolicy adds its own fields.
+	policy.RunPolicy
 	// Reach is nil for a role that is not confined.
 	Reach *confine.Reach `json:"reach"`
 	// Variables holds the names and patterns of the caller's variables that confined commands get under run.
@@ -119,6 +123,9 @@ func showRole(role *policy.Role, outside []check.Finding) shownRole {
 		Hooks:       showItems(entries.Handlers, change.DescribeHandler),
 		Confine:     confinement, Reach: confine.ReachOf(role.Policy),
 		Variables: confine.Inherited(role.Policy),
+		Files:     showFiles(role.Files),
+		Servers:   showItems(role.Servers, change.DescribeServer),
+		RunPolicy: role.RunPolicy(),
 		Outside:   findingsJSON(outside),
 	}
 }

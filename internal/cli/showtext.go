@@ -25,6 +25,9 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 		printField(a, "confined", role.Reach.String())
 		printVariables(a, role.Variables)
 	}
+	if role.CheckoutInstructions {
+		printField(a, "checkout", "a run in another folder also gets that folder's own instructions")
+	}
 	printField(a, "message", role.Message)
 	printPolicy(a, role)
 
@@ -61,7 +64,10 @@ func printField(a *app, name, value string) {
 
 func printPolicy(a *app, role shownRole) {
 	role.Deny = foldShownDenies(role.Deny)
-	items := slices.Concat(role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine)
+	files := fileLines(role.Files)
+	items := slices.Concat(
+		role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine, files, role.Servers,
+	)
 	var valueWidth, layerWidth int
 	for _, item := range items {
 		layerWidth = max(layerWidth, len(item.Layer))
@@ -91,4 +97,6 @@ func printPolicy(a *app, role shownRole) {
 	section("settings", role.Settings)
 	section("hooks", role.Hooks)
 	section("confine", role.Confine)
+	section("files", files)
+	section("servers", role.Servers)
 }

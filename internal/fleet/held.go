@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"fleet/internal/diag"
@@ -66,10 +68,28 @@ func lastSyncedRole(t state.Target, last *state.Written, file string) *policy.Ro
 		ConfigDir:      last.Origin.ConfigDir,
 		Retired:        last.Origin.Retired,
 	}
+	nameExtras(role, last.Extras)
 	if !last.Hook.Guard {
 		role.Accept = []policy.Acceptance{{Code: policy.AgentMode, Reason: "as at the last sync", Pos: role.Pos}}
 	}
 	return role
+}
+
+// nameExtras gives role the names of its last synced files and servers. The record does not hold their content.
+func nameExtras(role *policy.Role, last state.Extras) {
+	origin := &policy.Origin{Layer: "last sync", Pos: role.Pos}
+	for _, written := range last.Files {
+		file := policy.File{Kind: policy.FileKind(written.Kind), Name: written.Name, Path: written.Path}
+		if written.Grants {
+			file.Grants = "grants what it did at the last sync"
+		}
+		role.Files = append(role.Files, policy.Entry[policy.File]{Value: file, Origin: origin})
+	}
+	for _, name := range slices.Sorted(maps.Keys(last.Servers)) {
+		server := policy.Server{Name: name}
+		role.Servers = append(role.Servers, policy.Entry[policy.Server]{Value: server, Origin: origin})
+	}
+	role.CheckoutInstructions = last.Run.CheckoutInstructions
 }
 
 // roleToStart returns the role that a run is held to. An upgrade can make a mistake of a team's file, by

@@ -65,7 +65,7 @@ func TestARunThatKeepsALostAllowFailsStatusAndCheckUntilASync(t *testing.T) {
 	f := openRoles(t, dir, "[{name: r}]")
 	syncWithoutHook(t, f)
 	// This is what a sync leaves if it is killed before it revokes runs.
-	if _, err := runs.Of(f.State(), "r").Register("one", wider.Dir, wider.Policy); err != nil {
+	if _, err := runs.Of(f.State(), "r").Register("one", wider.Dir, wider.Policy, nil); err != nil {
 		t.Fatal(err)
 	}
 	for _, wantFine := range []bool{false, true} {

@@ -27,16 +27,12 @@ func (s Sync) planExtras(role *policy.Role, r *Role, settingsFile FileChange) ([
 	return slices.Concat(files, servers, []FileChange{settingsFile}), nil
 }
 
-// keepsLastSynced reports whether role comes from a file with a mistake, so that nobody knows what it should have.
-func (s Sync) keepsLastSynced(role *policy.Role) bool {
-	return s.Manifest.Broken[role.Pos.File] != nil && !role.Retired
-}
+// isHeld reports whether role comes from a file with a mistake. It then only names the files and the servers
+// that it keeps as they were last synced.
+func (s Sync) isHeld(role *policy.Role) bool { return s.Manifest.Broken[role.Pos.File] != nil }
 
 // planRunPolicy describes in r the changes that only the record holds.
 func (s Sync) planRunPolicy(role *policy.Role, r *Role) {
-	if s.keepsLastSynced(role) {
-		return
-	}
 	wanted := role.RunPolicy()
 	changes := change.RunChanges(r.last.Run, wanted)
 	for _, c := range changes {

@@ -43,7 +43,7 @@ func (s Sync) planOtherFiles(role *policy.Role, r *Role) ([]FileChange, error) {
 			return nil, diag.Errorf("%s exists already, and fleet did not write it", r.PlaceOf(file.Path).Path()).
 				Hintf("rename it, or fleet sync --force %s replaces it and keeps the old bytes", role.Name)
 		}
-		if states.wanted == nil && s.keepsLastSynced(role) {
+		if s.isHeld(role) && listsFile(role, states.path) {
 			files = append(files, r.keepFile(states)...)
 			continue
 		}
@@ -85,6 +85,9 @@ func (r *Role) keepFile(states fileStates) []FileChange {
 
 // wantedFiles returns the files that the role is to have, with only their wanted state filled in.
 func (s Sync) wantedFiles(role *policy.Role) ([]fileStates, error) {
+	if s.isHeld(role) {
+		return nil, nil
+	}
 	var files []fileStates
 	for _, kind := range s.Kinds {
 		for _, file := range kind.Files(role) {
@@ -100,6 +103,7 @@ func (s Sync) wantedFiles(role *policy.Role) ([]fileStates, error) {
 			record := &state.WrittenFile{
 				Path:   path,
 				Kind:   kind.Name,
+				Name:   file.Name,
 				Hash:   state.Hash(safefile.Content{Exists: true, Data: file.Data}),
 				Mode:   cmp.Or(file.Mode.Perm(), DefaultMode),
 				Grants: file.Grants,
@@ -108,6 +112,10 @@ func (s Sync) wantedFiles(role *policy.Role) ([]fileStates, error) {
 		}
 	}
 	return files, nil
+}
+
+func listsFile(role *policy.Role, path string) bool {
+	return slices.ContainsFunc(role.Files, func(file policy.Entry[policy.File]) bool { return file.Value.Path == path })
 }
 
 func hasFile(files []fileStates, path string) bool {

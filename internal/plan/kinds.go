@@ -31,6 +31,8 @@ type FileKind struct {
 type WantedFile struct {
 	// Path starts at the role's folder, and must stay inside it. No two files of a role have the same path.
 	Path string
+	// Name is that of the instruction, skill, agent or command that the file belongs to.
+	Name string
 	// Data is never changed, so roles can share it.
 	Data []byte
 	// Mode is 0 for [DefaultMode].
@@ -57,7 +59,13 @@ func fromManifest(kind policy.FileKind) FileKind {
 }
 
 func wantedFileOf(file policy.File) WantedFile {
-	wanted := WantedFile{Path: file.Path, Data: file.Data, Grants: file.Grants != "", Reason: file.Grants}
+	wanted := WantedFile{
+		Path:   file.Path,
+		Name:   file.Name,
+		Data:   file.Data,
+		Grants: file.Grants != "",
+		Reason: file.Grants,
+	}
 	if file.Executable {
 		wanted.Mode = executableMode
 	}

@@ -94,6 +94,9 @@ func (r *Role) Fail(err error) {
 	r.Err = err
 }
 
+// SyncedGrants identifies the servers and the granting files that the last sync gave the role.
+func (r *Role) SyncedGrants() []string { return r.last.Grants() }
+
 // FormerName returns the name that the role's folder was last synced under, if that was another.
 func (r *Role) FormerName() string {
 	if r.Before == nil || r.Before.Hook.Role == r.Role {

@@ -115,7 +115,7 @@ func (s Sync) planServers(role *policy.Role, r *Role, settingsFile safefile.Cont
 
 // planServer edits one entry of file, and returns its hash for the record.
 func (s Sync) planServer(role *policy.Role, r *Role, file *serversFile, states serverStates) string {
-	if states.wanted == "" && s.keepsLastSynced(role) {
+	if s.isHeld(role) && states.server != nil {
 		return r.keepServer(file, states)
 	}
 	if states.isInSync() {

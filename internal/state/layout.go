@@ -25,7 +25,7 @@ func (s *Store) initLayout() error {
 		s.require(recordName, regularFile),
 		s.require(historyName, fs.ModeDir),
 		s.require(logsName, fs.ModeDir),
-		s.sweep(".", ignoreName, versionName, recordName, heldName, verifiedName),
+		s.sweep(".", ignoreName, versionName, recordName, heldName, publicName, verifiedName),
 	)
 	if err == nil && format == noFormat {
 		err = s.markAsState()

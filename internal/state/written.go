@@ -52,6 +52,8 @@ type WrittenFile struct {
 	// Path starts at the role's folder.
 	Path string      `json:"path"`
 	Kind change.Kind `json:"kind"`
+	// Name is that of the instruction, skill, agent or command that the file belongs to.
+	Name string      `json:"name,omitempty"`
 	Hash string      `json:"hash"`
 	Mode fs.FileMode `json:"mode"`
 	// Grants means that the file lets the role do something that its settings alone would not.

@@ -19,7 +19,7 @@ type Fleet struct {
 	// Dir is the manifest's folder.
 	Dir     string
 	Options manifest.Options
-	// Files are what each role is to have besides its settings.
+	// Files are what each role is to have besides its settings. If it is nil, the manifest says.
 	Files []plan.WantedFile
 
 	t *testing.T
@@ -111,7 +111,10 @@ func (f *Fleet) Plan(s plan.Sync) *plan.Plan {
 	s.Roles = s.Manifest.Roles
 	s.Options = f.Options
 	s.Record = f.Record()
-	s.Kinds = []plan.FileKind{{Name: "skill", Files: func(*policy.Role) []plan.WantedFile { return f.Files }}}
+	if f.Files != nil {
+		listed := func(*policy.Role) []plan.WantedFile { return f.Files }
+		s.Kinds = []plan.FileKind{{Name: "skill", Files: listed}}
+	}
 	p, err := s.Plan(f.t.Context())
 	f.Must(err)
 	return p

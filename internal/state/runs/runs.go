@@ -43,6 +43,8 @@ type Run struct {
 	Process string `json:"process"`
 	// Pinned is what the run was given on its command line, and so cannot lose by a reload.
 	Pinned policy.Policy `json:"pinned"`
+	// Grants identifies the servers and the granting files that the run loaded as it started.
+	Grants []string `json:"grants,omitempty"`
 }
 
 // Agent is what status shows of a run.
@@ -69,7 +71,7 @@ func (f Folder) place(name string) safefile.Place {
 
 // Register records this process as the run called id, and returns the path of its file.
 // It also removes the files of runs that have ended.
-func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err error) {
+func (f Folder) Register(id, dir string, pinned policy.Policy, grants []string) (path string, err error) {
 	if err := os.MkdirAll(f.Path(), 0o700); err != nil {
 		return "", err
 	}
@@ -83,6 +85,7 @@ func (f Folder) Register(id, dir string, pinned policy.Policy) (path string, err
 		Agent:   Agent{PID: os.Getpid(), Dir: dir, Started: time.Now().UTC()},
 		Process: identify(os.Getpid()),
 		Pinned:  pinned,
+		Grants:  grants,
 	}
 	place := f.place(id + liveSuffix)
 	return place.Path(), place.Write(jsonedit.Encode(run), 0o600)
@@ -134,31 +137,32 @@ func (f Folder) Agents() ([]Agent, error) {
 }
 
 // needsRevoking reports whether the run in the file called name is not revoked yet, and
-// either cannot be read or holds something which the policy no longer gives.
-func needsRevoking(name string, run *Run, now policy.Policy) bool {
+// either cannot be read or holds something which the policy and the grants no longer give.
+func needsRevoking(name string, run *Run, now policy.Policy, grants []string) bool {
 	if filepath.Ext(name) != liveSuffix {
 		return false
 	}
-	return run == nil || change.Withdraws(run.Pinned, now)
+	isLost := func(grant string) bool { return !slices.Contains(grants, grant) }
+	return run == nil || change.Withdraws(run.Pinned, now) || slices.ContainsFunc(run.Grants, isLost)
 }
 
 // CountOutdated returns how many live runs [Folder.Revoke] would end.
-func (f Folder) CountOutdated(now policy.Policy) (count int, err error) {
+func (f Folder) CountOutdated(now policy.Policy, grants []string) (count int, err error) {
 	all, err := f.all()
 	for name, run := range all {
-		if run != nil && run.alive() && needsRevoking(name, run, now) {
+		if run != nil && run.alive() && needsRevoking(name, run, now, grants) {
 			count++
 		}
 	}
 	return count, err
 }
 
-// Revoke ends each run that holds something which the policy no longer gives, and each
+// Revoke ends each run that holds something which the policy and the grants no longer give, and each
 // that cannot be read. It returns how many of those are alive.
-func (f Folder) Revoke(now policy.Policy) (ended int, err error) {
+func (f Folder) Revoke(now policy.Policy, grants []string) (ended int, err error) {
 	all, err := f.all()
 	for name, run := range all {
-		if !needsRevoking(name, run, now) {
+		if !needsRevoking(name, run, now, grants) {
 			continue
 		}
 		// A run that starts meanwhile removes the files of those that have ended.

@@ -19,7 +19,7 @@ func allowing(text string) policy.Policy {
 func register(t *testing.T) (folder runs.Folder, path string) {
 	t.Helper()
 	folder = runs.Of(state.Dir(t.TempDir()), "a")
-	path, err := folder.Register("first", "/work", allowing("Bash(git log *)"))
+	path, err := folder.Register("first", "/work", allowing("Bash(git log *)"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,17 +40,17 @@ func exists(path string) bool {
 
 func TestARunIsRevokedOnlyIfItsRoleLostSomething(t *testing.T) {
 	folder, path := register(t)
-	if ended, err := folder.Revoke(allowing("Bash(git *)")); ended != 0 || err != nil || !exists(path) {
+	if ended, err := folder.Revoke(allowing("Bash(git *)"), nil); ended != 0 || err != nil || !exists(path) {
 		t.Errorf("a wider policy ended %d runs: %v", ended, err)
 	}
 	narrower := allowing("Bash(git log -1)")
 	if count, err := folder.CountOutdated(narrower); count != 1 || err != nil {
 		t.Errorf("%d runs are outdated: %v", count, err)
 	}
-	if ended, err := folder.Revoke(narrower); ended != 1 || err != nil || exists(path) {
+	if ended, err := folder.Revoke(narrower, nil); ended != 1 || err != nil || exists(path) {
 		t.Errorf("a narrower policy ended %d runs: %v", ended, err)
 	}
-	if ended, err := folder.Revoke(narrower); ended != 0 || err != nil {
+	if ended, err := folder.Revoke(narrower, nil); ended != 0 || err != nil {
 		t.Errorf("%d runs were ended twice: %v", ended, err)
 	}
 }
@@ -58,7 +58,7 @@ func TestARunIsRevokedOnlyIfItsRoleLostSomething(t *testing.T) {
 func TestARunThatCannotBeReadIsRevoked(t *testing.T) {
 	folder, path := register(t)
 	put(t, path, "garbage")
-	if _, err := folder.Revoke(allowing("Bash")); err != nil || exists(path) {
+	if _, err := folder.Revoke(allowing("Bash"), nil); err != nil || exists(path) {
 		t.Errorf("the run was not revoked: %v", err)
 	}
 }
@@ -71,7 +71,7 @@ func TestARunThatEndedIsNoAgentAndTheNextStartRemovesIt(t *testing.T) {
 	if err != nil || len(agents) != 1 || agents[0].PID != os.Getpid() || agents[0].Dir != "/work" {
 		t.Errorf("the agents are %+v: %v", agents, err)
 	}
-	if _, err := folder.Register("second", "/work", policy.Policy{}); err != nil || exists(ended) {
+	if _, err := folder.Register("second", "/work", policy.Policy{}, nil); err != nil || exists(ended) {
 		t.Errorf("the file of the run that ended was kept: %v", err)
 	}
 }
@@ -85,7 +85,32 @@ func TestAFolderOfRunsThatIsASymlinkIsRefused(t *testing.T) {
 	if err := os.Symlink(moved, folder.Path()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := folder.Revoke(policy.Policy{}); err == nil {
+	if _, err := folder.Revoke(policy.Policy{}, nil); err == nil {
 		t.Error("runs that could not be listed were reported as revoked")
+	}
+}
+
+func TestARunEndsWhenItsRoleLosesAServerOrAGrantingFile(t *testing.T) {
+	folder := runs.Of(state.Dir(t.TempDir()), "a")
+	synced := state.Extras{
+		Servers: map[string]string{"db": "1"},
+		Files:   []state.WrittenFile{{Path: "run.sh", Hash: "1", Grants: true}, {Path: "notes.md", Hash: "1"}},
+	}
+	for _, test := range []struct {
+		name  string
+		now   state.Extras
+		ended int
+	}{
+		{name: "server removed", now: state.Extras{Files: synced.Files}, ended: 1},
+		{name: "changed", now: state.Extras{Files: synced.Files, Servers: map[string]string{"db": "2"}}, ended: 1},
+		{name: "script removed", now: state.Extras{Servers: synced.Servers, Files: synced.Files[1:]}, ended: 1},
+		{name: "text removed", now: state.Extras{Servers: synced.Servers, Files: synced.Files[:1]}},
+	} {
+		if _, err := folder.Register(test.name, "/work", policy.Policy{}, synced.Grants()); err != nil {
+			t.Fatal(err)
+		}
+		if ended, err := folder.Revoke(policy.Policy{}, test.now.Grants()); ended != test.ended || err != nil {
+			t.Errorf("%s: %d runs ended, want %d; error %v", test.name, ended, test.ended, err)
+		}
 	}
 }
