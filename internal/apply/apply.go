@@ -146,7 +146,7 @@ func (run Run) revokeRuns(roles []*plan.Role) error {
 		}
 		if ended[i] > 0 {
 			const notice = "%s of role %s will end at the next call, " +
-				"since the role has lost something that was passed on the command line"
+				"since the role has lost something that it started with"
 			run.Plan.Warnings.Add(diag.Pos{}, notice, diag.Count(ended[i], "run"), r.Role)
 		}
 	}

@@ -47,8 +47,10 @@ func syncUntilKilled(t *testing.T, dir string) {
 	lastStep, err := strconv.ParseInt(os.Getenv(killStepVariable), 10, 64)
 	f.Must(err)
 	var steps atomic.Int64
-	safefile.Fault = func(safefile.Step, string) error {
-		if steps.Add(1) == lastStep {
+	safefile.Fault = func(step safefile.Step, _ string) error {
+		// A kill at one of the other steps leaves the same files as one at the rename that follows it.
+		isDistinct := step == safefile.Rename || step == safefile.SyncDir
+		if isDistinct && steps.Add(1) == lastStep {
 			return syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		}
 		return nil
@@ -103,7 +105,7 @@ func TestAKillAtAnyStepLeavesWholeFilesAndCanBeFinishedAndUndone(t *testing.T) {
 			t.Fatalf("after a kill at step %d and a rollback, the record holds %+v", step, extras)
 		}
 	}
-	if step < 20 {
+	if step < 12 {
 		t.Errorf("the sync had only %d steps", step)
 	}
 }

@@ -48,14 +48,18 @@ func (s Sync) planOtherFiles(role *policy.Role, r *Role) ([]FileChange, error) {
 			continue
 		}
 		r.addToDigest(file)
+		if states.hasUnreviewedGrant() {
+			r.addTextToDigest("grant", states.path, states.wanted.Hash)
+		}
 		switch description := states.compare(); {
-		case file.changesNothing():
+		case file.changesNothing() && !states.hasUnreviewedGrant():
 		case s.NoWiden && description.Effect == change.Widens:
 			r.HeldBack = append(r.HeldBack, description)
 			files = append(files, r.keepFile(states)...)
 			continue
 		default:
 			r.Changes = append(r.Changes, description)
+			r.changesRecord = true
 			files = append(files, file)
 		}
 		if states.wanted != nil {
@@ -149,6 +153,12 @@ func describes(record *state.WrittenFile, found safefile.Found) bool {
 // isTakenByUser reports whether a different file that fleet did not write stands at the wanted path.
 func (f fileStates) isTakenByUser() bool {
 	return f.last == nil && f.onDisk.Exists && state.Hash(f.onDisk.Content) != f.wanted.Hash
+}
+
+// hasUnreviewedGrant reports whether the wanted file grants something, and is not the one that was last synced.
+// That needs review even if somebody has already edited the file on disk to match.
+func (f fileStates) hasUnreviewedGrant() bool {
+	return f.wanted != nil && f.last != nil && f.wanted.Grants && f.wanted.Hash != f.last.Hash
 }
 
 // compare describes the step from the disk to what is wanted, for a file that differs.

@@ -102,6 +102,19 @@ func TestAHeldBackFileKeepsItsApprovedBytesOrNone(t *testing.T) {
 	}
 }
 
+func TestAnEditThatMatchesTheManifestApprovesNothing(t *testing.T) {
+	f := plantest.New(t, oneRole)
+	f.Files = grant("approved")
+	f.Sync()
+	f.Files = grant("unreviewed")
+	f.Write("a/"+skillPath, "unreviewed")
+	p := f.Plan(plan.Sync{NoWiden: true})
+	f.Apply(p)
+	if _, exists := f.Snapshot("a")[skillPath]; exists || !p.AwaitsReview() {
+		t.Errorf("the role keeps a file that nobody approved: %+v", p.Roles[0])
+	}
+}
+
 func TestAUsersFileIsReplacedOnlyByForceAndComesBack(t *testing.T) {
 	f := plantest.New(t, oneRole)
 	f.Write("a/"+skillPath, "the user's")

@@ -44,7 +44,7 @@ func TestARunIsRevokedOnlyIfItsRoleLostSomething(t *testing.T) {
 		t.Errorf("a wider policy ended %d runs: %v", ended, err)
 	}
 	narrower := allowing("Bash(git log -1)")
-	if count, err := folder.CountOutdated(narrower); count != 1 || err != nil {
+	if count, err := folder.CountOutdated(narrower, nil); count != 1 || err != nil {
 		t.Errorf("%d runs are outdated: %v", count, err)
 	}
 	if ended, err := folder.Revoke(narrower, nil); ended != 1 || err != nil || exists(path) {
