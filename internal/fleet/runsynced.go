@@ -52,6 +52,7 @@ func (r *Run) requireSynced(ctx context.Context) error {
 	r.Policy = planned.After.Policy
 	r.Hook = planned.After.Hook
 	r.site = planned.After.Site
+	r.checkoutInstructions = planned.After.Run.CheckoutInstructions
 	return nil
 }
 
