@@ -146,6 +146,9 @@ func (m *Manifest) addTeams(teams []*team) {
 	for _, t := range teams {
 		m.Texts[t.Name] = t.text
 		m.Warnings = append(m.Warnings, t.warnings...)
+		if t.problems == nil {
+			t.refuseNested(t.roles, m.Roles)
+		}
 		if t.problems != nil {
 			m.Broken[t.Name] = t.problems
 			continue

@@ -48,6 +48,7 @@ func (res *resolver) roles(list *yaml.Node) []*policy.Role {
 		byDir[role.Dir] = role
 		roles = append(roles, role)
 	}
+	res.refuseNested(roles, nil)
 	return roles
 }
 
