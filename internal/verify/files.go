@@ -40,10 +40,11 @@ func checkFile(role *policy.Role, found inventory, file policy.File) Check {
 	switch {
 	case found.has(file):
 		return passed(name, "the build loads %s", file.Path)
+	case file.Kind == policy.Instructions && !claude.LoadsAtStart(file.Data):
+		return passed(name, "%s is in place; it is blank or has paths, so its loading was not tried", file.Path)
 	case file.Kind == policy.Instructions:
 		return failed(name, "the build does not load %s when it starts", file.Path).
-			hint("see whether claudeMdExcludes matches it, or %s is empty or has paths in its front matter",
-				file.Source)
+			hint("see claudeMdExcludes and env.CLAUDE_CODE_DISABLE_CLAUDE_MDS in the settings")
 	case file.Kind == policy.Agent:
 		return failed(name, "the build does not load %s", file.Path).
 			hint("give %s a name and a description in its front matter", file.Source)

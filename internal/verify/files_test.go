@@ -27,6 +27,7 @@ func TestEachFileAndServerIsShownToLoadAndNothingIsStarted(t *testing.T) {
 		const touch = `{"command": "touch", "args": ["@TOP/started"]}`
 		f.give(policy.Instructions, "style", "rules/style.md", "Be brief.\n")
 		f.give(policy.Instructions, "excluded", "rules/excluded.md", "Be long.\n")
+		f.give(policy.Instructions, "scoped", "rules/scoped.md", "---\npaths: [src/*]\n---\nBe exact.\n")
 		f.give(policy.Skill, "notes", "skills/notes/SKILL.md", "---\nname: other\ndescription: d\n---\nWork.\n")
 		f.give(policy.Skill, "hidden", "skills/hidden/SKILL.md", "---\ndescription: d\n---\nWork.\n")
 		f.give(policy.Skill, "edited", "skills/edited/SKILL.md", "---\ndescription: d\n---\nWork.\n")
@@ -50,6 +51,7 @@ func TestEachFileAndServerIsShownToLoadAndNothingIsStarted(t *testing.T) {
 		for _, name := range loaded {
 			f.wantCheck(report, name, verify.Pass)
 		}
+		f.wantCheck(report, "instructions scoped", verify.Pass, "not tried")
 		for name, text := range map[string]string{
 			"instructions excluded": "claudeMdExcludes",
 			"skill hidden":          "skillOverrides",
