@@ -65,9 +65,11 @@ func TestARunThatKeepsALostAllowFailsStatusAndCheckUntilASync(t *testing.T) {
 	f := openRoles(t, dir, "[{name: r}]")
 	syncWithoutHook(t, f)
 	// This is what a sync leaves if it is killed before it revokes runs.
-	if _, err := runs.Of(f.State(), "r").Register("one", wider.Dir, wider.Policy, nil); err != nil {
+	live, err := runs.Of(f.State(), "r").Begin(t.Context(), runs.Start{ID: "one", Pinned: wider.Policy}, 0)
+	if err != nil {
 		t.Fatal(err)
 	}
+	defer live.Abandon()
 	for _, wantFine := range []bool{false, true} {
 		f = openRoles(t, dir, "[{name: r}]")
 		status, err := fleet.Status(t.Context(), f)

@@ -7,6 +7,7 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/state/runs"
 )
 
 // RunOptions say how to start a role.
@@ -48,6 +49,10 @@ type Run struct {
 	checkoutInstructions bool
 	// id is set once the run is registered.
 	id string
+	// live is the run's registration. It is nil in a dry run, and for a run that could not be recorded.
+	live *runs.Live
+	// concurrent is how many runs the role may have at once. 0 is no limit.
+	concurrent int
 	// relay is set if a launcher's input has to be filtered.
 	relay *claude.Relay
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // register makes this process a run that status lists, and that a sync can end.
-func (r *Run) register(context.Context) error {
+func (r *Run) register(ctx context.Context) error {
 	if r.options.DryRun {
 		return nil
 	}
@@ -24,10 +25,15 @@ func (r *Run) register(context.Context) error {
 	if err != nil {
 		return err
 	}
-	path, err := runs.Of(r.fleet.State(), r.Role.Name).Register(r.id, r.Dir, pinned, grants)
+	start := runs.Start{ID: r.id, Build: r.Version, Dir: r.Dir, Pinned: pinned, Grants: grants}
+	r.live, err = runs.Of(r.fleet.State(), r.Role.Name).Begin(ctx, start, r.concurrent)
 	nothingToRevoke := len(pinned.Allow)+len(pinned.Directories)+len(grants) == 0 && pinned.Confine == nil
 	switch {
-	case err != nil && nothingToRevoke:
+	case errors.Is(err, runs.ErrTooMany):
+		const message = "%s is at its limit of %s, so it was not started"
+		return diag.Errorf(message, r.Role.Name, diag.Count(r.concurrent, "concurrent run")).
+			Hintf("wait for a run to end, or raise limits.concurrent; fleet runs %s lists them", r.Role.Name)
+	case err != nil && nothingToRevoke && r.concurrent == 0:
 		r.Warnings.Add(diag.Pos{}, "fleet status will not list this run: %w", err)
 		return nil
 	case err != nil:
@@ -37,10 +43,15 @@ func (r *Run) register(context.Context) error {
 	}
 	// A sync that came before the registration did not see this run.
 	if !r.isStillSyncedWith(grants) {
+		r.live.Abandon()
 		return diag.Errorf("%s was synced while it was starting, so it was not started", r.Role.Name).
 			Hintf("run it again")
 	}
-	r.Handlers = map[string]hookcmd.Handler{claude.PreToolUse: r.Hook.RevocationHandler(path)}
+	r.Handlers = map[string]hookcmd.Handler{
+		claude.PreToolUse: r.Hook.RevocationHandler(r.live.Path(), os.Getpid()),
+		// A handler for SessionStart would add lines to the output that a launcher reads.
+		"UserPromptSubmit": hookcmd.TranscriptHandler(r.live.TranscriptsFile()),
+	}
 	if r.Elsewhere && r.fleet.State().RotateSessions(r.Role.Name) == nil {
 		r.Handlers["SessionStart"] = hookcmd.AppendHandler(r.fleet.State().SessionsFile(r.Role.Name))
 	}

@@ -25,6 +25,8 @@ type Filter struct {
 	// Roles holds globs.
 	Roles []string
 	Since time.Time
+	// Run is the ID of the one run whose records are wanted, or empty.
+	Run string
 }
 
 // Logs is a set of log files, each as long as it was when it was listed. It is

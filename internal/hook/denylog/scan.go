@@ -85,7 +85,8 @@ func (l *Logs) scanFile(ctx context.Context, index uint32, buf []byte, visit fun
 		if f.attributeToOwner(&e) {
 			foreign.add(line)
 		}
-		if l.wants(e.Role) && !e.At.Before(l.filter.Since) {
+		isOfRun := l.filter.Run == "" || e.Run == l.filter.Run
+		if l.wants(e.Role) && !e.At.Before(l.filter.Since) && isOfRun {
 			size := uint32(len(text))
 			visit(&e, place{at: e.At.UnixNano(), file: index, offset: uint32(at.offset) - size, size: size})
 		}

@@ -2,6 +2,7 @@ package hookcmd
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"fleet/internal/hook"
@@ -31,10 +32,15 @@ func (h Hook) guardLine() string {
 	return ask + "case $a in " + knownAnswers + ") ;; *) " + fallback + `;; esac; printf '%s\n' "$a"`
 }
 
-// RevocationHandler returns the handler for PreToolUse that ends a run once the file at
-// path is gone. The program only logs that, so the run ends even if the program is broken.
-func (h Hook) RevocationHandler(path string) Handler {
-	passUnlessRevoked := "[ -e " + Quote(path) + " ] && exec cat >/dev/null; "
+// RevocationHandler returns the handler for PreToolUse that ends a run once the file at path has been
+// renamed. A file that was deleted ends the run only if the process parent, which would put it back, is gone.
+// The program only logs the refusal, so the run ends even if the program is broken.
+func (h Hook) RevocationHandler(path string, parent int) Handler {
+	const pass = " && exec cat >/dev/null; "
+	passIfThere := "[ -e " + Quote(path) + " ]" + pass
+	notRenamed := "set -- " + Quote(path) + `.*; [ ! -e "$1" ]`
+	passIfDeleted := notRenamed + " && kill -0 " + strconv.Itoa(parent) + " 2>/dev/null" + pass
+	passUnlessRevoked := passIfThere + passIfDeleted
 	logRefusal := h.call(hook.PreToolUse) + " --revoked true >/dev/null; "
 	endRun := `printf '%s\n' ` + Quote(hook.RefuseCall(hook.RevokedMessage, true))
 	return Handler{Type: "command", Command: passUnlessRevoked + logRefusal + endRun, Timeout: guardTimeoutSeconds}
@@ -43,4 +49,12 @@ func (h Hook) RevocationHandler(path string) Handler {
 // AppendHandler returns a handler that appends its input to the file at path.
 func AppendHandler(path string) Handler {
 	return Handler{Type: "command", Command: "umask 077; cat >> " + Quote(path), Timeout: timeoutSeconds}
+}
+
+// TranscriptHandler returns a handler that appends the transcript_path member of its input, and
+// nothing else, to the file at path. It exits 0 whatever happens, so that it never holds a prompt back.
+func TranscriptHandler(path string) Handler {
+	const member = `"transcript_path":"([^"\\]|\\.)*"`
+	command := "umask 077; LC_ALL=C grep -aoE " + Quote(member) + " >> " + Quote(path) + "; exit 0"
+	return Handler{Type: "command", Command: command, Timeout: timeoutSeconds}
 }

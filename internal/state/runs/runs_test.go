@@ -1,6 +1,7 @@
 package runs_test
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"testing"
@@ -19,11 +20,18 @@ func allowing(text string) policy.Policy {
 func register(t *testing.T) (folder runs.Folder, path string) {
 	t.Helper()
 	folder = runs.Of(state.Dir(t.TempDir()), "a")
-	path, err := folder.Register("first", "/work", allowing("Bash(git log *)"), nil)
+	live := begin(t, folder, runs.Start{ID: "first", Dir: "/work", Pinned: allowing("Bash(git log *)")})
+	return folder, live.Path()
+}
+
+func begin(t *testing.T, folder runs.Folder, start runs.Start) *runs.Live {
+	t.Helper()
+	live, err := folder.Begin(t.Context(), start, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return folder, path
+	t.Cleanup(live.Abandon)
+	return live
 }
 
 func put(t *testing.T, path, text string) {
@@ -71,8 +79,9 @@ func TestARunThatEndedIsNoAgentAndTheNextStartRemovesIt(t *testing.T) {
 	if err != nil || len(agents) != 1 || agents[0].PID != os.Getpid() || agents[0].Dir != "/work" {
 		t.Errorf("the agents are %+v: %v", agents, err)
 	}
-	if _, err := folder.Register("second", "/work", policy.Policy{}, nil); err != nil || exists(ended) {
-		t.Errorf("the file of the run that ended was kept: %v", err)
+	begin(t, folder, runs.Start{ID: "second"})
+	if exists(ended) {
+		t.Error("the file of the run that ended was kept")
 	}
 }
 
@@ -106,9 +115,7 @@ func TestARunEndsWhenItsRoleLosesAServerOrAGrantingFile(t *testing.T) {
 		{name: "script removed", now: state.Extras{Servers: synced.Servers, Files: synced.Files[1:]}, ended: 1},
 		{name: "text removed", now: state.Extras{Servers: synced.Servers, Files: synced.Files[:1]}},
 	} {
-		if _, err := folder.Register(test.name, "/work", policy.Policy{}, synced.Grants()); err != nil {
-			t.Fatal(err)
-		}
+		begin(t, folder, runs.Start{ID: rand.Text(), Grants: synced.Grants()})
 		if ended, err := folder.Revoke(policy.Policy{}, test.now.Grants()); ended != test.ended || err != nil {
 			t.Errorf("%s: %d runs ended, want %d; error %v", test.name, ended, test.ended, err)
 		}

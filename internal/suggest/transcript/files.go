@@ -54,7 +54,7 @@ func (r *Reader) ReadPath(ctx context.Context, path string) error {
 
 // ReadSession reads a session's transcript and those of its subagents.
 func (r *Reader) ReadSession(ctx context.Context, s Session) error {
-	r.skipFile(ctx, s.path(), r.readFile(ctx, s.path()))
+	r.skipFile(ctx, s.Path(), r.readFile(ctx, s.Path()))
 	subagents := filepath.Join(s.Folder, s.ID)
 	if err := r.readFolder(ctx, subagents, 0); !errors.Is(err, fs.ErrNotExist) {
 		r.skipFile(ctx, subagents, err)

@@ -20,7 +20,8 @@ type Session struct {
 	Folder string
 }
 
-func (s Session) path() string { return filepath.Join(s.Folder, s.ID+extension) }
+// Path returns the file that holds the transcript.
+func (s Session) Path() string { return filepath.Join(s.Folder, s.ID+extension) }
 
 // Sessions lists the transcripts in a user's Claude Code folder, and opens none.
 func Sessions(configDir string) ([]Session, error) {
@@ -71,7 +72,7 @@ func (s Session) MayHaveStartedIn(dir string) bool {
 // It returns "" if the transcript does not say, or cannot be read.
 func (r *Reader) Start(ctx context.Context, s Session) (dir string) {
 	// A failure is reported when the session is read.
-	_ = withFile(s.path(), func(from io.Reader) error {
+	_ = withFile(s.Path(), func(from io.Reader) error {
 		r.lines.reset(from)
 		for {
 			line, err := r.lines.next(ctx)
