@@ -55,6 +55,10 @@ type Run struct {
 	concurrent int
 	// relay is set if a launcher's input has to be filtered.
 	relay *claude.Relay
+	// watchers can end the run, and the first to do so wins. They run once fleet has let go of the manifest.
+	watchers []runWatcher
+	// explainers are asked in order why a run ended that no watcher ended.
+	explainers []runExplainer
 }
 
 // runStep does one part of preparing a run. It may rely on the fields that earlier steps have set.
