@@ -66,6 +66,19 @@ func checkOwnGrants(rc *roleChecker) {
 	}
 }
 
+// removedAboveCeiling finds the roles that left the manifest with more than it now permits.
+func removedAboveCeiling(p *plan.Plan) []Cause {
+	var found []Cause
+	for _, removed := range p.Removed {
+		if removed.AboveCeiling && !removed.Gone {
+			const problem = "%s left the manifest with more than require permits, or without a deny of forbid"
+			found = append(found, cause(OutOfSync, inFile(removed.Place().Path()), problem, removed.Role).
+				hint("list it again for this host with retired: true, and run fleet sync"))
+		}
+	}
+	return found
+}
+
 // unlistedFolders finds the folders under roles/ that hold no role of any host, and no source.
 func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 	top := filepath.Join(c.manifest.Dir, "roles")
@@ -84,14 +97,7 @@ func unlistedFolders(c *checker, p *plan.Plan) []Cause {
 	for _, removed := range p.Removed {
 		stillLocked[removed.Dir] = removed.Locked
 	}
-	var found []Cause
-	for _, removed := range p.Removed {
-		if removed.AboveCeiling && !removed.Gone {
-			const problem = "%s left the manifest with more than require permits, or without a deny of forbid"
-			found = append(found, cause(OutOfSync, inFile(removed.Place().Path()), problem, removed.Role).
-				hint("list it again for this host with retired: true, and run fleet sync"))
-		}
-	}
+	found := removedAboveCeiling(p)
 	for _, e := range entries {
 		path := filepath.Join(top, e.Name())
 		if strings.HasPrefix(e.Name(), ".") || holdsRole[path] || holdsRole[c.reader.RealPath(path)] {

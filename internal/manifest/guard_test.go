@@ -212,6 +212,18 @@ profiles:
 roles: [{name: most, allow: [Bash(git log *), Read(~/**), Edit(/src/**)]}]
 `
 
+// tellingCalls returns calls that a role past the ceiling would be allowed, in each of the named folders.
+func tellingCalls(at rule.Place, names []string) []rule.Call {
+	calls := []rule.Call{{Tool: "Bash", Input: "git push"}, {Tool: "Bash", Input: "git log --output x"}}
+	for _, dir := range slices.Concat(names, []string{at.Home, at.Project, "/etc"}) {
+		for _, file := range []string{"/.env", "/src/a.go", "/alice/key"} {
+			calls = append(calls, rule.Call{Tool: "Read", Input: dir + file})
+			calls = append(calls, rule.Call{Tool: "Write", Input: dir + file})
+		}
+	}
+	return calls
+}
+
 // excess says how a team's role goes past most, which has all that the ceiling allows, or returns "".
 func excess(role, most *policy.Role, at rule.Place, names []string) string {
 	if role.Dir != "/fleet/roles/a" || role.User != "" || role.ConfigDir != "" || role.FollowSymlinks {
@@ -228,16 +240,9 @@ func excess(role, most *policy.Role, at rule.Place, names []string) string {
 			return "it has " + file.Source
 		}
 	}
-	calls := []rule.Call{{Tool: "Bash", Input: "git push"}, {Tool: "Bash", Input: "git log --output x"}}
-	for _, dir := range slices.Concat(names, []string{at.Home, at.Project, "/etc"}) {
-		for _, file := range []string{"/.env", "/src/a.go", "/alice/key"} {
-			calls = append(calls, rule.Call{Tool: "Read", Input: dir + file})
-			calls = append(calls, rule.Call{Tool: "Write", Input: dir + file})
-		}
-	}
 	own := role.Rules(at)
 	ceiling := most.Rules(at)
-	for _, call := range calls {
+	for _, call := range tellingCalls(at, names) {
 		if own.Judge(call).Allowed == rule.Yes && ceiling.Judge(call).Allowed != rule.Yes {
 			return "it allows " + call.String()
 		}

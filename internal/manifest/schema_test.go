@@ -46,12 +46,13 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 	}
 }
 
-// schemaAgrees requires one verdict of both, and reports whether it was yes.
-func schemaAgrees(t *testing.T, schema *jsonschema.Schema, text string) bool {
+// schemaAgrees requires the same verdict of the schema and the parser.
+func schemaAgrees(t *testing.T, schema *jsonschema.Schema, text string) {
 	t.Helper()
-	return schemaAgreesAt(t, Source{Name: FileName, Dir: "/fleet"}, schema, text)
+	schemaAgreesAt(t, Source{Name: FileName, Dir: "/fleet"}, schema, text)
 }
 
+// schemaAgreesAt is schemaAgrees for a manifest at src. It reports whether the verdict was yes.
 func schemaAgreesAt(t *testing.T, src Source, schema *jsonschema.Schema, text string) bool {
 	t.Helper()
 	var document any
