@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"fleet/internal/cli"
+	"fleet/internal/system/supervise"
 )
 
 func main() {
+	supervise.KeepIfAsked()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

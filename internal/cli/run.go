@@ -8,6 +8,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
+	"fleet/internal/system/supervise"
 )
 
 // runJSON is the launch that run would make. Programs rely on every field.
@@ -22,12 +23,15 @@ func runCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run ROLE [-- ARG...]",
 		Short: "Start Claude Code in a role, with nothing else loaded",
-		Long: `Become Claude Code in the role's folder, without the user's or any local
+		Long: `Start Claude Code in the role's folder, without the user's or any local
 settings. The ARGs go to Claude Code. A role that is stopped, or whose file allows
 more than the manifest does, is refused.
 
 With --dir the role starts in any folder, and nothing in that folder's .claude,
-.mcp.json or CLAUDE.md loads.`,
+.mcp.json or CLAUDE.md loads.
+
+The exit code is that of Claude Code, or 4 if fleet ended the run: for a limit, a
+stop or a revocation.`,
 		Example: `  fleet run reviewer -- -p 'Review pull request 12'
   fleet run coder --dir ./clone --fail-on-refusal -- -p 'Fix the tests'`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -77,19 +81,19 @@ func runRole(ctx context.Context, a *app, glob string, options fleet.RunOptions)
 	if options.DryRun {
 		return printLaunch(a, run)
 	}
+	name := role.Name
 	outcome, err := run.Start(ctx)
-	if outcome.Refusals > 0 {
-		a.notef("This run was refused %s; fleet log %s lists them.", diag.Count(outcome.Refusals, "call"), role.Name)
-	}
 	switch {
 	case err != nil:
 		return err
+	case outcome.Ended != nil:
+		a.notef("fleet ended this run of %s (%s): %s", name, outcome.Ended.Outcome, outcome.Ended.Reason)
 	case outcome.Refusals > 0:
-		return exitCode(exitRefused)
-	case outcome.ExitCode != exitFine:
-		return exitCode(outcome.ExitCode)
+		a.notef("This run was refused %s; fleet log %s lists them.", diag.Count(outcome.Refusals, "call"), name)
+	case outcome.Signal != 0:
+		supervise.DieBy(outcome.Signal)
 	}
-	return nil
+	return exitCode(outcome.ExitCode)
 }
 
 func printLaunch(a *app, run *fleet.Run) error {

@@ -2,10 +2,9 @@ package fleet
 
 import (
 	"context"
+	"io"
 	"os"
-	"os/exec"
 	"slices"
-	"time"
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
@@ -62,25 +61,30 @@ func (r *Run) readInitialization(ctx context.Context) error {
 	return r.KeepSettings("the launcher's option managedSettings", string(sent.ManagedSettings))
 }
 
-// connect gives cmd fleet's own input and output, through the relay if there is one. The caller calls
-// finish once cmd has ended.
-func (r *Run) connect(cmd *exec.Cmd) (finish func(), err error) {
-	cmd.Stderr = os.Stderr
+// runStreams are the input and output of Claude Code.
+type runStreams struct {
+	input  *os.File
+	output io.Writer
+	// disconnect is called once Claude Code has ended.
+	disconnect func()
+}
+
+// connect returns fleet's own input and output, through the relay if there is one.
+func (r *Run) connect() (runStreams, error) {
 	if r.relay == nil {
-		cmd.Stdin = os.Stdin
-		cmd.Stdout = os.Stdout
-		return func() {}, nil
+		return runStreams{input: os.Stdin, output: os.Stdout, disconnect: func() {}}, nil
 	}
-	input, err := cmd.StdinPipe()
+	input, feed, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return runStreams{}, err
 	}
-	cmd.Stdout = r.relay
-	// A process that the build left behind may hold its output open.
-	cmd.WaitDelay = 5 * time.Second
 	go func() {
-		r.relay.Feed(input)
-		_ = input.Close() // The build may have ended already.
+		r.relay.Feed(feed)
+		feed.Close()
 	}()
-	return r.relay.Flush, nil
+	disconnect := func() {
+		input.Close()
+		r.relay.Flush()
+	}
+	return runStreams{input: input, output: r.relay, disconnect: disconnect}, nil
 }

@@ -3,59 +3,88 @@ package fleet
 import (
 	"context"
 	"errors"
-	"os"
-	"os/exec"
-	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
 	"fleet/internal/diag"
+	"fleet/internal/state/runs"
+	"fleet/internal/system/supervise"
 )
 
-// RunOutcome is how a run ended that had fleet as its parent.
+// The exit codes that a run has in place of Claude Code's.
+const (
+	// exitUnknown is for a run whose refusals were to be counted, and could not be.
+	exitUnknown = 2
+	exitRefused = 3
+	exitEnded   = 4
+)
+
+// RunOutcome is how a run ended.
 type RunOutcome struct {
-	// ExitCode is that of Claude Code, as a shell would give it.
+	// ExitCode is the code for fleet run to exit with, as a shell would give it.
 	ExitCode int
+	// Signal is set if Claude Code died by one that was not fleet's.
+	Signal syscall.Signal
+	// Ended is set if fleet ended the run, and says why.
+	Ended *runs.Ending
 	// Refusals counts the run's refused calls, if [RunOptions.CountRefusals] is set and Claude Code exited 0.
 	Refusals int
 }
 
-// forwardedSignals are passed on to Claude Code while fleet is its parent.
-var forwardedSignals = []os.Signal{
-	os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2,
-}
-
-// Start starts Claude Code. It replaces this process, and then returns only on failure, unless
-// fleet has to stay as the parent to filter a launcher's input or to count refusals.
+// Start runs Claude Code as a child, and returns once all that it started has ended and the run has its record.
+// The run's [Fleet] is of no use afterwards.
 func (r *Run) Start(ctx context.Context) (RunOutcome, error) {
-	command, err := r.Command()
+	started := time.Now()
+	child, disconnect, err := r.startChild(ctx)
 	if err != nil {
+		if r.live != nil {
+			r.live.Abandon()
+		}
 		return RunOutcome{}, err
-	}
-	// A signal that fleet has caught would otherwise be lost.
-	if err := context.Cause(ctx); err != nil {
-		return RunOutcome{}, err
-	}
-	if r.relay == nil && !r.options.CountRefusals {
-		return RunOutcome{}, r.replaceProcess(command)
 	}
 	// From here on signals go to the child, which decides when to end.
 	ctx = context.WithoutCancel(ctx)
-	started := time.Now()
-	code, err := r.runAsChild(ctx, command)
-	if err != nil || code != 0 || !r.options.CountRefusals {
-		return RunOutcome{ExitCode: code}, err
+	r.releaseManifest()
+	status, ended := r.watch(ctx, child)
+	disconnect()
+	outcome := r.judgeExit(ctx, status, ended)
+	if outcome.ExitCode == 0 && r.options.CountRefusals {
+		outcome, err = r.judgeRefusals(ctx, started)
 	}
-	refusals, err := r.countRefusals(ctx, started)
-	return RunOutcome{Refusals: refusals}, err
+	if err := r.finishRecord(ctx, outcome.ending(), outcome.ExitCode); err != nil {
+		r.options.Warn(diag.Errorf("%w", err))
+	}
+	return outcome, err
 }
 
-// replaceProcess turns this process into Claude Code. It returns only if that fails.
-func (r *Run) replaceProcess(command []string) error {
-	if err := os.Chdir(r.Dir); err != nil {
-		return err
+// startChild starts Claude Code. The caller calls disconnect once it has ended.
+func (r *Run) startChild(ctx context.Context) (child *supervise.Child, disconnect func(), err error) {
+	command, err := r.Command()
+	if err != nil {
+		return nil, nil, err
 	}
-	return r.startError(syscall.Exec(r.Program, command, r.environment()))
+	program := supervise.Program{Path: r.Program, Args: command, Dir: r.Dir, Env: r.environment()}
+	// A signal that fleet has caught would otherwise be lost.
+	if err := context.Cause(ctx); err != nil {
+		return nil, nil, err
+	}
+	streams, err := r.connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	r.fleet.config.commit()
+	if child, err = supervise.Start(program, streams.input, streams.output); err != nil {
+		streams.disconnect()
+		return nil, nil, r.startError(err)
+	}
+	return child, streams.disconnect, nil
+}
+
+// releaseManifest gives back the memory of the other roles, which a run could otherwise hold for hours.
+func (r *Run) releaseManifest() {
+	*r.fleet = Fleet{Options: r.fleet.Options, config: r.fleet.config}
+	go debug.FreeOSMemory()
 }
 
 func (r *Run) startError(err error) error {
@@ -66,32 +95,42 @@ func (r *Run) startError(err error) error {
 	return problem
 }
 
-// runAsChild runs Claude Code as a child, and passes signals on to it. It returns the child's
-// exit code as a shell would.
-func (r *Run) runAsChild(ctx context.Context, command []string) (code int, err error) {
-	cmd := exec.CommandContext(ctx, r.Program, command[1:]...)
-	cmd.Dir = r.Dir
-	cmd.Env = r.environment()
-	finish, err := r.connect(cmd)
-	if err != nil {
-		return 0, err
+// judgeExit turns the status of Claude Code into the run's outcome. ended is nil unless a watcher ended the run.
+func (r *Run) judgeExit(ctx context.Context, status syscall.WaitStatus, ended *runs.Ending) RunOutcome {
+	code := supervise.ExitCode(status)
+	if ended == nil {
+		ended = r.explain(ctx, code)
 	}
-	defer finish()
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, forwardedSignals...)
-	defer signal.Stop(signals)
-	r.fleet.config.commit()
-	if err := cmd.Start(); err != nil {
-		return 0, r.startError(err)
+	switch {
+	case ended != nil:
+		return RunOutcome{ExitCode: exitEnded, Ended: ended}
+	case status.Signaled():
+		return RunOutcome{ExitCode: code, Signal: status.Signal()}
 	}
-	go func() {
-		for s := range signals {
-			_ = cmd.Process.Signal(s) // It may have ended already.
-		}
-	}()
-	_ = cmd.Wait() // The state says how it ended.
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal()), nil
+	return RunOutcome{ExitCode: code}
+}
+
+// judgeRefusals returns the outcome of a run that exited 0, and is to fail if a call was refused.
+func (r *Run) judgeRefusals(ctx context.Context, started time.Time) (RunOutcome, error) {
+	refusals, err := r.countRefusals(ctx, started)
+	switch {
+	case err != nil:
+		return RunOutcome{ExitCode: exitUnknown}, err
+	case refusals > 0:
+		return RunOutcome{ExitCode: exitRefused, Refusals: refusals}, nil
 	}
-	return cmd.ProcessState.ExitCode(), nil
+	return RunOutcome{}, nil
+}
+
+// ending returns what the run's record says of its end.
+func (o RunOutcome) ending() runs.Ending {
+	switch {
+	case o.Ended != nil:
+		return *o.Ended
+	case o.Signal != 0:
+		return runs.Ending{Outcome: runs.Failed, Reason: "Claude Code died by a signal: " + o.Signal.String()}
+	case o.ExitCode == 0 || o.Refusals > 0:
+		return runs.Ending{Outcome: runs.Done}
+	}
+	return runs.Ending{Outcome: runs.Failed}
 }

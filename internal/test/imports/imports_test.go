@@ -12,7 +12,7 @@ import (
 // of earlier lines, and no other. docs/architecture.md shows the same order.
 var layers = []string{
 	"credential diag parallel verify/probe/scripted rule/glob rule/lazyregexp sharing yamlalias",
-	"rule/shell system/realpath",
+	"rule/shell system/realpath system/supervise",
 	"system/git jsonedit rule system/unixuser",
 	"hook policy rule/lint verify/probe system/safefile",
 	"confine",

@@ -1,0 +1,51 @@
+package supervise
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// ownExecutable returns a path that holds even if the program has been upgraded since it started.
+func ownExecutable() (string, error) { return "/proc/self/exe", nil }
+
+// adoptOrphans makes this process the parent of each descendant that loses its own.
+func adoptOrphans() {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // Every kernel that Go supports has it.
+}
+
+func diesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+
+func hasContinued(status syscall.WaitStatus) bool { return status.Continued() }
+
+// killUnadoptable has nothing to do, since every orphan is adopted.
+func killUnadoptable(int) {}
+
+// children lists this process's children.
+func children() []int {
+	err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
+	if errors.Is(err, unix.ECHILD) {
+		return nil
+	}
+	self := strconv.Itoa(os.Getpid())
+	entries, _ := os.ReadDir("/proc") // What cannot be listed cannot be killed.
+	var found []int
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // It may have ended.
+		// The state and the parent follow the program's name, which may hold any character.
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) > 1 && fields[1] == self {
+			found = append(found, pid)
+		}
+	}
+	return found
+}
