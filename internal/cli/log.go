@@ -14,7 +14,7 @@ import (
 )
 
 type logFlags struct {
-	from, since                     string
+	from, since, run                string
 	top                             int
 	summary, follow, exitCode, json bool
 }
@@ -39,6 +39,7 @@ manifest. ROLE may be a glob, and may have left the manifest.`,
 	}
 	cmd.Flags().StringVar(&flags.since, "since", "",
 		"leave out what is older than `WHEN`: a duration such as 12h or 7d, or a date in UTC")
+	cmd.Flags().StringVar(&flags.run, "run", "", "show only the refusals of the run `ID`")
 	cmd.Flags().StringVar(&flags.from, "from", "", "read the .jsonl files below `PATH`, and not this host's logs")
 	cmd.Flags().BoolVar(&flags.summary, "summary", false, "count each role's calls, and offer rules")
 	cmd.Flags().IntVar(&flags.top, "top", 20, "list the `N` most frequent calls of each role in a summary; 0 lists all")
@@ -62,6 +63,10 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	if err != nil {
 		return err
 	}
+	if flags.run == "" && a.flags.Changed("run") {
+		return diag.Errorf("--run is empty").Hintf("give an ID that fleet runs lists, or leave the flag out")
+	}
+	filter.Run = flags.run
 	logs, err := openLogs(a, filter)
 	if err != nil {
 		return err
@@ -82,15 +87,26 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 	if err == nil {
 		err = logs.Err()
 	}
-	switch {
-	case err != nil:
+	if err == nil && count == 0 {
+		err = logs.RequireRun()
+	}
+	if err != nil {
 		return err
+	}
+	return concludeLog(a, logs, filter, flags, count)
+}
+
+// concludeLog gives the exit code once count records were printed, and says so if there were none.
+func concludeLog(a *app, logs *fleet.Logs, filter denylog.Filter, flags logFlags, count int) error {
+	switch {
 	case count > 0 && flags.exitCode:
 		return errFound
 	case flags.exitCode:
 		return logs.RequireWhole()
 	case count > 0 || flags.json:
 		return nil
+	case filter.Run != "":
+		a.notef("No refusals of that run were found in %s.", logs.Path)
 	case filter.Since.IsZero():
 		a.notef("No refusals in %s.", logs.Path)
 	default:

@@ -154,7 +154,7 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 	addGroup(root, "Show that it holds:",
 		checkCommand(a), verifyCommand(a), explainCommand(a), showCommand(a))
 	addGroup(root, "Run roles:",
-		runCommand(a), shimCommand(a), statusCommand(a), logCommand(a), suggestCommand(a))
+		runCommand(a), shimCommand(a), statusCommand(a), runsCommand(a), logCommand(a), suggestCommand(a))
 	addGroup(root, "When something goes wrong:",
 		stopCommand(a), resumeCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
 	return root

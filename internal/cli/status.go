@@ -11,6 +11,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
+	"fleet/internal/state/runs"
 )
 
 func statusCommand(a *app) *cobra.Command {
@@ -19,8 +20,9 @@ func statusCommand(a *app) *cobra.Command {
 		Use:   "status [ROLE...]",
 		Short: "Show how each role stands",
 		Long: `Show a line for each role: whether it is in sync, stopped or retired, the agents
-that fleet run started, its last refusal, the builds on which its present policy
-passed fleet verify, and what its file lets commands reach. ROLE may be a glob.
+that fleet run started, how its last run ended, its last refusal, and the builds
+on which its present policy passed fleet verify. Below that stand the live runs,
+and what the commands of each confined role can reach. ROLE may be a glob.
 Exits 1 if a role is out of sync or stopped.`,
 		Example: `  fleet status
   fleet status coder --json`,
@@ -56,28 +58,62 @@ func runStatus(ctx context.Context, a *app, globs []string, asJSON bool) error {
 
 func printStatus(a *app, status *fleet.StatusResult) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ROLE\tSTATE\tAGENTS\tLAST REFUSAL\tVERIFIED\tCONFINED")
+	fmt.Fprintln(table, "ROLE\tSTATE\tAGENTS\tLAST RUN\tLAST REFUSAL\tVERIFIED\tCONFINED")
 	for _, r := range status.Roles {
 		lastRefusal := "-"
 		if r.LastRefusal != nil {
 			lastRefusal = logTime(*r.LastRefusal)
 		}
-		reach := "no"
+		confined := "no"
 		if r.Confined {
-			reach = r.Reach.String()
+			confined = "yes"
 		}
 		verified := cmp.Or(strings.Join(r.Verified, ", "), "-")
-		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\n",
-			r.Name, stateText(r), len(r.Agents), lastRefusal, verified, reach))
+		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
+			r.Name, stateText(r), len(r.Agents), cmp.Or(r.LastOutcome, "-"), lastRefusal, verified, confined))
 	}
 	for _, r := range status.Removed {
 		state := "not in the manifest for this host"
 		if r.Open {
 			state = "OPEN, and " + state
 		}
-		fmt.Fprint(table, sprintf("%s\t%s\t%d\t-\t-\t-\n", r.Name, state, len(r.Agents)))
+		fmt.Fprint(table, sprintf("%s\t%s\t%d\t-\t-\t-\t-\n", r.Name, state, len(r.Agents)))
 	}
-	return table.Flush()
+	fmt.Fprint(table, liveRunRows(status))
+	err := table.Flush()
+	printReaches(a, status.Roles)
+	return err
+}
+
+// liveRunRows returns a table of the runs that are alive, or nothing if there are none.
+func liveRunRows(status *fleet.StatusResult) string {
+	var rows strings.Builder
+	addRows := func(role string, agents []runs.Agent) {
+		for _, agent := range agents {
+			rows.WriteString(sprintf("%s\t%s\t%s\t%s\n", agent.ID, role, logTime(agent.Started), agent.Dir))
+		}
+	}
+	for _, r := range status.Roles {
+		addRows(r.Name, r.Agents)
+	}
+	for _, r := range status.Removed {
+		addRows(r.Name, r.Agents)
+	}
+	if rows.Len() == 0 {
+		return ""
+	}
+	return "\nLIVE RUN\tROLE\tSTARTED\tFOLDER\n" + rows.String()
+}
+
+// printReaches says what the commands of each confined role can reach.
+func printReaches(a *app, roles []fleet.RoleStatus) {
+	gap := styled("\n")
+	for _, r := range roles {
+		if r.Confined {
+			a.printf("%s%s: %s\n", gap, r.Name, r.Reach)
+			gap = ""
+		}
+	}
 }
 
 // stateText fills a role's STATE column.

@@ -20,13 +20,15 @@ type Logs struct {
 
 	config Config
 	filter denylog.Filter
+	// gathered means that the logs are not this host's.
+	gathered bool
 }
 
 // OpenLogs returns the logs gathered below the path from or, if that is empty, this
 // host's. It needs no sound manifest, and for gathered logs none at all.
 func OpenLogs(c Config, from string, filter denylog.Filter) (*Logs, error) {
 	if from != "" {
-		return &Logs{Logs: denylog.Gathered(from, filter), Path: from, config: c, filter: filter}, nil
+		return &Logs{Logs: denylog.Gathered(from, filter), Path: from, config: c, filter: filter, gathered: true}, nil
 	}
 	_, options, err := locate(c)
 	if err != nil {
@@ -45,6 +47,9 @@ func OpenLogs(c Config, from string, filter denylog.Filter) (*Logs, error) {
 // ends. It calls pause whenever it has caught up, with the problems that are new.
 func (l *Logs) Follow(ctx context.Context, visit func(*denylog.Entry) error, pause func(diag.List) error) error {
 	if err := l.requireRoles(); err != nil {
+		return err
+	}
+	if err := l.RequireRun(); err != nil {
 		return err
 	}
 	err := denylog.Follower{Dir: l.Path, Filter: l.filter, Known: l.Gaps, Visit: visit, Pause: pause}.Follow(ctx)
@@ -68,17 +73,30 @@ func (l *Logs) Err() error {
 	return multierror.Append(l.Failures.Err(), l.requireRoles()).ErrorOrNil()
 }
 
-// requireRoles catches a misspelt role, which would otherwise look like a quiet one.
-func (l *Logs) requireRoles() error {
-	place := manifest.Source{Name: l.Path}
-	names := l.Roles()
-	if place.RequireMatches(l.filter.Roles, names) == nil {
+// RequireRun catches a mistyped ID of a run, which would otherwise look like a run without refusals.
+func (l *Logs) RequireRun() error {
+	if l.filter.Run == "" || l.gathered {
 		return nil
 	}
-	if f, err := Open(l.config, nil); err == nil {
+	_, _, err := findRecord(l.config, l.filter.Roles, l.filter.Run)
+	return err
+}
+
+func (l *Logs) requireRoles() error {
+	return requireKnownRoles(l.config, l.Path, l.filter.Roles, l.Roles())
+}
+
+// requireKnownRoles catches a misspelt role, which would otherwise look like a quiet one.
+// Each glob has to match a role of the manifest, or one of the names that were found at path.
+func requireKnownRoles(c Config, path string, globs, names []string) error {
+	place := manifest.Source{Name: path}
+	if place.RequireMatches(globs, names) == nil {
+		return nil
+	}
+	if f, err := Open(c, nil); err == nil {
 		place = f.Manifest.Source
-		names = append(names, manifest.Names(f.Manifest.Roles)...)
+		names = slices.Concat(names, manifest.Names(f.Manifest.Roles))
 		slices.Sort(names)
 	}
-	return place.RequireMatches(l.filter.Roles, slices.Compact(names))
+	return place.RequireMatches(globs, slices.Compact(names))
 }

@@ -47,6 +47,8 @@ type RoleStatus struct {
 	Reach    *confine.Reach `json:"reach,omitempty"`
 	// Agents holds those that fleet run started.
 	Agents []runs.Agent `json:"agents"`
+	// LastOutcome is that of the last run to end, or empty if none has.
+	LastOutcome runs.Outcome `json:"last_outcome"`
 	// OutdatedRuns counts the live runs that hold something which the role has lost.
 	// A role that has any is not in sync.
 	OutdatedRuns int `json:"outdated_runs"`
@@ -137,6 +139,7 @@ func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified s
 		Confined:     reach != nil,
 		Reach:        reach,
 		Agents:       agents,
+		LastOutcome:  folder.LastOutcome(),
 		OutdatedRuns: outdated,
 		LastRefusal:  denylog.LastRefusal(dir, role.Name),
 		Verified:     []string{},

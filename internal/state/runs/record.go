@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// MaxRecords is how many records a role keeps. The end of a run deletes the oldest beyond that.
+	// MaxRecords is how many records a role keeps. Each new record deletes the oldest beyond that.
 	MaxRecords = 1000
 	// maxRecordSize is far above the size of any record.
 	maxRecordSize = 1 << 20
@@ -61,6 +61,14 @@ type Record struct {
 	ExitCode *int       `json:"exit_code"`
 	Usage
 	Actions []Action `json:"actions"`
+}
+
+// LastSeen returns when the run ended or, if that is not known, when it started.
+func (r Record) LastSeen() time.Time {
+	if r.Ended != nil {
+		return *r.Ended
+	}
+	return r.Started
 }
 
 // Usage is what a run did, by its transcripts and its role's log.
@@ -111,6 +119,11 @@ func (f Folder) recordLost(file liveFile) {
 		if f.writeRecord(f.recordOf(file.id, file.run, Lost)) != nil {
 			return
 		}
+		// Records are ordered by the times of their files, and this run did not end just now.
+		_ = f.inLogs(func(root *os.Root) error {
+			return root.Chtimes(recordsFolder+"/"+file.id+fileSuffix, time.Time{}, file.run.Started)
+		})
+		f.prune(file.id)
 	}
 	// An earlier release's run may be alive in another container, and its hook ends it once its file is gone.
 	if file.mayBeLost() || file.wasAskedToEnd() || time.Since(file.run.Started) > unlockedRunLifetime {
@@ -137,6 +150,9 @@ func (f Folder) readRecord(id string) (record Record, found bool, err error) {
 	// The role's user writes the file, and may not speak for another run or role.
 	record.ID = id
 	record.Role = f.role
+	if record.Actions == nil {
+		record.Actions = []Action{}
+	}
 	return record, true, nil
 }
 
@@ -175,13 +191,9 @@ func (f Folder) LastOutcome() Outcome {
 	var last Outcome
 	var lastSeen time.Time
 	for _, record := range records {
-		seen := record.Started
-		if record.Ended != nil {
-			seen = *record.Ended
-		}
-		if record.Outcome != Running && seen.After(lastSeen) {
+		if record.Outcome != Running && record.LastSeen().After(lastSeen) {
 			last = record.Outcome
-			lastSeen = seen
+			lastSeen = record.LastSeen()
 		}
 	}
 	return last

@@ -13,7 +13,7 @@
   run_once: true
   changed_when: false
 
-- name: Fetch the log
+- name: Fetch the log and the records of runs
   when: not ansible_check_mode
   block:
     - name: Make a file for the log
@@ -42,11 +42,30 @@
         flat: true
       when: fleet_log.stdout is match('[0-9]+ +[1-9]')
 
+    # The log has been copied, so its file can be used again. A list without runs gets no checksum.
+    - name: List the runs of the host's roles
+      ansible.builtin.shell:
+        cmd: >-
+          {{ (fleet_bin_dir ~ '/fleet') | quote }} runs --json --manifest {{ (fleet_dir ~ '/manifest.yaml') | quote }}
+          {{ '--since ' ~ fleet_since | string | quote if fleet_since else '' }}
+          >{{ fleet_export.path | quote }};
+          status=$?; grep -q '"id"' {{ fleet_export.path | quote }} && cksum <{{ fleet_export.path | quote }}; exit $status
+      register: fleet_runs
+      changed_when: false
+      failed_when: false
+
+    - name: Copy the list to the control machine
+      ansible.builtin.fetch:
+        src: "{{ fleet_export.path }}"
+        dest: "{{ fleet_logs_path }}/{{ inventory_hostname }}/runs-{{ fleet_runs.stdout | regex_findall('[0-9]+') | join('-') }}.json"
+        flat: true
+      when: fleet_runs.stdout is match('[0-9]+ +[1-9]')
+
     - name: Show what fleet could not read
       ansible.builtin.debug:
-        msg: "{{ fleet_log.stderr_lines }}"
-      when: fleet_log.stderr_lines | length > 0 or fleet_log.rc != 0
-      failed_when: fleet_log.rc != 0
+        msg: "{{ fleet_log.stderr_lines + fleet_runs.stderr_lines }}"
+      when: fleet_log.stderr or fleet_runs.stderr or fleet_log.rc != 0 or fleet_runs.rc != 0
+      failed_when: fleet_log.rc != 0 or fleet_runs.rc != 0
   always:
     - name: Remove the file
       ansible.builtin.file:
