@@ -28,6 +28,7 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 	if role.CheckoutInstructions {
 		printField(a, "checkout", "a run in another folder also gets that folder's own instructions")
 	}
+	printField(a, "limits", role.Limits.String())
 	printField(a, "message", role.Message)
 	printPolicy(a, role)
 

@@ -90,6 +90,7 @@ func nameExtras(role *policy.Role, last state.Extras) {
 		role.Servers = append(role.Servers, policy.Entry[policy.Server]{Value: server, Origin: origin})
 	}
 	role.CheckoutInstructions = last.Run.CheckoutInstructions
+	role.Limits = last.Run.Limits
 }
 
 // roleToStart returns the role that a run is held to. An upgrade can make a mistake of a team's file, by

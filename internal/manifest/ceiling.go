@@ -54,6 +54,7 @@ func (q Require) enforce(r *reader, merged *layer) {
 		const message = "confine: false does nothing, since require.confine confines every role"
 		r.warnings.Add(merged.confine.on.Origin.Pos, message).Hintf("remove it")
 	}
+	q.reportHighLimits(r, merged)
 	q.clamp(merged)
 }
 
@@ -62,6 +63,8 @@ func (q Require) enforce(r *reader, merged *layer) {
 func (q Require) clamp(merged *layer) {
 	merged.allow = slices.DeleteFunc(merged.allow, func(allow ruleEntry) bool { return q.isOutside(allow.Value) })
 	merged.accept = slices.DeleteFunc(merged.accept, q.neverAccepts)
+	limits := limitsOf(merged.limits).Within(q.Limits)
+	merged.limits = policy.EntriesOf(limits.All(), &policy.Origin{Layer: q.layer.name})
 	merged.add(q.layer)
 }
 

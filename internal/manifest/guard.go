@@ -54,6 +54,8 @@ type guard struct {
 	trusted map[*layer]bool
 	// retiredByTop means that a layer of the top file has retired the role.
 	retiredByTop bool
+	// limitsByTop holds the limits that layers of the top file have given the role, in order.
+	limitsByTop []limitEntry
 }
 
 // guard returns the guard for a stack, or nil if its role may set every key.
@@ -84,6 +86,9 @@ func (g *guard) closedValues(below, l *layer) []guardedValue {
 		for _, key := range slices.Sorted(maps.Keys(l.keys)) {
 			found = append(found, g.valuesUnder(key, below, l)...)
 		}
+	}
+	if fromTop {
+		g.limitsByTop = append(g.limitsByTop, l.limits...)
 	}
 	if fromTop && l.retired != nil {
 		g.retiredByTop = *l.retired

@@ -127,7 +127,7 @@ func TestKeysAreGuardedUnderAnyRequire(t *testing.T) {
 // teamValues holds values for each key of a team's file. HOME and FOLDER stand for the names that were drawn.
 var teamValues = map[string][]string{
 	"name": {"a"},
-	"use":  {"[plain]", "[loose]", "[nested]", "[unconfined]", "[revived]", "[equipped]"},
+	"use":  {"[plain]", "[loose]", "[nested]", "[unconfined]", "[revived]", "[equipped]", "[endless]"},
 	"allow": {
 		"[Bash(git log -p *)]", "[Bash(git *)]", "[Read(~/notes/**)]", "[Edit(/src/**)]", "[Edit(src/*.go)]",
 		"[Read(/HOME/**)]", "[Read(/HOME/alice/**)]", "[Edit(/FOLDER/src/**)]", "[Edit(~/**)]", "[Edit(/**)]",
@@ -160,6 +160,9 @@ var teamValues = map[string][]string{
 	"commands":              {"[plain.md]", "[shell.md]"},
 	"servers":               {"{a: null}", "{a: {command: [sh]}}", "{a: {url: 'https://a.test'}}"},
 	"checkout_instructions": {"true", "false"},
+	"limits": {
+		"{time: 1m}", "{time: 90m}", "{time: 3h}", "{turns: 5}", "{turns: 500}", "{turns: null}", "{turns: 0}", "{usd: 9}",
+	},
 	"settings": {
 		"{model: opus}", "{env: {BASH_ENV: x}}", "{env: {}}", "{enableAllProjectMcpServers: true}",
 		"{hooks: {PreToolUse: []}}", "{hooks: {Stop: [{hooks: [{type: command, command: sh}]}]}}",
@@ -196,8 +199,9 @@ func teamEntry(key, value string) string {
 }
 
 const propertyTop = `
-require: {allow_within: [Bash(git log *), Read(~/**), Edit(/src/**)]}
+require: {allow_within: [Bash(git log *), Read(~/**), Edit(/src/**)], limits: {time: 2h}}
 defaults:
+  limits: {time: 1h, turns: 50}
   retired: RETIRED
   confine: true
   deny: [Read(./.env), Bash(git log --output *)]
@@ -207,9 +211,10 @@ profiles:
   loose: {except: [Read(./.env)], directories: [/etc]}
   nested: {use: [loose]}
   unconfined: {confine: false}
+  endless: {limits: {turns: 9999}}
   revived: {retired: false}
   equipped: {skills: [tools], servers: {a: {command: [sh]}}}
-roles: [{name: most, allow: [Bash(git log *), Read(~/**), Edit(/src/**)]}]
+roles: [{name: most, limits: {time: 2h}, allow: [Bash(git log *), Read(~/**), Edit(/src/**)]}]
 `
 
 // tellingCalls returns calls that a role past the ceiling would be allowed, in each of the named folders.
@@ -234,6 +239,9 @@ func excess(role, most *policy.Role, at rule.Place, names []string) string {
 	}
 	if len(role.Servers) > 0 || role.CheckoutInstructions {
 		return "it has a server, or a checkout's instructions"
+	}
+	if role.Limits.Within(most.Limits) != role.Limits {
+		return "it has the limits " + role.Limits.String()
 	}
 	for _, file := range policy.Values(role.Files) {
 		if !strings.Contains(string(file.Data), "plain") {

@@ -59,6 +59,7 @@ func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) *layer {
 	h.narrowSettings()
 	h.narrowHandlers()
 	h.narrowFiles()
+	h.narrowLimits()
 
 	merged := h.asLayer(why)
 	narrowed := slices.Clone(merged.confine.items)
@@ -78,6 +79,7 @@ func (h heldRole) asLayer(why map[rule.Rule]string) *layer {
 	l.followSymlinks = new(h.FollowSymlinks)
 	l.retired = new(h.Retired)
 	l.accept = h.Accept
+	l.limits = policy.EntriesOf(h.Limits.All(), origin)
 	l.allow = policy.EntriesOf(h.Allow, origin)
 	l.directories = policy.EntriesOf(h.Directories, origin)
 	l.settings = policy.EntriesOf(withoutBuiltInSettings(h.Settings), origin)
@@ -133,7 +135,7 @@ func (res *resolver) inherited(profiles []string) *layer {
 
 // withoutGuardedKeys returns the allows of l, and the parts of it that only narrow.
 func (l *layer) withoutGuardedKeys(below *layer) *layer {
-	safe := &layer{allow: l.allow}
+	safe := &layer{allow: l.allow, limits: l.limitsNotAbove(below)}
 	safe.deny = slices.DeleteFunc(slices.Clone(l.deny), func(deny ruleEntry) bool { return deny.Value.CarvesOut() })
 	safe.settings = slices.DeleteFunc(slices.Clone(l.settings), func(s policy.Entry[policy.Setting]) bool {
 		return change.AnyWidens(settingChanges(below.settings, s.Value))

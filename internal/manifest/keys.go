@@ -173,6 +173,12 @@ var layerKeyTable = []layerKey{
 		},
 		guarded: (*guard).checkoutInstructions,
 	},
+	{
+		name:    "limits",
+		read:    func(r *reader, l *layer, n *yaml.Node) { l.limits = r.limits(n, l.name) },
+		merge:   (*layer).addLimits,
+		guarded: (*guard).raisedLimits,
+	},
 }
 
 // roleOnlyKeys says how the keys that only a role has are guarded. [resolver.role] reads them.

@@ -39,6 +39,7 @@ type layer struct {
 	expect      []policy.Expectation
 	accept      []policy.Acceptance
 	confine     confineLayer
+	limits      []limitEntry
 
 	bundles              []bundleEntry
 	servers              []serverEntry

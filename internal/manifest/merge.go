@@ -96,6 +96,7 @@ func (l *layer) fill(role *policy.Role) {
 	role.ConfigDir = l.configDir
 	role.Accept = l.accept
 	role.Expect = l.expect
+	role.Limits = limitsOf(l.limits)
 	role.FollowSymlinks = isTrue(l.followSymlinks)
 	role.Retired = isTrue(l.retired)
 

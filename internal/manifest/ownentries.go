@@ -59,6 +59,9 @@ func (l *layer) ownLines() []string {
 	for _, server := range l.servers {
 		add("servers", server.Value.Name)
 	}
+	for _, limit := range l.limits {
+		add("limits", string(limit.Value.Key))
+	}
 	if isTrue(l.checkoutInstructions) {
 		add("checkout_instructions", "")
 	}

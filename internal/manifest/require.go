@@ -12,7 +12,7 @@ import (
 	"fleet/internal/rule"
 )
 
-var requireKeys = []string{"allow_within", "confine", "settings", "never_accept", "teams_may_set"}
+var requireKeys = []string{"allow_within", "confine", "settings", "limits", "never_accept", "teams_may_set"}
 
 // Require is the ceiling, which no layer can lift. It does not change once it has been read.
 type Require struct {
@@ -24,6 +24,8 @@ type Require struct {
 	Confine     bool
 	Settings    []policy.Setting
 	NeverAccept []policy.Acceptance
+	// Limits holds the most that any role may have, which a role that sets none gets.
+	Limits policy.Limits
 	// TeamsMaySet holds the guarded keys that included files may set all the same.
 	TeamsMaySet []string
 
@@ -52,6 +54,7 @@ func (r *reader) require(n *yaml.Node, profiles []string) Require {
 		AllowWithin: allowWithin,
 		Confine:     required.confine.on.Value,
 		Settings:    policy.Values(required.settings),
+		Limits:      limitsOf(r.limits(fields["limits"], required.name)),
 		file:        r.Name,
 		layer:       required,
 		within:      rule.NewAnywhere(allowWithin, nil, nil),

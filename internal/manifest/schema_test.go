@@ -32,6 +32,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"/definitions/layer/properties/expect": expectKeys,
 		"/definitions/ruleWithReason":          ruleKeys,
 		"/definitions/confine":                 confineKeys,
+		"/definitions/limits":                  limitKeyNames(),
 		"/definitions/server":                  serverKeys,
 		"/definitions/role":                    roleKeys,
 		"/definitions/hookGroup":               groupKeys,

@@ -52,7 +52,7 @@ func ceilingChanges(base, next *manifest.Manifest) (changes []change.Change) {
 	compare("settings", settingTexts(old), settingTexts(now), never, true)
 	compare("never_accept", codesOf(old.NeverAccept), codesOf(now.NeverAccept), never, true)
 	compare("teams_may_set", old.TeamsMaySet, now.TeamsMaySet, always, false)
-	return changes
+	return append(changes, change.LimitChanges("require.limits", old.Limits, now.Limits)...)
 }
 
 func settingTexts(q manifest.Require) (texts []string) {

@@ -40,6 +40,8 @@ type Role struct {
 	Servers []Entry[Server]
 	// CheckoutInstructions gives a run in another folder that folder's own instructions too.
 	CheckoutInstructions bool
+	// Limits bound each of its runs.
+	Limits Limits
 
 	Expect []Expectation
 	Accept []Acceptance

@@ -20,6 +20,14 @@ var runKeys = []runKey{
 			wanted.CheckoutInstructions = wanted.CheckoutInstructions && approved.CheckoutInstructions
 		},
 	},
+	{
+		compare: func(before, after policy.RunPolicy) []Change {
+			return LimitChanges("limits", before.Limits, after.Limits)
+		},
+		holdBack: func(wanted *policy.RunPolicy, approved policy.RunPolicy) {
+			wanted.Limits = wanted.Limits.Within(approved.Limits)
+		},
+	},
 }
 
 // RunChanges lists what it takes to get from one run policy to another.
