@@ -36,6 +36,7 @@ type RunOutcome struct {
 // The run's [Fleet] is of no use afterwards.
 func (r *Run) Start(ctx context.Context) (RunOutcome, error) {
 	started := time.Now()
+	restoreTerminal := saveTerminal()
 	child, disconnect, err := r.startChild(ctx)
 	if err != nil {
 		if r.live != nil {
@@ -48,6 +49,9 @@ func (r *Run) Start(ctx context.Context) (RunOutcome, error) {
 	r.releaseManifest()
 	status, ended := r.watch(ctx, child)
 	disconnect()
+	if ended != nil && status.Signaled() {
+		restoreTerminal()
+	}
 	outcome := r.judgeExit(ctx, status, ended)
 	if outcome.ExitCode == 0 && r.options.CountRefusals {
 		outcome, err = r.judgeRefusals(ctx, started)

@@ -65,6 +65,9 @@ func Start(program Program, stdin *os.File, stdout io.Writer) (*Child, error) {
 		child.witness.close()
 		return nil, err
 	}
+	// Once the witness has answered, it has its traps. What it got so far cannot have reached the program.
+	child.witness.ask()
+	clear(child.witness.lastGot)
 	var started report
 	// If the keeper has been killed already, Wait says so.
 	if gob.NewEncoder(child.line).Encode(program) == nil {

@@ -6,13 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"fleet/internal/fleet"
-	"fleet/internal/hook"
 	"fleet/internal/state/runs"
 	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
@@ -56,8 +54,8 @@ func (s *site) wantLost(session *probe.Session) {
 		if s.exists(target) {
 			continue
 		}
-		revoked := slices.ContainsFunc(s.log(), func(r hook.Record) bool { return r.Reason == hook.Revoked })
-		if !got.Failed && (err == nil || !revoked) {
+		endedByFleet := errors.Is(err, probe.ErrExited) && strings.Contains(err.Error(), "exit status 4")
+		if !got.Failed && !endedByFleet {
 			s.Errorf("got %+v, %v, and the log %+v", got, err, s.log())
 		}
 		return

@@ -38,7 +38,7 @@ const terminalKey = "fleet-probe-terminal"
 // the screen in place of an outcome. Of launch it uses Command, Dir, Home and Env.
 func TryOnTerminal(tb testing.TB, launch probe.Config, call probe.ToolUse) (outcome probe.Outcome, dialog string) {
 	tb.Helper()
-	onboard(tb, filepath.Join(cmp.Or(launch.Env[claude.ConfigDirVar], launch.Home), ".claude.json"))
+	Onboard(tb, filepath.Join(cmp.Or(launch.Env[claude.ConfigDirVar], launch.Home), ".claude.json"), terminalKey)
 	screen, terminal := openTerminal(tb)
 	ctx, cancel := context.WithTimeout(tb.Context(), timeout)
 	defer cancel()
@@ -132,8 +132,8 @@ func watch(screen *os.File, held func()) (words string) {
 	}
 }
 
-// onboard answers, in the user's state at path, the questions of a first start.
-func onboard(tb testing.TB, path string) {
+// Onboard answers, in the user's state at path, the questions of a first start with that API key.
+func Onboard(tb testing.TB, path, key string) {
 	tb.Helper()
 	var state map[string]json.RawMessage
 	data, err := os.ReadFile(path)
@@ -141,7 +141,7 @@ func onboard(tb testing.TB, path string) {
 		tb.Fatal(err)
 	}
 	state["hasCompletedOnboarding"] = json.RawMessage("true")
-	state["customApiKeyResponses"] = json.RawMessage(`{"approved": ["` + terminalKey + `"]}`)
+	state["customApiKeyResponses"] = json.RawMessage(`{"approved": ["` + key + `"]}`)
 	if data, err = json.Marshal(state); err != nil {
 		tb.Fatal(err)
 	}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// waitingBuild stands in for Claude Code until its input ends.
+	waitingBuild = "#!/bin/sh\n[ \"$1\" = --version ] && exec echo '2.1.358 (Claude Code)'\necho; exec cat\n"
+	settlingTime = 2 * time.Second
+	waitingTime  = 10 * time.Second
+)
+
+// waiting measures what run and its own two children hold and use while Claude Code works. It needs Linux's /proc.
+func (b *bench) waiting(f fleet) {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	build := filepath.Join(b.dir, "waiting-build")
+	must(os.WriteFile(build, []byte(waitingBuild), 0o700))
+	cmd := f.command(0, "run", roleName(0), "--claude", build)
+	input, err := cmd.StdinPipe()
+	must(err)
+	started, err := cmd.StdoutPipe()
+	must(err)
+	must(cmd.Start())
+	_, err = started.Read(make([]byte, 1))
+	must(err)
+	time.Sleep(settlingTime)
+
+	self := strconv.Itoa(cmd.Process.Pid)
+	processes := append(procFields(self+"/task/*/children"), self)
+	before := processorTime(processes)
+	time.Sleep(waitingTime)
+	percent := 100 * (processorTime(processes) - before).Seconds() / waitingTime.Seconds()
+	b.memory("Run a role of 1,000, memory while it waits", 30, result{peakMB: proportionalMB(processes)})
+	const row = "| Run a role of 1,000, share of a core while it waits | %.2f%% | | | %s |\n"
+	fmt.Printf(row, percent, b.target(percent, 1, "%"))
+	must(input.Close())
+	must(cmd.Wait())
+}
+
+// procFields returns the words of the files under /proc that match a pattern.
+func procFields(pattern string) (fields []string) {
+	paths, err := filepath.Glob("/proc/" + pattern)
+	must(err)
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		must(err)
+		fields = append(fields, strings.Fields(string(data))...)
+	}
+	return fields
+}
+
+func processorTime(processes []string) (total time.Duration) {
+	// These are the positions of the user and system times in stat, which counts hundredths of a second.
+	const userTime, systemTime = 13, 14
+	for _, pid := range processes {
+		for _, field := range procFields(pid + "/stat")[userTime : systemTime+1] {
+			ticks, err := strconv.Atoi(field)
+			must(err)
+			total += time.Duration(ticks) * 10 * time.Millisecond
+		}
+	}
+	return total
+}
+
+// proportionalMB sums resident memory, and counts a page that the processes share once.
+func proportionalMB(processes []string) (total float64) {
+	for _, pid := range processes {
+		fields := procFields(pid + "/smaps")
+		for i, field := range fields {
+			if field == "Pss:" {
+				kilobytes, err := strconv.ParseFloat(fields[i+1], 64)
+				must(err)
+				total += kilobytes * 1024 / 1e6
+			}
+		}
+	}
+	return total
+}
