@@ -123,7 +123,7 @@ func TestAnInteractiveRunIsInterruptedSuspendedAndEndedUnderTmux(t *testing.T) {
 		}
 		tmux("new-session", "-d", "-x", "200", "-y", "100", "bash", "--norc")
 		defer func() {
-			t.Log(screen())
+			t.Log(strings.TrimSpace(screen()))
 			tmux("kill-server")
 		}()
 
