@@ -26,8 +26,6 @@ const (
 	exitFine   = 0
 	exitFound  = 1
 	exitFailed = 2
-	// exitRefused is only for run --fail-on-refusal.
-	exitRefused = 3
 )
 
 // exitCode ends a command with a code of its own, and says nothing.
