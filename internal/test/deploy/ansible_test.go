@@ -143,7 +143,9 @@ func TestPlaybooksRunThreeHosts(t *testing.T) {
 		wantText(t, out, "+ allow  Bash(make)  WIDENS", "1 to change (1 widens), 1 in sync")
 	})
 
-	c.play(t, "build-1 1/0, build-2 1/0, web-1 1/0", "gather.yml")
+	probetest.Put(t, c.fleetDir("build-1")+"/.fleet/log/everywhere/records/ONE.json", `{"outcome": "lost"}`)
+	c.play(t, "build-1 2/0, build-2 1/0, web-1 1/0", "gather.yml")
+	wantText(t, c.run(t, "sh", "-c", "cat gathered/build-1/runs-*.json"), `"id": "ONE"`)
 	c.refuse(t, c.fleetDir("web-1")+"/roles/web", "later")
 	c.run(t, "mkfifo", c.fleetDir("web-1")+"/.fleet/log/web/planted.jsonl")
 	wantText(t, c.play(t, "build-1 0/0, build-2 0/0, web-1 1/1", "gather.yml"), "planted.jsonl: not read")
