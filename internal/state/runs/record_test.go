@@ -41,7 +41,8 @@ func TestARoleKeepsItsNewestRecordsEvenIfItsRunsAreKilled(t *testing.T) {
 	leaveLostRun(t, folder, "killed")
 	begin(t, folder, runs.Start{ID: "next"}).Abandon()
 
-	for id, want := range map[string]bool{"old0": false, "old1": false, "old2": true, "finished": true, "killed": true} {
+	kept := map[string]bool{"old0": false, "old1": false, "old2": true, "finished": true, "killed": true}
+	for id, want := range kept {
 		if record, err := folder.Find(id); err != nil || (record != nil) != want {
 			t.Errorf("%s: got %+v, %v", id, record, err)
 		}
