@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"fleet/internal/fleet"
@@ -60,7 +59,7 @@ func (s *site) countOutcomes() map[runs.Outcome]int {
 	return counts
 }
 
-func TestARealRunsRecordLeadsToItsCallsAndHoldsNoPrompt(t *testing.T) {
+func TestARealRunThatWasKilledShowsItsCallsAndStoresNoAllowedOne(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newLockedSite(t, build, "allow: [Bash(touch *)]")
@@ -79,8 +78,6 @@ func TestARealRunsRecordLeadsToItsCallsAndHoldsNoPrompt(t *testing.T) {
 		s.wantText(shown, "allowed  -         Bash(touch dummy-secret)", "refused  unlisted  Bash(mkdir refused)")
 		s.wantText(shown, record.Session+".jsonl")
 		s.wantText(s.fleet(1, "log", "--run", record.ID, "--exit-code").stdout, "mkdir refused")
-		if stored := s.read("fleet/.fleet/log/docs/records/" + record.ID + ".json"); strings.Contains(stored, "dummy") {
-			t.Errorf("the record holds a call:\n%s", stored)
-		}
+		probetest.Shell(t, s.top, "grep -rq refused fleet/.fleet/log && ! grep -r dummy-secret fleet/.fleet/log")
 	})
 }
