@@ -14,13 +14,12 @@ const (
 	batchInputWait = 4 * time.Second
 	reasonWait     = 300 * time.Millisecond
 	deniesWait     = 100 * time.Millisecond
-	batchDeadline  = 4500 * time.Millisecond
 )
 
 // answerBatch logs the calls of a batch that Claude Code itself refused, and gives
 // the agent the role's message if there were any, with the reason of each deny.
 func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
-	end := time.Now().Add(batchDeadline)
+	end := time.Now().Add(deadline)
 	records, _ := withTimeout(batchInputWait, func() []Record { return readBatch(stdin, f.message) })
 	if len(records) == 0 {
 		return

@@ -196,6 +196,29 @@ func TestManyHooksAtOnceWriteWholeLinesAcrossARotation(t *testing.T) {
 	}
 }
 
+func TestAHookThatIsKeptWaitingForTheProcessorStillLogs(t *testing.T) {
+	log := filepath.Join(t.TempDir(), hook.LogName)
+	cmd := exec.CommandContext(t.Context(), probetest.Program(t, "fleet-hook"), flags(hook.PermissionRequest, log)...)
+	cmd.Stdin = openPipe(t, "")
+	answer, err := cmd.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	// The hook has answered and now waits for its input, which is when it is frozen.
+	_, readErr := answer.Read(make([]byte, len(denial)))
+	freezeErr := cmd.Process.Signal(syscall.SIGSTOP)
+	time.Sleep(600 * time.Millisecond)
+	if err := errors.Join(readErr, freezeErr, cmd.Process.Signal(syscall.SIGCONT), cmd.Wait()); err != nil {
+		t.Fatal(err)
+	}
+	if got := len(records(t, log)); got != 1 {
+		t.Errorf("got %d lines", got)
+	}
+}
+
 func TestAMessageArrivesIntactThroughTheShell(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "it's a \"fleet\" $HOME")
 	h := hookcmd.Hook{

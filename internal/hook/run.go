@@ -12,12 +12,13 @@ import (
 	"time"
 )
 
-// A remote client shows the prompt until the hook exits, so these limits are short.
 const (
-	// promptInputWait is how long input may take, before the line is logged without it.
+	// promptInputWait is how long input may take, before the line is logged without it. It is short
+	// because a remote client shows the prompt until the hook exits.
 	promptInputWait = 300 * time.Millisecond
-	// promptDeadline leaves room, within half a second, for the process to start and end.
-	promptDeadline = 400 * time.Millisecond
+	// deadline is nearly all of the five seconds that Claude Code gives the handler. A hook that gives up
+	// on its log loses the line, and a busy machine can keep a process waiting for seconds.
+	deadline = 4500 * time.Millisecond
 )
 
 const defaultMessage = "This call was refused, and nobody is there to approve it. Allowed calls still work."
@@ -49,7 +50,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) {
 // answerPrompt refuses a prompt or an elicitation. It answers before it reads, so
 // that nothing in the input can change the answer.
 func answerPrompt(f flags, stdin io.Reader, stdout io.Writer) {
-	end := time.Now().Add(promptDeadline)
+	end := time.Now().Add(deadline)
 	printAnswer(stdout, f.event, f.message)
 	if f.log == "" {
 		return
