@@ -19,8 +19,8 @@ func historyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history [ROLE...]",
 		Short: "List past syncs, or all that a role gained and lost",
-		Long: fmt.Sprintf(`List the commands that changed a file, newest first. The last %d are kept whole;
-of older ones, each role's bytes from before fleet.
+		Long: fmt.Sprintf(`List the commands that changed a file, newest first. The last %d are kept whole,
+and as many stops and resumes; of older ones, each role's bytes from before fleet.
 
 With ROLE, list each rule that the role gained or lost: when, who, why and at which
 commit. That record is never cut. ROLE may be a glob.`, state.Keep),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -10,17 +11,32 @@ import (
 
 func stopCommand(a *app) *cobra.Command {
 	var flags writeFlags
+	var runID string
 	cmd := &cobra.Command{
-		Use:   "stop ROLE...",
-		Short: "Refuse every call of a role, in running agents too",
-		Long: `Refuse every call of these roles, also in agents that are running, and start no
-new one. It works with a broken manifest, and outlasts sync, rollback and a
-reboot, until fleet resume. ROLE may be a glob.`,
+		Use:   "stop {ROLE... | --run ID}",
+		Short: "End a role's runs, and refuse its every call",
+		Long: `End the runs of these roles, start no new one, and refuse every call of any other
+agent in them. It works with a broken manifest, and outlasts sync, rollback and a
+reboot, until fleet resume. ROLE may be a glob.
+
+With --run, end that one run and leave its role as it is.`,
 		Example: `  fleet stop coder -m 'It pushed to main'
-  fleet stop '*'`,
-		Args:              cobra.MinimumNArgs(1),
+  fleet stop '*'
+  fleet stop --run "$id"`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("run") {
+				return cobra.MinimumNArgs(1)(cmd, args)
+			}
+			if len(args) > 0 {
+				return errors.New("give roles or --run, not both")
+			}
+			return nil
+		},
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return stopRun(a, runID, flags)
+			}
 			result, err := fleet.Stop(cmd.Context(), a.config(), args, flags.WriteOptions)
 			words := outcomeWords{changed: "stopped", unchanged: "already stopped"}
 			printErr := printWritten(a, result, flags.json, words)
@@ -28,7 +44,20 @@ reboot, until fleet resume. ROLE may be a glob.`,
 		},
 	}
 	flags.addTo(cmd)
+	cmd.Flags().StringVar(&runID, "run", "", "end only the run with this `ID`")
 	return cmd
+}
+
+func stopRun(a *app, id string, flags writeFlags) error {
+	stopped, err := fleet.StopRun(a.config(), id, flags.Message)
+	if err != nil {
+		return err
+	}
+	if flags.json {
+		return a.printJSON(stopped)
+	}
+	a.printf("Run %s of role %s was asked to end.\n", stopped.Run, stopped.Role)
+	return nil
 }
 
 func resumeCommand(a *app) *cobra.Command {

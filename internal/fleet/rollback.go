@@ -62,12 +62,11 @@ func Rollback(ctx context.Context, c Config, o RollbackOptions) (WriteResult, er
 // entryToUndo returns the entry numbered id or, for 0, the newest that is no stop or resume.
 func entryToUndo(dir state.Dir, id int) (*state.Entry, error) {
 	entry, err := dir.Entry(id)
-	isStop := func(h state.Header) bool { return h.Command == stopCommand || h.Command == resumeCommand }
-	if err != nil || !isStop(entry.Header) {
+	if err != nil || !entry.IsStopOrResume() {
 		return entry, err
 	}
 	headers, _, err := dir.History()
-	if older := slices.DeleteFunc(headers, isStop); err == nil && id == 0 && len(older) > 0 {
+	if older := slices.DeleteFunc(headers, state.Header.IsStopOrResume); err == nil && id == 0 && len(older) > 0 {
 		return dir.Entry(older[0].ID)
 	}
 	return nil, diag.Errorf("entry %d is a %s, which a rollback never undoes", entry.ID, entry.Command).

@@ -85,6 +85,7 @@ func (r *Run) steps() []runStep {
 		r.warnIfUnverified,
 		r.warnOfDialogs,
 		r.requireValidCommand,
+		r.watchStopMark,
 		// This stays last, so that a run which an earlier step refuses leaves no record.
 		r.register,
 	}

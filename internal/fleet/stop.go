@@ -3,11 +3,11 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
+	"time"
 
 	"github.com/hashicorp/go-multierror"
 
+	"fleet/internal/apply"
 	"fleet/internal/diag"
 	"fleet/internal/hook/hookcmd"
 	"fleet/internal/manifest"
@@ -16,123 +16,196 @@ import (
 	"fleet/internal/state"
 )
 
-// The commands of the history entries that Stop and Resume make.
-const (
-	stopCommand   = "stop"
-	resumeCommand = "resume"
-)
+// stopPatience is how long a stop waits for the mutex before it writes the roles' files without it.
+const stopPatience = time.Second
 
-// Stop makes the roles that match globs refuse every call, until Resume. It works with a broken manifest.
+// stopRequest is one stop or resume of the roles that match globs.
+type stopRequest struct {
+	config  Config
+	globs   []string
+	options manifest.Options
+	dir     state.Dir
+	// listed holds the roles of the manifest, if it loads.
+	listed []*policy.Role
+	result WriteResult
+}
+
+func newStopRequest(c Config, globs []string) (*stopRequest, error) {
+	src, options, err := locate(c)
+	s := &stopRequest{config: c, globs: globs, options: options, dir: state.Dir(options.StateDir)}
+	s.result.Source = src
+	if err != nil {
+		return s, err
+	}
+	if f, err := OpenDespiteSettings(c, nil); err == nil {
+		s.listed = f.Roles
+	}
+	return s, nil
+}
+
+// Stop ends the runs of the roles that match globs, and makes the roles refuse every call until Resume.
+// It works with a broken manifest. It does each part that it can, and its error names the others.
 func Stop(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteResult, error) {
-	return setStopped(ctx, c, globs, o, true)
+	s, err := newStopRequest(c, globs)
+	if err != nil {
+		return s.result, err
+	}
+	record, err := s.dir.ReadRecord()
+	if err != nil {
+		return s.result, err
+	}
+	// A misspelt name must not keep the other roles running.
+	targets, unmatched := s.targets(record)
+	if len(targets) == 0 {
+		return s.result, unmatched
+	}
+	wasStopped, _ := s.dir.Stopped() // If the marks cannot be read, each role counts as newly stopped.
+
+	// The marks go first. From then on no run starts, and the next sync finishes a stop that was killed.
+	markErr := s.dir.MarkStopped(roleNamesOf(targets))
+	endErr := endRunsOf(s.dir, roleNamesOf(targets))
+	err = s.writeStops(ctx, plan.Stops{Targets: targets, Record: record, WasStopped: wasStopped}, o)
+	failures := multierror.Append(nil, unmatched, s.reportMarks(targets, markErr, endErr), err)
+	return s.result, failures.ErrorOrNil()
+}
+
+// writeStops puts the stop into each role's file and, if the state can be had, into the history.
+func (s *stopRequest) writeStops(ctx context.Context, stops plan.Stops, o WriteOptions) error {
+	brief := o
+	brief.MutexTimeout = min(o.MutexTimeout, stopPatience)
+	w, err := openWriter(ctx, s.config, s.dir, brief)
+	if err != nil {
+		s.writeUnrecorded(ctx, stops)
+		o.MutexTimeout -= brief.MutexTimeout
+		quiet := s.config
+		quiet.Waiting = nil // The first wait has named the holder.
+		w, err = openWriter(ctx, quiet, s.dir, o)
+	}
+	if err != nil {
+		return s.unrecordedError(err)
+	}
+	defer w.close()
+
+	// Whoever held the mutex may have added roles, or written a file again.
+	stops.Record = w.record
+	stops.Targets, _ = s.targets(w.record)
+	var markErr error
+	for _, t := range stops.Targets {
+		markErr = cmp.Or(w.store.SetStopped(t.Role, true), markErr)
+	}
+	header := state.Header{Command: state.StopCommand, Host: s.options.Host}
+	err = w.apply(ctx, stops.Stop(s.hookOf), header, "stopped", &s.result)
+	return multierror.Append(nil, markErr, err).ErrorOrNil()
+}
+
+// writeUnrecorded puts the stop into each role's file without the mutex.
+func (s *stopRequest) writeUnrecorded(ctx context.Context, stops plan.Stops) {
+	s.result.Plan = stops.Stop(s.hookOf)
+	apply.WriteUnrecorded(ctx, s.result.Plan)
+	// These roles still need their entry in the history, although their files will not change again.
+	for _, role := range s.result.Plan.Names((*plan.Role).Writes) {
+		delete(stops.WasStopped, role)
+	}
+}
+
+// unrecordedError says what is missing from a stop that never got the mutex.
+func (s *stopRequest) unrecordedError(why error) error {
+	p := s.result.Plan
+	s.result.Warnings = append(s.result.Warnings, p.Warnings...)
+	missing := diag.Errorf("this stop is missing from the history: %w", why).Hintf("%s", diag.HintOf(why))
+	failures := multierror.Append(nil, missing, p.Err())
+	if names := p.Names((*plan.Role).Failed); len(names) > 0 {
+		failures = multierror.Append(failures, notDone("stopped", names))
+	}
+	return failures
+}
+
+// reportMarks says how far the marks and the requests to end runs make up for each other, and for the files.
+func (s *stopRequest) reportMarks(targets []state.Target, markErr, endErr error) error {
+	marked, _ := s.dir.Stopped() // Marks that cannot be read count as missing.
+	var unmarked []string
+	for _, t := range targets {
+		if !marked[t.Role] {
+			unmarked = append(unmarked, t.Role)
+		}
+	}
+	if len(unmarked) > 0 && markErr != nil {
+		problem := diag.Errorf("the state does not mark %s as stopped: %w", diag.Names(unmarked), markErr).
+			Hintf("only a role's own file holds its stop now; mend the cause, and run fleet stop again")
+		return multierror.Append(problem, endErr)
+	}
+	for _, problem := range diag.Split(endErr) {
+		s.result.Warnings.Add(diag.Pos{}, "%w", problem).Hintf("a run also ends by itself once it sees the stop")
+	}
+	if failed := s.result.Plan.Names((*plan.Role).Failed); len(failed) > 0 {
+		const message = "the runs of %s end and no new one starts, but an agent that fleet run did not start goes on"
+		s.result.Warnings.Add(diag.Pos{}, message, diag.Names(failed)).
+			Hintf("mend the error below; then fleet stop or fleet sync finishes the stop")
+	}
+	return nil
 }
 
 // Resume undoes Stop.
 func Resume(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteResult, error) {
-	return setStopped(ctx, c, globs, o, false)
-}
-
-func setStopped(ctx context.Context, c Config, globs []string, o WriteOptions, stop bool) (WriteResult, error) {
-	src, options, err := locate(c)
-	result := WriteResult{Source: src}
+	s, err := newStopRequest(c, globs)
 	if err != nil {
-		return result, err
+		return s.result, err
 	}
-	w, err := openWriter(ctx, c, state.Dir(options.StateDir), o)
+	w, err := openWriter(ctx, c, s.dir, o)
 	if err != nil {
-		return result, err
+		return s.result, err
 	}
 	defer w.close()
-	targets, names := matchingTargets(c, w.record, globs)
-	// A misspelt name must not keep the other roles running.
-	failures := multierror.Append(nil, src.RequireMatches(globs, names))
+	targets, unmatched := s.targets(w.record)
 	if len(targets) == 0 {
-		return result, failures
+		return s.result, unmatched
 	}
-	// The mark goes first, so that the next sync finishes a stop that was killed.
+	wasStopped, err := s.dir.Stopped()
+	if err != nil {
+		return s.result, err
+	}
 	for _, t := range targets {
-		failures = multierror.Append(failures, w.store.SetStopped(t.Role, stop))
+		if err := w.store.SetStopped(t.Role, false); err != nil {
+			return s.result, err
+		}
 	}
-	hookOf := func(name string) hookcmd.Hook { return plan.HookOf(&policy.Role{Name: name}, options) }
-	command := resumeCommand
-	verb := "resumed"
-	if stop {
-		command = stopCommand
-		verb = "stopped"
-	}
-	p := plan.Stop(targets, w.record, hookOf, stop)
-	p.Urgent = stop
-	err = w.apply(ctx, p, state.Header{Command: command, Host: options.Host}, verb, &result)
-	return result, multierror.Append(failures, err).ErrorOrNil()
+	p := plan.Stops{Targets: targets, Record: w.record, WasStopped: wasStopped}.Resume()
+	err = w.apply(ctx, p, state.Header{Command: state.ResumeCommand, Host: s.options.Host}, "resumed", &s.result)
+	return s.result, multierror.Append(nil, unmatched, err).ErrorOrNil()
 }
 
-// matchingTargets looks among the roles that were synced and, if the manifest loads, those
-// that it has now. It also returns all their names.
-func matchingTargets(c Config, record *state.Record, globs []string) (matching []state.Target, names []string) {
+func (s *stopRequest) hookOf(role string) hookcmd.Hook {
+	return plan.HookOf(&policy.Role{Name: role}, s.options)
+}
+
+// targets returns the matching roles among those that were synced and those of the manifest,
+// and an error for each glob that matches none.
+func (s *stopRequest) targets(record *state.Record) (matching []state.Target, unmatched error) {
 	targets := record.Targets()
 	synced := map[string]state.Target{}
 	for _, t := range targets {
 		synced[t.Dir] = t
 	}
-	if f, err := OpenDespiteSettings(c, nil); err == nil {
-		for _, role := range f.Roles {
-			if synced[role.Dir].Role != role.Name {
-				targets = append(targets, state.TargetOf(role))
-			}
+	for _, role := range s.listed {
+		if synced[role.Dir].Role != role.Name {
+			targets = append(targets, state.TargetOf(role))
 		}
 	}
 	taken := map[string]bool{}
 	for _, t := range targets {
-		names = append(names, t.Role)
-		if manifest.Matches(globs, t.Role) && !taken[t.Dir] {
+		if manifest.Matches(s.globs, t.Role) && !taken[t.Dir] {
 			// A role that was renamed and not yet synced is still known by its old name.
 			matching = append(matching, cmp.Or(synced[t.Dir], t))
 			taken[t.Dir] = true
 		}
 	}
-	return matching, names
+	return matching, s.result.Source.RequireMatches(s.globs, roleNamesOf(targets))
 }
 
-// renamedStopWarnings says that a plan may end a stop. A role that gets a new name and with
-// it a new folder cannot be told from a new role, so it starts without the stop.
-func (f *Fleet) renamedStopWarnings(p *plan.Plan) diag.List {
-	added := p.Names(func(r *plan.Role) bool { return r.Writes() && r.Before == nil && !r.Stopped })
-	if len(added) == 0 {
-		return nil
+func roleNamesOf(targets []state.Target) []string {
+	names := make([]string, len(targets))
+	for i, t := range targets {
+		names[i] = t.Role
 	}
-	stopped, _ := f.State().Stopped() // The plan would have failed if the marks could not be read.
-	for _, role := range f.Manifest.OnHost(f.Options.Host) {
-		delete(stopped, role.Name)
-	}
-	for _, r := range p.Roles {
-		delete(stopped, r.FormerName())
-	}
-	var warnings diag.List
-	for _, name := range slices.Sorted(maps.Keys(stopped)) {
-		const message = "role %s is stopped and has left the manifest; if it was renamed to %s, this sync ends its stop"
-		warnings.Add(diag.Pos{}, message, name, diag.Names(added)).
-			Hintf("run fleet stop with the new name, which also works before the sync")
-	}
-	return warnings
-}
-
-// stopWarnings tells a reader of the manifest's rules that some roles cannot use them now.
-func stopWarnings(stopped []string) diag.List {
-	if len(stopped) == 0 {
-		return nil
-	}
-	warning := diag.Errorf("role %s is stopped, so all its calls are refused", stopped[0])
-	if len(stopped) > 1 {
-		warning = diag.Errorf("roles %s are stopped, so all their calls are refused", diag.Names(stopped))
-	}
-	return diag.List{warning.Hintf("fleet resume gives these rules back")}
-}
-
-// stopWarningsFor is [stopWarnings] for those of roles that the state marks as stopped.
-func (f *Fleet) stopWarningsFor(roles []*policy.Role) diag.List {
-	stopped, err := f.State().Stopped()
-	if err != nil {
-		return diag.List{diag.Errorf("%w", err)}
-	}
-	return stopWarnings(slices.DeleteFunc(manifest.Names(roles), func(name string) bool { return !stopped[name] }))
+	return names
 }

@@ -35,6 +35,9 @@ type Role struct {
 	Owner *unixuser.Owner
 	// Stopped means that the role refuses every call until it is resumed.
 	Stopped bool
+	// StopInEffect means that the role's file holds the stop already, or that the role has no folder yet.
+	// Only the plan of a sync sets it.
+	StopInEffect bool
 	// OwnsLog means that the role's log folder is to be Owner's. A rollback does
 	// not know the role's user, and leaves the folder as it is.
 	OwnsLog bool

@@ -40,7 +40,8 @@ func TestAStopDoesNotMakeARollbackLookHarmless(t *testing.T) {
 	entry, err := f.State().Entry(0)
 	f.Must(err)
 	noHook := func(string) hookcmd.Hook { return hookcmd.Hook{} }
-	f.Apply(plan.Stop([]state.Target{entry.Changes[0].Target}, f.Record(), noHook, true))
+	targets := []state.Target{entry.Changes[0].Target}
+	f.Apply(plan.Stops{Targets: targets, Record: f.Record()}.Stop(noHook))
 
 	changes := plan.Rollback(entry, f.Record(), map[string]bool{"a": true}, false).Roles[0].Changes
 	want := change.Change{Op: change.Remove, Kind: change.Deny, Value: "WebFetch", Effect: change.Widens}

@@ -62,6 +62,8 @@ func (s Sync) planSettings(role *policy.Role, r *Role) (FileChange, error) {
 	if err != nil {
 		return FileChange{}, err
 	}
+	hasNoFolderYet := found.DirOwner == nil && r.Before == nil
+	r.StopInEffect = seen.stopped || (r.Stopped && hasNoFolderYet)
 	r.caveats = s.caveatsOf(role, seen, wanted, r.Before)
 	if r.caveats.rival != "" && s.RefuseRivals {
 		return FileChange{}, rivalProblem(r)

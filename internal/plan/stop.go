@@ -19,19 +19,31 @@ var (
 	resumeChange = change.Change{Op: change.Remove, Kind: change.Lock, Value: stopText, Effect: change.Widens}
 )
 
-// Stop plans to stop each target, or to resume it. It needs no manifest. hookOf gives the
-// hook for a role that was never synced.
-func Stop(targets []state.Target, record *state.Record, hookOf func(role string) hookcmd.Hook, stop bool) *Plan {
-	p := &Plan{Warnings: record.Warnings}
-	for _, t := range targets {
-		r := &Role{Target: t, Before: record.Get(t.Dir), After: record.Get(t.Dir), Stopped: stop}
-		var err error
-		if stop {
-			err = r.planStop(hookOf(t.Role))
-		} else {
-			err = r.planResume()
-		}
-		if err != nil {
+// Stops plans to stop roles, or to resume them. It needs no manifest.
+type Stops struct {
+	Targets []state.Target
+	Record  *state.Record
+	// WasStopped holds the roles that the state marked as stopped before this command.
+	WasStopped map[string]bool
+}
+
+// Stop plans to stop each target. hookOf gives the hook for a role that was never synced.
+func (s Stops) Stop(hookOf func(role string) hookcmd.Hook) *Plan {
+	p := s.plan(true, func(r *Role) error { return r.planStop(hookOf(r.Role)) })
+	p.Urgent = true
+	return p
+}
+
+// Resume plans to resume each target.
+func (s Stops) Resume() *Plan { return s.plan(false, (*Role).planResume) }
+
+func (s Stops) plan(stop bool, planRole func(*Role) error) *Plan {
+	p := &Plan{Warnings: s.Record.Warnings}
+	for _, t := range s.Targets {
+		r := &Role{Target: t, Before: s.Record.Get(t.Dir), After: s.Record.Get(t.Dir), Stopped: stop}
+		// The mark may be all that changes, as for a role that has no folder yet.
+		r.changesRecord = s.WasStopped[t.Role] != stop
+		if err := planRole(r); err != nil {
 			r.Fail(diag.Errorf("role %s: %w", t.Role, err))
 		}
 		p.Roles = append(p.Roles, r)

@@ -82,11 +82,11 @@ func TestASyncKeepsAStopAndAResumeGivesBackTheBytes(t *testing.T) {
 	f := plantest.New(t, oneRole)
 	f.Sync()
 	before := f.Snapshot("a")
-	f.Apply(plan.Stop(f.Record().Targets(), f.Record(), noHook, true))
+	f.Apply(plan.Stops{Targets: f.Record().Targets(), Record: f.Record()}.Stop(noHook))
 	if p := f.Plan(plan.Sync{}); p.Writes() || !p.Roles[0].Stopped {
 		t.Errorf("a sync of the stopped role would make the changes %+v", p.Roles[0].Changes)
 	}
-	f.Apply(plan.Stop(f.Record().Targets(), f.Record(), noHook, false))
+	f.Apply(plan.Stops{Targets: f.Record().Targets(), Record: f.Record()}.Resume())
 	if got := f.Snapshot("a"); !maps.Equal(got, before) {
 		t.Errorf("the resume left %v, want %v", got, before)
 	}
@@ -98,7 +98,8 @@ func TestAStopSetsABrokenFileAside(t *testing.T) {
 	f := plantest.New(t, oneRole)
 	f.Sync()
 	f.Write(settingsOfA, "{")
-	f.Apply(plan.Stop([]state.Target{state.TargetOf(f.Manifest().Roles[0])}, f.Record(), noHook, true))
+	targets := []state.Target{state.TargetOf(f.Manifest().Roles[0])}
+	f.Apply(plan.Stops{Targets: targets, Record: f.Record()}.Stop(noHook))
 	if files := f.Snapshot("a"); len(files) != 2 || !f.Plan(plan.Sync{}).Roles[0].Stopped {
 		t.Errorf("the role is left with %v", files)
 	}

@@ -37,6 +37,15 @@ type Header struct {
 	Originals int `json:"originals"`
 }
 
+// The commands of the entries that a stop and a resume make.
+const (
+	StopCommand   = "stop"
+	ResumeCommand = "resume"
+)
+
+// IsStopOrResume reports whether the entry is one that no rollback undoes.
+func (h Header) IsStopOrResume() bool { return h.Command == StopCommand || h.Command == ResumeCommand }
+
 // Entry is one command in the history. It holds all that is needed to undo the command.
 type Entry struct {
 	Header

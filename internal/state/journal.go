@@ -8,8 +8,8 @@ import (
 	"fleet/internal/diag"
 )
 
-// Keep is how many entries the history holds whole. Of an older one, only the
-// bytes from before fleet stay.
+// Keep is how many entries the history holds whole. Stops and resumes are counted apart, so that they
+// push no sync out. Of an older entry, only the bytes from before fleet stay.
 const Keep = 20
 
 // Recover returns the record, once it has tidied up after a killed process and
@@ -100,8 +100,22 @@ func (s *Store) writeEntry(name string, e *Entry) error {
 
 func (s *Store) prune() error {
 	files, err := s.entryFiles()
-	for _, f := range files[:max(0, len(files)-Keep)] {
-		err = errors.Join(err, s.trim(f))
+	if len(files) <= Keep {
+		return err
+	}
+	var stops, others []entryFile
+	for _, f := range files {
+		var h Header
+		if s.decode(f.name, &h, nil) == nil && h.IsStopOrResume() {
+			stops = append(stops, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	for _, kind := range [][]entryFile{stops, others} {
+		for _, f := range kind[:max(0, len(kind)-Keep)] {
+			err = errors.Join(err, s.trim(f))
+		}
 	}
 	return err
 }

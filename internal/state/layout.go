@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"fleet/internal/diag"
@@ -65,7 +66,7 @@ func (s *Store) markAsState() error {
 				return err
 			}
 		}
-		if entry.Name() != mutexName && entry.Name() != logsName {
+		if !slices.Contains([]string{mutexName, logsName, stoppedName, stoppingName}, entry.Name()) {
 			holdsOtherThings = true
 		}
 	}

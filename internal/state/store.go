@@ -22,6 +22,8 @@ type Store struct {
 
 	root, logs *os.Root
 	mutex      *os.File
+	// unsettledStops says why a list of stops could not be turned into marks. The list still counts.
+	unsettledStops error
 }
 
 // Wait says how long to wait for the mutex, and whom to tell.
@@ -42,6 +44,7 @@ func (d Dir) Acquire(ctx context.Context, wait Wait) (*Store, error) {
 		err = s.initLayout()
 	}
 	if err == nil {
+		s.unsettledStops = s.settleStops()
 		return s, nil
 	}
 	s.Close()
@@ -101,7 +104,7 @@ func (s *Store) acquire(ctx context.Context, wait Wait) error {
 		}
 		holder := fmt.Sprintf("process %d holds the lock %s", lock.Pid, s.path(mutexName))
 		if ctx.Err() != nil || time.Now().After(deadline) {
-			return diag.Errorf("%s, so nothing was changed", holder).
+			return diag.Errorf("%s, and did not release it in time", holder).
 				Hintf("ps -fp %d shows it, and the lock ends with it; --lock-timeout waits longer", lock.Pid)
 		}
 		if holder != told {
