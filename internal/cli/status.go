@@ -128,6 +128,9 @@ func stateText(r fleet.RoleStatus) string {
 	if r.Retired {
 		state = "retired, " + state
 	}
+	if r.StopUnfinished {
+		state = "STOP UNFINISHED, " + state
+	}
 	if r.Stopped {
 		state = "STOPPED, " + state
 	}

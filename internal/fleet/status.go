@@ -40,6 +40,9 @@ type RoleStatus struct {
 	Name    string `json:"name"`
 	InSync  bool   `json:"in_sync"`
 	Stopped bool   `json:"stopped"`
+	// StopUnfinished means that the role was to be stopped, but its file does not hold the stop.
+	// fleet run starts no agent in it, while any other agent keeps its rules.
+	StopUnfinished bool `json:"stop_unfinished,omitempty"`
 	// Retired means that the manifest retires the role.
 	Retired bool `json:"retired"`
 	// Confined means that the role's file holds its sandbox, and Reach says what that leaves open.
@@ -132,17 +135,18 @@ func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified s
 	outdated, countErr := folder.CountOutdated(role.Policy, planned.SyncedGrants())
 	reach := planned.ReachOnDisk(role)
 	status := RoleStatus{
-		Name:         role.Name,
-		InSync:       planned.Action == plan.None && outdated == 0,
-		Stopped:      planned.Stopped,
-		Retired:      role.Retired,
-		Confined:     reach != nil,
-		Reach:        reach,
-		Agents:       agents,
-		LastOutcome:  folder.LastOutcome(),
-		OutdatedRuns: outdated,
-		LastRefusal:  denylog.LastRefusal(dir, role.Name),
-		Verified:     []string{},
+		Name:           role.Name,
+		InSync:         planned.Action == plan.None && outdated == 0,
+		Stopped:        planned.StopInEffect,
+		StopUnfinished: planned.Stopped && !planned.StopInEffect,
+		Retired:        role.Retired,
+		Confined:       reach != nil,
+		Reach:          reach,
+		Agents:         agents,
+		LastOutcome:    folder.LastOutcome(),
+		OutdatedRuns:   outdated,
+		LastRefusal:    denylog.LastRefusal(dir, role.Name),
+		Verified:       []string{},
 	}
 	// A file that is out of sync does not hold the policy that passed.
 	if planned.Action == plan.None {
