@@ -171,6 +171,7 @@ func (lib *library) loadSkill(folder sourceFile) (*bundle, error) {
 		}
 		b.add(source, path.Join(".claude/skills", b.name, strings.TrimPrefix(source.name, folder.name)))
 	}
+	b.files = claude.WithRunFilesMarked(b.files)
 	return b, nil
 }
 
