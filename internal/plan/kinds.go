@@ -9,7 +9,7 @@ import (
 
 // fileKinds lists the kinds of file that fleet writes into a role besides its settings. To add a kind, add
 // a row. Comparing, holding back, drift, the order of writes, the history and rollback then cover it.
-var fileKinds = []FileKind{
+var fileKinds = []KindRow{
 	fromManifest(policy.Instructions),
 	fromManifest(policy.Skill),
 	fromManifest(policy.Agent),
@@ -19,8 +19,8 @@ var fileKinds = []FileKind{
 // executableMode is the mode of a script.
 const executableMode fs.FileMode = 0o755
 
-// FileKind is a kind of file that fleet writes whole, and removes when the role no longer has it.
-type FileKind struct {
+// KindRow describes a kind of file that fleet writes whole, and removes when the role no longer has it.
+type KindRow struct {
 	// Name is the kind that a change to such a file is shown with.
 	Name change.Kind
 	// Files returns the files of this kind that the role is to have. Several goroutines call it at once.
@@ -45,7 +45,7 @@ type WantedFile struct {
 }
 
 // fromManifest returns the kind whose files the manifest lists.
-func fromManifest(kind policy.FileKind) FileKind {
+func fromManifest(kind policy.FileKind) KindRow {
 	files := func(role *policy.Role) []WantedFile {
 		var wanted []WantedFile
 		for _, entry := range role.Files {
@@ -55,7 +55,7 @@ func fromManifest(kind policy.FileKind) FileKind {
 		}
 		return wanted
 	}
-	return FileKind{Name: change.Kind(kind), Files: files}
+	return KindRow{Name: change.Kind(kind), Files: files}
 }
 
 func wantedFileOf(file policy.File) WantedFile {

@@ -34,7 +34,7 @@ type Sync struct {
 	// Examples gives each change that widens a call that it lets through, and each new rule its reason.
 	Examples bool
 	// Kinds are the kinds of file that a role has besides its settings. Nil means those of [fileKinds].
-	Kinds    []FileKind
+	Kinds    []KindRow
 	Progress parallel.Progress
 
 	// formerDirs holds the folders that the last syncs gave the roles that now have another.

@@ -113,7 +113,7 @@ func (f *Fleet) Plan(s plan.Sync) *plan.Plan {
 	s.Record = f.Record()
 	if f.Files != nil {
 		listed := func(*policy.Role) []plan.WantedFile { return f.Files }
-		s.Kinds = []plan.FileKind{{Name: "skill", Files: listed}}
+		s.Kinds = []plan.KindRow{{Name: "skill", Files: listed}}
 	}
 	p, err := s.Plan(f.t.Context())
 	f.Must(err)
