@@ -32,6 +32,7 @@ func (r *Role) addFilesBetween(was, role *policy.Role, kept HandKept) {
 	}
 	r.compareFiles(policy.Values(was.Files), policy.Values(role.Files))
 	r.compareServers(settings.ServersFile, manifestServers(was), manifestServers(role))
+	r.addServersToPatch(was, role)
 	r.Changes = append(r.Changes, change.RunChanges(was.RunPolicy(), role.RunPolicy())...)
 
 	// A copy of what either manifest gives has been judged above.
@@ -54,7 +55,7 @@ func (r *Role) addFilesBetween(was, role *policy.Role, kept HandKept) {
 // splitHandKept parses each .mcp.json, and leaves out the copies of generated files.
 func splitHandKept(kept, generated []policy.File) (files []policy.File, servers map[string]serverEntries) {
 	servers = map[string]serverEntries{}
-	for _, file := range kept {
+	for _, file := range claude.WithRunFilesMarked(kept) {
 		if file.Kind == ServersKind && file.Grants == "" {
 			if parsed, err := settings.ParseServers(file.Path, file.Data); err == nil {
 				servers[file.Path] = entriesIn(parsed)
@@ -98,7 +99,7 @@ func (r *Role) compareFiles(before, after []policy.File) {
 			description.Effect = change.Narrows
 		}
 		r.Changes = append(r.Changes, description)
-		// A .mcp.json could hold a token, so it stays out of the patch.
+		// A .mcp.json that is kept by hand could hold a token, so it stays out of the patch.
 		if description.Kind != change.Server {
 			r.Files = append(r.Files, FileChange{
 				Path: path,
@@ -126,6 +127,28 @@ func manifestServers(role *policy.Role) serverEntries {
 		entries[server.Name] = settings.ServerEntry(server)
 	}
 	return entries
+}
+
+// addServersToPatch shows how the manifest's own servers change, with the values that a diff leaves out.
+func (r *Role) addServersToPatch(was, role *policy.Role) {
+	file := FileChange{Path: settings.ServersFile, Old: serversFileOf(was), New: serversFileOf(role)}
+	if !file.Old.Equal(file.New) {
+		r.Files = append(r.Files, file)
+	}
+}
+
+// serversFileOf returns the .mcp.json of a role that has no servers of its own.
+func serversFileOf(role *policy.Role) safefile.Content {
+	entries := manifestServers(role)
+	if len(entries) == 0 {
+		return safefile.Content{}
+	}
+	file, _ := settings.ParseServers(settings.ServersFile, nil) // An empty file has no mistake.
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		file.Set(name, entries[name])
+	}
+	content, _ := file.Content() // The entries are fleet's own, and so are valid.
+	return content
 }
 
 func entriesIn(file settings.Servers) serverEntries {
