@@ -35,6 +35,10 @@ func (s Sync) planOtherFiles(role *policy.Role, r *Role) ([]FileChange, error) {
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
+	var gains heldGains
+	if s.NoWiden {
+		gains = heldGainsAmong(all)
+	}
 	var files []FileChange
 	r.After.Files = nil
 	for _, states := range all {
@@ -52,8 +56,8 @@ func (s Sync) planOtherFiles(role *policy.Role, r *Role) ([]FileChange, error) {
 			r.addTextToDigest("grant", states.path, states.wanted.Hash)
 		}
 		switch description := states.compare(); {
-		case file.changesNothing() && !states.hasUnreviewedGrant():
-		case s.NoWiden && description.Effect == change.Widens:
+		case !states.differs():
+		case s.NoWiden && gains.holdsBack(states, description):
 			r.HeldBack = append(r.HeldBack, description)
 			files = append(files, r.keepFile(states)...)
 			continue
@@ -134,8 +138,12 @@ func (r *Role) observeFiles(wanted []fileStates) ([]fileStates, error) {
 			files = append(files, fileStates{path: last.Path})
 		}
 	}
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.path
+	}
 	for i := range files {
-		found, err := r.PlaceOf(files[i].path).Read(state.MaxFileSize)
+		found, err := r.PlaceOf(files[i].path).ReadAmong(paths, state.MaxFileSize)
 		if err != nil {
 			return nil, err
 		}
@@ -161,11 +169,17 @@ func (f fileStates) hasUnreviewedGrant() bool {
 	return f.wanted != nil && f.last != nil && f.wanted.Grants && f.wanted.Hash != f.last.Hash
 }
 
+// differs reports whether a sync has anything to write or to review for the file.
+func (f fileStates) differs() bool { return !f.render().changesNothing() || f.hasUnreviewedGrant() }
+
+// described returns the record of the wanted file, or else that of the last sync.
+func (f fileStates) described() *state.WrittenFile { return cmp.Or(f.wanted, f.last) }
+
 // compare describes the step from the disk to what is wanted, for a file that differs.
 func (f fileStates) compare() change.Change {
 	description := change.Change{
 		Op:     change.Modify,
-		Kind:   cmp.Or(f.wanted, f.last).Kind,
+		Kind:   f.described().Kind,
 		Value:  f.path,
 		Path:   f.path,
 		Lines:  change.CountLines(f.onDisk.Data, f.data),

@@ -92,8 +92,9 @@ type rollback struct {
 
 func (b rollback) plan() error {
 	var files []FileChange
+	paths := b.undone.Paths()
 	for _, past := range b.undone.Files {
-		now, err := b.role.PlaceOf(past.Path).Read(state.MaxFileSize)
+		now, err := b.role.PlaceOf(past.Path).ReadAmong(paths, state.MaxFileSize)
 		if err != nil {
 			return diag.Errorf("role %s cannot be rolled back: %w", b.role.Role, err)
 		}

@@ -41,17 +41,27 @@ func (e *Entry) settle(record *Record, replaced Replaced) (unreached []RoleChang
 	return unreached
 }
 
+// Paths returns the paths of the files that change, below the role's folder.
+func (c RoleChange) Paths() []string {
+	paths := make([]string, len(c.Files))
+	for i, file := range c.Files {
+		paths[i] = file.Path
+	}
+	return paths
+}
+
 // sortFiles sorts the role's files by what became of them. An uncertain file is neither old nor new.
 // A killed command may have replaced it before somebody edited it, so its old bytes must be kept.
 func (c RoleChange) sortFiles(replaced Replaced) (written, uncertain, missed []FileChange) {
 	wasKilled := replaced == nil
+	paths := c.Paths()
 	for _, file := range c.Files {
 		place := c.PlaceOf(file.Path)
 		if replaced[place.Path()] {
 			written = append(written, file)
 			continue
 		}
-		found, err := place.Read(MaxFileSize)
+		found, err := place.ReadAmong(paths, MaxFileSize)
 		switch {
 		case err == nil && file.IsResult(found):
 			written = append(written, file)
