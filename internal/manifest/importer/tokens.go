@@ -19,6 +19,14 @@ var (
 	wordSeparators = regexp.MustCompile(`[-_./:@=,~ ]+`)
 	// ordinaryWord is a word in one case or with a capital, perhaps with a version, or else a short number.
 	ordinaryWord = regexp.MustCompile(`^([A-Z]?[a-z]{1,20}\d?|[A-Z]{1,12}\d?|[a-z]\d[a-z]|\d{0,5})$`)
+	// harmlessName ends in a word that says what an option or a variable holds. Under any other name,
+	// even an ordinary word could be a password.
+	harmlessName = regexp.MustCompile(`(?i)(^|[-_])(branch|config|debug|dir|directory|env|file|format|from|home|host|` +
+		`lang|level|mode|name|path|port|project|region|repo|repository|root|timeout|transport|tz|url|version)$`)
+	// takesNoValue matches the options of launchers that are followed by a package, a module or an image.
+	takesNoValue = regexp.MustCompile(`^(-y|--yes|-m|-i|--rm|--)$`)
+	// userAndPassword matches the start of an address such as ann:swordfish@db.
+	userAndPassword = regexp.MustCompile(`:[^/@]+@`)
 )
 
 // partWithPossibleToken names a part of the server that is not plainly free of tokens, or returns "".
@@ -31,8 +39,7 @@ func partWithPossibleToken(server policy.Server) string {
 		return "its URL"
 	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
-		value := server.Env[name]
-		if !onlyReference.MatchString(value) && (credential.IsName(name) || !isPlainText(value)) {
+		if !isPlainValue(name, server.Env[name]) {
 			return "its variable " + name
 		}
 	}
@@ -54,17 +61,35 @@ func isPlainCommand(command []string) bool {
 			continue
 		}
 		name, value, _ := strings.Cut(argument, "=")
-		if value != "" && namesCredential(name) && !onlyReference.MatchString(value) {
+		if value != "" && !isPlainValue(name, value) {
 			return false
 		}
-		if i > 0 && strings.HasPrefix(command[i-1], "-") && namesCredential(command[i-1]) {
+		if i > 0 && couldBeValueOf(command[i-1], argument) && !isPlainValue(command[i-1], argument) {
 			return false
 		}
-		if !isPlainText(argument) {
+		// An argument with a space could be a whole command line, whose options are not judged here.
+		if !isPlainText(argument) || strings.Contains(argument, " ") {
 			return false
 		}
 	}
 	return !credential.In(variableReference.ReplaceAllLiteralString(strings.Join(command, " "), "$X"))
+}
+
+// couldBeValueOf reports whether argument could be the value of the argument before it.
+func couldBeValueOf(previous, argument string) bool {
+	if !strings.HasPrefix(previous, "-") || takesNoValue.MatchString(previous) {
+		return false
+	}
+	return namesCredential(previous) || !strings.HasPrefix(argument, "-")
+}
+
+// isPlainValue reports whether the value of an option or a variable is safe to copy.
+func isPlainValue(name, value string) bool {
+	if value == "" || onlyReference.MatchString(value) {
+		return true
+	}
+	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./")
+	return (isPath || harmlessName.MatchString(name)) && !namesCredential(name) && isPlainText(value)
 }
 
 // namesCredential is like credential.IsName, but also takes a single word such as that of --key.
@@ -73,7 +98,7 @@ func namesCredential(option string) bool {
 }
 
 func isPlainText(text string) bool {
-	if credential.In(text) {
+	if credential.In(text) || userAndPassword.MatchString(text) {
 		return false
 	}
 	for _, word := range wordSeparators.Split(variableReference.ReplaceAllString(text, ""), -1) {
