@@ -53,6 +53,7 @@ roles:
   # Writes code and runs it, so its commands run in a sandbox.
   - name: coder
     use: [commit]
+    limits: {time: 30m, turns: 200, usd: 5, refusals: 25, concurrent: 4}
     confine:
       write: [~/.cache/go-build]
       read: [~/go/pkg/mod]

@@ -51,8 +51,8 @@ type Run struct {
 	id string
 	// live is the run's registration. It is nil in a dry run, and for a run that could not be recorded.
 	live *runs.Live
-	// concurrent is how many runs the role may have at once. 0 is no limit.
-	concurrent int
+	// limits are those of the last sync.
+	limits policy.Limits
 	// relay is set if a launcher's input has to be filtered.
 	relay *claude.Relay
 	// watchers can end the run, and the first to do so wins. They run once fleet has let go of the manifest.
@@ -81,6 +81,7 @@ func (r *Run) steps() []runStep {
 		r.confine,
 		r.requireSoundSandbox,
 		r.gatherInstructions,
+		r.applyLimits,
 		r.warnOfUnknownCommand,
 		r.warnIfUnverified,
 		r.warnOfDialogs,

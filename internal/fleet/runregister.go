@@ -26,14 +26,14 @@ func (r *Run) register(ctx context.Context) error {
 		return err
 	}
 	start := runs.Start{ID: r.id, Build: r.Version, Dir: r.Dir, Pinned: pinned, Grants: grants}
-	r.live, err = runs.Of(r.fleet.State(), r.Role.Name).Begin(ctx, start, r.concurrent)
+	r.live, err = runs.Of(r.fleet.State(), r.Role.Name).Begin(ctx, start, r.limits.Concurrent)
 	nothingToRevoke := len(pinned.Allow)+len(pinned.Directories)+len(grants) == 0 && pinned.Confine == nil
 	switch {
 	case errors.Is(err, runs.ErrTooMany):
 		const message = "%s is at its limit of %s, so it was not started"
-		return diag.Errorf(message, r.Role.Name, diag.Count(r.concurrent, "concurrent run")).
+		return diag.Errorf(message, r.Role.Name, diag.Count(r.limits.Concurrent, "concurrent run")).
 			Hintf("wait for a run to end, or raise limits.concurrent; fleet runs %s lists them", r.Role.Name)
-	case err != nil && nothingToRevoke && r.concurrent == 0:
+	case err != nil && nothingToRevoke && r.limits.Concurrent == 0:
 		r.Warnings.Add(diag.Pos{}, "fleet status will not list this run: %w", err)
 		return nil
 	case err != nil:

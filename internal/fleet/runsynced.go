@@ -53,6 +53,7 @@ func (r *Run) requireSynced(ctx context.Context) error {
 	r.Hook = planned.After.Hook
 	r.site = planned.After.Site
 	r.checkoutInstructions = planned.After.Run.CheckoutInstructions
+	r.limits = planned.After.Run.Limits
 	return nil
 }
 
