@@ -33,7 +33,7 @@ func (r *Run) register(ctx context.Context) error {
 		const message = "%s is at its limit of %s, so it was not started"
 		return diag.Errorf(message, r.Role.Name, diag.Count(r.limits.Concurrent, "concurrent run")).
 			Hintf("wait for a run to end, or raise limits.concurrent; fleet runs %s lists them", r.Role.Name)
-	case err != nil && nothingToRevoke && r.limits.Concurrent == 0:
+	case err != nil && nothingToRevoke && len(r.limits.All()) == 0:
 		r.Warnings.Add(diag.Pos{}, "fleet status will not list this run: %w", err)
 		return nil
 	case err != nil:
