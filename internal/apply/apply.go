@@ -145,8 +145,7 @@ func (run Run) revokeRuns(roles []*plan.Role) error {
 			failures = multierror.Append(failures, problem)
 		}
 		if ended[i] > 0 {
-			const notice = "%s of role %s will end at the next call, " +
-				"since the role has lost something that it started with"
+			const notice = "%s of role %s will end, since the role has lost something that it started with"
 			run.Plan.Warnings.Add(diag.Pos{}, notice, diag.Count(ended[i], "run"), r.Role)
 		}
 	}
