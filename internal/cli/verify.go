@@ -27,6 +27,7 @@ this needs no account. No probed call takes effect. ROLE may be a glob.
 Exits 1 if a check failed, and 2 if one could not be made.`,
 		Example: `  fleet verify
   fleet verify release --verbose
+  fleet verify --as-run                  # for roles that only fleet run starts
   fleet verify --claude ./next/claude    # before an upgrade`,
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -34,6 +35,7 @@ Exits 1 if a check failed, and 2 if one could not be made.`,
 		},
 	}
 	flags.addTo(cmd)
+	cmd.Flags().BoolVar(&flags.AsRun, "as-run", false, "judge each role as fleet run starts it, which needs no trust")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "list the checks that passed too")
 	return cmd
 }

@@ -25,6 +25,8 @@ type ProbeOptions struct {
 	Timeout time.Duration
 	// Dir is the folder in which to probe each role, if that is not its own.
 	Dir string
+	// AsRun probes each role as fleet run starts it. Dir implies it.
+	AsRun bool
 }
 
 // probed is what came of probing one role.
@@ -58,6 +60,7 @@ func probeRoles[T any](
 		Hook:       f.Options.Hook,
 		ManagedDir: f.Options.ManagedDir,
 		Timeout:    o.Timeout,
+		AsRun:      o.AsRun,
 		Site:       plan.Sites(f.Manifest, f.Options),
 	}
 	f.config.commit()

@@ -34,6 +34,8 @@ func startSite(ctx context.Context, t *target) (*site, error) {
 	launch := t.launch(t.dir, user.Home, user.ConfigDir, "--safe-mode", "--bare")
 	if t.elsewhere() {
 		launch.Command = append(launch.Command, claude.ElsewhereFlags(t.role)...)
+	} else if t.AsRun {
+		launch.Command = append(launch.Command, claude.OwnSettingsFlags...)
 	}
 	overrides := newOverrides(t.onDisk)
 	launch.Settings = overrides.settings
@@ -77,7 +79,7 @@ func copyUserFiles(t *target, to claude.User) error {
 			state.Projects[path] = claude.ProjectState{Trusted: project.Trusted}
 		}
 	}
-	if t.elsewhere() {
+	if t.startedByRun() {
 		state.Projects[key] = claude.ProjectState{Trusted: true}
 	}
 	return errors.Join(err, put(to.StatePath(), jsonedit.Encode(state)), probe.HandOver(to.Home, t.as))

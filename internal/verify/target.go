@@ -78,8 +78,11 @@ func newScratch() (string, error) {
 // elsewhere reports whether the role is probed as fleet run --dir starts it.
 func (t *target) elsewhere() bool { return t.Dir != "" }
 
-// trusted reports whether the role's allows count. In another folder, fleet run passes them on.
-func (t *target) trusted() bool { return t.elsewhere() || t.state.Trusts(t.dir) }
+// startedByRun reports whether the role is probed as fleet run starts it, in any folder.
+func (t *target) startedByRun() bool { return t.AsRun || t.elsewhere() }
+
+// trusted reports whether the role's allows count. Where the folder is not trusted, fleet run passes them on.
+func (t *target) trusted() bool { return t.startedByRun() || t.state.Trusts(t.dir) }
 
 func (t *target) trustHint() string { return "run fleet trust " + t.role.Name }
 

@@ -35,6 +35,8 @@ type Prober struct {
 	Site func(*policy.Role) confine.Site
 	// Dir, if set, is the folder in which to probe each role, as fleet run --dir starts it.
 	Dir string
+	// AsRun probes each role as fleet run starts it: with its allows, and without user or local settings.
+	AsRun bool
 	// Timeout is how long the build gets for each step; zero means the default.
 	Timeout time.Duration
 }
