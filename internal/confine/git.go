@@ -47,7 +47,7 @@ func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, h
 	var patterns []string
 	var roots parallel.Memo[string, string]
 	var files realFiles
-	for _, path := range slices.Concat(slices.DeleteFunc(s.placeholderPaths(p, launch), files.has), hidden) {
+	for _, path := range slices.Concat(slices.DeleteFunc(s.PlaceholderPaths(p, launch), files.has), hidden) {
 		if root := roots.Get(filepath.Dir(path), git.Root); root != "" {
 			patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
 		}
@@ -65,8 +65,8 @@ func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, h
 	}
 }
 
-// placeholderPaths returns where the sandbox may put a placeholder.
-func (s Site) placeholderPaths(p policy.Policy, launch Workspace) []string {
+// PlaceholderPaths returns where the sandbox may put a placeholder.
+func (s Site) PlaceholderPaths(p policy.Policy, launch Workspace) []string {
 	isOutside := func(path string) bool { return !realpath.Within(launch.Dir, path) }
 	paths := slices.DeleteFunc(s.unwritable(launch, nil), isOutside)
 	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {

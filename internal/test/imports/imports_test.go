@@ -20,7 +20,7 @@ var layers = []string{
 	"claude suggest",
 	"manifest settings",
 	"manifest/importer state verify",
-	"hook/denylog plan state/runs",
+	"hook/denylog plan state/placeholders state/runs",
 	"apply check",
 	"fleet",
 	"cli",
