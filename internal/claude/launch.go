@@ -39,11 +39,22 @@ type Launch struct {
 	// Version is that of the build.
 	Version string
 	Args    Arguments
+	// SaveSettings writes settings that are too long for one argument to a file, and returns its path.
+	SaveSettings func(text string) (string, error)
+
+	// attributes is the value of OTEL_RESOURCE_ATTRIBUTES, if the launch sets it.
+	attributes string
 }
+
+// maxInlineSettings is half of what Linux lets one argument hold.
+const maxInlineSettings = 64 << 10
+
+// OwnSettingsFlags keep a start from loading user and local settings.
+var OwnSettingsFlags = []string{"--setting-sources", "project"}
 
 // ElsewhereFlags make a start in any folder take its settings, agents and servers from the role's.
 func ElsewhereFlags(role *policy.Role) []string {
-	return []string{"--project-config-root", realpath.Of(role.Dir), "--setting-sources", "project"}
+	return append([]string{"--project-config-root", realpath.Of(role.Dir)}, OwnSettingsFlags...)
 }
 
 // launchSettings is what a launch passes through --settings.
@@ -96,13 +107,19 @@ func (l Launch) Arguments() (args []string, err error) {
 	if l.Args.Headless && !Older(l.Version, OldestTested) {
 		args = append(args, "--permission-prompts", "none")
 	}
-	sources := []string{"--setting-sources", "project"}
+	sources := OwnSettingsFlags
 	if l.Elsewhere {
 		sources = append(ElsewhereFlags(l.Role), l.InstructionFlags...)
 	}
+	value := string(jsonedit.Encode(settings))
+	if len(value) > maxInlineSettings {
+		if value, err = l.SaveSettings(value); err != nil {
+			return nil, err
+		}
+	}
 	// The mode is named since --continue would restore another. A flag with one value goes
 	// last, since a list would swallow the prompt.
-	lock := []string{"--permission-mode", "dontAsk", "--settings", string(jsonedit.Encode(settings))}
+	lock := []string{"--permission-mode", "dontAsk", "--settings", value}
 	return slices.Concat(args, sources, lock, l.Args.Kept), nil
 }
 
@@ -118,6 +135,9 @@ func (l Launch) settings() launchSettings {
 	}
 	settings.Env = map[string]string{}
 	maps.Copy(settings.Env, l.Env)
+	if l.attributes != "" {
+		settings.Env[attributesVar] = l.attributes // The role's file would override the process's variable.
+	}
 	if l.Elsewhere {
 		settings.Env[noInstructionsVar] = "1"
 	}
@@ -158,8 +178,14 @@ func (l Launch) Environment(inherited []string) []string {
 	env := slices.DeleteFunc(slices.Clone(inherited), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		replaced := []string{"PWD", ConfigDirVar, ShellPrefixVar, hook.RunVar, hook.RunDirVar}
+		if l.attributes != "" {
+			replaced = append(replaced, attributesVar)
+		}
 		return slices.Contains(replaced, name) || slices.Contains(OverridingVariables, name)
 	})
+	if l.attributes != "" {
+		env = append(env, attributesVar+"="+l.attributes)
+	}
 	if l.User.ConfigDir != "" {
 		env = append(env, ConfigDirVar+"="+l.User.ConfigDir)
 	}

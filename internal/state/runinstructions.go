@@ -10,18 +10,26 @@ import (
 	"fleet/internal/system/safefile"
 )
 
-// instructionsKeptFor is how long a file of instructions outlasts its last use. A build reads it as it starts.
-const instructionsKeptFor = 24 * time.Hour
+// startFilesKeptFor is how long a file for a run outlasts its last use. A build reads it as it starts.
+const startFilesKeptFor = 24 * time.Hour
 
 // WriteInstructionsOfRun writes the instructions for a run where the role's user can, and returns the file's path.
-// The file is named for its content, so runs share it and never change one another's.
 func (d Dir) WriteInstructionsOfRun(role, text string) (string, error) {
-	folder := filepath.Join(d.Logs(), role, "instructions")
+	return writeStartFile(filepath.Join(d.Logs(), role, "instructions"), ".md", text)
+}
+
+// WriteSettingsOfRun does the same for settings that are too long for a command line.
+func (d Dir) WriteSettingsOfRun(role, text string) (string, error) {
+	return writeStartFile(filepath.Join(d.Logs(), role, "settings"), ".json", text)
+}
+
+// writeStartFile names the file for its content, so runs share it and never change one another's.
+func writeStartFile(folder, extension, text string) (string, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
 	sum := sha256.Sum256([]byte(text))
-	path := filepath.Join(folder, fmt.Sprintf("%x.md", sum[:12]))
+	path := filepath.Join(folder, fmt.Sprintf("%x%s", sum[:12], extension))
 	if err := writeIfChanged(path, text, safefile.Fresh{Mode: 0o600}); err != nil {
 		return "", err
 	}
@@ -31,7 +39,7 @@ func (d Dir) WriteInstructionsOfRun(role, text string) (string, error) {
 	}
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > instructionsKeptFor {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > startFilesKeptFor {
 			_ = os.Remove(filepath.Join(folder, entry.Name())) // Another run may have removed it.
 		}
 	}
