@@ -66,6 +66,7 @@ func (q Require) clamp(merged *layer) {
 	limits := limitsOf(merged.limits).Within(q.Limits)
 	merged.limits = policy.EntriesOf(limits.All(), &policy.Origin{Layer: q.layer.name})
 	merged.add(q.layer)
+	merged.requireVerified = q.Verified
 }
 
 // Permits reports whether a policy that is no longer synced has all that forbid and require ask of a role.

@@ -44,6 +44,8 @@ type layer struct {
 	bundles              []bundleEntry
 	servers              []serverEntry
 	checkoutInstructions *bool
+	// requireVerified comes from require, and is no key of a layer.
+	requireVerified bool
 
 	hosts          []string
 	user           string

@@ -99,6 +99,7 @@ func (l *layer) fill(role *policy.Role) {
 	role.Limits = limitsOf(l.limits)
 	role.FollowSymlinks = isTrue(l.followSymlinks)
 	role.Retired = isTrue(l.retired)
+	role.RequireVerified = l.requireVerified
 
 	entries := policy.Entries{
 		Allow:       withoutRepeats(l.allow),

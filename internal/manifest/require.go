@@ -12,7 +12,7 @@ import (
 	"fleet/internal/rule"
 )
 
-var requireKeys = []string{"allow_within", "confine", "settings", "limits", "never_accept", "teams_may_set"}
+var requireKeys = []string{"allow_within", "confine", "settings", "limits", "verified", "never_accept", "teams_may_set"}
 
 // Require is the ceiling, which no layer can lift. It does not change once it has been read.
 type Require struct {
@@ -28,6 +28,8 @@ type Require struct {
 	Limits policy.Limits
 	// TeamsMaySet holds the guarded keys that included files may set all the same.
 	TeamsMaySet []string
+	// Verified means that a role is started only on a build that its present policy has passed on.
+	Verified bool
 
 	// file is the name of the top file.
 	file string
@@ -60,6 +62,7 @@ func (r *reader) require(n *yaml.Node, profiles []string) Require {
 		within:      rule.NewAnywhere(allowWithin, nil, nil),
 		answers:     &parallel.Memo[rule.Rule, string]{},
 	}
+	q.Verified = isTrue(r.flag(fields["verified"], "verified"))
 	for _, item := range r.list(fields["never_accept"], "never_accept") {
 		code := r.word(item, "a finding's code")
 		q.NeverAccept = append(q.NeverAccept, policy.Acceptance{Code: code, Pos: r.PosOf(item)})

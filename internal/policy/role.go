@@ -38,6 +38,8 @@ type Role struct {
 	// Files and Servers are what the role has besides its settings.
 	Files   []Entry[File]
 	Servers []Entry[Server]
+	// RequireVerified lets a run start only on a build that its present policy has passed on.
+	RequireVerified bool
 	// CheckoutInstructions gives a run in another folder that folder's own instructions too.
 	CheckoutInstructions bool
 	// Limits bound each of its runs.

@@ -8,9 +8,10 @@ package policy
 type RunPolicy struct {
 	CheckoutInstructions bool   `json:"checkout_instructions,omitempty"`
 	Limits               Limits `json:"limits,omitzero"`
+	RequireVerified      bool   `json:"require_verified,omitempty"`
 }
 
 // RunPolicy returns what the manifest wants. A run must use what was last synced instead.
 func (r *Role) RunPolicy() RunPolicy {
-	return RunPolicy{CheckoutInstructions: r.CheckoutInstructions, Limits: r.Limits}
+	return RunPolicy{CheckoutInstructions: r.CheckoutInstructions, Limits: r.Limits, RequireVerified: r.RequireVerified}
 }

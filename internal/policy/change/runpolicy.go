@@ -14,6 +14,14 @@ type runKey struct {
 var runKeys = []runKey{
 	{
 		compare: func(before, after policy.RunPolicy) []Change {
+			return requirementChanges("require.verified", before.RequireVerified, after.RequireVerified)
+		},
+		holdBack: func(wanted *policy.RunPolicy, approved policy.RunPolicy) {
+			wanted.RequireVerified = wanted.RequireVerified || approved.RequireVerified
+		},
+	},
+	{
+		compare: func(before, after policy.RunPolicy) []Change {
 			return permissionChanges("checkout_instructions", before.CheckoutInstructions, after.CheckoutInstructions)
 		},
 		holdBack: func(wanted *policy.RunPolicy, approved policy.RunPolicy) {
@@ -56,4 +64,15 @@ func permissionChanges(key string, before, after bool) []Change {
 		return []Change{{Op: Add, Kind: Role, Value: key, Effect: Widens}}
 	}
 	return []Change{{Op: Remove, Kind: Role, Value: key, Effect: Narrows}}
+}
+
+// requirementChanges compares a key that lets a role do less when it is true.
+func requirementChanges(key string, before, after bool) []Change {
+	switch {
+	case before == after:
+		return nil
+	case after:
+		return []Change{{Op: Add, Kind: Role, Value: key, Effect: Narrows}}
+	}
+	return []Change{{Op: Remove, Kind: Role, Value: key, Effect: Widens}}
 }
