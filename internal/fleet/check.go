@@ -7,7 +7,13 @@ import (
 )
 
 // Check finds dead rules, and whatever widens a selected role from outside the manifest.
+// It first removes the sandbox's placeholders that killed runs left, which it would take for the roles' files.
 func Check(ctx context.Context, f *Fleet) (*check.Report, error) {
+	for _, role := range f.Roles {
+		if role.Confine != nil {
+			f.sweepPlaceholdersOf(role)
+		}
+	}
 	p, err := currentPlan(ctx, f)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,8 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/state"
+	"fleet/internal/state/placeholders"
 	"fleet/internal/state/runs"
 )
 
@@ -47,6 +49,12 @@ type Run struct {
 	settings []byte
 	// checkoutInstructions is the value of that key at the last sync.
 	checkoutInstructions bool
+	// extras holds the files and servers of the last sync.
+	extras state.Extras
+	// requireVerified means that the role starts only on a build that its policy has passed on.
+	requireVerified bool
+	// placeholders is set for a confined run, whose sandbox puts empty files in the launch folder.
+	placeholders *placeholders.Watch
 	// id is set once the run is registered.
 	id string
 	// live is the run's registration. It is nil in a dry run, and for a run that could not be recorded.
@@ -69,6 +77,7 @@ type runStep func(context.Context) error
 func (r *Run) steps() []runStep {
 	return []runStep{
 		r.sortArguments,
+		r.sweepPlaceholders,
 		r.requireSynced,
 		r.findBuild,
 		r.requireOwnUser,
@@ -83,12 +92,15 @@ func (r *Run) steps() []runStep {
 		r.gatherInstructions,
 		r.applyLimits,
 		r.warnOfUnknownCommand,
-		r.warnIfUnverified,
+		r.checkVerified,
 		r.warnOfDialogs,
 		r.requireValidCommand,
 		r.watchStopMark,
 		// This stays last, so that a run which an earlier step refuses leaves no record.
+		// No later step refuses a run, so one that is refused leaves no record.
 		r.register,
+		r.labelTelemetry,
+		r.watchPlaceholders,
 	}
 }
 
@@ -101,6 +113,7 @@ func PrepareRun(ctx context.Context, f *Fleet, role *policy.Role, options RunOpt
 		options: options,
 		reader:  claude.NewReader(f.Options.ManagedDir),
 	}
+	run.SaveSettings = run.saveSettings
 	for _, step := range run.steps() {
 		if err := step(ctx); err != nil {
 			return nil, err

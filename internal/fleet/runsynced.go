@@ -52,6 +52,8 @@ func (r *Run) requireSynced(ctx context.Context) error {
 	r.Policy = planned.After.Policy
 	r.Hook = planned.After.Hook
 	r.site = planned.After.Site
+	r.requireVerified = planned.After.Run.RequireVerified
+	r.extras = record.Extras(r.Role.Dir)
 	r.checkoutInstructions = planned.After.Run.CheckoutInstructions
 	r.limits = planned.After.Run.Limits
 	return nil

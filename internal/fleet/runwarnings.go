@@ -2,28 +2,10 @@ package fleet
 
 import (
 	"context"
-	"slices"
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
-	"fleet/internal/state"
 )
-
-// warnIfUnverified warns unless the role's present policy has passed fleet verify on this build.
-func (r *Run) warnIfUnverified(context.Context) error {
-	name := r.Role.Name
-	verified := r.fleet.State().Verified().Builds(r.Role.Dir, state.IdentifyPolicy(r.Policy, r.Hook.Guard))
-	if slices.Contains(verified, r.Version) {
-		return nil
-	}
-	warning := diag.Errorf("%s has not passed fleet verify on Claude Code %s", name, r.Version)
-	if len(verified) > 0 {
-		last := verified[len(verified)-1]
-		warning = diag.Errorf("this is Claude Code %s, and %s last passed fleet verify on %s", r.Version, name, last)
-	}
-	r.Warnings = append(r.Warnings, warning.Hintf("run fleet verify %s", name))
-	return nil
-}
 
 // warnOfDialogs warns of what would make an interactive start wait for a person.
 func (r *Run) warnOfDialogs(context.Context) error {

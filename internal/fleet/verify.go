@@ -40,6 +40,11 @@ func (v *VerifyResult) Names(status verify.Status) (names []string) {
 // Verify asks a real build whether each selected role is locked down, and records the
 // passes. An error beside a result means that some check could not be made.
 func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error) {
+	// This is read first, so that a sync in the meantime cannot lend the pass to other files.
+	synced, err := f.State().ReadRecord()
+	if err != nil {
+		synced = &state.Record{} // The verdicts need no record, and a pass then counts for no files or servers.
+	}
 	all, err := probeRoles(ctx, f, o, func(p verify.Prober, role *policy.Role) (verify.Report, error) {
 		return p.Verify(ctx, role)
 	})
@@ -59,7 +64,7 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 		records = append(records, state.Verification{
 			Dir:     p.role.Dir,
 			Version: role.Version,
-			Policy:  state.IdentifyPolicy(p.role.Policy, p.role.GuardsMode()),
+			Policy:  state.IdentifyPolicy(p.role.Policy, p.role.GuardsMode()).With(synced.Extras(p.role.Dir)),
 			Passed:  role.Status == verify.Pass,
 		})
 	}

@@ -30,6 +30,16 @@ func IdentifyPolicy(p policy.Policy, guarded bool) PolicyID {
 	return PolicyID(hex.EncodeToString(sum[:16]))
 }
 
+// With returns the ID of a role that also has these files and servers. A role with neither keeps its ID.
+func (id PolicyID) With(extras Extras) PolicyID {
+	if len(extras.Files) == 0 && len(extras.Servers) == 0 {
+		return id
+	}
+	content := Extras{Files: extras.Files, Servers: extras.Servers}
+	sum := sha256.Sum256(jsonedit.Encode([]any{id, content}))
+	return PolicyID(hex.EncodeToString(sum[:16]))
+}
+
 // Verification is how one role fared in fleet verify.
 type Verification struct {
 	// Dir is the role's folder, and Version that of the Claude Code build.
@@ -62,8 +72,7 @@ func (v Verified) Builds(dir string, id PolicyID) (versions []string) {
 	return versions
 }
 
-// Verified reads the record. It takes a damaged file for an empty one, which costs
-// a warning from fleet run until the next verify.
+// Verified reads the record. It takes a damaged file for an empty one, in which no role has passed.
 func (d Dir) Verified() Verified {
 	format, _ := d.readFormat() // The record is read too, and reports a later format.
 	found, _ := d.place(verifiedName).Read(maxVerifiedSize)
