@@ -13,5 +13,9 @@ type RunPolicy struct {
 
 // RunPolicy returns what the manifest wants. A run must use what was last synced instead.
 func (r *Role) RunPolicy() RunPolicy {
-	return RunPolicy{CheckoutInstructions: r.CheckoutInstructions, Limits: r.Limits, RequireVerified: r.RequireVerified}
+	return RunPolicy{
+		CheckoutInstructions: r.CheckoutInstructions,
+		Limits:               r.Limits,
+		RequireVerified:      r.RequireVerified,
+	}
 }
