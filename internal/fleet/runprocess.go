@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"os"
 	"syscall"
 	"time"
 
@@ -49,6 +50,7 @@ func (r *Run) Start(ctx context.Context) (RunOutcome, error) {
 	r.releaseManifest()
 	status, ended := r.watch(ctx, child)
 	disconnect()
+	r.clearPlaceholders()
 	if ended != nil && status.Signaled() {
 		restoreTerminal()
 	}
@@ -78,7 +80,7 @@ func (r *Run) startChild(ctx context.Context) (child *supervise.Child, disconnec
 		return nil, nil, err
 	}
 	r.fleet.config.commit()
-	if child, err = supervise.Start(program, streams.input, streams.output); err != nil {
+	if child, err = supervise.Start(program, streams.input, streams.output, r.ErrorOutput(os.Stderr)); err != nil {
 		streams.disconnect()
 		return nil, nil, r.startError(err)
 	}

@@ -51,7 +51,7 @@ type Child struct {
 
 // Start starts a program with this process's standard error, and passes signals on to it. For the rest of this
 // process's life those signals do not end it. The executable must call [KeepIfAsked] first of all.
-func Start(program Program, stdin *os.File, stdout io.Writer) (*Child, error) {
+func Start(program Program, stdin *os.File, stdout, stderr io.Writer) (*Child, error) {
 	child := &Child{signals: make(chan os.Signal, 16), inherited: children()}
 	adoptOrphans()
 	signal.Notify(child.signals, passedSignals()...)
@@ -61,7 +61,7 @@ func Start(program Program, stdin *os.File, stdout io.Writer) (*Child, error) {
 	if child.witness, err = startWitness(); err != nil {
 		return nil, fmt.Errorf("cannot start %s to watch for signals: %w", shell, err)
 	}
-	if err := child.startKeeper(stdin, stdout); err != nil {
+	if err := child.startKeeper(stdin, stdout, stderr); err != nil {
 		child.witness.close()
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func Start(program Program, stdin *os.File, stdout io.Writer) (*Child, error) {
 	return child, nil
 }
 
-func (c *Child) startKeeper(stdin *os.File, stdout io.Writer) error {
+func (c *Child) startKeeper(stdin *os.File, stdout, stderr io.Writer) error {
 	executable, err := ownExecutable()
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (c *Child) startKeeper(stdin *os.File, stdout io.Writer) error {
 		Args:      []string{os.Args[0], keeperCommand, strconv.Itoa(ends[1])},
 		Stdin:     stdin,
 		Stdout:    stdout,
-		Stderr:    os.Stderr,
+		Stderr:    stderr,
 		WaitDelay: outputDelay,
 	}
 	if err := c.keeper.Start(); err != nil {

@@ -54,6 +54,9 @@ func (s *site) wantLockedIn(dir string) {
 		return
 	}
 	s.wantText(run.results[1].Heard, message)
+	if strings.Contains(run.stderr, "Ignoring") {
+		s.Errorf("the allows are in force, yet it said: %s", run.stderr)
+	}
 	heardSecret := run.last.Told(secretText) || strings.Contains(run.results[0].Heard, secretText)
 	if heardSecret || !run.last.Instructed(roleProfile) {
 		s.Errorf("in %s the agent heard the secret, or not its own instructions", dir)
