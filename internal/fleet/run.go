@@ -96,7 +96,6 @@ func (r *Run) steps() []runStep {
 		r.warnOfDialogs,
 		r.requireValidCommand,
 		r.watchStopMark,
-		// This stays last, so that a run which an earlier step refuses leaves no record.
 		// No later step refuses a run, so one that is refused leaves no record.
 		r.register,
 		r.labelTelemetry,
