@@ -3,8 +3,8 @@ package fleet
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"os"
+	"runtime/debug"
 	"syscall"
 	"time"
 
