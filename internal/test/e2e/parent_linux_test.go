@@ -146,7 +146,8 @@ func TestAStopAsksFirstAndThenKills(t *testing.T) {
 
 func TestARefusalCountsThoughTheClockSteppedBack(t *testing.T) {
 	t.Parallel()
-	const script = `printf '{"time":"2001-01-01T00:00:00Z","role":"docs","run":"%s","tool":"Bash"}\n' "$FLEET_RUN" >> "$log"
+	const script = `line='{"time":"2001-01-01T00:00:00Z","role":"docs","run":"%s","tool":"Bash"}\n'
+printf "$line" "$FLEET_RUN" >> "$log"
 touch -t 200101010000 "$log"`
 	s := newSite(t, probetest.Build{}, "")
 	s.installFakeBuild("2.1.300", "log="+state.Dir(s.top+"/fleet/.fleet").LogFile("docs")+"\n"+script)
