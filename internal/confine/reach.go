@@ -16,6 +16,8 @@ type Reach struct {
 	Domains []string `json:"domains"`
 	// Env holds the names and patterns of the caller's variables that commands get besides [KeptVariables].
 	Env []string `json:"env"`
+	// Toolchains names those whose installation commands read, and whose cache they write.
+	Toolchains []string `json:"toolchains,omitempty"`
 }
 
 // ReachOf returns the reach of a policy, or nil if it is not confined.
@@ -29,6 +31,8 @@ func ReachOf(p policy.Policy) *Reach {
 		Read:    list(policy.ConfineRead),
 		Domains: list(policy.ConfineDomains),
 		Env:     list(policy.ConfineEnv),
+
+		Toolchains: list(policy.ConfineToolchains),
 	}
 }
 
@@ -37,6 +41,9 @@ func (r *Reach) String() string {
 	text := "commands write " + strings.Join(append([]string{"the launch folder"}, r.Write...), ", ")
 	if len(r.Read) > 0 {
 		text += "; also read " + strings.Join(r.Read, ", ")
+	}
+	if len(r.Toolchains) > 0 {
+		text += "; use " + strings.Join(r.Toolchains, ", ")
 	}
 	if len(r.Env) > 0 {
 		text += "; inherit " + strings.Join(r.Env, ", ")

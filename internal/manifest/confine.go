@@ -106,6 +106,12 @@ func (r *reader) confineValue(n *yaml.Node, key policy.ConfineKey) string {
 		}
 		r.problem(n, "%q is not the name of a variable", value).
 			Hintf("write a name such as SHOP_URL, or a pattern such as 'SHOP_*'; a value goes under settings.env")
+	case key == policy.ConfineToolchains:
+		if slices.Contains(policy.Toolchains, value) {
+			return value
+		}
+		r.problem(n, "%q is not a toolchain that fleet knows", value).
+			Hintf("choose from %s, or list its folder under confine.read", strings.Join(policy.Toolchains, ", "))
 	default:
 		return r.confinePath(n, key, value)
 	}

@@ -15,10 +15,17 @@ const (
 	ConfineHideEnv ConfineKey = "hide_env"
 	// ConfineEnv names the caller's variables that commands keep. A * in a name stands for any text.
 	ConfineEnv ConfineKey = "env"
+	// ConfineToolchains holds names from [Toolchains].
+	ConfineToolchains ConfineKey = "toolchains"
 )
 
+// Toolchains holds the names that confine.toolchains takes.
+var Toolchains = []string{"go", "node", "python", "rust"}
+
 // ConfineKeys holds every list, in the order in which they are shown.
-var ConfineKeys = []ConfineKey{ConfineWrite, ConfineRead, ConfineHide, ConfineDomains, ConfineEnv, ConfineHideEnv}
+var ConfineKeys = []ConfineKey{
+	ConfineWrite, ConfineRead, ConfineHide, ConfineDomains, ConfineEnv, ConfineHideEnv, ConfineToolchains,
+}
 
 // Opens reports whether an item of the list lets commands do more.
 func (k ConfineKey) Opens() bool { return k != ConfineHide && k != ConfineHideEnv }
