@@ -48,6 +48,7 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkNamespaces,
 	checkExposedManifest,
 	checkConfinement,
+	checkReach,
 	checkLiteralSecrets,
 	checkInheritedSecrets,
 	checkUnownedKeys,
@@ -96,7 +97,7 @@ func (f Fleet) Check(ctx context.Context) (*Report, error) {
 		found.addRole(f.Roles[i], result)
 	}
 	if f.Whole {
-		for _, cause := range unlistedFolders(c, f.Plan) {
+		for _, cause := range slices.Concat(unlistedFolders(c, f.Plan), openCeiling(f.Manifest.Require)) {
 			found.addForFleet(cause, f.Manifest.Roles)
 		}
 	}

@@ -31,10 +31,11 @@ var (
 
 // Rules that allow more than they seem to.
 var (
-	RunsAnything = define("runs-anything", traits{severity: Warning})
-	DenyGap      = define("deny-gap", traits{severity: Warning})
-	EditsFleet   = define("edits-fleet", traits{severity: Warning})
-	WorktreeGap  = define("worktree-gap", traits{severity: Warning})
+	RunsAnything      = define("runs-anything", traits{severity: Warning})
+	CeilingUnconfined = define("ceiling-unconfined", traits{severity: Warning})
+	DenyGap           = define("deny-gap", traits{severity: Warning})
+	EditsFleet        = define("edits-fleet", traits{severity: Warning})
+	WorktreeGap       = define("worktree-gap", traits{severity: Warning})
 )
 
 // What files other than the manifest add to a role, or switch off.
@@ -57,6 +58,7 @@ var (
 	SandboxLoose   = define("sandbox-loose", traits{severity: Warning})
 	SandboxDeny    = define("sandbox-deny", traits{severity: Warning})
 	HiddenRead     = define("hidden-read", traits{severity: Warning})
+	DataCanLeave   = define("data-can-leave", traits{severity: Warning})
 	SecretInReach  = define("secret-in-reach", traits{severity: Warning})
 )
 

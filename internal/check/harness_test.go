@@ -44,6 +44,8 @@ type setup struct {
 	role, defaults string
 	// forbid holds rules, with commas between them.
 	forbid string
+	// require is YAML too: the keys of the ceiling, if there is one.
+	require string
 	// noSandbox makes a host that lacks the sandbox's programs.
 	noSandbox bool
 	// git makes the fleet a repository that ignores the generated files.
@@ -94,9 +96,13 @@ func (s setup) buildIn(t *testing.T, root string) fixture {
 	t.Helper()
 	f := newFixture(t, root)
 	f.put("bin/fleet-hook", "#!/bin/sh\nexec '"+probetest.Program(t, "fleet-hook")+"' \"$@\"\n")
+	ceiling := ""
+	if s.require != "" {
+		ceiling = "require: {" + s.require + "}\n"
+	}
 	f.put("fleet/manifest.yaml", "options: {hook: ROOT/bin/fleet-hook, managed_dir: ROOT/managed}\n"+
 		"defaults: {config_dir: ROOT/config, "+s.defaults+"}\n"+
-		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\nforbid: ["+s.forbid+"]\n")
+		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\nforbid: ["+s.forbid+"]\n"+ceiling)
 	if s.noSandbox {
 		f.path = f.root + "/bin"
 	}

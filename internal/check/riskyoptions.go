@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/rule"
 	"fleet/internal/rule/lint"
 )
@@ -12,6 +13,9 @@ import (
 func checkRiskyOptions(rc *roleChecker) {
 	for _, entry := range rc.role.Entries.Allow {
 		allow := entry.Value
+		if confine.Holds(rc.role.Policy, allow) {
+			continue
+		}
 		options := slices.DeleteFunc(lint.RiskyOptions(rc.rules, allow), func(option lint.RiskyOption) bool {
 			return option.InBuild && !reliesOnCommandDenies(rc)
 		})

@@ -3,6 +3,7 @@ package check
 import (
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -41,7 +42,7 @@ func checkAllow(rc *roleChecker, r rule.Rule, pos diag.Pos) {
 	}
 	if how := runsAnything(rc, r); how != "" {
 		rc.report(cause(RunsAnything, pos, "allow %s runs %s, so no deny holds", r, how).
-			hint("allow the scripts or subcommands that the role needs, each by name"))
+			hint("%s", runsAnythingHint(r)))
 	} else {
 		checkEvasion(rc, r, pos)
 	}
@@ -75,10 +76,18 @@ func reportFlaw(rc *roleChecker, r rule.Rule, list rule.List, pos diag.Pos) bool
 	return true
 }
 
-// runsAnything says how an allow would let the role run anything, or "" if it would not.
+func runsAnythingHint(r rule.Rule) string {
+	const byName = "allow the scripts or subcommands that the role needs, each by name"
+	if r.Tool() == "Bash" {
+		return "give the role confine: true, or " + byName
+	}
+	return byName
+}
+
+// runsAnything says how an allow would let the role run anything outside a sandbox, or "" if it would not.
 func runsAnything(rc *roleChecker, r rule.Rule) string {
 	switch runner := rc.rules.OpenRunner(r); {
-	case runner == "":
+	case runner == "", confine.Holds(rc.role.Policy, r):
 		return ""
 	case r.IsWholeTool():
 		return "any command"

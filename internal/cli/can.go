@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"fleet/internal/fleet"
 	"fleet/internal/rule"
@@ -27,16 +28,31 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 		width = columnWidth(width, match.Name)
 	}
 	for _, match := range result.Roles {
-		a.printf("%-*s  by %s, as in %s\n", width, match.Name, grantOf(match), match.Example)
+		line := "by " + grantOf(match) + ", as in " + match.Example.String()
+		if match.Confined {
+			line += "; " + confinementOf(match)
+		}
+		a.printf("%-*s  %s\n", width, match.Name, line)
 	}
 	for _, match := range result.Indirect {
-		a.printf("%-*s  indirectly, through %s\n", width, match.Name, grantOf(match))
+		a.printf("%-*s  indirectly, through %s; %s\n", width, match.Name, grantOf(match), confinementOf(match))
 	}
 	for _, name := range result.Unknown {
 		a.printf("%-*s  fleet cannot tell; ask fleet explain\n", width, name)
 	}
 	a.printf("%d can, %d indirectly, %d unknown.\n", len(result.Roles), len(result.Indirect), len(result.Unknown))
+	if len(result.Indirect) > 0 {
+		a.printf("In a role that gets there indirectly, a deny on a command only steers the agent.\n")
+	}
 	return nil
+}
+
+// confinementOf says what holds the code that a role runs.
+func confinementOf(match fleet.RoleMatch) string {
+	if !match.Confined {
+		return "not confined, so it may reach any host"
+	}
+	return "confined, and reaches " + cmp.Or(strings.Join(match.Hosts, ", "), "no host")
 }
 
 // grantOf names what lets a role make a call.

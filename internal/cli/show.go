@@ -10,6 +10,7 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 
 	"github.com/spf13/cobra"
 )
@@ -28,7 +29,8 @@ func showCommand(a *app) *cobra.Command {
 it came from, the message that a refusal carries, and what else grants it more.
 Values under env are not printed. ROLE may be a glob that matches one role.
 
-With --can, list the roles of every host that can make some call that RULE matches.`,
+With --can, list the roles of every host that can make some call that RULE matches,
+and apart from them the roles that can run code, which no rule binds.`,
 		Example: `  fleet show release
   fleet show --can 'Bash(git push *)'`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -91,6 +93,10 @@ type shownRole struct {
 	Servers     []shownItem `json:"servers,omitempty"`
 	// RunPolicy adds its own fields.
 	policy.RunPolicy
+	// RunsCode is an allow with which the role can run code that it or a stranger wrote, if it has one.
+	RunsCode rule.Rule `json:"runs_code,omitzero"`
+	// codeIsConfined means that such code runs in the sandbox.
+	codeIsConfined bool
 	// Reach is nil for a role that is not confined.
 	Reach *confine.Reach `json:"reach"`
 	// Variables holds the names and patterns of the caller's variables that confined commands get under run.
@@ -113,6 +119,7 @@ func showRole(role *policy.Role, outside []check.Finding) shownRole {
 		confinement = append(showItems([]policy.Entry[bool]{entries.Confine}, strconv.FormatBool),
 			showItems(entries.ConfineItems, policy.ConfineItem.String)...)
 	}
+	runsCode, _ := new(lint.CodeFinder).Find(role.Allow, role.Deny)
 	return shownRole{
 		Name: role.Name, Dir: role.Dir, User: role.User, ConfigDir: role.ConfigDir,
 		Hosts: orEmpty(role.Hosts), Retired: role.Retired, Message: role.Message,
@@ -127,6 +134,9 @@ func showRole(role *policy.Role, outside []check.Finding) shownRole {
 		Servers:   showItems(role.Servers, change.DescribeServer),
 		RunPolicy: role.RunPolicy(),
 		Outside:   findingsJSON(outside),
+
+		RunsCode:       runsCode,
+		codeIsConfined: confine.Holds(role.Policy, runsCode),
 	}
 }
 

@@ -25,6 +25,7 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 		printField(a, "confined", role.Reach.String())
 		printVariables(a, role.Variables)
 	}
+	printRunsCode(a, role)
 	if role.CheckoutInstructions {
 		printField(a, "checkout", "a run in another folder also gets that folder's own instructions")
 	}
@@ -43,6 +44,19 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 			a.printf("        accepted: %s\n", f.Reason)
 		}
 	}
+}
+
+// printRunsCode says what the denies on commands are worth in a role that can run code.
+func printRunsCode(a *app, role shownRole) {
+	if role.RunsCode.IsZero() {
+		return
+	}
+	holds := "That code is not confined."
+	if role.codeIsConfined {
+		holds = "The sandbox is what holds that code."
+	}
+	const steers = ", so a deny on a command only steers the agent.\n"
+	printField(a, "runs code", "through "+role.RunsCode.String()+steers+holds)
 }
 
 // printVariables lists the variables that confined commands inherit, a few to a line.

@@ -18,8 +18,8 @@ import (
 // CanResult lists the roles that can make some call that a rule matches. Programs rely on every field.
 type CanResult struct {
 	Roles []RoleMatch `json:"roles"`
-	// Indirect holds the roles that could get there only through a program that runs
-	// anything, or through another spelling of the command.
+	// Indirect holds the roles that could get there only by running code that they or a
+	// stranger wrote, or through another spelling of the command.
 	Indirect []RoleMatch `json:"indirect"`
 	// Unknown holds the roles for which the model cannot tell.
 	Unknown []string `json:"unknown"`
@@ -36,6 +36,9 @@ type RoleMatch struct {
 	Example rule.Call `json:"example,omitzero"`
 	// Sandbox means that the role's sandbox runs the command, with no allow.
 	Sandbox bool `json:"sandbox,omitempty"`
+	// Confined means that what the rule starts runs under confine. Hosts then holds all that it can reach.
+	Confined bool     `json:"confined"`
+	Hosts    []string `json:"hosts,omitzero"`
 }
 
 // Can asks the model about the roles of every host that match globs. It goes by the manifest, and needs no build.
@@ -53,25 +56,40 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		result.Warnings.Add(diag.Pos{}, "%s matches that command only with no more arguments", asked).
 			Hintf("to take those in, ask for %s", rule.ForPrefix(words...))
 	}
+	var code lint.CodeFinder
 	for _, role := range f.Manifest.Roles {
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
 			continue
 		}
 		found, bySandbox := askRole(query, role)
+		if found.Answer != rule.Yes && found.Indirect.IsZero() {
+			found.Indirect, _ = code.Find(role.Allow, role.Deny)
+		}
 		switch {
 		case found.Answer == rule.Yes && bySandbox:
 			result.Roles = append(result.Roles, RoleMatch{Name: role.Name, Example: found.Example, Sandbox: true})
 		case found.Answer == rule.Yes:
-			result.Roles = append(result.Roles, RoleMatch{Name: role.Name, Rule: found.By, Example: found.Example})
+			match := matchBy(role, found.By)
+			match.Example = found.Example
+			result.Roles = append(result.Roles, match)
 		case !found.Indirect.IsZero() && bySandbox:
 			result.Indirect = append(result.Indirect, RoleMatch{Name: role.Name, Sandbox: true})
 		case !found.Indirect.IsZero():
-			result.Indirect = append(result.Indirect, RoleMatch{Name: role.Name, Rule: found.Indirect})
+			result.Indirect = append(result.Indirect, matchBy(role, found.Indirect))
 		case found.Answer == rule.Unknown:
 			result.Unknown = append(result.Unknown, role.Name)
 		}
 	}
 	return result, context.Cause(ctx)
+}
+
+// matchBy returns the match of a role through one of its allows.
+func matchBy(role *policy.Role, allow rule.Rule) RoleMatch {
+	match := RoleMatch{Name: role.Name, Rule: allow, Confined: confine.Holds(role.Policy, allow)}
+	if match.Confined {
+		match.Hosts = confine.Hosts(role.Policy)
+	}
+	return match
 }
 
 // requireMatchable refuses a rule that can match no call, since "no role can" would then mislead.

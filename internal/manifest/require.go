@@ -34,7 +34,9 @@ type Require struct {
 	// file is the name of the top file.
 	file string
 	// layer is laid over every role's own.
-	layer  *layer
+	layer *layer
+	// bounds is AllowWithin with the origin of each rule.
+	bounds []ruleEntry
 	within *rule.Anywhere
 	// answers remembers what was said of each allow, since roles share most of theirs.
 	answers *parallel.Memo[rule.Rule, string]
@@ -49,7 +51,8 @@ func (r *reader) require(n *yaml.Node, profiles []string) Require {
 	if confinement := r.confine(fields["confine"], required.name); confinement.on.Value {
 		required.confine = confinement
 	}
-	allowWithin := policy.Values(r.rules(fields["allow_within"], "allow_within", required.name))
+	bounds := r.rules(fields["allow_within"], "allow_within", required.name)
+	allowWithin := policy.Values(bounds)
 	q := Require{
 		Guarded:     n != nil,
 		Bounded:     fields["allow_within"] != nil,
@@ -59,6 +62,7 @@ func (r *reader) require(n *yaml.Node, profiles []string) Require {
 		Limits:      limitsOf(r.limits(fields["limits"], required.name)),
 		file:        r.Name,
 		layer:       required,
+		bounds:      bounds,
 		within:      rule.NewAnywhere(allowWithin, nil, nil),
 		answers:     &parallel.Memo[rule.Rule, string]{},
 	}
@@ -71,6 +75,20 @@ func (r *reader) require(n *yaml.Node, profiles []string) Require {
 		q.TeamsMaySet = append(q.TeamsMaySet, r.openedKey(item, profiles))
 	}
 	return q
+}
+
+// UnconfinedShell returns the place of a rule of allow_within that admits any command, unless
+// the ceiling also confines every role.
+func (q Require) UnconfinedShell() (diag.Pos, bool) {
+	if q.Confine {
+		return diag.Pos{}, false
+	}
+	for _, bound := range q.bounds {
+		if bound.Value.Canonical() == rule.ForTool("Bash") {
+			return bound.Origin.Pos, true
+		}
+	}
+	return diag.Pos{}, false
 }
 
 // openedKey reads an entry of teams_may_set.
