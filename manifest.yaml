@@ -50,22 +50,21 @@ roles:
         - Bash(gh pr merge 12)
         - Write(notes.md)
 
-  # Writes code and runs it, so its commands run in a sandbox.
+  # Writes code and runs it, so it gets a sandbox, and any command inside it.
   - name: coder
     use: [commit]
     limits: {time: 30m, turns: 200, usd: 5, refusals: 25, concurrent: 4}
     confine:
-      write: [~/.cache/go-build]
-      read: [~/go/pkg/mod]
+      toolchains: [go]
     allow:
+      - Bash
       - Edit(/**)
-      - Bash(go build *)
-      - Bash(go test *)
     expect:
       allow:
         - Bash(go test ./...)
       deny:
-        - Bash(curl https://example.com)
+        - Bash(git push origin main)
+        - WebFetch(https://example.com)
 
   - name: docs
     use: [commit]

@@ -32,11 +32,17 @@ roles:
     # Quote a rule that holds ": " or " #".
     allow:
       - Bash(gh pr view *)
-    # A role that edits files and runs them, as tests do, needs a sandbox too.
-    # confine: true
     # Calls that `fleet check` puts to its model, and `fleet verify` to Claude Code.
     expect:
       allow:
         - Bash(git status)
       deny:
         - Bash(git push origin main)
+
+  # A role that runs code gets a sandbox, and any command inside it. There a deny on
+  # a command only steers the agent: the sandbox is what holds. It hides the home, and
+  # reaches no host. On Linux it needs bubblewrap and socat.
+  - name: coder
+    allow: [Bash, Edit(/**)]
+    # To use a toolchain from the home, write confine: {toolchains: [go, node, python, rust]}.
+    confine: true
