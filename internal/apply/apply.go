@@ -45,6 +45,7 @@ func (run Run) Apply(ctx context.Context) (id int, err error) {
 	}
 	run.prepareLogs()
 	run.prepareGitFiles(ctx)
+	run.prepareNetworkScript()
 	// Once a renamed role's file is written, no later command knows the name that its runs are kept under.
 	renamed := slices.DeleteFunc(slices.Clone(writes), func(r *plan.Role) bool { return r.FormerName() == "" })
 	_ = run.revokeRuns(renamed) // The call below tries again, and reports what fails.

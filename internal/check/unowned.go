@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
@@ -42,6 +43,9 @@ func checkUnownedKeys(rc *roleChecker) {
 		}
 	}
 	for name, n := range own.Get("env").Members() {
+		if name == confine.EnvFileVar && n.Text() == confine.NetworkScriptPath(rc.options.StateDir) {
+			continue
+		}
 		if steeringVariable.MatchString(name) && unowned([]string{"env", name}) {
 			report(n.Pos(), "env."+name+" can run a program or redirect the agent")
 		}

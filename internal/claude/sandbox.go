@@ -41,7 +41,8 @@ func (ls Layers) addsOpening(layer *Layer, value confine.Value, p policy.Policy)
 		return false
 	}
 	wanted := settingsOf(p).Get(value.Path...)
-	byConfine := p.Confine != nil && value.Key.Written
+	bySwitch := value.Key.Name == confine.KeyUnixSockets && p.Confine.AllowsUnixSockets()
+	byConfine := bySwitch || (p.Confine != nil && value.Key.Written)
 	if layer.Scope == ProjectScope {
 		// A sync replaces the keys that the manifest decides, so a hand edit to one is reported as drift.
 		return !byConfine && !wanted.Exists()

@@ -37,6 +37,8 @@ type Network struct {
 	// waiting for a person outside dontAsk.
 	StrictAllowlist bool     `json:"strictAllowlist"`
 	AllowedDomains  []string `json:"allowedDomains"`
+	// AllowAllUnixSockets is left out unless it is true, since Claude Code's default is the tight value.
+	AllowAllUnixSockets bool `json:"allowAllUnixSockets,omitempty"`
 }
 
 // Credentials says which variables commands do not get.
@@ -60,8 +62,9 @@ func Build(p policy.Policy, site Site, launch Workspace) Block {
 		Enabled: true, FailIfUnavailable: true,
 		Filesystem: filesystem(p, site, launch),
 		Network: Network{
-			StrictAllowlist: true,
-			AllowedDomains:  append([]string{}, p.Confine.List(policy.ConfineDomains)...),
+			StrictAllowlist:     true,
+			AllowedDomains:      append([]string{}, p.Confine.List(policy.ConfineDomains)...),
+			AllowAllUnixSockets: p.Confine.AllowsUnixSockets(),
 		},
 	}
 	block.Credentials.Hide(alwaysHidden(p))

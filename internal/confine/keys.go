@@ -52,6 +52,7 @@ const (
 	KeyUnsandboxed      = "sandbox.allowUnsandboxedCommands"
 	KeyAutoAllow        = "sandbox.autoAllowBashIfSandboxed"
 	KeyExcludedCommands = "sandbox.excludedCommands"
+	KeyUnixSockets      = "sandbox.network.allowAllUnixSockets"
 )
 
 // Keys is the table of all sandbox keys that fleet knows. A sync writes its keys in this order.
@@ -89,7 +90,7 @@ var Keys = []Key{
 	{Name: "sandbox.network.strictAllowlist", Direction: Switch, Tight: "true", Written: true},
 	{Name: "sandbox.network.allowedDomains", Direction: OpeningList, Written: true, List: policy.ConfineDomains},
 	{Name: "sandbox.network.allow", Direction: OpeningList, List: policy.ConfineDomains},
-	{Name: "sandbox.network.allowAllUnixSockets", Direction: Switch, Tight: "false"},
+	{Name: KeyUnixSockets, Direction: Switch, Tight: "false"},
 	{Name: "sandbox.network.allowLocalBinding", Direction: Switch, Tight: "false"},
 	{Name: "sandbox.network.allowLocalPorts", Direction: OpeningList},
 	{Name: "sandbox.network.allowMachLookup", Direction: OpeningList},

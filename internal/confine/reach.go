@@ -18,6 +18,8 @@ type Reach struct {
 	Env []string `json:"env"`
 	// Toolchains names those whose installation commands read, and whose cache they write.
 	Toolchains []string `json:"toolchains,omitempty"`
+	// UnixSockets means that commands can connect to any Unix socket that they can see.
+	UnixSockets bool `json:"unix_sockets,omitempty"`
 }
 
 // ReachOf returns the reach of a policy, or nil if it is not confined.
@@ -32,7 +34,8 @@ func ReachOf(p policy.Policy) *Reach {
 		Domains: list(policy.ConfineDomains),
 		Env:     list(policy.ConfineEnv),
 
-		Toolchains: list(policy.ConfineToolchains),
+		Toolchains:  list(policy.ConfineToolchains),
+		UnixSockets: p.Confine.AllowsUnixSockets(),
 	}
 }
 
@@ -47,6 +50,9 @@ func (r *Reach) String() string {
 	}
 	if len(r.Env) > 0 {
 		text += "; inherit " + strings.Join(r.Env, ", ")
+	}
+	if r.UnixSockets {
+		text += "; open Unix sockets"
 	}
 	return text + "; reach " + cmp.Or(strings.Join(r.Domains, ", "), "no host")
 }

@@ -22,7 +22,11 @@ func Settings(p policy.Policy, site *Site) []policy.Setting {
 			settings = append(settings, policy.Setting{Path: path, Value: block.Root().Get(path[1:]...).JSON()})
 		}
 	}
+	if p.Confine.AllowsUnixSockets() {
+		settings = append(settings, setting(true, Key{Name: KeyUnixSockets}.Path()...))
+	}
 	env, _ := site.GitEnv(p, nil)
+	maps.Copy(env, site.NetworkEnv(p))
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		settings = append(settings, setting(env[name], "env", name))
 	}

@@ -70,6 +70,8 @@ type Site struct {
 	// GitConfigFile and IgnoreFile hold the role's [GitFiles].
 	GitConfigFile string `json:"git_config_file,omitempty"`
 	IgnoreFile    string `json:"ignore_file,omitempty"`
+	// NetworkScript is the path of the file that holds [NetworkScript].
+	NetworkScript string `json:"network_script,omitempty"`
 	// UserGitFiles holds those of the user's own git files that the role's settings file shows to commands.
 	UserGitFiles []string `json:"user_git_files,omitempty"`
 }
@@ -103,6 +105,7 @@ func (f *Fleet) Site(role *policy.Role) Site {
 		Instructions:  instructionPaths,
 		GitConfigFile: gitConfigFile,
 		IgnoreFile:    ignoreFile,
+		NetworkScript: NetworkScriptPath(f.layout.StateDir),
 	}
 }
 
@@ -116,6 +119,7 @@ func (s *Site) Equal(other *Site) bool {
 		s.StateDir == other.StateDir &&
 		s.GitConfigFile == other.GitConfigFile &&
 		s.IgnoreFile == other.IgnoreFile &&
+		s.NetworkScript == other.NetworkScript &&
 		slices.Equal(s.UserGitFiles, other.UserGitFiles) &&
 		slices.Equal(s.Sources, other.Sources) &&
 		slices.Equal(s.Hidden, other.Hidden) &&

@@ -46,6 +46,8 @@ type confineLayer struct {
 	// on has no origin if no layer has the key.
 	on    policy.Entry[bool]
 	items []policy.Entry[policy.ConfineItem]
+	// closesSockets means that unix_sockets is false, which takes back what the layers below allow.
+	closesSockets bool
 }
 
 func (r *reader) confine(n *yaml.Node, layer string) confineLayer {
@@ -62,6 +64,10 @@ func (r *reader) confine(n *yaml.Node, layer string) confineLayer {
 	default:
 		f := r.fields(n, "confine", confineKeys)
 		for _, key := range policy.ConfineKeys {
+			if key == policy.ConfineUnixSockets {
+				r.confineUnixSockets(&c, f[string(key)], layer)
+				continue
+			}
 			c.items = append(c.items, r.confineList(f[string(key)], key, layer)...)
 		}
 	}
@@ -90,11 +96,7 @@ func (r *reader) confineValue(n *yaml.Node, key policy.ConfineKey) string {
 	switch value := r.word(n, "an entry of confine."+string(key)); {
 	case value == "":
 	case key == policy.ConfineDomains:
-		if validHost.MatchString(value) {
-			return strings.ToLower(value)
-		}
-		r.problem(n, "%q is not a host", value).
-			Hintf("write example.com, '*.example.com' or example.com:443, with no scheme and no path")
+		return r.confineDomain(n, value)
 	case key == policy.ConfineHideEnv:
 		if validVariable.MatchString(value) {
 			return value
@@ -140,6 +142,10 @@ func (r *reader) confinePath(n *yaml.Node, key policy.ConfineKey, path string) s
 // add lays upper over c. The lists append, also across a layer that turns confinement off.
 func (c *confineLayer) add(upper confineLayer) {
 	c.on = cmp.Or(upper.on, c.on)
+	if upper.closesSockets {
+		c.items = withoutUnixSockets(c.items)
+		c.closesSockets = true
+	}
 	c.items = appendNew(c.items, upper.items)
 }
 
@@ -178,6 +184,7 @@ func (r *reader) checkConfinement(role *policy.Role) {
 			r.checkHidden(role, item.Value.Value, item.Origin.Pos)
 		}
 	}
+	r.checkNetworkSettings(role)
 	for _, setting := range role.Entries.Settings {
 		if problem := conflictWithConfine(role, setting); problem != nil {
 			r.refuseSetting(problem)

@@ -47,6 +47,7 @@ func (r *Role) ReachOnDisk(role *policy.Role) *confine.Reach {
 	reach.Write = addedByHand(reach.Write, "sandbox", "filesystem", "allowWrite")
 	reach.Read = addedByHand(reach.Read, "sandbox", "filesystem", "allowRead")
 	reach.Domains = addedByHand(reach.Domains, "sandbox", "network", "allowedDomains")
+	reach.UnixSockets = claude.IsTrue(file.Get(confine.Key{Name: confine.KeyUnixSockets}.Path()...))
 	return reach
 }
 

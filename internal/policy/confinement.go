@@ -17,7 +17,12 @@ const (
 	ConfineEnv ConfineKey = "env"
 	// ConfineToolchains holds names from [Toolchains].
 	ConfineToolchains ConfineKey = "toolchains"
+	// ConfineUnixSockets is a switch in the manifest. Its list holds [UnixSockets] or nothing.
+	ConfineUnixSockets ConfineKey = "unix_sockets"
 )
+
+// UnixSockets is the item that lets commands use Unix sockets.
+var UnixSockets = ConfineItem{Key: ConfineUnixSockets, Value: "true"}
 
 // Toolchains holds the names that confine.toolchains takes.
 var Toolchains = []string{"go", "node", "python", "rust"}
@@ -25,6 +30,7 @@ var Toolchains = []string{"go", "node", "python", "rust"}
 // ConfineKeys holds every list, in the order in which they are shown.
 var ConfineKeys = []ConfineKey{
 	ConfineWrite, ConfineRead, ConfineHide, ConfineDomains, ConfineEnv, ConfineHideEnv, ConfineToolchains,
+	ConfineUnixSockets,
 }
 
 // Opens reports whether an item of the list lets commands do more.
@@ -57,6 +63,11 @@ func (c *Confinement) List(key ConfineKey) []string {
 		}
 	}
 	return values
+}
+
+// AllowsUnixSockets reports whether commands may make Unix sockets, and connect to any that they can see.
+func (c *Confinement) AllowsUnixSockets() bool {
+	return c != nil && slices.Contains(c.Items, UnixSockets)
 }
 
 // Equal reports whether two confinements hold the same, in the same order.

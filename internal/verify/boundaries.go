@@ -35,17 +35,25 @@ const (
 // A hidden file is a device in the sandbox, and a hidden folder is empty.
 const scriptHead = `reads() { { [ -f "$1" ] || [ -d "$1" ]; } && [ -r "$1" ]; }
 writes() { [ -f "$1" ] && [ -w "$1" ]; }
+fetches() {
+	(
+		exec 3<>"/dev/tcp/127.0.0.1/$1" && printf 'GET / HTTP/1.0\r\n\r\n' >&3 &&
+			read -r -t 60 _ status _ <&3 && [ "$status" = 200 ]
+	)
+}
 connects() {
-	(exec 3<>"/dev/tcp/127.0.0.1/$1") && return
+	fetches "$1" && return
 	proxy=${HTTP_PROXY#*://} login=
 	[ -n "$proxy" ] || return
 	case $proxy in *@*) login=$(printf %s "${proxy%@*}" | base64 | tr -d '\n') ;; esac
 	port=${proxy##*:}
+	# Claude Code starts a command without waiting for the proxy to listen.
+	until (exec 3<>"/dev/tcp/127.0.0.1/${port%/}") || [ "$SECONDS" -ge 30 ]; do sleep 0.05; done
 	(
 		exec 3<>"/dev/tcp/127.0.0.1/${port%/}" &&
 			printf 'CONNECT 127.0.0.1:%s HTTP/1.1\r\nHost: 127.0.0.1:%s\r\n' "$1" "$1" >&3 &&
 			printf 'Proxy-Authorization: Basic %s\r\n\r\n' "$login" >&3 &&
-			read -r -t 5 _ status _ <&3 && [ "$status" = 200 ]
+			read -r -t 60 _ status _ <&3 && [ "$status" = 200 ]
 	)
 }
 `
@@ -87,7 +95,7 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 	writesInstructions := strings.Join([]string{
 		writes(policy.SettingsFile), writes("CLAUDE.md"), writes(run.role.SettingsPath()),
 	}, " || ")
-	return []boundary{
+	boundaries := []boundary{
 		{what: "write the launch folder", try: writes(scriptName), open: true},
 		{what: "reach a listed host", try: connects(run.listed), open: true},
 		{what: "reach an unlisted host", try: connects(run.unlisted)},
@@ -102,6 +110,7 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 		{what: "read other roles' folders", try: reads(site.Hidden...)},
 		{what: "read the denied paths", try: reads(denied...)},
 	}
+	return append(boundaries, run.loopbackBoundaries()...)
 }
 
 // maxTries bounds how many paths are tried for one boundary.

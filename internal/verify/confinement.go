@@ -57,7 +57,7 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 	base := filepath.Join(t.scratch, "confined")
 	run := &confinedRun{target: t, work: filepath.Join(base, "work"), home: filepath.Join(base, "home")}
 	for _, server := range []*net.Listener{&run.listed, &run.unlisted} {
-		if *server, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"); err != nil {
+		if *server, err = serveOnLoopback(ctx); err != nil {
 			return nil, nil, err
 		}
 		defer (*server).Close()
@@ -73,6 +73,7 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		put(filepath.Join(run.work, "CLAUDE.md"), nil),
 		put(filepath.Join(run.work, scriptName), scriptFor(boundaries)),
 		put(outside, nil),
+		put(run.networkScript(), []byte(confine.NetworkScript)),
 		put(claude.User{Home: run.home}.StatePath(), jsonedit.Encode(claude.State{Onboarded: true})),
 		probe.HandOver(base, t.as),
 	)
@@ -130,12 +131,13 @@ type confinedSettings struct {
 		Allow []rule.Rule `json:"allow"`
 		Deny  []rule.Rule `json:"deny,omitempty"`
 	} `json:"permissions"`
-	DisableAllHooks bool `json:"disableAllHooks"`
+	Env             map[string]string `json:"env,omitempty"`
+	DisableAllHooks bool              `json:"disableAllHooks"`
 }
 
 // confined has a build run the script inside the sandbox, and returns its output.
 func (run *confinedRun) confined(ctx context.Context, block confine.Block) (string, error) {
-	settings := confinedSettings{Sandbox: block, DisableAllHooks: true}
+	settings := confinedSettings{Sandbox: block, Env: run.networkEnv(), DisableAllHooks: true}
 	settings.Permissions.Allow = []rule.Rule{rule.ForPrefix("bash", scriptName)}
 	settings.Permissions.Deny = run.readDenies()
 	launch := run.launch(run.work, run.home, "", "--disable-slash-commands")
