@@ -66,9 +66,6 @@ func endChild(child *supervise.Child, exited <-chan syscall.WaitStatus) syscall.
 
 // watchRequests is the watcher through which a stop or a sync ends the run.
 func (r *Run) watchRequests(ctx context.Context) (runs.Ending, bool) {
-	if r.live == nil {
-		return runs.Ending{}, false
-	}
 	ticker := time.NewTicker(requestPoll)
 	defer ticker.Stop()
 	for {
@@ -77,19 +74,25 @@ func (r *Run) watchRequests(ctx context.Context) (runs.Ending, bool) {
 			return runs.Ending{}, false
 		case <-ticker.C:
 		}
-		if ending, isRequested := r.live.EndRequested(); isRequested {
+		if ending, isRequested := r.endRequested(); isRequested {
 			return ending, true
 		}
 	}
 }
 
+// endRequested reports whether the run has been asked to end. No request reaches a run that could not be recorded.
+func (r *Run) endRequested() (runs.Ending, bool) {
+	if r.live == nil {
+		return runs.Ending{}, false
+	}
+	return r.live.EndRequested()
+}
+
 // explain returns why a run ended that no watcher ended, or nil if fleet had no part in it.
 func (r *Run) explain(ctx context.Context, exitCode int) *runs.Ending {
 	// The hook may have seen a request first, and then Claude Code exits 0.
-	if r.live != nil {
-		if ending, isRequested := r.live.EndRequested(); isRequested {
-			return &ending
-		}
+	if ending, isRequested := r.endRequested(); isRequested {
+		return &ending
 	}
 	for _, explainer := range r.explainers {
 		if ending, found := explainer(ctx, exitCode); found {

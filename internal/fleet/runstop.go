@@ -31,7 +31,7 @@ func (r *Run) awaitStopMark(ctx context.Context) (runs.Ending, bool) {
 			continue
 		}
 		// A request also says who stopped the role.
-		if ending, requested := r.live.EndRequested(); requested {
+		if ending, isRequested := r.endRequested(); isRequested {
 			return ending, true
 		}
 		return runs.Ending{Outcome: runs.Stopped, Reason: "the role was stopped"}, true
