@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"fleet/internal/diag"
@@ -45,8 +46,12 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 	if err != nil {
 		synced = &state.Record{} // The verdicts need no record, and a pass then counts for no files or servers.
 	}
-	all, err := probeRoles(ctx, f, o, func(p verify.Prober, role *policy.Role) (verify.Report, error) {
-		return p.Verify(ctx, role)
+	policyOf := func(role *policy.Role) state.PolicyID {
+		return state.IdentifyPolicy(role.Policy, role.GuardsMode()).With(synced.Extras(role.Dir))
+	}
+	passes := f.State().Verified()
+	all, err := probeRoles(ctx, f, o, func(p verify.Prober, role *policy.Role) (judgedRole, error) {
+		return judgeRole(ctx, p, role, passes.Builds(role.Dir, policyOf(role)))
 	})
 	if err != nil {
 		return nil, err
@@ -54,7 +59,7 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 	result := &VerifyResult{Warnings: f.stopWarningsFor(f.Roles)}
 	var records []state.Verification
 	for _, p := range all {
-		role := VerifiedRole{Name: p.role.Name, Status: p.result.Status(), Report: p.result}
+		role := VerifiedRole{Name: p.role.Name, Status: p.result.report.Status(), Report: p.result.report}
 		if p.err != nil {
 			role.Status = verify.Unknown
 			role.Error = p.err.Error()
@@ -64,9 +69,13 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 		records = append(records, state.Verification{
 			Dir:     p.role.Dir,
 			Version: role.Version,
-			Policy:  state.IdentifyPolicy(p.role.Policy, p.role.GuardsMode()).With(synced.Extras(p.role.Dir)),
-			Passed:  role.Status == verify.Pass,
+			Policy:  policyOf(p.role),
+			Passed:  role.Status == verify.Pass || p.result.stillPassesAsRun,
 		})
+		if p.result.stillPassesAsRun {
+			result.Warnings.Add(diag.Pos{}, "%s still passes as fleet run starts it, so it keeps its pass", role.Name).
+				Hintf("if only fleet run starts it, use fleet verify --as-run")
+		}
 	}
 	if result.Version != "" {
 		// The verdicts stand without the record, so its failure is only a warning.
@@ -81,6 +90,30 @@ func Verify(ctx context.Context, f *Fleet, o ProbeOptions) (*VerifyResult, error
 		return result, diag.Errorf("not every check could be made for %s", diag.Names(names))
 	}
 	return result, nil
+}
+
+// judgedRole is what a build said of one role.
+type judgedRole struct {
+	report verify.Report
+	// stillPassesAsRun means that the role failed only for a plain start, which its pass does not have to cover.
+	stillPassesAsRun bool
+}
+
+// judgeRole verifies a role that has passed on some builds. Under require.verified a lost pass halts the role's runs,
+// so a failure for a plain start, as in an untrusted folder, is followed by a look at the role as run starts it.
+func judgeRole(ctx context.Context, prober verify.Prober, role *policy.Role, passedOn []string) (judgedRole, error) {
+	report, err := prober.Verify(ctx, role)
+	judged := judgedRole{report: report}
+	if err != nil || report.Status() == verify.Pass {
+		return judged, err
+	}
+	isPlainStart := !prober.AsRun && prober.Dir == ""
+	if isPlainStart && role.RequireVerified && slices.Contains(passedOn, report.Version) {
+		prober.AsRun = true
+		asRun, err := prober.Verify(ctx, role)
+		judged.stillPassesAsRun = err == nil && asRun.Status() == verify.Pass
+	}
+	return judged, nil
 }
 
 func recordVerified(ctx context.Context, dir state.Dir, records []state.Verification) error {

@@ -28,6 +28,7 @@ func TestRequireVerifiedStartsOnlyAPolicyAndABuildThatPassed(t *testing.T) {
 		s.put("home/.claude/settings.json", `{"permissions": {"allow": ["Bash"]}}`)
 		s.put("fleet/roles/docs/.claude/settings.local.json", `{"disableAllHooks": true}`)
 		s.fleet(0, "verify", "--as-run")
+		s.wantText(s.fleet(1, "verify").stderr, "keeps its pass")
 		run := s.play(s.command("run", "docs", "--", "-p", "Work."), probe.Bash("mkdir made"))
 		if run.code != 0 || !s.exists(s.dir+"/made") {
 			t.Errorf("after a pass: exit %d, %+v\n%s", run.code, run.results, run.stderr)
@@ -39,6 +40,14 @@ func TestRequireVerifiedStartsOnlyAPolicyAndABuildThatPassed(t *testing.T) {
 		s.edit(", Bash(git tag *)", "")
 		s.fleet(0, "sync")
 		s.fleet(0, "run", "docs", "--json")
+
+		// What opens a run too takes the pass back.
+		const settings = "fleet/roles/docs/.claude/settings.json"
+		synced := s.read(settings)
+		s.put(settings, strings.Replace(synced, "Bash(mkdir made)", "Bash", 1))
+		s.fleet(1, "verify")
+		s.put(settings, synced)
+		s.wantText(s.fleet(2, "run", "docs", "--json").stderr, notVerified)
 
 		s.installFakeBuild("2.1.999", "exit 0")
 		s.wantText(s.fleet(2, "run", "docs", "--json").stderr, notVerified, "2.1.999")
