@@ -112,3 +112,18 @@ func TestAUserWhoCannotWriteTheStateStillStopsItsOwnRole(t *testing.T) {
 	}
 	requireSays(t, string(output), "1 stopped", "the state does not mark r000", "missing from the history")
 }
+
+func TestAUserWhoCanReadNeitherManifestNorRecordStillEndsItsOwnRuns(t *testing.T) {
+	t.Parallel()
+	s := sharedScratch(t)
+	s.installPrograms()
+	s.fleet(0, "sync")
+	live := s.beginRun("r000", "one")
+	s.mustAs(0, fmt.Sprintf("chmod 600 manifest.yaml; chown -R %d .fleet/log/r000", ann))
+	s.mustAs(ann, "./fleet stop r000 >roles/r000/output 2>&1 || test $? = 2")
+	output, err := os.ReadFile(filepath.Join(s.role(0), "output"))
+	if _, requested := live.EndRequested(); err != nil || !requested {
+		t.Errorf("the run was not asked to end: %v", err)
+	}
+	requireSays(t, string(output), "reaches only what fleet run started", "as the user who syncs")
+}
