@@ -95,8 +95,8 @@ func (r *Run) releaseManifest() {
 
 func (r *Run) startError(err error) error {
 	problem := diag.Errorf("cannot start %s: %w", r.Program, err)
-	if errors.Is(err, syscall.E2BIG) && !r.Trusted {
-		return problem.Hintf("run fleet trust %s, so that its rules need not go on the command line", r.Role.Name)
+	if errors.Is(err, syscall.E2BIG) {
+		return problem.Hintf("the arguments and variables are too long together; send a long prompt on stdin")
 	}
 	return problem
 }
