@@ -1,8 +1,11 @@
 package e2e_test
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -34,9 +37,11 @@ func (l limitedRun) play(t *testing.T, build probetest.Build) (usd float64) {
 	cmd.Stderr = &stderr
 	stdout, _ := cmd.Output() // The exit code is checked below.
 
-	wantCode, wantOutcome := 0, runs.Done
+	wantCode := 0
+	wantOutcome := runs.Done
 	if l.reached != "" {
-		wantCode, wantOutcome = 4, runs.Limit
+		wantCode = 4
+		wantOutcome = runs.Limit
 		s.wantText(stderr.String(), "reached limits."+l.reached)
 	}
 	record := s.onlyRun()
@@ -104,5 +109,50 @@ func TestARunWithinItsLimitsIsUntouchedAndOneOverItsBudgetEnds(t *testing.T) {
 		if spent := run.play(t, build); spent > 2*usd {
 			t.Errorf("the run spent %v under %s", spent, budget)
 		}
+	})
+}
+
+func TestTurnsCountOverAllThePromptsOfARun(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newLockedSite(t, build, "limits: {turns: 3, time: 5m}")
+		cmd := s.command("run", "docs", "--", "-p", "--verbose")
+		cmd.Args = append(cmd.Args, "--input-format=stream-json", "--output-format=stream-json")
+		cmd.Env = append(cmd.Env, probetest.StartModel(t).Environment(s.home, s.tmp)...)
+		stdin, inErr := cmd.StdinPipe()
+		stdout, outErr := cmd.StdoutPipe()
+		s.must(errors.Join(inErr, outErr, cmd.Start()))
+		// Each prompt takes one turn, so the build's own flag never ends one.
+		const prompt = `{"type":"user","message":{"role":"user","content":"Go"}}`
+		fmt.Fprintln(stdin, prompt)
+		answers := 0
+		for lines := bufio.NewScanner(stdout); lines.Scan(); {
+			if !strings.Contains(lines.Text(), `"type":"result"`) {
+				continue
+			}
+			answers++
+			if answers <= 3 {
+				fmt.Fprintln(stdin, prompt)
+			}
+		}
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 4 || answers < 3 {
+			t.Errorf("got %v after %d answers", err, answers)
+		}
+		s.wantText(s.onlyRun().Reason, "limits.turns: 3")
+	})
+}
+
+func TestALimitHoldsThroughTheShimAndItsRecordHoldsNoPrompt(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newLockedSite(t, build, "limits: {turns: 2}")
+		shim := s.put("claude-docs", s.fleet(0, "shim", "docs").stdout)
+		cmd := exec.CommandContext(t.Context(), shim, "-p", "planted-prompt", "--max-turns", "99")
+		cmd.Dir = s.dir
+		run := s.play(cmd, slices.Repeat([]probe.ToolUse{probe.Bash("mkdir a")}, 20)...)
+		if record := s.onlyRun(); run.code != 4 || record.Outcome != runs.Limit || record.Calls != 2 {
+			t.Errorf("got exit %d and %+v\n%s", run.code, record, run.stderr)
+		}
+		probetest.Shell(t, s.top, "grep -rq planted-prompt home && ! grep -r planted-prompt fleet/.fleet")
 	})
 }
