@@ -52,7 +52,7 @@ func ShowRun(ctx context.Context, c Config, globs []string, id string) (*RunDeta
 	byRun, warnings := refusalsByRun(ctx, dir, record.Role, id)
 	refusals := byRun[id]
 	if record.Ended == nil {
-		record.Usage = unrecordedUsage(record, found, refusals)
+		record.Usage = unrecordedUsage(found, refusals)
 	}
 	if found.skipped != nil {
 		warnings = append(warnings, found.skipped)

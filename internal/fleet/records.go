@@ -36,9 +36,7 @@ func ListRuns(ctx context.Context, c Config, globs []string, since time.Time) (*
 		if err != nil {
 			noteUnreadRuns(&list.Failures, role, err)
 		}
-		records = slices.DeleteFunc(records, func(r runs.Record) bool {
-			return r.Outcome != runs.Running && r.LastSeen().Before(since)
-		})
+		records = slices.DeleteFunc(records, func(r runs.Record) bool { return r.EndedBefore(since) })
 		addUnrecordedUsage(ctx, dir, role, records)
 		list.Runs = append(list.Runs, records...)
 	}
@@ -91,16 +89,15 @@ func addUnrecordedUsage(ctx context.Context, dir state.Dir, role string, records
 			// The list counts what can be read, and fleet runs --run says what cannot.
 			refusals, _ = refusalsByRun(ctx, dir, role, "")
 		}
-		records[i].Usage = unrecordedUsage(record, readConversations(ctx, dir, record), refusals[record.ID])
+		records[i].Usage = unrecordedUsage(readConversations(ctx, dir, record), refusals[record.ID])
 	}
 }
 
-// unrecordedUsage returns the usage of a run that is running or lost.
-func unrecordedUsage(record runs.Record, found conversations, refusals []denylog.Entry) runs.Usage {
+// unrecordedUsage returns the usage of a run that is running or lost. It has no cost, because a total in
+// the transcript may be out of date, or that of a later run which resumed the conversation.
+func unrecordedUsage(found conversations, refusals []denylog.Entry) runs.Usage {
 	usage := found.usage(refusals)
-	if record.Outcome == runs.Running {
-		usage.CostUSD = nil
-	}
+	usage.CostUSD = nil
 	return usage
 }
 

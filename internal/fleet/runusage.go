@@ -51,7 +51,7 @@ func readConversations(ctx context.Context, dir state.Dir, run runs.Record) conv
 	for _, path := range paths {
 		found.last = transcript.Locate(path)
 		_ = reader.ReadSession(ctx, found.last) // It fails only when ctx ends, which the caller sees.
-		usd, known := reader.Cost(ctx, found.last)
+		usd, known := reader.Cost(ctx, found.last, run.Started)
 		total += usd
 		allKnown = allKnown && known
 	}

@@ -61,6 +61,24 @@ type Record struct {
 	ExitCode *int       `json:"exit_code"`
 	Usage
 	Actions []Action `json:"actions"`
+
+	// foundLost is when a lost run was recorded as that. It is zero until then.
+	foundLost time.Time
+}
+
+// storedRecord is the content of a record's file.
+type storedRecord struct {
+	Record
+	FoundLost time.Time `json:"found_lost,omitzero"`
+}
+
+// EndedBefore reports whether the run is known to have been over before a time.
+// A lost run may have gone on until the next run of its role found it so.
+func (r Record) EndedBefore(when time.Time) bool {
+	if r.Ended != nil {
+		return r.Ended.Before(when)
+	}
+	return !r.foundLost.IsZero() && r.foundLost.Before(when)
 }
 
 // LastSeen returns when the run ended or, if that is not known, when it started.
@@ -105,7 +123,8 @@ func (f Folder) recordOf(id string, run *registration, outcome Outcome) Record {
 }
 
 func (f Folder) writeRecord(record Record) error {
-	return f.place(recordsFolder, record.ID+fileSuffix).Write(jsonedit.Encode(record), 0o600)
+	stored := storedRecord{Record: record, FoundLost: record.foundLost}
+	return f.place(recordsFolder, record.ID+fileSuffix).Write(jsonedit.Encode(stored), 0o600)
 }
 
 // recordLost replaces the file of a run that is not alive with a record.
@@ -116,7 +135,9 @@ func (f Folder) recordLost(file liveFile) {
 	// A run writes its record before it lets go of its lock, so a missing one will never come.
 	_, err := os.Lstat(f.place(recordsFolder, file.id+fileSuffix).Path())
 	if err != nil && file.mayBeLost() {
-		if f.writeRecord(f.recordOf(file.id, file.run, Lost)) != nil {
+		record := f.recordOf(file.id, file.run, Lost)
+		record.foundLost = time.Now().UTC()
+		if f.writeRecord(record) != nil {
 			return
 		}
 		// Records are ordered by the times of their files, and this run did not end just now.
@@ -144,9 +165,12 @@ func (f Folder) readRecord(id string) (record Record, found bool, err error) {
 	if err != nil || !content.Exists {
 		return Record{}, false, err
 	}
-	if json.Unmarshal(content.Data, &record) != nil || record.Outcome == "" {
+	var stored storedRecord
+	if json.Unmarshal(content.Data, &stored) != nil || stored.Outcome == "" {
 		return Record{}, false, fmt.Errorf("%s is not the record of a run", place.Path())
 	}
+	record = stored.Record
+	record.foundLost = stored.FoundLost
 	// The role's user writes the file, and may not speak for another run or role.
 	record.ID = id
 	record.Role = f.role

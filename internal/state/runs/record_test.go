@@ -63,6 +63,29 @@ func TestALostRunThatIsRecordedLateIsNotTheLast(t *testing.T) {
 	}
 }
 
+func TestALostRunMayHaveLastedUntilItWasFound(t *testing.T) {
+	folder := runs.Of(state.Dir(t.TempDir()), "a")
+	finish(t, begin(t, folder, runs.Start{ID: "finished"}))
+	leaveLostRun(t, folder, "killed")
+	endedBefore := func(when time.Time) bool {
+		record, err := folder.Find("killed")
+		if err != nil || record == nil {
+			t.Fatalf("got %+v, %v", record, err)
+		}
+		return record.EndedBefore(when)
+	}
+	earlier := time.Now().Add(-time.Minute)
+	later := time.Now().Add(time.Hour)
+	if endedBefore(later) {
+		t.Error("it has an end before any run has found it")
+	}
+	begin(t, folder, runs.Start{ID: "next"}).Abandon()
+	if endedBefore(earlier) || !endedBefore(later) {
+		t.Errorf("it ended before a minute ago: %t, and within an hour: %t",
+			endedBefore(earlier), endedBefore(later))
+	}
+}
+
 func TestOnlyAsManyRunsBeginAsTheLimitAllows(t *testing.T) {
 	folder := runs.Of(state.Dir(t.TempDir()), "a")
 	results := make(chan *runs.Live)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"math"
 	"os/exec"
 	"testing"
 
@@ -79,5 +80,30 @@ func TestARealRunThatWasKilledShowsItsCallsAndStoresNoAllowedOne(t *testing.T) {
 		s.wantText(shown, record.Session+".jsonl")
 		s.wantText(s.fleet(1, "log", "--run", record.ID, "--exit-code").stdout, "mkdir refused")
 		probetest.Shell(t, s.top, "grep -rq refused fleet/.fleet/log && ! grep -r dummy-secret fleet/.fleet/log")
+	})
+}
+
+func TestAResumedRunCostsOnlyWhatItAdded(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newLockedSite(t, build, "")
+		costOf := func(flags ...string) *float64 {
+			s.play(s.command(append([]string{"run", "docs", "--", "-p", "Go"}, flags...)...))
+			var list fleet.RunList
+			s.decode(&list, "runs")
+			return list.Runs[0].CostUSD
+		}
+		first := costOf()
+		resumed := costOf("--continue")
+		if first == nil || resumed == nil {
+			t.Fatalf("a cost is missing: %v, %v", first, resumed)
+		}
+		// The scripted model charges the same for each answer.
+		if *first == 0 || math.Abs(*resumed-*first) > 1e-9 {
+			t.Errorf("the first run cost %v, and the second %v", *first, *resumed)
+		}
+		if forked := costOf("--continue", "--fork-session"); forked != nil {
+			t.Errorf("a fork, whose earlier cost is not in its transcript, cost %v", *forked)
+		}
 	})
 }
