@@ -10,6 +10,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/manifest"
+	"fleet/internal/policy"
 	"fleet/internal/suggest"
 )
 
@@ -33,6 +34,7 @@ func (c *callFlags) options(a *app) (fleet.CallOptions, error) {
 type suggestFlags struct {
 	callFlags
 	write, json bool
+	domains     []string
 }
 
 func suggestCommand(a *app) *cobra.Command {
@@ -42,7 +44,10 @@ func suggestCommand(a *app) *cobra.Command {
 		Short: "Draft the rules that a role's real calls need",
 		Long: `Read each role's log and transcripts, and list the rules that its calls need, the
 allows that no call used, and the calls that no safe rule solves. A model chose
-those calls, so read every rule. --write never syncs. ROLE may be a glob.`,
+those calls, so read every rule. --write never syncs. ROLE may be a glob.
+
+A confined role whose commands do not converge is offered Bash, and what its
+sandbox lacked. --write adds a refused host only if --domain names it.`,
 		Example: `  fleet suggest coder --since 7d
   fleet suggest coder --transcripts ~/.claude/projects/-home-me-app --write`,
 		ValidArgsFunction: a.completeRoles,
@@ -52,11 +57,15 @@ those calls, so read every rule. --write never syncs. ROLE may be a glob.`,
 	}
 	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "add the rules to the manifest, each with a why")
+	cmd.Flags().StringArrayVar(&flags.domains, "domain", nil, "with --write, also add the drafted `HOST`")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	return cmd
 }
 
 func runSuggest(ctx context.Context, a *app, globs []string, flags suggestFlags) error {
+	if len(flags.domains) > 0 && !flags.write {
+		return diag.Errorf("--domain does nothing without --write").Hintf("add --write")
+	}
 	options, err := flags.options(a)
 	if err != nil {
 		return err
@@ -80,7 +89,7 @@ func runSuggest(ctx context.Context, a *app, globs []string, flags suggestFlags)
 	if err != nil || !flags.write {
 		return err
 	}
-	written, err := fleet.WriteSuggestions(f, result)
+	written, err := fleet.WriteSuggestions(f, result, flags.domains)
 	if len(written) > 0 {
 		a.notef("Added the rules to %s. Next: read fleet diff --replay, then fleet sync.", diag.Names(written))
 	} else if err == nil {
@@ -117,6 +126,7 @@ func printSuggestions(a *app, role fleet.SuggestedRole) {
 	if role.NeedsConfine {
 		a.printf("  With these it can run code that it wrote, which no deny binds. Give it confine: true.\n")
 	}
+	printSandboxAdvice(a, role)
 	printUnsolved(a, role.Unsolved)
 	switch {
 	case !role.UnusedKnown:
@@ -127,6 +137,37 @@ func printSuggestions(a *app, role fleet.SuggestedRole) {
 			a.printf("    %s\n", r)
 		}
 	}
+}
+
+// printSandboxAdvice prints what would hold a confined role's commands, and what its sandbox lacked.
+func printSandboxAdvice(a *app, role fleet.SuggestedRole) {
+	if role.Sandbox != nil {
+		a.printf("  No list would keep up with its commands. With Bash any command runs, held by the sandbox alone:\n")
+		a.printf("    %s\n", role.Sandbox)
+		a.printf("    a deny on a command only steers the agent\n")
+	}
+	if role.BashWithheld != "" {
+		a.printf("  No list will keep up with its commands, but Bash is not offered, since %s.\n", role.BashWithheld)
+	}
+	var key policy.ConfineKey
+	for _, opening := range role.Confine {
+		if opening.Key != key {
+			key = opening.Key
+			a.printf("  %s:\n", openingHeading(opening))
+		}
+		a.printf("    - %s  # %s\n", manifest.Scalar(opening.Value), diag.Count(opening.Calls, "call"))
+	}
+}
+
+func openingHeading(opening suggest.Opening) string {
+	lacked := "Its sandbox lacked these under confine." + string(opening.Key)
+	switch {
+	case opening.Withheld != "":
+		return lacked + ". They are not offered, since " + opening.Withheld
+	case opening.Key == policy.ConfineDomains:
+		return lacked + ". Any command could send data there, so --write adds one only with --domain HOST"
+	}
+	return lacked
 }
 
 // printUnsolved prints each obstacle once, with the most frequent of its calls.

@@ -3,9 +3,11 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"fleet/internal/check"
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -30,6 +32,13 @@ type SuggestedRole struct {
 	UnusedKnown bool `json:"unused_known"`
 	// NeedsConfine means that with the rules added the role could run code that it wrote, outside any sandbox.
 	NeedsConfine bool `json:"needs_confine,omitempty"`
+	// Sandbox is what holds the role's commands if it is offered Bash, and is nil otherwise.
+	Sandbox *confine.Reach `json:"sandbox,omitempty"`
+}
+
+// why returns the reason that is written beside an entry which some calls needed.
+func (r SuggestedRole) why(calls int) string {
+	return fmt.Sprintf("fleet suggest saw %s that needed it, %s.", diag.Count(calls, "call"), r.Period)
 }
 
 // Suggest finds the rules that each selected role's recorded calls need, and the allows that none used.
@@ -43,7 +52,12 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 		if err != nil {
 			return nil, err
 		}
-		report, err := suggester.Report(ctx)
+		var report *suggest.Report
+		if role.Confine == nil {
+			report, err = suggester.Report(ctx)
+		} else {
+			report, err = suggester.ConfinedReport(ctx, f.sandboxOf(trial, role))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -51,26 +65,21 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 		if !known {
 			report.Unused = []rule.Rule{}
 		}
-		result.Roles = append(result.Roles, SuggestedRole{
+		suggested := SuggestedRole{
 			Name:         role.Name,
 			Report:       report,
 			Period:       period,
 			UnusedKnown:  known,
-			NeedsConfine: len(report.Add) > 0 && trial.WouldBeUnconfined(role, suggestedAllows(report)),
-		})
+			NeedsConfine: len(report.Add) > 0 && trial.WouldBeUnconfined(role, report.Allows()),
+		}
+		if slices.Contains(report.Allows(), suggest.AnyCommand) {
+			suggested.Sandbox = confine.ReachOf(role.Policy)
+		}
+		result.Roles = append(result.Roles, suggested)
 	}
 	result.Warnings = calls.Warnings()
 	result.fromOthers = len(o.Transcripts) > 0
 	return result, nil
-}
-
-// suggestedAllows returns the allows that a report suggests.
-func suggestedAllows(report *suggest.Report) []rule.Rule {
-	allows := make([]rule.Rule, len(report.Add))
-	for i, suggestion := range report.Add {
-		allows[i] = suggestion.Rule
-	}
-	return allows
 }
 
 // suggester returns a suggester for role. It offers no rule that is above the ceiling, or that check would report.

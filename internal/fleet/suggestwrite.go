@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -12,12 +11,15 @@ import (
 	"fleet/internal/rule"
 )
 
-// WriteSuggestions adds the suggested rules to the files that hold their roles, and
-// returns the names of those files. It never syncs.
-func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err error) {
+// WriteSuggestions adds the suggested rules and toolchains to the files that hold their roles, and
+// returns the names of those files. Of the drafted hosts it adds those that domains names. It never syncs.
+func WriteSuggestions(f *Fleet, result *SuggestResult, domains []string) (written []string, err error) {
 	if result.fromOthers && len(f.globs) == 0 && len(f.Roles) > 1 {
 		return nil, diag.Errorf("those transcripts would widen every role, so nothing was written").
 			Hintf("name the role that they are for")
+	}
+	if err := requireDrafted(result, domains); err != nil {
+		return nil, err
 	}
 	lock, err := lockManifest(f.Manifest.Source)
 	if err != nil {
@@ -29,7 +31,7 @@ func WriteSuggestions(f *Fleet, result *SuggestResult) (written []string, err er
 	if err != nil {
 		return nil, err
 	}
-	all, err := newRules(f, current, result)
+	all, err := newRules(f, current, result, domains)
 	if err != nil {
 		return nil, err
 	}
@@ -77,34 +79,42 @@ func requireOnlyGains(m *manifest.Manifest, edited map[string][]byte, all map[st
 }
 
 // newRules returns, by the role's name, the rules that were suggested for the fleet as it was and that it still lacks.
-func newRules(was, current *Fleet, result *SuggestResult) (map[string][]importer.Addition, error) {
+func newRules(was, current *Fleet, result *SuggestResult, domains []string) (map[string][]importer.Addition, error) {
 	all := map[string][]importer.Addition{}
 	roles := current.rolesByName()
 	for i, suggested := range result.Roles {
-		if len(suggested.Add) == 0 {
+		if len(suggested.Add) == 0 && len(suggested.Confine) == 0 {
 			continue
 		}
 		role := roles[suggested.Name]
-		if role == nil || !deniesAsSuggested(was.Roles[i], role, suggested.Denies()) {
+		if role == nil || !isAsSuggested(was.Roles[i], role, suggested) {
 			const message = "role %s changed while its calls were read, so nothing was written"
 			return nil, diag.Errorf(message, suggested.Name).
 				Hintf("run fleet suggest again")
 		}
 		var additions []importer.Addition
 		for _, s := range suggested.Add {
-			calls := diag.Count(s.Calls, "call")
-			why := fmt.Sprintf("fleet suggest saw %s that needed it, %s.", calls, suggested.Period)
+			why := suggested.why(s.Calls)
 			additions = append(additions, importer.Addition{List: rule.Allow, Rule: s.Rule, Why: why})
 		}
 		for _, deny := range suggested.Denies() {
 			const why = "This option runs another program or publishes. Run the command without it."
 			additions = append(additions, importer.Addition{List: rule.Deny, Rule: deny, Why: why})
 		}
-		all[role.Name] = slices.DeleteFunc(additions, func(a importer.Addition) bool {
+		additions = slices.DeleteFunc(additions, func(a importer.Addition) bool {
 			return slices.Contains(role.List(a.List), a.Rule)
 		})
+		all[role.Name] = append(additions, newOpenings(role, suggested, domains)...)
 	}
 	return all, nil
+}
+
+// isAsSuggested reports whether a role still has the denies and the sandbox that the suggestions were made for.
+func isAsSuggested(was, current *policy.Role, suggested SuggestedRole) bool {
+	if was.Confine != nil && current.Confine == nil {
+		return false
+	}
+	return deniesAsSuggested(was, current, suggested.Denies())
 }
 
 // deniesAsSuggested reports whether a role's denies are still those that the suggestions were made for,

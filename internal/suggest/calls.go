@@ -56,10 +56,7 @@ func Logged(r hook.Record, project string, count int) (RecordedCall, Use) {
 			}
 		}
 	case hook.Network:
-		use.Blocked = Obstacle{
-			Why:     "the sandbox kept a command from this host",
-			Instead: "list the host under confine.domains if the role is meant to reach it",
-		}
+		use.Blocked = refusedHost
 	case hook.NoTool:
 		use.Blocked = Obstacle{
 			Why:     "the role has no such MCP tool, and no rule adds one",

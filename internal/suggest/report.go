@@ -9,8 +9,12 @@ import (
 
 // Report is what a role's calls say about its rules.
 type Report struct {
-	// Add has the most useful rule first.
+	// Add has the most useful rule first, which is [AnyCommand] if that is offered.
 	Add []Suggestion `json:"add"`
+	// Confine holds what a confined role's sandbox lacked.
+	Confine []Opening `json:"confine,omitempty"`
+	// BashWithheld says why [AnyCommand] is not offered to a confined role whose commands do not converge.
+	BashWithheld string `json:"bash_withheld,omitempty"`
 	// Unused are the allows that no call matched, in the role's order.
 	Unused []rule.Rule `json:"unused"`
 	// Unsolved has the most frequent call first.
@@ -55,6 +59,15 @@ type Advice struct {
 
 // Advice returns what the report says about one call. It is empty if the role may make the call.
 func (r *Report) Advice(c RecordedCall) Advice { return r.advice[c] }
+
+// Allows returns the suggested allows.
+func (r *Report) Allows() []rule.Rule {
+	allows := make([]rule.Rule, len(r.Add))
+	for i, suggestion := range r.Add {
+		allows[i] = suggestion.Rule
+	}
+	return allows
+}
 
 // Denies returns the denies that come with the suggested rules, each once.
 func (r *Report) Denies() []rule.Rule {
@@ -102,6 +115,9 @@ func (r *Report) sort(added map[rule.Rule]*Suggestion) {
 	slices.SortFunc(r.Add, func(a, b Suggestion) int {
 		return cmp.Or(b.Calls-a.Calls, rank(a)-rank(b), cmp.Compare(a.Rule.String(), b.Rule.String()))
 	})
+	if i := slices.Index(r.Allows(), AnyCommand); i > 0 {
+		r.Add = slices.Concat(r.Add[i:i+1], r.Add[:i], r.Add[i+1:])
+	}
 	r.Unsolved = mergeAlike(r.Unsolved, func(u *Unsolved) (string, *int) {
 		return u.Call.String() + "\x00" + u.Why, &u.Count
 	})

@@ -48,6 +48,10 @@ type Suggester struct {
 
 	refused       map[RecordedCall]Use
 	size, skipped int
+
+	// commands counts the Bash calls, and toolchains the allowed ones that ran each toolchain.
+	commands   int
+	toolchains map[string]int
 }
 
 // New returns a suggester that has seen no call.
@@ -61,11 +65,15 @@ func New(role Role) *Suggester {
 		safeguards:    map[rule.Rule]safeguard{},
 		waiting:       map[RecordedCall][]Use{},
 		refused:       map[RecordedCall]Use{},
+		toolchains:    map[string]int{},
 	}
 }
 
 // Add takes note of a call.
 func (s *Suggester) Add(c RecordedCall, use Use) {
+	if c.Tool == "Bash" {
+		s.commands += use.Count
+	}
 	if kept, ok := s.refused[c]; ok {
 		s.refused[c] = kept.plus(use)
 		return
@@ -92,6 +100,9 @@ func (s *Suggester) judgeWaiting(ctx context.Context) {
 		}
 		for _, use := range s.waiting[c] {
 			s.keepIfRefused(c, use, j.Allowed)
+			if j.Allowed == rule.Yes && use.Blocked == (Obstacle{}) {
+				countToolchains(s.toolchains, j.Verdict, use.Count)
+			}
 		}
 	})
 	clear(s.waiting)
@@ -118,8 +129,18 @@ func (s *Suggester) keepIfRefused(c RecordedCall, use Use, allowed rule.Answer) 
 // Report chooses the rules. It fails only if ctx ends.
 func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	s.judgeWaiting(ctx)
-	calls := slices.SortedFunc(maps.Keys(s.refused), compareCalls)
-	wide := s.chooseWide(ctx, calls)
+	report := s.draft(ctx, nil)
+	return report, context.Cause(ctx)
+}
+
+func (s *Suggester) refusedCalls() []RecordedCall {
+	return slices.SortedFunc(maps.Keys(s.refused), compareCalls)
+}
+
+// draft chooses the rules that the calls need besides some that are chosen already.
+func (s *Suggester) draft(ctx context.Context, chosen []rule.Rule) *Report {
+	calls := s.refusedCalls()
+	wide := slices.Concat(chosen, s.chooseWide(ctx, calls, s.with(chosen)))
 	exact := s.chooseExact(ctx, calls, s.with(wide))
 	final := s.with(slices.Concat(wide, exact))
 
@@ -131,7 +152,7 @@ func (s *Suggester) Report(ctx context.Context) (*Report, error) {
 	inOrder(ctx, calls, func(c RecordedCall) Advice { return s.advise(final, c, added) },
 		func(c RecordedCall, advice Advice) { report.count(c, s.refused[c].Count, advice, added) })
 	report.sort(added)
-	return report, context.Cause(ctx)
+	return report
 }
 
 // with returns the role's rules with more allows, and with the denies that come with them.
@@ -146,6 +167,7 @@ func (s *Suggester) with(allows []rule.Rule) *ruleSets {
 func (s *Suggester) eachNeed(
 	ctx context.Context, calls []RecordedCall, under *ruleSets, d detail, visit func(need, Use),
 ) {
+	runsAnything := slices.ContainsFunc(under.policy.Allow, isAnyCommand)
 	inOrder(ctx, calls, func(c RecordedCall) []need {
 		if s.refused[c].Blocked != (Obstacle{}) {
 			return nil
@@ -153,19 +175,22 @@ func (s *Suggester) eachNeed(
 		return s.needs(under.at(c.Project), c, under.judge(c), d)
 	}, func(c RecordedCall, needs []need) {
 		for _, n := range needs {
-			visit(n, s.refused[c])
+			// No rule for a command helps a role that may run any.
+			if !runsAnything || (!n.wide.IsCommand() && !n.exact.IsCommand()) {
+				visit(n, s.refused[c])
+			}
 		}
 	})
 }
 
-func (s *Suggester) chooseWide(ctx context.Context, calls []RecordedCall) (chosen []rule.Rule) {
+func (s *Suggester) chooseWide(ctx context.Context, calls []RecordedCall, under *ruleSets) (chosen []rule.Rule) {
 	type evidence struct {
 		first  string
 		enough bool
 	}
 	var order []rule.Rule
 	found := map[rule.Rule]*evidence{}
-	s.eachNeed(ctx, calls, s.current, wideOnly, func(n need, _ Use) {
+	s.eachNeed(ctx, calls, under, wideOnly, func(n need, _ Use) {
 		if n.wide.IsZero() {
 			return
 		}

@@ -15,30 +15,62 @@ import (
 	"fleet/internal/yamlalias"
 )
 
-// Addition is a rule to add to one of a role's lists, with its reason.
+// Addition is a rule to add to one of a role's lists, or else an entry to add under its confine, with the reason.
 type Addition struct {
-	List rule.List
-	Rule rule.Rule
-	Why  string
+	List    rule.List
+	Rule    rule.Rule
+	Confine policy.ConfineItem
+	Why     string
 }
 
-// AddRules returns the text of one file of a manifest, with rules at the end of
-// the lists of the roles named. It only inserts, except that it replaces
-// a null. An anchor can carry the edit further, so [OnlyGained] must check the result.
+func (a Addition) isRule() bool { return a.Confine == policy.ConfineItem{} }
+
+// AddRules returns the text of one file of a manifest, with additions at the end of
+// the lists of the roles named. It only inserts, except that it replaces a null, or the
+// true of confine. An anchor can carry the edit further, so [OnlyGained] must check the result.
 func AddRules(src manifest.Source, text []byte, byRole map[string][]Addition) ([]byte, error) {
-	text, err := addToList(src, text, rule.Allow, byRole)
-	if err != nil {
-		return nil, err
+	var steps []roleEdit
+	for _, list := range []rule.List{rule.Allow, rule.Deny} {
+		steps = append(steps, func(d *document, role *yaml.Node, additions []Addition) ([]splice, error) {
+			rules := inList(additions, list)
+			if len(rules) == 0 {
+				return nil, nil
+			}
+			return d.insertItems(role, list.String(), listItems{block: blockItems(rules), flow: flowItems(rules)})
+		})
 	}
-	return addToList(src, text, rule.Deny, byRole)
+	for _, key := range policy.ConfineKeys {
+		steps = append(steps, func(d *document, role *yaml.Node, additions []Addition) ([]splice, error) {
+			added := underKey(additions, key)
+			if len(added.flow) == 0 {
+				return nil, nil
+			}
+			return d.insertConfine(role, string(key), added)
+		})
+	}
+	for _, step := range steps {
+		var err error
+		if text, err = editRoles(src, text, byRole, step); err != nil {
+			return nil, err
+		}
+	}
+	return text, nil
+}
+
+// roleEdit returns the splices that give a role its additions to one list.
+type roleEdit func(d *document, role *yaml.Node, additions []Addition) ([]splice, error)
+
+// listItems holds the new entries of a list, as the lines of a block and as items in brackets.
+type listItems struct {
+	block, flow []string
 }
 
 // inList returns the additions to one list.
 func inList(additions []Addition, list rule.List) []Addition {
-	return slices.DeleteFunc(slices.Clone(additions), func(a Addition) bool { return a.List != list })
+	return slices.DeleteFunc(slices.Clone(additions), func(a Addition) bool { return !a.isRule() || a.List != list })
 }
 
-func addToList(src manifest.Source, text []byte, list rule.List, byRole map[string][]Addition) ([]byte, error) {
+func editRoles(src manifest.Source, text []byte, byRole map[string][]Addition, edit roleEdit) ([]byte, error) {
 	doc, err := parseDocument(src, string(text))
 	if err != nil {
 		return nil, err
@@ -47,13 +79,14 @@ func addToList(src manifest.Source, text []byte, list rule.List, byRole map[stri
 	for _, role := range valueUnder(doc.root, "roles").Content {
 		role = yamlalias.Follow(role)
 		name := valueUnder(role, "name").Value
-		if additions := inList(byRole[name], list); len(additions) > 0 {
-			edit, err := doc.insertRules(role, list.String(), additions)
-			if err != nil {
-				return nil, err
-			}
-			edits = append(edits, edit...)
+		splices, err := edit(doc, role, byRole[name])
+		if err != nil {
+			return nil, err
 		}
+		edits = append(edits, splices...)
+	}
+	if len(edits) == 0 {
+		return text, nil
 	}
 	slices.SortStableFunc(edits, func(a, b splice) int { return cmp.Compare(a.at, b.at) })
 	var out []byte
@@ -85,8 +118,8 @@ func OnlyGained(before, after []*policy.Role, byRole map[string][]Addition) erro
 		for _, allow := range inList(byRole[old.Name], rule.Allow) {
 			want.Allow = append(want.Allow, allow.Rule)
 		}
-		denies := inList(byRole[old.Name], rule.Deny)
-		if len(after) != len(before) || after[i].Name != old.Name || !equalWithDenies(want, denies, after[i].Policy) {
+		isSameRole := len(after) == len(before) && after[i].Name == old.Name
+		if !isSameRole || !equalWithAdded(want, byRole[old.Name], after[i].Policy) {
 			const message = "role %s shares its rules through a YAML anchor and would not end up as meant, " +
 				"so nothing was written"
 			return diag.At(old.Pos, message, old.Name).Hintf(byHandHint)
@@ -95,11 +128,16 @@ func OnlyGained(before, after []*policy.Role, byRole map[string][]Addition) erro
 	return nil
 }
 
-// equalWithDenies reports whether got is want with some denies added. They need not stand last, since the
-// manifest's forbidden rules follow a role's own.
-func equalWithDenies(want policy.Policy, denies []Addition, got policy.Policy) bool {
+// equalWithAdded reports whether got is want with the denies and the entries of confine that additions hold.
+// They need not stand last, since what the manifest forbids and requires follows a role's own.
+func equalWithAdded(want policy.Policy, additions []Addition, got policy.Policy) bool {
+	confinement, hasAll := withoutAdded(got.Confine, additions)
+	if !hasAll {
+		return false
+	}
+	got.Confine = confinement
 	got.Deny = slices.Clone(got.Deny)
-	for _, deny := range denies {
+	for _, deny := range inList(additions, rule.Deny) {
 		at := slices.Index(got.Deny, deny.Rule)
 		if at < 0 {
 			return false
@@ -115,27 +153,31 @@ type splice struct {
 	text         string
 }
 
-func (d *document) insertRules(role *yaml.Node, name string, additions []Addition) ([]splice, error) {
-	margin := strings.Repeat(" ", role.Content[0].Column-1)
-	key, list := member(role, name)
+// marginOf returns the indentation of the keys of a map that is not empty.
+func marginOf(n *yaml.Node) string { return strings.Repeat(" ", n.Content[0].Column-1) }
+
+// insertItems adds entries to the list that the map parent has under name.
+func (d *document) insertItems(parent *yaml.Node, name string, added listItems) ([]splice, error) {
+	margin := marginOf(parent)
+	key, list := member(parent, name)
 	switch {
-	case key == nil && inLines(role):
-		return d.linesAfter(role, margin, append([]string{name + ":"}, indent("  ", blockItems(additions))...)), nil
+	case key == nil && inLines(parent):
+		return d.linesAfter(parent, margin, append([]string{name + ":"}, indent("  ", added.block)...)), nil
 	case key == nil:
-		items := strings.Join(flowItems(additions), ","+d.newline()+margin+"  ")
-		return d.inBrackets(role, margin, []string{name + ": [" + items + "]"}), nil
+		items := strings.Join(added.flow, ","+d.newline()+margin+"  ")
+		return d.inBrackets(parent, margin, []string{name + ": [" + items + "]"}), nil
 	case list.Kind == yaml.AliasNode:
 		return nil, diag.At(d.src.PosOf(list),
 			"this %s list is an alias, and adding to it would change its anchor too, so nothing was written", name).
 			Hintf(byHandHint)
 	case inLines(list):
-		return d.linesAfter(list, d.indentAfter(key.Line), blockItems(additions)), nil
+		return d.linesAfter(list, d.indentAfter(key.Line), added.block), nil
 	case list.Kind == yaml.SequenceNode:
-		return d.inBrackets(list, margin+"  ", flowItems(additions)), nil
-	case list.Value == "" && inLines(role):
-		return d.linesAt(key.Line, indent(margin+"  ", blockItems(additions))), nil
+		return d.inBrackets(list, margin+"  ", added.flow), nil
+	case list.Value == "" && inLines(parent):
+		return d.linesAt(key.Line, indent(margin+"  ", added.block)), nil
 	}
-	text := "[" + strings.Join(flowItems(additions), ","+d.newline()+margin+"  ") + "]"
+	text := "[" + strings.Join(added.flow, ","+d.newline()+margin+"  ") + "]"
 	return []splice{{at: d.offset(list), replaces: len(list.Value), text: text}}, nil
 }
 

@@ -1,0 +1,58 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleet/internal/check"
+	"fleet/internal/diag"
+	"fleet/internal/manifest/importer"
+	"fleet/internal/policy"
+	"fleet/internal/suggest"
+)
+
+// sandboxOf says how far a confined role may rely on its sandbox, and what it may open there.
+func (f *Fleet) sandboxOf(trial *check.Trial, role *policy.Role) suggest.Sandbox {
+	sandbox := suggest.Sandbox{
+		Objection: func(key policy.ConfineKey) string { return f.Manifest.Require.Guards(role, key) },
+	}
+	if causes := trial.IfAnyCommandRan(role); len(causes) > 0 {
+		sandbox.Flaw = fmt.Sprintf("fleet check would report its sandbox as %s", causes[0].Code)
+	}
+	return sandbox
+}
+
+// isNamed reports whether an opening is one of the hosts that the operator named, with its port or without.
+func isNamed(opening suggest.Opening, domains []string) bool {
+	host, _, _ := strings.Cut(opening.Value, ":")
+	return opening.Key == policy.ConfineDomains && slices.ContainsFunc(domains, func(named string) bool {
+		return strings.EqualFold(named, host) || strings.EqualFold(named, opening.Value)
+	})
+}
+
+// requireDrafted fails if the operator named a host that no role is offered.
+func requireDrafted(result *SuggestResult, domains []string) error {
+	for _, named := range domains {
+		isOffered := func(o suggest.Opening) bool { return o.Withheld == "" && isNamed(o, []string{named}) }
+		offers := func(role SuggestedRole) bool { return slices.ContainsFunc(role.Confine, isOffered) }
+		if !slices.ContainsFunc(result.Roles, offers) {
+			return diag.Errorf("no role is offered the host %q, so nothing was written", named).
+				Hintf("name a host that fleet suggest drafts, or list it under confine.domains by hand")
+		}
+	}
+	return nil
+}
+
+// newOpenings returns the drafted entries under confine that a role still lacks. An agent, or code that it ran,
+// chose each host, so only those are taken that the operator named.
+func newOpenings(role *policy.Role, suggested SuggestedRole, domains []string) (additions []importer.Addition) {
+	for _, opening := range suggested.Confine {
+		wanted := opening.Key != policy.ConfineDomains || isNamed(opening, domains)
+		if wanted && opening.Withheld == "" && !slices.Contains(role.Confine.Items, opening.ConfineItem) {
+			why := suggested.why(opening.Calls)
+			additions = append(additions, importer.Addition{Confine: opening.ConfineItem, Why: why})
+		}
+	}
+	return additions
+}

@@ -1,0 +1,16 @@
+package manifest
+
+import (
+	"fmt"
+
+	"fleet/internal/policy"
+)
+
+// Guards says why a role's own file may not add to a list under confine, or returns "".
+func (q Require) Guards(role *policy.Role, key policy.ConfineKey) string {
+	name := confineKeyName(key)
+	if role.Pos.File == q.file || !key.Opens() || q.opens(name) {
+		return ""
+	}
+	return fmt.Sprintf("%s does not list %s under require.teams_may_set", q.file, name)
+}
