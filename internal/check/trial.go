@@ -28,7 +28,30 @@ func (t *Trial) IfAllowed(role *policy.Role, r rule.Rule) []Cause {
 	}
 	t.last.causes = nil
 	checkAllow(t.last, r, diag.Pos{})
+	if role.Confine != nil {
+		checkConfinedAllow(t.last, r, diag.Pos{})
+	}
 	return t.last.causes
+}
+
+// IfAnyCommandRan returns the codes of what a confined role's commands could get at, if it might run any
+// and had some more entries under confine. It leaves out the codes that the role accepts.
+func (t *Trial) IfAnyCommandRan(role *policy.Role, added ...policy.ConfineItem) []Code {
+	widened := *role
+	widened.Allow = append(slices.Clip(role.Allow), rule.Parse("Bash"))
+	widened.Confine = &policy.Confinement{Items: slices.Concat(role.Confine.Items, added)}
+	rc := t.checker.forRole(&widened)
+	checkOwnSandbox(rc)
+	checkConfinement(rc)
+	checkReach(rc)
+	var found []Code
+	for _, code := range []Code{SandboxLoose, SecretInReach, DataCanLeave} {
+		hasCode := func(c Cause) bool { return c.Code == code }
+		if slices.ContainsFunc(rc.causes, hasCode) && reasonFor(role, code) == "" {
+			found = append(found, code)
+		}
+	}
+	return found
 }
 
 // WouldBeUnconfined reports whether role would get the finding [Unconfined] with these allows added.

@@ -74,6 +74,7 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 		}
 		if slices.Contains(report.Allows(), suggest.AnyCommand) {
 			suggested.Sandbox = confine.ReachOf(role.Policy)
+			suggested.Sandbox.Domains = confine.Hosts(role.Policy)
 		}
 		result.Roles = append(result.Roles, suggested)
 	}

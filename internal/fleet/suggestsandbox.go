@@ -14,11 +14,18 @@ import (
 
 // sandboxOf says how far a confined role may rely on its sandbox, and what it may open there.
 func (f *Fleet) sandboxOf(trial *check.Trial, role *policy.Role) suggest.Sandbox {
-	sandbox := suggest.Sandbox{
-		Objection: func(key policy.ConfineKey) string { return f.Manifest.Require.Guards(role, key) },
+	objection := func(item policy.ConfineItem) string {
+		if why := f.Manifest.Require.Guards(role, item.Key); why != "" {
+			return why
+		}
+		if item.Key == policy.ConfineDomains && slices.Contains(trial.IfAnyCommandRan(role, item), check.DataCanLeave) {
+			return fmt.Sprintf("the role reads private data, and a host would let it out (%s)", check.DataCanLeave)
+		}
+		return ""
 	}
-	if causes := trial.IfAnyCommandRan(role); len(causes) > 0 {
-		sandbox.Flaw = fmt.Sprintf("fleet check would report its sandbox as %s", causes[0].Code)
+	sandbox := suggest.Sandbox{Objection: objection}
+	if codes := trial.IfAnyCommandRan(role); len(codes) > 0 {
+		sandbox.Flaw = fmt.Sprintf("fleet check would report %s", codes[0])
 	}
 	return sandbox
 }

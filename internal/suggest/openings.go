@@ -92,7 +92,8 @@ func (r *Report) open(key policy.ConfineKey, calls map[string]int, sandbox Sandb
 	})
 	for _, value := range values {
 		item := policy.ConfineItem{Key: key, Value: value}
-		r.Confine = append(r.Confine, Opening{ConfineItem: item, Calls: calls[value], Withheld: sandbox.Objection(key)})
+		opening := Opening{ConfineItem: item, Calls: calls[value], Withheld: sandbox.Objection(item)}
+		r.Confine = append(r.Confine, opening)
 	}
 }
 

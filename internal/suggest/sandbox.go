@@ -20,8 +20,8 @@ var (
 type Sandbox struct {
 	// Flaw says why the sandbox cannot be relied on to hold any command, or is "".
 	Flaw string
-	// Objection says why the role must not gain an entry under a key of confine, or returns "".
-	Objection func(policy.ConfineKey) string
+	// Objection says why the role must not gain an entry under confine, or returns "".
+	Objection func(policy.ConfineItem) string
 }
 
 // ConfinedReport is [Suggester.Report] for a confined role. It offers [AnyCommand] in place of a list

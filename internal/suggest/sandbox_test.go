@@ -40,7 +40,7 @@ func (r confinedRole) report(t *testing.T) *suggest.Report {
 		s.Add(suggest.Logged(hook.Record{Tool: hook.NetworkTool, Input: host, Reason: hook.Network}, "/role", 1))
 	}
 	report, err := s.ConfinedReport(t.Context(), suggest.Sandbox{
-		Objection: func(policy.ConfineKey) string { return "" },
+		Objection: func(policy.ConfineItem) string { return "" },
 	})
 	if err != nil {
 		t.Fatal(err)
