@@ -67,6 +67,12 @@ var reachFaults = []planted{
 		nearMiss: setup{role: "confine: true, directories: [/srv/logs], allow: [Edit(//srv/logs/**)]"},
 	},
 	{
+		code:     check.SandboxLoose,
+		says:     []string{"confine.unix_sockets"},
+		fault:    anyCommand("confine: {unix_sockets: true}"),
+		nearMiss: anyCommand("confine: {unix_sockets: false}"),
+	},
+	{
 		code:     check.CeilingUnconfined,
 		says:     []string{"warning", "manifest.yaml:7", "confine: true"},
 		fault:    setup{require: "allow_within: [Edit(/**), Bash]"},

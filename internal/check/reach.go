@@ -55,6 +55,7 @@ func checkReach(rc *roleChecker) {
 		checkOpenPath(rc, open)
 	}
 	checkDataCanLeave(rc, opened)
+	checkUnixSockets(rc)
 }
 
 // openPaths returns what is open besides the launch folder. It leaves out an entry of confine for
@@ -78,7 +79,7 @@ func openPaths(rc *roleChecker) []openPath {
 		path := sandboxPath(rc, entry.Value)
 		opened = append(opened, openPath{
 			label: "directories " + entry.Value, path: path, pos: entry.Origin.Pos,
-			writable: !isReadOnly(rc, path),
+			writable: !isReadOnly(rc, entry.Value),
 			private:  true,
 		})
 	}
@@ -90,13 +91,21 @@ func sandboxPath(rc *roleChecker, path string) string {
 	return rc.reader.RealPath(workspaceOf(rc).Path(path))
 }
 
-// isReadOnly reports whether a deny that the sandbox enforces keeps commands from writing in dir.
+// isReadOnly reports whether a deny keeps commands from writing in a folder of the manifest.
 func isReadOnly(rc *roleChecker, dir string) bool {
-	return slices.ContainsFunc(rc.role.Deny, func(deny rule.Rule) bool {
-		path, isLiteral := deny.LiteralPath(rc.rules.Place())
-		isEnforced := deny.Tool() == "Edit" && isLiteral && !deny.CarvesOut() && !deny.IsWholeTool()
-		return isEnforced && realpath.Within(rc.reader.RealPath(path), dir)
-	})
+	return confine.IsReadOnly(rc.role.Policy, rc.rules.Place(), workspaceOf(rc).Path(dir))
+}
+
+// checkUnixSockets finds a role whose code can ask programs outside the sandbox to work for it.
+func checkUnixSockets(rc *roleChecker) {
+	for _, entry := range rc.role.Entries.ConfineItems {
+		if entry.Value == policy.UnixSockets {
+			const message = "confine.unix_sockets lets commands connect to any socket that they can see, " +
+				"and a program such as Docker then works for them outside the sandbox"
+			rc.report(cause(SandboxLoose, entry.Origin.Pos, message).
+				hint("remove it, or accept %s if the role's user can open no such socket", SandboxLoose))
+		}
+	}
 }
 
 // checkWritableDirectories finds a folder that the manifest seems to open only for reading.
@@ -106,7 +115,7 @@ func checkWritableDirectories(rc *roleChecker) {
 		holdsDir := func(path string) bool { return realpath.Within(sandboxPath(rc, path), dir) }
 		isListed := holdsDir(".") || slices.ContainsFunc(rc.role.Confine.List(policy.ConfineWrite), holdsDir)
 		edits := rule.ForFolder("Edit", workspaceOf(rc).Path(entry.Value), rc.rules.Place())
-		if isListed || rc.covers(rule.Allow, edits) || isReadOnly(rc, dir) {
+		if isListed || rc.covers(rule.Allow, edits) || isReadOnly(rc, entry.Value) {
 			continue
 		}
 		const message = "directories lets commands write all of %s, though no rule allows such an edit"

@@ -52,7 +52,11 @@ func confinementOf(match fleet.RoleMatch) string {
 	if !match.Confined {
 		return "not confined, so it may reach any host"
 	}
-	return "confined, and reaches " + cmp.Or(strings.Join(match.Hosts, ", "), "no host")
+	text := "confined, and reaches " + cmp.Or(strings.Join(match.Hosts, ", "), "no host")
+	if match.UnixSockets {
+		text += ", but can connect to Unix sockets"
+	}
+	return text
 }
 
 // grantOf names what lets a role make a call.

@@ -2,9 +2,11 @@ package confine
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule"
 )
 
 // Reach is what a confined role's commands can get at besides the launch folder, a
@@ -28,16 +30,35 @@ func ReachOf(p policy.Policy) *Reach {
 		return nil
 	}
 	list := func(key policy.ConfineKey) []string { return append([]string{}, p.Confine.List(key)...) }
-	return &Reach{
-		Write:   append(list(policy.ConfineWrite), p.Directories...),
+	reach := &Reach{
+		Write:   list(policy.ConfineWrite),
 		Read:    list(policy.ConfineRead),
-		Domains: list(policy.ConfineDomains),
+		Domains: Hosts(p),
 		Env:     list(policy.ConfineEnv),
 
 		Toolchains:  list(policy.ConfineToolchains),
 		UnixSockets: p.Confine.AllowsUnixSockets(),
 	}
+	for _, dir := range p.Directories {
+		if IsReadOnly(p, asWritten, Workspace{}.Path(dir)) {
+			reach.Read = append(reach.Read, dir)
+		} else {
+			reach.Write = append(reach.Write, dir)
+		}
+	}
+	// Claude Code may let commands write where an Edit allow leads, too.
+	for _, allow := range p.Allow {
+		path, _ := allow.LiteralPath(asWritten)
+		isElsewhere := filepath.IsAbs(path) || startsAtHome(path)
+		if allow.Tool() == "Edit" && !allow.CarvesOut() && isElsewhere && !anyHolds(reach.Write, path) {
+			reach.Write = append(reach.Write, path)
+		}
+	}
+	return reach
 }
+
+// asWritten is the place at which a rule's path reads as a path of the manifest does.
+var asWritten = rule.Place{Project: ".", Home: Home}
 
 // String says in one clause what commands can reach.
 func (r *Reach) String() string {

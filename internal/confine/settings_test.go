@@ -145,6 +145,22 @@ func TestADenyIsHiddenUpToTheTopOfTheCheckout(t *testing.T) {
 	}
 }
 
+func TestReachCountsWhatRulesOpenAndClose(t *testing.T) {
+	t.Parallel()
+	p := confinedWith(policy.ConfineWrite, "/out")
+	p.Directories = []string{"/srv/logs", "~/notes", "/data"}
+	for _, allow := range []string{"Edit(/**)", "Edit(//out/a/**)", "Edit(~/drafts/**)", "WebFetch(domain:a.test)"} {
+		p.Allow = append(p.Allow, rule.Parse(allow))
+	}
+	for _, deny := range []string{"Edit(//srv/**)", "Edit(~/notes/**)", "Edit(/data/**)", "Edit(//data/*.log)"} {
+		p.Deny = append(p.Deny, rule.Parse(deny))
+	}
+	const want = "commands write the launch folder, /out, /data, ~/drafts; also read /srv/logs, ~/notes; reach a.test"
+	if got := confine.ReachOf(p).String(); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestReachNamesAllThatARoleOpens(t *testing.T) {
 	t.Parallel()
 	p := confinedWith(policy.ConfineRead, "~/go")

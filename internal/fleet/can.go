@@ -36,9 +36,11 @@ type RoleMatch struct {
 	Example rule.Call `json:"example,omitzero"`
 	// Sandbox means that the role's sandbox runs the command, with no allow.
 	Sandbox bool `json:"sandbox,omitempty"`
-	// Confined means that what the rule starts runs under confine. Hosts then holds all that it can reach.
+	// Confined means that what the rule starts runs under confine. Hosts then holds those that it can reach.
 	Confined bool     `json:"confined"`
 	Hosts    []string `json:"hosts,omitzero"`
+	// UnixSockets means that such code can also connect to programs outside the sandbox.
+	UnixSockets bool `json:"unix_sockets,omitempty"`
 }
 
 // Can asks the model about the roles of every host that match globs. It goes by the manifest, and needs no build.
@@ -88,6 +90,7 @@ func matchBy(role *policy.Role, allow rule.Rule) RoleMatch {
 	match := RoleMatch{Name: role.Name, Rule: allow, Confined: confine.Holds(role.Policy, allow)}
 	if match.Confined {
 		match.Hosts = confine.Hosts(role.Policy)
+		match.UnixSockets = role.Confine.AllowsUnixSockets()
 	}
 	return match
 }

@@ -39,28 +39,35 @@ func TestCheckIsRightAboutWhatConfinedCommandsReadAndWrite(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newConfinedSite(t, build, `
-allow: [Bash, Edit(/**)]
+allow: [Bash, Edit(/**), Edit(~/drafts/**)]
 directories: [~/open, ~/logs]
 deny: [Edit(~/logs/**)]
 confine: {read: [~/.cargo], hide: [~/.cargo/credentials, ~/.cargo/credentials.toml]}
 accept: {agent-prompts: the site has such an agent}`)
 		s.put("home/open/file", "")
+		s.put("home/drafts/file", "")
 		s.put("home/logs/file", "a line of the log\n")
 		s.put("home/.cargo/config.toml", "a setting\n")
 		s.put("home/.cargo/credentials.toml", "dummy\n")
 		var report struct{ Findings []struct{ Message string } }
 		s.decode(&report, "check")
-		if len(report.Findings) != 1 {
+		if len(report.Findings) != 2 {
 			t.Fatalf("check finds %+v", report.Findings)
 		}
-		s.wantText(report.Findings[0].Message, "lets commands write all of", "open")
+		s.wantText(report.Findings[1].Message, "lets commands write all of", "open")
+		s.wantText(report.Findings[0].Message, "Edit(~/drafts/**) lets commands write there too")
+		s.fleet(0, "verify")
 
-		s.put("fleet/roles/docs/try.sh", "cd "+s.home+"; touch open/new logs/new; "+
+		s.put("fleet/roles/docs/try.sh", "cd "+s.home+"; touch open/new drafts/new logs/new; "+
 			"cat logs/file .cargo/config.toml; grep -q dummy .cargo/credentials.toml || echo hidden")
 		got := probetest.Try(t, s.run(), probe.Main, probe.Bash("sh try.sh"))
 		s.wantText(got.Result, "a line of the log", "a setting", "hidden")
 		if !s.exists(s.home+"/open/new") || s.exists(s.home+"/logs/new") {
-			t.Errorf("only the folder with no deny should be writable: %s", got.Result)
+			t.Errorf("only the directory with no deny should be writable: %s", got.Result)
+		}
+		// The newer build keeps a folder in the home hidden, whatever an Edit allow says.
+		if opened := s.exists(s.home + "/drafts/new"); opened != (build.Version == probetest.Old) {
+			t.Errorf("the Edit allow opened its folder to commands: %t", opened)
 		}
 	})
 }
