@@ -2,7 +2,6 @@ package claude
 
 import (
 	"os"
-	"path/filepath"
 
 	"fleet/internal/confine"
 	"fleet/internal/policy"
@@ -37,10 +36,6 @@ func SandboxLaunch(dir string, user User) confine.Workspace {
 	// A home that is kept in git is hidden already, and is too large to search before each command.
 	if !(confine.Workspace{Dir: root, Home: user.Home}).OpensHome() {
 		launch.Checkout = root
-	}
-	// A linked worktree keeps its commits in the main checkout, which may lie in the hidden home.
-	if root != "" && Project(root) != root {
-		launch.Readable = []string{filepath.Join(Project(root), ".git")}
 	}
 	return launch
 }

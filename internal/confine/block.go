@@ -73,7 +73,7 @@ func Build(p policy.Policy, site Site, launch Workspace) Block {
 }
 
 func filesystem(p policy.Policy, site Site, launch Workspace) Filesystem {
-	writable := launch.paths(p.Directories, p.Confine.List(policy.ConfineWrite))
+	writable := launch.paths(launch.gitFolders(), p.Directories, p.Confine.List(policy.ConfineWrite))
 	denied := launch.paths(p.Confine.List(policy.ConfineHide), deniedReads(p.Deny, launch))
 	gitFiles := append([]string{gitAttributes, site.GitConfigFile, site.IgnoreFile}, site.UserGitFiles...)
 	gitFiles = slices.DeleteFunc(launch.paths(gitFiles), func(path string) bool {
@@ -93,6 +93,6 @@ func filesystem(p policy.Policy, site Site, launch Workspace) Filesystem {
 		DenyRead:   launch.paths([]string{Home}, site.unreadable(), launch.Private, denied),
 		AllowRead:  launch.paths([]string{launch.Dir}, launch.Readable, writable, readable, gitFiles),
 		AllowWrite: writable,
-		DenyWrite:  site.unwritable(launch, writable),
+		DenyWrite:  launch.paths(site.unwritable(launch, writable), launch.Guarded),
 	}
 }

@@ -101,12 +101,14 @@ func (r *realFiles) has(path string) bool {
 func copiedGitConfig(p policy.Policy, launch Workspace, user git.UserConfig) []git.Setting {
 	if slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, launch, file) }) {
 		// The user's hooks still have to run.
-		return slices.DeleteFunc(slices.Clone(user.Global), func(s git.Setting) bool { return !s.NamesProtection() })
+		isOther := func(s git.Setting) bool { return !s.NamesProtection() }
+		return withGitDefaults(slices.DeleteFunc(slices.Clone(user.Global), isOther))
 	}
 	settings := slices.DeleteFunc(slices.Clone(user.Global), func(setting git.Setting) bool {
 		section, _, _ := strings.Cut(setting.Key, ".")
 		return !slices.Contains(copiedGitSections, section) || holdsCredential(setting)
 	})
+	settings = withGitDefaults(settings)
 	// Hooks and servers run outside the sandbox with the same variables, and these includes give them the whole
 	// configuration. Inside, the files seem not to exist, and git skips them.
 	for _, file := range launch.paths(userGitConfigs) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
 
@@ -45,8 +46,12 @@ type Workspace struct {
 	// Private holds more paths to hide, such as a CLAUDE_CONFIG_DIR that only the
 	// launch's environment names.
 	Private []string
-	// Readable holds more paths to show, such as the repository that a linked worktree belongs to.
+	// Readable holds more paths to show, such as the rest of the working tree.
 	Readable []string
+	// Guarded holds more paths that commands cannot write, such as git's configuration.
+	Guarded []string
+	// Repository is the one that commands can commit to. [Workspace.OpenRepository] sets it.
+	Repository git.Repository
 	// Skills is the folder of the role's skills, which a launch in another folder may read.
 	Skills string
 }

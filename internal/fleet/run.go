@@ -43,6 +43,8 @@ type Run struct {
 	reader  *claude.Reader
 	// site is where the sandbox of a confined role finds fleet's own files.
 	site *confine.Site
+	// workspace is what the sandbox of a confined role was fitted to.
+	workspace confine.Workspace
 	// userState is Claude Code's state file for the role's user.
 	userState claude.State
 	// settings is the role's file as it was before the run was prepared.
@@ -99,6 +101,7 @@ func (r *Run) steps() []runStep {
 		// No later step refuses a run, so one that is refused leaves no record.
 		r.register,
 		r.labelTelemetry,
+		r.watchRepository,
 		r.watchPlaceholders,
 	}
 }

@@ -29,6 +29,9 @@ func (r *Run) watchPlaceholders(context.Context) (err error) {
 		filepath.Join(dir, ".claude"),
 		filepath.Join(dir, ".git"),
 	}}
+	if repo := r.workspace.Repository; repo.Exists() {
+		places.Folders = append(places.Folders, repo.GitDir, repo.CommonDir)
+	}
 	for _, path := range r.site.PlaceholderPaths(r.Policy, claude.SandboxLaunch(dir, r.User)) {
 		places.Paths = append(places.Paths, filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path)))
 	}

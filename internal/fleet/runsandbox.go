@@ -32,6 +32,11 @@ func (r *Run) confine(ctx context.Context) error {
 		const message = "in %s the commands of %s could read and write the whole home, so it was not started"
 		return diag.Errorf(message, r.Dir, r.Role.Name).Hintf(confine.OpensHomeHint)
 	}
+	workspace, err := r.openRepository(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	r.workspace = workspace
 	block, err := r.buildSandbox(ctx, *r.site, workspace)
 	if err != nil {
 		return err

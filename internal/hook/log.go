@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -41,7 +42,7 @@ func appendLog(f flags, records []Record) error {
 		r.Host = host
 		r.Role = f.role
 		r.Event = f.event
-		r.Run = os.Getenv(RunVar)
+		r.Run = cmp.Or(r.Run, os.Getenv(RunVar))
 		if _, err := log.Write(r.line(time.Now())); err != nil {
 			return err
 		}

@@ -100,6 +100,9 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 		report.Caveats = append(report.Caveats, notes...)
 	}
 	report.Checks = append(report.Checks, sandbox...)
+	if role.Confine != nil {
+		report.Checks = append(report.Checks, checkRepository(ctx, v.target)...)
+	}
 	return report, err
 }
 
