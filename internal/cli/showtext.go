@@ -30,6 +30,9 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 		printField(a, "checkout", "a run in another folder also gets that folder's own instructions")
 	}
 	printField(a, "limits", role.Limits.String())
+	if role.RequireVerified {
+		printField(a, "verified", "required, so it runs only on a build that it has passed fleet verify on")
+	}
 	printField(a, "message", role.Message)
 	printPolicy(a, role)
 

@@ -62,6 +62,7 @@ func TestDroppingRequireVerifiedWidensAndWaitsForASync(t *testing.T) {
 	s.edit("roles:", "require: {verified: true}\nroles:")
 	s.wantText(s.fleet(2, "run", "docs", "--json").stderr, "out of sync")
 	s.fleet(0, "sync", "--no-widen")
+	s.wantText(s.fleet(0, "show", "docs").stdout, "verified    required")
 
 	s.edit("verified: true", "verified: false")
 	s.wantText(s.fleet(1, "diff", "--exit-code").stdout, "require.verified", "WIDENS")
