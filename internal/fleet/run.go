@@ -22,7 +22,7 @@ type RunOptions struct {
 	DropOverrides bool
 	// PassFlags names the flags that the operator lets through, though fleet would refuse them.
 	PassFlags []string
-	// CountRefusals keeps fleet as the parent of Claude Code, to count the run's refused calls at its end.
+	// CountRefusals makes a run that exits 0 fail if one of its calls was refused.
 	CountRefusals bool
 	// DryRun means that the run will not be started, so it is not registered and its input is left unread.
 	DryRun bool

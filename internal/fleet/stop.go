@@ -57,7 +57,7 @@ func Stop(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteR
 	// A misspelt name must not keep the other roles running.
 	targets, unmatched := s.targets(record)
 	if len(targets) == 0 && s.listed == nil && len(record.Warnings) > 0 {
-		return s.result, s.stopByLogFolders()
+		return s.result, s.stopByLogFolders(o.Message)
 	}
 	if len(targets) == 0 {
 		return s.result, unmatched
@@ -66,7 +66,7 @@ func Stop(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteR
 
 	// The marks go first. From then on no run starts, and the next sync finishes a stop that was killed.
 	markErr := s.dir.MarkStopped(roleNamesOf(targets))
-	endErr := endRunsOf(s.dir, roleNamesOf(targets))
+	endErr := endRunsOf(s.dir, roleNamesOf(targets), o.Message)
 	err = s.writeStops(ctx, plan.Stops{Targets: targets, Record: record, WasStopped: wasStopped}, o)
 	failures := multierror.Append(nil, unmatched, s.reportMarks(targets, markErr, endErr), err)
 	return s.result, failures.ErrorOrNil()
@@ -74,7 +74,7 @@ func Stop(ctx context.Context, c Config, globs []string, o WriteOptions) (WriteR
 
 // stopByLogFolders does what a stop can while neither the manifest nor the record says where the roles' files are.
 // It always returns an error, since those files do not get the stop.
-func (s *stopRequest) stopByLogFolders() error {
+func (s *stopRequest) stopByLogFolders(message string) error {
 	const cause = "neither the manifest nor the state's record of the roles can be read"
 	const hint = "run fleet stop as the user who syncs, or mend the manifest"
 	_, roles, err := rolesWithLogs(s.config, s.globs)
@@ -85,9 +85,9 @@ func (s *stopRequest) stopByLogFolders() error {
 	if markErr != nil {
 		markErr = diag.Errorf("the state does not mark %s as stopped: %w", diag.Names(roles), markErr)
 	}
-	endErr := endRunsOf(s.dir, roles)
-	const message = "the stop of %s reaches only what fleet run started, since %s"
-	return multierror.Append(diag.Errorf(message, diag.Names(roles), cause).Hintf(hint), markErr, endErr)
+	endErr := endRunsOf(s.dir, roles, message)
+	const partial = "the stop of %s reaches only what fleet run started, since %s"
+	return multierror.Append(diag.Errorf(partial, diag.Names(roles), cause).Hintf(hint), markErr, endErr)
 }
 
 // writeStops puts the stop into each role's file and, if the state can be had, into the history.

@@ -33,10 +33,7 @@ func StopRun(c Config, id, message string) (StoppedRun, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return StoppedRun{}, diag.Errorf("cannot list the runs: %w", err).Hintf("run fleet as the user who syncs")
 	}
-	ending := runs.Ending{Outcome: runs.Stopped, Reason: unixuser.Operator() + " stopped this run"}
-	if message != "" {
-		ending.Reason += ": " + message
-	}
+	ending := stopEnding("this run", message)
 	var stopped StoppedRun
 	var failure error
 	// One role's user can give a file another role's ID, so the search does not end at the first match.
@@ -61,9 +58,18 @@ func StopRun(c Config, id, message string) (StoppedRun, error) {
 	return stopped, diag.Errorf("no run with the ID %q is running", id).Hintf("fleet runs lists the runs")
 }
 
-// endRunsOf asks every run of the roles to end.
-func endRunsOf(dir state.Dir, roles []string) error {
-	ending := runs.Ending{Outcome: runs.Stopped, Reason: unixuser.Operator() + " stopped the role"}
+// stopEnding says who stopped what and, if they gave a message, why.
+func stopEnding(what, message string) runs.Ending {
+	reason := unixuser.Operator() + " stopped " + what
+	if message != "" {
+		reason += ": " + message
+	}
+	return runs.Ending{Outcome: runs.Stopped, Reason: reason}
+}
+
+// endRunsOf asks every run of the roles to end. The message says why, for their records.
+func endRunsOf(dir state.Dir, roles []string, message string) error {
+	ending := stopEnding("the role", message)
 	var failures *multierror.Error
 	for _, role := range roles {
 		if _, err := runs.Of(dir, role).RequestEndOfAll(ending); err != nil {

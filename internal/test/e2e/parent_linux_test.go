@@ -136,12 +136,13 @@ func TestNothingOutlivesARunThatIsKilled(t *testing.T) {
 func TestAStopAsksFirstAndThenKills(t *testing.T) {
 	t.Parallel()
 	run := startScript(t, "trap 'echo asked' TERM; sleep 600 & "+leaveOrphan+"while :; do wait; done")
-	run.fleet(0, "stop", "docs")
+	run.fleet(0, "stop", "docs", "-m", "It loops")
 	run.wantLine("asked")
 	run.wantEnd("exit status 4")
 	if said := run.stderr.String(); strings.Count(said, "fleet ended this run of docs") != 1 {
 		t.Errorf("got %q", said)
 	}
+	run.wantText(run.onlyRun().Reason, "stopped the role: It loops")
 }
 
 func TestARefusalCountsThoughTheClockSteppedBack(t *testing.T) {
