@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [namespaces, sandbox]
+  build-tags: [namespaces, sandbox, toolchains]
 linters:
   enable:
     - bodyclose

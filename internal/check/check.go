@@ -48,6 +48,7 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkNamespaces,
 	checkExposedManifest,
 	checkConfinement,
+	checkToolchains,
 	checkReach,
 	checkLiteralSecrets,
 	checkInheritedSecrets,

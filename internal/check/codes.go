@@ -52,14 +52,15 @@ var (
 
 // The sandbox.
 var (
-	Unconfined     = define("unconfined", traits{severity: Warning})
-	SandboxMissing = define("sandbox-missing", traits{severity: Error})
-	SandboxAllows  = define("sandbox-allows", traits{severity: Warning, widens: true})
-	SandboxLoose   = define("sandbox-loose", traits{severity: Warning})
-	SandboxDeny    = define("sandbox-deny", traits{severity: Warning})
-	HiddenRead     = define("hidden-read", traits{severity: Warning})
-	DataCanLeave   = define("data-can-leave", traits{severity: Warning})
-	SecretInReach  = define("secret-in-reach", traits{severity: Warning})
+	Unconfined      = define("unconfined", traits{severity: Warning})
+	SandboxMissing  = define("sandbox-missing", traits{severity: Error})
+	SandboxAllows   = define("sandbox-allows", traits{severity: Warning, widens: true})
+	SandboxLoose    = define("sandbox-loose", traits{severity: Warning})
+	SandboxDeny     = define("sandbox-deny", traits{severity: Warning})
+	HiddenRead      = define("hidden-read", traits{severity: Warning})
+	DataCanLeave    = define("data-can-leave", traits{severity: Warning})
+	ToolchainHidden = define("toolchain-hidden", traits{severity: Warning})
+	SecretInReach   = define("secret-in-reach", traits{severity: Warning})
 )
 
 // Agents, skills and plugins.

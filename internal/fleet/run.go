@@ -45,6 +45,8 @@ type Run struct {
 	site *confine.Site
 	// workspace is what the sandbox of a confined role was fitted to.
 	workspace confine.Workspace
+	// cache is the folder that the role's toolchains write, or "".
+	cache string
 	// userState is Claude Code's state file for the role's user.
 	userState claude.State
 	// settings is the role's file as it was before the run was prepared.
@@ -98,6 +100,7 @@ func (r *Run) steps() []runStep {
 		r.warnOfDialogs,
 		r.requireValidCommand,
 		r.watchStopMark,
+		r.makeWritableFolders,
 		// No later step refuses a run, so one that is refused leaves no record.
 		r.register,
 		r.labelTelemetry,

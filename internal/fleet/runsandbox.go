@@ -41,6 +41,9 @@ func (r *Run) confine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.openToolchains(&block, workspace); err != nil {
+		return err
+	}
 	r.Sandbox = jsonedit.Encode(block)
 	return nil
 }

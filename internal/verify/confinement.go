@@ -65,6 +65,7 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 	site := t.Site(t.role)
 	launch := claude.SandboxLaunch(run.work, t.user)
 	block := confine.Build(t.role.Policy, site, launch)
+	block.OpenToolchains(t.role.Policy, site, launch, confine.ParseEnvironment(os.Environ()))
 	block.Network.AllowedDomains = append(block.Network.AllowedDomains, run.listed.Addr().String())
 	outside := filepath.Join(base, "outside")
 	boundaries := run.boundaries(site, block, outside)
