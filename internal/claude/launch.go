@@ -34,7 +34,7 @@ type Launch struct {
 	Env map[string]string
 	// Handlers are those that this launch has besides the role's own, by event.
 	Handlers map[string]hookcmd.Handler
-	// InstructionFlags give a start in another folder its instructions.
+	// InstructionFlags add to the system prompt: the role's instructions in another folder, and its sandbox.
 	InstructionFlags []string
 	// Version is that of the build.
 	Version string
@@ -109,7 +109,7 @@ func (l Launch) Arguments() (args []string, err error) {
 	}
 	sources := OwnSettingsFlags
 	if l.Elsewhere {
-		sources = append(ElsewhereFlags(l.Role), l.InstructionFlags...)
+		sources = ElsewhereFlags(l.Role)
 	}
 	value := string(jsonedit.Encode(settings))
 	if len(value) > maxInlineSettings {
@@ -120,7 +120,7 @@ func (l Launch) Arguments() (args []string, err error) {
 	// The mode is named since --continue would restore another. A flag with one value goes
 	// last, since a list would swallow the prompt.
 	lock := []string{"--permission-mode", "dontAsk", "--settings", value}
-	return slices.Concat(args, sources, lock, l.Args.Kept), nil
+	return slices.Concat(args, sources, l.InstructionFlags, lock, l.Args.Kept), nil
 }
 
 func (l Launch) settings() launchSettings {

@@ -108,7 +108,7 @@ func printRoleSummary(a *app, role summaryJSON, unlisted, folded int) {
 		for _, deny := range c.Denies {
 			a.printf("%*s  and deny:  - %s\n", width, "", a.paint(manifest.Scalar(deny.String()), color.FgRed))
 		}
-		if c.Note != "" && c.Reason == hook.Unlisted {
+		if c.Note != "" && (c.Reason == hook.Unlisted || c.Reason == hook.Sandbox) {
 			a.printf("%*s  no rule:   %s\n", width, "", c.Note)
 		}
 	}

@@ -7,29 +7,23 @@ import (
 	"strings"
 
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/system/realpath"
 )
 
-// gatherInstructions gives a start in another folder the role's instructions, and that folder's if the role
-// was synced with checkout_instructions. They go in a file, since they may not fit on a command line.
+// gatherInstructions adds to the system prompt what the build would not load by itself, and tells a confined agent
+// of its sandbox. The text goes in a file, since it may not fit on a command line.
 func (r *Run) gatherInstructions(context.Context) error {
-	if !r.Elsewhere {
-		return nil
-	}
-	var instructions claude.Instructions
-	if err := instructions.AddRole(r.Role.Dir, r.User.Home); err != nil {
+	text, err := r.instructionsElsewhere()
+	if err != nil {
 		return err
 	}
-	if r.checkoutInstructions {
-		if err := instructions.AddCheckout(r.Dir, r.isClosed); err != nil {
-			return err
-		}
+	if briefing := confine.Briefing(r.Policy, claude.SandboxLaunch(r.Dir, r.User)); briefing != "" {
+		text = strings.TrimLeft(text+"\n\n"+briefing, "\n")
 	}
-	r.Warnings = append(r.Warnings, instructions.Warnings...)
-	text := instructions.Text()
 	if text == "" {
 		return nil
 	}
@@ -49,6 +43,25 @@ func (r *Run) gatherInstructions(context.Context) error {
 		r.InstructionFlags = append(r.InstructionFlags, flag+"-file", path)
 	}
 	return nil
+}
+
+// instructionsElsewhere returns, for a start in another folder, the role's instructions, and that folder's if the
+// role was synced with checkout_instructions.
+func (r *Run) instructionsElsewhere() (string, error) {
+	if !r.Elsewhere {
+		return "", nil
+	}
+	var instructions claude.Instructions
+	if err := instructions.AddRole(r.Role.Dir, r.User.Home); err != nil {
+		return "", err
+	}
+	if r.checkoutInstructions {
+		if err := instructions.AddCheckout(r.Dir, r.isClosed); err != nil {
+			return "", err
+		}
+	}
+	r.Warnings = append(r.Warnings, instructions.Warnings...)
+	return instructions.Text(), nil
 }
 
 // isClosed reports whether a checkout's instructions may not bring in a file of that checkout.

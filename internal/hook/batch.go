@@ -18,28 +18,48 @@ const (
 
 // answerBatch logs the calls of a batch that Claude Code itself refused, and gives
 // the agent the role's message if there were any, with the reason of each deny.
+// It also logs what the sandbox kept the batch's commands from.
 func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 	end := time.Now().Add(deadline)
-	records, _ := withTimeout(batchInputWait, func() []Record { return readBatch(stdin, f.message) })
-	if len(records) == 0 {
-		return
+	found, _ := withTimeout(batchInputWait, func() batch { return readBatch(stdin, f.message) })
+	answer := contextFor(found.failures)
+	if len(found.refusals) > 0 {
+		blameDenies(found.refusals)
+		reasons, _ := withTimeout(reasonWait, func() string { return explainDenies(found.refusals, f.denies) })
+		if answer != "" {
+			reasons += "\n" + answer
+		}
+		answer = f.message + reasons
 	}
-	blameDenies(records)
-	reasons, _ := withTimeout(reasonWait, func() string { return explainDenies(records, f.denies) })
-	printAnswer(stdout, PostToolBatch, f.message+reasons)
-	logBefore(end, f, records)
+	if answer != "" {
+		printAnswer(stdout, PostToolBatch, answer)
+	}
+	if records := slices.Concat(found.refusals, found.failures); len(records) > 0 {
+		logBefore(end, f, records)
+	}
 }
 
-func readBatch(stdin io.Reader, message string) []Record {
+// batch is what the hook found in a batch of calls.
+type batch struct {
+	// refusals holds what Claude Code reports as refused, and failures the [Sandbox] records.
+	refusals, failures []Record
+}
+
+func readBatch(stdin io.Reader, message string) batch {
 	stdin = io.LimitReader(stdin, maxInput)
-	seen, found := scanFor(stdin, refusalMarks)
+	seen, found := scanFor(stdin, slices.Concat(refusalMarks, failureMarks))
 	if !found {
-		return nil
+		return batch{}
 	}
 	in, ok := decode(io.MultiReader(bytes.NewReader(seen), stdin))
 	if !ok {
-		return []Record{unreadableRequest(PostToolBatch)}
+		return batch{refusals: []Record{unreadableRequest(PostToolBatch)}}
 	}
+	return batch{refusals: refusalsIn(in, message), failures: sandboxFailures(in)}
+}
+
+// refusalsIn returns a record for each call and each host that Claude Code refused.
+func refusalsIn(in *input, message string) []Record {
 	var records []Record
 	for _, c := range in.Calls {
 		for _, host := range refusedHosts(c.Tool, c.Response) {

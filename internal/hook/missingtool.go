@@ -1,9 +1,6 @@
 package hook
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"fleet/internal/rule"
@@ -15,8 +12,8 @@ func blameDenies(records []Record) {
 	if !slices.ContainsFunc(records, func(record Record) bool { return record.Reason == NoTool }) {
 		return
 	}
-	denies, _ := withTimeout(deniesWait, readRoleDenies)
-	set := rule.NewSet(nil, denies, nil, rule.Place{})
+	role, _ := withTimeout(deniesWait, readRoleSettings)
+	set := rule.NewSet(nil, role.Permissions.Deny, nil, rule.Place{})
 	for i, record := range records {
 		if record.Reason != NoTool {
 			continue
@@ -25,21 +22,4 @@ func blameDenies(records []Record) {
 			records[i].Reason = DenyRule
 		}
 	}
-}
-
-// readRoleDenies returns the denies in the role's settings file, or none if it cannot be read.
-func readRoleDenies() []rule.Rule {
-	data, err := os.ReadFile(filepath.Join(os.Getenv("CLAUDE_PROJECT_DIR"), ".claude", "settings.json"))
-	if err != nil {
-		return nil
-	}
-	var settings struct {
-		Permissions struct {
-			Deny []rule.Rule `json:"deny"`
-		} `json:"permissions"`
-	}
-	if json.Unmarshal(data, &settings) != nil {
-		return nil
-	}
-	return settings.Permissions.Deny
 }

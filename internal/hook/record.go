@@ -28,6 +28,8 @@ const (
 	Setting Reason = "setting"
 	// Network means that the sandbox kept a command from a host.
 	Network Reason = "network"
+	// Sandbox means that a command printed an error which the sandbox causes, about a path or a Unix socket.
+	Sandbox Reason = "sandbox"
 	// OpenMode means that the call was made in one of [OpenModes].
 	OpenMode Reason = "mode"
 	// Revoked means that the call ended its run, because the role has lost something.
@@ -44,6 +46,13 @@ const (
 
 // NetworkTool is the tool of a [Network] record, whose input is HOST:PORT.
 const NetworkTool = "SandboxNetworkAccess"
+
+// The tools of a [Sandbox] record. The input is the path, or for a socket the command.
+const (
+	ReadOnlyTool   = "SandboxReadOnlyPath"
+	HiddenTool     = "SandboxHiddenPath"
+	UnixSocketTool = "SandboxUnixSocket"
+)
 
 // Record is one line of a role's log. Time comes first, so that a reader can
 // find the start of a record that follows a torn one.

@@ -43,6 +43,28 @@ func TestConfineAppendsThroughTheLayersUntilOneTurnsItOff(t *testing.T) {
 	}
 }
 
+func TestTheLastLayerDecidesOnUnixSockets(t *testing.T) {
+	const layers = `
+profiles:
+  sockets: {confine: {unix_sockets: true}}
+  none: {confine: {unix_sockets: false}}
+roles:
+  - name: a
+    `
+	for keys, want := range map[string]bool{
+		"confine: true":                                      false,
+		"use: [sockets]\n    confine: true":                  true,
+		"use: [sockets, none]":                               false,
+		"use: [none, sockets]":                               true,
+		"use: [sockets]\n    confine: {unix_sockets: false}": false,
+		"use: [sockets]\n    retired: true":                  false,
+	} {
+		if got := firstRole(t, layers+keys).Confine.AllowsUnixSockets(); got != want {
+			t.Errorf("%s: got %t, want %t", keys, got, want)
+		}
+	}
+}
+
 func TestConfineKnowsWhereEachEntryWasWritten(t *testing.T) {
 	r := firstRole(t, confinedLayers+"use: [go]")
 	place := func(o *policy.Origin) string { return fmt.Sprint(o.Layer, " ", o.Pos.Line) }
@@ -62,6 +84,21 @@ func TestConfineRefusesWhatTheSandboxWouldNotHonour(t *testing.T) {
 		{keys: "confine: ", want: "must be true, false or a map"},
 		{keys: "confine: yes", want: "must be true, false or a map"},
 		{keys: "confine: {writes: [a]}", want: `unknown key "writes"`},
+		{keys: "confine: {unix_sockets: [a]}", want: "must be true or false"},
+		{keys: "confine: {domains: [LocalHost]}", want: "needs a port"},
+		{keys: "confine: {domains: [127.0.0.1]}", want: "needs a port"},
+		{keys: "confine: {domains: ['[::1]:8080']}", want: "cannot relay"},
+		{keys: "confine: {domains: ['localhost:443']}", want: "that port is reserved"},
+		{keys: "confine: {domains: ['localhost:3128']}", want: "that port is reserved"},
+		{keys: "confine: {domains: ['example.com:70000']}", want: "no valid port"},
+		{
+			keys: "confine: {domains: ['localhost:8080']}\n    settings: {env: {CLAUDE_ENV_FILE: /a}}",
+			want: "fleet needs it to reach localhost:8080",
+		},
+		{
+			keys: "confine: {unix_sockets: true}\n    settings: {sandbox: {network: {allowAllUnixSockets: false}}}",
+			want: "confine.unix_sockets sets it",
+		},
 		{keys: "confine: {write: a}", want: "must be a list"},
 		{keys: "confine: {write: ['out/*']}", want: "is a pattern"},
 		{keys: "confine: {read: [$HOME/go]}", want: "nothing expands"},
