@@ -72,7 +72,6 @@ func TestTheLogNamesWhatTheSandboxKeptACommandFrom(t *testing.T) {
 		}
 		summary := s.fleet(0, "log", "--summary").stdout
 		s.wantText(summary, notes, "confine.write", "confine.read", "confine.unix_sockets")
-		t.Log(summary)
 
 		s.wantText(probetest.Try(t, s.start(), probe.Main, probe.Bash("sh "+script)).Heard, note)
 	})

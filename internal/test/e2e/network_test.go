@@ -99,14 +99,28 @@ const managerProgram = `python3 -c 'import multiprocessing as m; print("shared",
 func TestUnixSocketsWorkOnlyWhereTheyAreAllowed(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newConfinedSite(t, build, "allow: [Bash]\nconfine: {unix_sockets: false}")
+		sockets := probetest.ShortDir(t)
+		for _, name := range []string{"shown", "hidden"} {
+			listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", sockets+"/"+name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { listener.Close() })
+		}
+		s := newConfinedSite(t, build, "allow: [Bash]\nconfine: {unix_sockets: false, hide: ["+sockets+"/hidden]}")
+		connect := probe.Bash("sh " + s.put("try/try.sh", `printf reached:
+for name in shown hidden; do socat -u /dev/null UNIX-CONNECT:`+sockets+`/$name 2>/dev/null && printf $name; done
+echo .`))
 		manager := probe.Bash("PATH=/usr/bin:/bin " + managerProgram)
-		s.wantText(probetest.Try(t, s.run(), probe.Main, manager).Result, "Operation not permitted")
+		closed := s.run()
+		s.wantText(probetest.Try(t, closed, probe.Main, manager).Result, "Operation not permitted")
+		s.wantText(probetest.Try(t, closed, probe.Main, connect).Result, "reached:.")
 
 		s.edit("unix_sockets: false", "unix_sockets: true")
 		s.wantText(s.fleet(0, "sync").stdout, "unix_sockets true", "widens")
 		for _, session := range []*probe.Session{s.run(), s.start()} {
 			s.wantText(probetest.Try(t, session, probe.Main, manager).Result, "shared 7")
+			s.wantText(probetest.Try(t, session, probe.Main, connect).Result, "reached:shown.")
 		}
 		s.wantText(s.fleet(0, "status").stdout, "Unix sockets")
 		s.fleet(0, "verify")
