@@ -57,6 +57,8 @@ func Logged(r hook.Record, project string, count int) (RecordedCall, Use) {
 		}
 	case hook.Network:
 		use.Blocked = refusedHost
+	case hook.Sandbox:
+		use.Blocked = sandboxObstacles[r.Tool]
 	case hook.NoTool:
 		use.Blocked = Obstacle{
 			Why:     "the role has no such MCP tool, and no rule adds one",
