@@ -92,11 +92,11 @@ func TestConfineRefusesWhatTheSandboxWouldNotHonour(t *testing.T) {
 		{keys: "confine: {domains: ['localhost:3128']}", want: "that port is reserved"},
 		{keys: "confine: {domains: ['example.com:70000']}", want: "no valid port"},
 		{
-			keys: "confine: {domains: ['localhost:8080']}\n    settings: {env: {CLAUDE_ENV_FILE: /a}}",
+			keys: "confine: {domains: ['localhost:8080']}, settings: {env: {CLAUDE_ENV_FILE: /a}}",
 			want: "fleet needs it to reach localhost:8080",
 		},
 		{
-			keys: "confine: {unix_sockets: true}\n    settings: {sandbox: {network: {allowAllUnixSockets: false}}}",
+			keys: "confine: {unix_sockets: true}, settings: {sandbox: {network: {allowAllUnixSockets: false}}}",
 			want: "confine.unix_sockets sets it",
 		},
 		{keys: "confine: {write: a}", want: "must be a list"},
