@@ -152,6 +152,9 @@ var teamValues = map[string][]string{
 	"confine.domains":  {"[a.test]"},
 	"confine.env":      {"['*']"},
 	"confine.hide_env": {"[TOKEN]"},
+
+	"confine.toolchains":   {"[go]"},
+	"confine.unix_sockets": {"true", "false"},
 	"instructions": {
 		"[plain.md]", "[plain.md.tmpl]", "[imports.md]", "[imports.md.tmpl]", "[.env]", "[roles/most/key.md]",
 	},
