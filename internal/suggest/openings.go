@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"net"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
@@ -23,21 +23,12 @@ type Opening struct {
 	Withheld string `json:"withheld,omitempty"`
 }
 
-// toolchainOf gives the toolchain of each program, by its name without a version.
-var toolchainOf = map[string]string{
-	"go": "go", "gofmt": "go",
-	"node": "node", "npm": "node", "npx": "node",
-	"python": "python", "pip": "python", "pytest": "python", "uv": "python",
-	"cargo": "rust", "rustc": "rust",
-}
-
 // countToolchains counts a command line, which was made some times, for each toolchain that it runs.
 func countToolchains(counts map[string]int, v rule.Verdict, times int) {
 	runs := map[string]bool{}
 	for _, part := range v.Parts {
 		if words := withoutVariables(part.Words); len(words) > 0 {
-			program := strings.TrimRight(path.Base(words[0]), "0123456789.")
-			runs[toolchainOf[program]] = true
+			runs[confine.ToolchainOf(words[0])] = true
 		}
 	}
 	delete(runs, "")

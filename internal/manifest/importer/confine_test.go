@@ -55,7 +55,7 @@ func TestConfineGainsEntriesInEveryLayout(t *testing.T) {
 		"roles:\n  - name: a\n    confine:\n      true\n",
 		"roles:\n  - name: a\n    confine: {}\n",
 		"roles:\n  - name: a\n    confine: {domains: [example.org], hide: [x]}\n",
-		"roles:\n  - name: a\n    confine:\n      domains:\n      - example.org\n      toolchains:\n    allow: [Bash]\n",
+		"roles:\n  - name: a\n    confine:\n      domains:\n      - a.test\n      toolchains:\n    allow: []\n",
 		"roles: [{name: a, confine: true}]\n",
 		"defaults: {confine: true}\nroles: [{name: a}, {name: b}]\n",
 		"require: {confine: {hide: [x]}}\nroles:\n  - name: a\n",
