@@ -64,7 +64,7 @@
     - name: Show what fleet could not read
       ansible.builtin.debug:
         msg: "{{ fleet_log.stderr_lines + fleet_runs.stderr_lines }}"
-      when: fleet_log.stderr or fleet_runs.stderr or fleet_log.rc != 0 or fleet_runs.rc != 0
+      when: (fleet_log.stderr ~ fleet_runs.stderr) | length > 0 or fleet_log.rc != 0 or fleet_runs.rc != 0
       failed_when: fleet_log.rc != 0 or fleet_runs.rc != 0
   always:
     - name: Remove the file
