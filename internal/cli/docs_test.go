@@ -205,7 +205,9 @@ func requireLinksToExist(t *testing.T, path, text string) {
 		anchor := m[2]
 		target, err := os.ReadFile(filepath.Join(filepath.Dir(path), file))
 		heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(anchor, "-", `\W+`))
-		if err != nil || (anchor != "" && !heading.Match(target)) {
+		// An anchor leaves out the apostrophes of its heading.
+		headings := strings.ReplaceAll(string(target), "'", "")
+		if err != nil || (anchor != "" && !heading.MatchString(headings)) {
 			t.Errorf("the link %s leads nowhere", m[0])
 		}
 	}
