@@ -65,7 +65,13 @@ func (w Workspace) OpenRepository(p policy.Policy, site Site, repo git.Repositor
 	if !Build(p, site, w).Filesystem.shows(repo.Top) {
 		opened = opened.showingTree(slices.Concat(writable, opened.gitFolders()))
 	}
-	paths := slices.Concat([]string{repo.Top}, opened.Guarded, opened.Private[len(w.Private):])
+	// An earlier run may have chosen the name of a submodule or a worktree, and must not undo the other guards by it.
+	for i := range opened.Guarded {
+		for HasWildcard(opened.Guarded[i]) {
+			opened.Guarded[i] = filepath.Dir(opened.Guarded[i])
+		}
+	}
+	paths := slices.Concat([]string{repo.Top, repo.CommonDir, repo.GitDir}, opened.Private[len(w.Private):])
 	if i := slices.IndexFunc(paths, HasWildcard); i >= 0 {
 		return w, diag.Errorf("the sandbox would take %q for a pattern", paths[i]).
 			Hintf("use a path with no *, ? or brackets")
@@ -106,11 +112,14 @@ func (w Workspace) whyClosed(p policy.Policy, site Site, repo git.Repository) er
 				Hintf("give the role a clone of its own")
 		}
 	}
+	isHidden := func(folder string) bool {
+		holdsFolder := func(private string) bool { return realpath.Within(realpath.Of(private), folder) }
+		return holdsFolder(site.StateDir) || slices.ContainsFunc(w.Private, holdsFolder) || w.deniesReading(p, folder)
+	}
 	for _, folder := range []string{repo.Top, repo.CommonDir} {
-		isPrivate := slices.ContainsFunc(append([]string{site.StateDir}, w.Private...), func(private string) bool {
-			return realpath.Within(realpath.Of(private), folder)
-		})
-		if folder != w.Dir && (isPrivate || w.deniesReading(p, folder)) {
+		// The launch folder is open even if a folder around it is hidden.
+		isReopened := realpath.Within(w.Dir, folder) && isHidden(w.Dir)
+		if isHidden(folder) && !isReopened {
 			return diag.Errorf("%q is hidden from the role", folder).
 				Hintf("give the role a clone of its own, and let no deny and no confine.hide cover it")
 		}
@@ -131,7 +140,8 @@ func (w Workspace) gitFolders() []string {
 
 // IsReadOnly reports whether commands cannot write a file of the working tree, under the sandbox's lists.
 func (w Workspace) IsReadOnly(files Filesystem, path string) bool {
-	if anyHolds(files.DenyWrite, path) || !realpath.Within(w.Dir, path) && !anyHolds(files.AllowWrite, path) {
+	isOpen := realpath.Within(w.Dir, path) || anyHolds(files.AllowWrite, path)
+	if !isOpen || anyHolds(files.DenyWrite, path) {
 		return true
 	}
 	// Claude Code guards its own list of names in subfolders too.
@@ -145,7 +155,6 @@ func withGitDefaults(settings []git.Setting) []git.Setting {
 	defaults := []git.Setting{
 		// An upstream is kept in the repository's configuration.
 		{Key: "branch.autosetupmerge", Value: "false"},
-		{Key: "push.autosetupremote", Value: "false"},
 		// Housekeeping writes to the other worktrees, and would be killed when its command ends.
 		{Key: "gc.auto", Value: "0"},
 		// A run finds the commits that revert a read-only file in the reflog.
@@ -154,5 +163,7 @@ func withGitDefaults(settings []git.Setting) []git.Setting {
 	if !slices.Contains(settings, git.Setting{Key: "push.default", Value: "nothing"}) {
 		defaults = append(defaults, git.Setting{Key: "push.default", Value: "current"})
 	}
-	return slices.Concat(settings, defaults)
+	// Once git has read that this is true, no later value turns it off.
+	setsUpstream := func(setting git.Setting) bool { return setting.Key == "push.autosetupremote" }
+	return slices.DeleteFunc(slices.Concat(settings, defaults), setsUpstream)
 }

@@ -44,3 +44,15 @@ func TestOnlyTheManifestVouchesForAnUnconfirmedRepository(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAClonesSubmodulesStayGuardedWhateverTheirNames(t *testing.T) {
+	t.Parallel()
+	top := scratch(t, "clone/.git/HEAD", "clone/.git/objects/keep", "clone/.git/refs/keep",
+		"clone/.git/modules/a[1]/config")
+	workspace := confine.Workspace{Dir: top + "/clone", Checkout: top + "/clone", Home: "/home/u"}
+	hidingTheParent := confinedWith(policy.ConfineHide, top)
+	opened, err := workspace.OpenRepository(hidingTheParent, siteOf("/role"), git.Locate(t.Context(), workspace.Dir))
+	if err != nil || !slices.Contains(opened.Guarded, top+"/clone/.git/modules") {
+		t.Errorf("the guards are %q, with %v", opened.Guarded, err)
+	}
+}

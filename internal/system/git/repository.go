@@ -40,8 +40,8 @@ func Locate(ctx context.Context, dir string) Repository {
 	if target := readPointer(repo.GitDir, "commondir", ""); target != "" {
 		repo.CommonDir = target
 	}
-	isInside := realpath.Within(top, repo.GitDir) && realpath.Within(top, repo.CommonDir)
-	repo.Confirmed = isInside && repo.GitDir == repo.CommonDir || repo.isLinkedWorktree() || repo.isSubmodule(ctx)
+	isClone := repo.GitDir == repo.CommonDir && realpath.Within(top, repo.GitDir)
+	repo.Confirmed = isClone || repo.isLinkedWorktree() || repo.isSubmodule(ctx)
 	return repo
 }
 
