@@ -15,7 +15,7 @@ var layers = []string{
 	"rule/shell system/realpath system/supervise",
 	"system/git jsonedit rule system/unixuser",
 	"hook policy rule/lint verify/probe system/safefile",
-	"confine",
+	"confine secret",
 	"policy/change hook/hookcmd suggest/transcript",
 	"claude suggest",
 	"manifest settings",
