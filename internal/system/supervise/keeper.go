@@ -36,8 +36,12 @@ type keeper struct {
 	hasStoppedSupervisor bool
 }
 
-// KeepIfAsked returns at once, unless [Start] has started this process to be a keeper. Then it never returns.
+// canKeep is set once this executable is known to become a keeper when it is asked to.
+var canKeep bool
+
+// KeepIfAsked returns at once, unless [Start] or [Run] has started this process to be a keeper. Then it never returns.
 func KeepIfAsked() {
+	canKeep = true
 	if len(os.Args) != 3 || os.Args[1] != keeperCommand {
 		return
 	}
@@ -109,7 +113,7 @@ func (k *keeper) start(program Program) (err error) {
 	}
 	signal.Notify(make(chan os.Signal, 1), passedSignals()...)
 	// A session of its own leaves the kernel's view of the program's group, as orphaned or not, as it was.
-	_, _ = syscall.Setsid() // It fails only for the leader of a group, which the keeper is not.
+	_, _ = syscall.Setsid() // It fails only for the keeper of Run, which has its own already.
 	return nil
 }
 

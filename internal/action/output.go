@@ -1,0 +1,59 @@
+package action
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	// maxStdout and maxStderr are how many bytes of each stream the agent gets. Together they stay below the size at
+	// which Claude Code puts a tool's result in a file.
+	maxStdout = 40_000
+	maxStderr = 8_000
+	// maskMargin is how much more is kept, so that a secret which the cap cuts is still seen whole.
+	maskMargin = 1 << 20
+	// floodBytes is how much a command may print to one stream before it is killed.
+	floodBytes = 16 << 20
+)
+
+// output keeps the start of one stream of a command. One goroutine writes it.
+type output struct {
+	limit int
+	kept  []byte
+	total int
+	// onFlood is called once more than floodBytes have come.
+	onFlood func()
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	room := o.limit + maskMargin - len(o.kept)
+	o.kept = append(o.kept, data[:min(room, len(data))]...)
+	o.total += len(data)
+	if o.total > floodBytes {
+		o.onFlood()
+	}
+	return len(data), nil
+}
+
+// text returns the stream masked and capped, as valid UTF-8.
+func (o *output) text(mask func(string) string) string {
+	masked := mask(string(o.kept))
+	if o.total > o.limit {
+		// The two differ from where a secret starts that the cap has cut.
+		masked = commonPrefix(masked, mask(string(o.kept[:o.limit])))
+	}
+	// A mask may be longer than its secret.
+	if o.total > o.limit || len(masked) > o.limit {
+		masked = masked[:min(len(masked), o.limit)]
+		masked += fmt.Sprintf("\n[cut: the command printed %d bytes, and at most %d are shown]\n", o.total, o.limit)
+	}
+	return strings.ToValidUTF8(masked, "\uFFFD")
+}
+
+func commonPrefix(a, b string) string {
+	length := 0
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return a[:length]
+}

@@ -1,0 +1,147 @@
+package action
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fleet/internal/policy"
+)
+
+const (
+	// defaultSearchPath is the PATH of a run that has none.
+	defaultSearchPath = "/usr/local/bin:/usr/bin:/bin"
+	// maxLinks is how many symlinks Linux follows in one path.
+	maxLinks = 40
+	// maxShebang is how much of a script's first line Linux reads.
+	maxShebang = 256
+)
+
+var (
+	// ErrMissing is wrapped by the error for a program that cannot be started.
+	ErrMissing = errors.New("missing or not executable")
+	// ErrWritable is wrapped by the error for a program, or a file that it is given, which the agent could replace.
+	ErrWritable = errors.New("where the role can write")
+)
+
+// FindProgram returns the path of the action's program. It fails with [ErrWritable] if the role can write the
+// program, its interpreter, or a path that an argument or a variable of the action names.
+func (h Host) FindProgram(action policy.CommandAction) (string, error) {
+	parsed, err := parseCommand(action)
+	if err != nil {
+		return "", err
+	}
+	searchPath := h.searchPath(action)
+	program, err := h.lookUp(parsed.args[0].fixedStart(), searchPath)
+	if err != nil {
+		return "", err
+	}
+	for _, path := range namedPaths(program, parsed, action.Env) {
+		if err := h.requireClosed(path); err != nil {
+			return "", err
+		}
+	}
+	return program, nil
+}
+
+// searchPath returns the action's own PATH, or else the run's.
+func (h Host) searchPath(action policy.CommandAction) []string {
+	return filepath.SplitList(cmp.Or(action.Env["PATH"], variablesOf(h.Environ)["PATH"], defaultSearchPath))
+}
+
+// closedFolders leaves out of a search path the folders that are relative or that the role can write.
+func (h Host) closedFolders(folders []string) []string {
+	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool {
+		return !filepath.IsAbs(folder) || h.requireClosed(folder) != nil
+	})
+}
+
+// lookUp finds a program. A folder that the role can write is searched last, only to explain the refusal.
+func (h Host) lookUp(name string, searchPath []string) (string, error) {
+	candidates := []string{name}
+	if !strings.Contains(name, "/") {
+		candidates = nil
+		for _, folder := range slices.Concat(h.closedFolders(searchPath), searchPath) {
+			candidates = append(candidates, filepath.Join(folder, name))
+		}
+	} else if !filepath.IsAbs(name) {
+		return "", fmt.Errorf("the program %s is %w, since an action starts in an empty folder", name, ErrMissing)
+	} else if err := h.requireClosed(name); err != nil {
+		return "", err
+	}
+	for _, path := range candidates {
+		if _, err := exec.LookPath(path); err == nil && filepath.IsAbs(path) {
+			return path, h.requireClosed(path)
+		}
+	}
+	return "", fmt.Errorf("the program %s is %w", name, ErrMissing)
+}
+
+// namedPaths returns the absolute paths in a program's #! line, in the fixed start of its arguments, and in its
+// variables. Any of them may be code, configuration that names code, or a link to a secret.
+func namedPaths(program string, parsed templates, env map[string]string) []string {
+	texts := []string{shebang(program)}
+	for _, arg := range parsed.args[1:] {
+		texts = append(texts, arg.fixedStart())
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		texts = append(texts, env[name])
+	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n=:,;@<>|&()'\"", r) }
+	var paths []string
+	for _, text := range texts {
+		_, value, _ := strings.Cut(text, "=")
+		paths = append(paths, text, value)
+		paths = append(paths, strings.FieldsFunc(text, isSeparator)...)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+// shebang returns what follows #! on the first line of a script, or "".
+func shebang(program string) string {
+	file, err := os.Open(program)
+	if err != nil {
+		return "" // An interpreter could not read it either.
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(io.LimitReader(file, maxShebang)).ReadString('\n')
+	if rest, isScript := strings.CutPrefix(line, "#!"); isScript {
+		return strings.TrimSpace(rest)
+	}
+	return ""
+}
+
+// requireClosed follows an absolute path as the kernel does, and fails if the role can write a step on the way.
+func (h Host) requireClosed(path string) error {
+	place := "/"
+	steps := strings.Split(path, "/")
+	links := 0
+	for len(steps) > 0 {
+		next := filepath.Join(place, steps[0])
+		steps = steps[1:]
+		if h.CanWrite != nil && h.CanWrite(next) {
+			return fmt.Errorf("%s lies in or behind %s, %w", path, next, ErrWritable)
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			place = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return fmt.Errorf("%s is %w, since its links form a loop", path, ErrMissing)
+		}
+		if filepath.IsAbs(target) {
+			place = "/"
+		}
+		steps = append(strings.Split(target, "/"), steps...)
+	}
+	return nil
+}
