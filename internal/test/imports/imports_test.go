@@ -16,7 +16,7 @@ var layers = []string{
 	"system/git jsonedit rule system/unixuser",
 	"hook policy rule/lint verify/probe system/safefile",
 	"confine secret",
-	"policy/change hook/hookcmd suggest/transcript",
+	"action policy/change hook/hookcmd suggest/transcript",
 	"claude suggest",
 	"manifest settings",
 	"manifest/importer state verify",
