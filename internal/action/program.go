@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"fleet/internal/policy"
+	"fleet/internal/system/realpath"
 )
 
 const (
@@ -119,16 +120,20 @@ func shebang(program string) string {
 	return ""
 }
 
-// requireClosed follows an absolute path as the kernel does, and fails if the role can write a step on the way.
+// requireClosed follows an absolute path as the kernel does, and fails if the role can write a step on the way
+// or, if it leads to a folder, a new file there.
 func (h Host) requireClosed(path string) error {
 	place := "/"
 	steps := strings.Split(path, "/")
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		steps = append(steps, "any-file")
+	}
 	links := 0
 	for len(steps) > 0 {
 		next := filepath.Join(place, steps[0])
 		steps = steps[1:]
 		if h.CanWrite != nil && h.CanWrite(next) {
-			return fmt.Errorf("%s lies in or behind %s, %w", path, next, ErrWritable)
+			return writableError(path, next)
 		}
 		target, err := os.Readlink(next)
 		if err != nil {
@@ -144,4 +149,11 @@ func (h Host) requireClosed(path string) error {
 		steps = append(strings.Split(target, "/"), steps...)
 	}
 	return nil
+}
+
+func writableError(path, step string) error {
+	if realpath.Within(step, path) || realpath.Within(path, step) {
+		return fmt.Errorf("%s lies %w", path, ErrWritable)
+	}
+	return fmt.Errorf("%s leads through %s, %w", path, step, ErrWritable)
 }
