@@ -121,12 +121,17 @@ func ValidateTemplates(command policy.CommandAction) error {
 }
 
 // VarsOf returns the sorted names of the variables that a valid command uses.
-func VarsOf(command policy.CommandAction) []string {
+func VarsOf(command policy.CommandAction) []string { return namesFrom(fromVars, command) }
+
+// ParamsOf returns the sorted names of the parameters that a valid command uses.
+func ParamsOf(command policy.CommandAction) []string { return namesFrom(fromParams, command) }
+
+func namesFrom(source string, command policy.CommandAction) []string {
 	var names []string
 	for _, text := range slices.Concat(command.Args, []string{command.Stdin}) {
 		pieces, _ := parseTemplate(text) // A template that is not valid uses none.
 		for _, p := range pieces {
-			if p.source == fromVars {
+			if p.source == source {
 				names = append(names, p.name)
 			}
 		}

@@ -86,11 +86,14 @@ func nameExtras(role *policy.Role, last state.Extras) {
 		role.Files = append(role.Files, policy.Entry[policy.File]{Value: file, Origin: origin})
 	}
 	for _, name := range slices.Sorted(maps.Keys(last.Servers)) {
-		server := policy.Server{Name: name}
+		server := policy.Server{Name: name, Secrets: last.Run.ServerSecrets[name]}
 		role.Servers = append(role.Servers, policy.Entry[policy.Server]{Value: server, Origin: origin})
 	}
 	role.CheckoutInstructions = last.Run.CheckoutInstructions
 	role.Limits = last.Run.Limits
+	role.Actions = last.Run.Actions
+	role.Secrets = last.Run.Secrets
+	role.Vars = last.Run.Vars
 }
 
 // roleToStart returns the role that a run is held to. An upgrade can make a mistake of a team's file, by

@@ -13,10 +13,10 @@ import (
 	"fleet/internal/policy/change"
 )
 
-// guardedKeys returns the names that teams_may_set takes, besides settings.KEY and use.PROFILE.
+// guardedKeys returns the names that teams_may_set takes, besides settings.KEY, vars.NAME and use.PROFILE.
 func guardedKeys() []string {
 	keys := slices.DeleteFunc(slices.Clone(roleKeys), func(name string) bool { return roleKeyNamed(name).safe })
-	keys = append(keys, "carve_outs")
+	keys = append(keys, "carve_outs", "vars")
 	for _, key := range policy.ConfineKeys {
 		if key.Opens() {
 			keys = append(keys, confineKeyName(key))
@@ -32,7 +32,8 @@ func settingKeyName(s policy.Setting) string { return "settings." + s.Key() }
 // opens reports whether an included file may set a guarded key.
 func (q Require) opens(key string) bool {
 	return !q.Guarded || slices.ContainsFunc(q.TeamsMaySet, func(opened string) bool {
-		return key == opened || (strings.HasPrefix(opened, "settings") && strings.HasPrefix(key, opened+"."))
+		hasKeysBelow := opened == "vars" || strings.HasPrefix(opened, "settings")
+		return key == opened || (hasKeysBelow && strings.HasPrefix(key, opened+"."))
 	})
 }
 

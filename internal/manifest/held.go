@@ -32,6 +32,7 @@ func (m *Manifest) KeepLastSynced(role *policy.Role, own OwnEntries, why map[rul
 	merged := m.narrow(h, why)
 	merged.dropSettingsOfConfine()
 	merged.fill(role)
+	h.narrowActions(m.top)
 	m.Roles = append(m.Roles, role)
 }
 

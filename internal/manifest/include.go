@@ -54,7 +54,8 @@ func (r *reader) included(n *yaml.Node, m *Manifest) []*team {
 func (r *reader) readTeam(item *yaml.Node, files Files, path string) *team {
 	text, err := files.Read(path)
 	src := Source{Name: r.nameOf(path), Dir: r.Dir}
-	t := &team{reader: &reader{Source: src, hookProgram: r.hookProgram, library: r.library}, text: text}
+	teamReader := &reader{Source: src, isTeamFile: true, hookProgram: r.hookProgram, library: r.library}
+	t := &team{reader: teamReader, text: text}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !globSpecial.MatchString(item.Value):
 		r.problem(item, "the included file %s does not exist", item.Value).Hintf("create it, or take it out of include")

@@ -15,7 +15,9 @@ import (
 // topKeys are the keys of the top file, and teamKeys are those that an included file may have too.
 // To add one, list it here and read it in [reader.readTop].
 var (
-	topKeys  = []string{"version", "options", "include", "require", "forbid", "defaults", "profiles", "roles"}
+	topKeys = []string{
+		"version", "options", "include", "require", "forbid", "secrets", "actions", "defaults", "profiles", "roles",
+	}
 	teamKeys = []string{"version", "profiles", "roles"}
 )
 
@@ -87,7 +89,7 @@ var layerKeyTable = []layerKey{
 		name:  "vars",
 		read:  func(r *reader, l *layer, n *yaml.Node) { l.vars = r.vars(n) },
 		merge: func(merged, upper *layer) { maps.Copy(merged.vars, upper.vars) },
-		safe:  true,
+		safe:  true, // A var that an action uses is guarded once the role's actions are known.
 	},
 	{
 		name:    "settings",

@@ -1,6 +1,10 @@
 package manifest
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // OwnEntries names what an included file itself gave a role, as against what the role inherited from
 // the top file. It has a line for each entry, such as "allow Bash(make)". It is kept with each sync,
@@ -58,6 +62,9 @@ func (l *layer) ownLines() []string {
 	}
 	for _, server := range l.servers {
 		add("servers", server.Value.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.vars)) {
+		add(varKeyName(name), "")
 	}
 	for _, limit := range l.limits {
 		add("limits", string(limit.Value.Key))

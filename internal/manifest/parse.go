@@ -98,6 +98,9 @@ func (r *reader) readTop(fields map[string]*yaml.Node) *Manifest {
 	r.library = newLibrary(r.Source, m.Options.StateDir)
 
 	res := &resolver{excepts: map[ruleEntry]bool{}, ownEntries: map[*policy.Role]OwnEntries{}}
+	r.secrets = r.readSecrets(fields["secrets"])
+	res.topSecrets = r.secrets
+	res.actions = r.actions(fields["actions"])
 	res.profiles = r.readProfiles(fields["profiles"], profiles{})
 	res.require = r.require(fields["require"], res.names)
 	res.forbid = r.forbidden(fields["forbid"])

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/diag"
+	"fleet/internal/policy"
 	"fleet/internal/yamlalias"
 )
 
@@ -22,6 +23,10 @@ type reader struct {
 	refusedSettings int
 	// hookProgram is options.hook, once that has been read.
 	hookProgram string
+	// secrets holds those of the top file. An included file's reader has none.
+	secrets []policy.Secret
+	// isTeamFile means that the file is not the top file.
+	isTeamFile bool
 	// library holds the sources, which all the files of a manifest share.
 	library *library
 	// resolved counts the entries of the roles so far, and rendering the time that their messages took.

@@ -95,11 +95,12 @@ func (q Require) UnconfinedShell() (diag.Pos, bool) {
 func (r *reader) openedKey(n *yaml.Node, profiles []string) string {
 	key := r.word(n, "a key")
 	profile, isProfile := strings.CutPrefix(key, "use.")
+	isNested := strings.HasPrefix(key, "settings.") || strings.HasPrefix(key, "vars.")
 	switch {
 	case isProfile && !slices.Contains(profiles, profile):
 		r.problem(n, "teams_may_set has %s, but this file has no profile %q", key, profile).
 			Hintf("%s", diag.Choices(profile, profiles))
-	case !isProfile && !slices.Contains(guardedKeys(), key) && !strings.HasPrefix(key, "settings."):
+	case !isProfile && !slices.Contains(guardedKeys(), key) && !isNested:
 		r.problem(n, "teams_may_set has no key %q", key).
 			Hintf("%s, or write settings.KEY or use.PROFILE", diag.Choices(key, guardedKeys()))
 	}

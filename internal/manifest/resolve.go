@@ -20,6 +20,9 @@ type resolver struct {
 	profiles
 	defaults *layer
 	require  Require
+	// actions and topSecrets hold those of the top file, in order of name.
+	actions    []policy.Action
+	topSecrets []policy.Secret
 	// inTeam means that the roles are those of an included file.
 	inTeam bool
 	// forbid ends every role's deny list. It holds the rules of that key, and then the deny of plan mode.
@@ -78,6 +81,8 @@ func (res *resolver) resolve(role *policy.Role, own *layer) {
 	}
 	role.Message = res.render(merged.message, role, merged.vars)
 	merged.fillFiles(role, res.filesOf(role, merged))
+	res.giveActions(role, merged.vars)
+	res.guardActionVars(role, s, g)
 }
 
 func (res *resolver) withinLimits(role *policy.Role, merged *layer) bool {

@@ -35,6 +35,10 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"/definitions/limits":                  limitKeyNames(),
 		"/definitions/server":                  serverKeys,
 		"/definitions/role":                    roleKeys,
+		"/definitions/secret":                  secretKeys,
+		"/definitions/action":                  actionKeys,
+		"/definitions/param":                   paramKeys,
+		"/definitions/push":                    pushKeys,
 		"/definitions/hookGroup":               groupKeys,
 	} {
 		got := slices.Sorted(maps.Keys(compileSchema(t, pointer).Properties))

@@ -14,7 +14,7 @@ import (
 // MaxServers is the most MCP servers that a role may have.
 const MaxServers = 200
 
-var serverKeys = []string{"command", "env", "url", "headers"}
+var serverKeys = []string{"command", "env", "secrets", "url", "headers"}
 
 var (
 	// serverName leaves out what would make a rule such as mcp__NAME__TOOL ambiguous.
@@ -43,6 +43,10 @@ func (r *reader) servers(n *yaml.Node, layerName string) []serverEntry {
 			r.problem(p.key, "%q will not do as a server's name", name).
 				Hintf("use up to %d letters, digits and dashes, with single underscores between them", maxName)
 		}
+		if strings.EqualFold(name, policy.ActionServer) {
+			r.problem(p.key, "a server cannot be named %s, since fleet serves the actions under that name", name).
+				Hintf("rename it, and the rules that start with mcp__%s", name)
+		}
 		entry := serverEntry{removed: isNull(p.value)}
 		if !entry.removed {
 			entry.Value = r.server(p.value, "the server "+name)
@@ -68,16 +72,31 @@ func (r *reader) server(n *yaml.Node, what string) policy.Server {
 		r.problem(fields["headers"], "%s has a command, so it takes no headers", what).Hintf("use env")
 	case hasURL && fields["env"] != nil:
 		r.problem(fields["env"], "%s has a url, so it takes no env", what).Hintf("use headers")
+	case hasURL && fields["secrets"] != nil:
+		r.problem(fields["secrets"], "%s has a url, so it takes no secrets", what).
+			Hintf("only a program that fleet starts can be given one; use a command that connects to that url")
 	}
+	env := r.namedTexts(fields["env"], "env", variableName)
 	return policy.Server{
-		Command: r.serverCommand(fields["command"]),
-		Env:     r.namedTexts(fields["env"], "env", variableName),
+		Command: r.command(fields["command"]),
+		Env:     env,
+		Secrets: r.serverSecrets(fields["secrets"], env),
 		URL:     r.serverURL(fields["url"]),
 		Headers: r.namedTexts(fields["headers"], "headers", headerName),
 	}
 }
 
-func (r *reader) serverCommand(n *yaml.Node) []string {
+func (r *reader) serverSecrets(n *yaml.Node, env map[string]string) map[string]string {
+	if r.isTeamFile && !isNull(n) {
+		r.problem(n, "an included file cannot give a secret to a server").
+			Hintf("ask for a profile with this server in the top file, and use that")
+		return nil
+	}
+	return r.givenSecrets(n, env)
+}
+
+// command reads a program and its arguments.
+func (r *reader) command(n *yaml.Node) []string {
 	if n == nil {
 		return nil
 	}
@@ -87,7 +106,7 @@ func (r *reader) serverCommand(n *yaml.Node) []string {
 		return nil
 	}
 	items := r.list(n, "command")
-	command := []string{r.word(items[0], "a server's program")}
+	command := []string{r.word(items[0], "a program")}
 	for _, item := range items[1:] {
 		argument, _ := r.text(item, "an argument")
 		command = append(command, argument)
@@ -135,6 +154,10 @@ func (g *guard) addedServers(_, l *layer) (found []guardedValue) {
 	for _, entry := range l.servers {
 		if !entry.removed {
 			found = append(found, guardedValue{pos: entry.Origin.Pos, key: "servers", why: why})
+		}
+		// teams_may_set has no such key, so only use.PROFILE gives a team a server that holds a secret.
+		if len(entry.Value.Secrets) > 0 {
+			found = append(found, guardedValue{pos: entry.Origin.Pos, key: "a server's secrets", why: why})
 		}
 	}
 	return found

@@ -1,6 +1,12 @@
 package policy
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"fleet/internal/rule"
+)
 
 // ActionServer is the name of the MCP server through which an agent calls actions.
 const ActionServer = "fleet"
@@ -29,6 +35,8 @@ type CommandAction struct {
 	Stdin string `json:"stdin,omitempty"`
 	// Params are in the order of the manifest.
 	Params []Param `json:"params,omitempty"`
+	// Vars names the role's vars that the templates use, in order.
+	Vars []string `json:"vars,omitempty"`
 	// Env holds the fixed variables of the command.
 	Env map[string]string `json:"env,omitempty"`
 	// Secrets gives the name of a secret for each variable that holds one.
@@ -58,4 +66,64 @@ type PushAction struct {
 	Protect []string `json:"protect,omitempty"`
 	// Token names the secret that a push over HTTPS uses.
 	Token string `json:"token,omitempty"`
+}
+
+// Vars names the role's vars that the action uses.
+func (a Action) Vars() []string {
+	if a.Command == nil {
+		return nil
+	}
+	return a.Command.Vars
+}
+
+// SecretNames names the secrets that the action gets, in order.
+func (a Action) SecretNames() []string {
+	switch {
+	case a.Command != nil:
+		return slices.Compact(slices.Sorted(maps.Values(a.Command.Secrets)))
+	case a.Push != nil && a.Push.Token != "":
+		return []string{a.Push.Token}
+	}
+	return nil
+}
+
+// FindAction returns the action that has a name, or nil.
+func FindAction(actions []Action, name string) *Action {
+	for i := range actions {
+		if actions[i].Name == name {
+			return &actions[i]
+		}
+	}
+	return nil
+}
+
+// VarsUsedBy returns those of vars that some of actions uses, or nil if there are none.
+func VarsUsedBy(actions []Action, vars map[string]string) map[string]string {
+	used := map[string]string{}
+	for _, action := range actions {
+		for _, name := range action.Vars() {
+			if value, isSet := vars[name]; isSet {
+				used[name] = value
+			}
+		}
+	}
+	if len(used) == 0 {
+		return nil
+	}
+	return used
+}
+
+// AllowedActions returns those of actions that the policy's rules are certain to allow.
+func (p Policy) AllowedActions(actions []Action) []Action {
+	if len(actions) == 0 {
+		return nil
+	}
+	rules := p.Rules(rule.Place{})
+	var allowed []Action
+	for _, action := range actions {
+		if rules.Judge(rule.Call{Tool: ActionTool(action.Name)}).Allowed == rule.Yes {
+			allowed = append(allowed, action)
+		}
+	}
+	return allowed
 }

@@ -33,6 +33,8 @@ type Server struct {
 	Name    string            `json:"name"`
 	Command []string          `json:"command,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+	// Secrets gives the name of a secret for each variable that holds one. Only a Command has any.
+	Secrets map[string]string `json:"secrets,omitempty"`
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 }

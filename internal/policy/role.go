@@ -42,6 +42,10 @@ type Role struct {
 	RequireVerified bool
 	// CheckoutInstructions gives a run in another folder that folder's own instructions too.
 	CheckoutInstructions bool
+	// Actions, Secrets and Vars are as in [RunPolicy]. Roles share them, so they must not be changed.
+	Actions []Action
+	Secrets []Secret
+	Vars    map[string]string
 	// Limits bound each of its runs.
 	Limits Limits
 

@@ -1,6 +1,9 @@
 package policy
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Secret says where a secret's value is, and never holds the value. Exactly one of File, Env and Command is set.
 type Secret struct {
@@ -22,4 +25,28 @@ func (s Secret) Source() string {
 		return "the variable " + s.Env
 	}
 	return "the command " + strings.Join(s.Command, " ")
+}
+
+// SameSource reports whether two secrets have their value in the same place.
+func (s Secret) SameSource(other Secret) bool {
+	return s.File == other.File && s.Env == other.Env && slices.Equal(s.Command, other.Command)
+}
+
+// FindSecret returns the secret that has a name, or nil.
+func FindSecret(secrets []Secret, name string) *Secret {
+	for i := range secrets {
+		if secrets[i].Name == name {
+			return &secrets[i]
+		}
+	}
+	return nil
+}
+
+// SecretNames returns the name of each of secrets.
+func SecretNames(secrets []Secret) []string {
+	names := make([]string, len(secrets))
+	for i, secret := range secrets {
+		names[i] = secret.Name
+	}
+	return names
 }

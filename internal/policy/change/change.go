@@ -41,6 +41,10 @@ const (
 	Agent             = Kind(policy.Agent)
 	Command           = Kind(policy.Command)
 	Server       Kind = "server"
+	// Action is an action that the role may call, with the vars and the secrets that it uses.
+	Action Kind = "action"
+	// Secret is a secret that is hidden from the role, and that none of its actions uses.
+	Secret Kind = "secret"
 	// Role is a property of the manifest's role that no settings file holds.
 	Role Kind = "role"
 )

@@ -36,6 +36,10 @@ var runKeys = []runKey{
 			wanted.Limits = wanted.Limits.Within(approved.Limits)
 		},
 	},
+	{compare: actionChanges, holdBack: holdBackActions},
+	{compare: serverSecretChanges, holdBack: holdBackServerSecrets},
+	// This row comes after the rows of what uses secrets.
+	{compare: secretChanges, holdBack: holdBackSecrets},
 }
 
 // RunChanges lists what it takes to get from one run policy to another.
