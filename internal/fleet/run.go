@@ -10,6 +10,7 @@ import (
 	"fleet/internal/state"
 	"fleet/internal/state/placeholders"
 	"fleet/internal/state/runs"
+	"fleet/internal/system/git"
 )
 
 // RunOptions say how to start a role.
@@ -59,6 +60,8 @@ type Run struct {
 	requireVerified bool
 	// placeholders is set for a confined run, whose sandbox puts empty files in the launch folder.
 	placeholders *placeholders.Watch
+	// pins holds the files that guard the repository of a confined run.
+	pins git.Pins
 	// id is set once the run is registered.
 	id string
 	// live is the run's registration. It is nil in a dry run, and for a run that could not be recorded.

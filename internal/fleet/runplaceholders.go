@@ -31,6 +31,7 @@ func (r *Run) watchPlaceholders(context.Context) (err error) {
 	}}
 	if repo := r.workspace.Repository; repo.Exists() {
 		places.Folders = append(places.Folders, repo.GitDir, repo.CommonDir)
+		places.Repository = repo.CommonDir
 	}
 	for _, path := range r.site.PlaceholderPaths(r.Policy, claude.SandboxLaunch(dir, r.User)) {
 		places.Paths = append(places.Paths, filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path)))
@@ -41,8 +42,9 @@ func (r *Run) watchPlaceholders(context.Context) (err error) {
 	return nil
 }
 
-// clearPlaceholders removes what the sandbox of this run has left.
+// clearPlaceholders removes what the sandbox of this run has left, and what was put in the repository for it.
 func (r *Run) clearPlaceholders() {
+	r.pins.Release()
 	if r.placeholders != nil {
 		r.placeholders.End()
 	}

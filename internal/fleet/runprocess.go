@@ -43,6 +43,7 @@ func (r *Run) Start(ctx context.Context) (RunOutcome, error) {
 		if r.live != nil {
 			r.live.Abandon()
 		}
+		r.clearPlaceholders()
 		return RunOutcome{}, err
 	}
 	// From here on signals go to the child, which decides when to end.

@@ -35,7 +35,8 @@ func (r *Run) watchRepository(ctx context.Context) error {
 	if !repo.Exists() || r.options.DryRun {
 		return nil
 	}
-	if err := repo.PinControlFiles(); err != nil {
+	var err error
+	if r.pins, err = repo.PinControlFiles(); err != nil {
 		r.Warnings.Add(diag.Pos{}, "git may not work in %s: %w", r.Dir, err).
 			Hintf("let the role's user write %s", repo.CommonDir)
 	}

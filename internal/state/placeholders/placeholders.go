@@ -17,6 +17,7 @@ import (
 
 	"fleet/internal/jsonedit"
 	"fleet/internal/state"
+	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
 
@@ -27,6 +28,8 @@ type Places struct {
 	Paths []string `json:"paths"`
 	// Folders may get placeholders of any name.
 	Folders []string `json:"folders"`
+	// Repository is the git folder in which the run pins control files, or "".
+	Repository string `json:"repository,omitempty"`
 }
 
 // note is what a run writes down before it starts.
@@ -92,6 +95,9 @@ func Sweep(dir state.Dir, role string) {
 
 // clear removes the note's leftovers, and reports whether none remains.
 func (n note) clear(dir state.Dir) bool {
+	if n.Repository != "" {
+		git.Unpin(n.Repository)
+	}
 	leftovers := n.leftovers()
 	if len(leftovers) == 0 {
 		return true

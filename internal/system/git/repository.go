@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -191,42 +190,6 @@ func controlFilesOfModules(dir string) []string {
 		paths = append(paths, controlFilesOfModules(folder)...)
 	}
 	return paths
-}
-
-// needsCommonDirFile reports whether a commondir that a command made would stay, and lead git to a configuration of
-// that command's choosing. Claude Code removes such a file only from a folder called .git.
-func (r Repository) needsCommonDirFile() bool { return filepath.Base(r.CommonDir) != ".git" }
-
-// PinControlFiles makes the missing control files, with a content that changes nothing. A sandbox guards a missing
-// path with a file that cannot be read, on which git would fail.
-func (r Repository) PinControlFiles() error {
-	errs := []error{
-		createIfMissing(filepath.Join(r.CommonDir, "config.worktree"), ""),
-		createIfMissing(filepath.Join(r.GitDir, "config.worktree"), ""),
-	}
-	if r.needsCommonDirFile() {
-		errs = append(errs, createIfMissing(filepath.Join(r.CommonDir, "commondir"), ".\n"))
-	}
-	return errors.Join(errs...)
-}
-
-// createIfMissing links the file into place, so that a git that is at work never reads half of it.
-func createIfMissing(path, text string) error {
-	if exists(path) {
-		return nil
-	}
-	staged, err := os.CreateTemp(filepath.Dir(path), "tmp_fleet_")
-	if err != nil {
-		return err
-	}
-	_, err = staged.WriteString(text)
-	if err = errors.Join(err, staged.Chmod(0o644), staged.Close()); err == nil {
-		err = os.Link(staged.Name(), path)
-	}
-	if errors.Is(err, fs.ErrExist) {
-		err = nil
-	}
-	return errors.Join(err, os.Remove(staged.Name()))
 }
 
 // CheckWorkingTree returns why the user's git does not work in dir, or nil.

@@ -38,7 +38,9 @@ func TestEachLayoutThatGitMakesIsConfirmed(t *testing.T) {
 			if !repo.Confirmed || repo.CommonDir != filepath.Join(top, common) {
 				t.Fatalf("%s: got %+v", dir, repo)
 			}
-			if err := repo.PinControlFiles(); err != nil {
+			pins, err := repo.PinControlFiles()
+			defer pins.Release()
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

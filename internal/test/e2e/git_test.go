@@ -92,7 +92,11 @@ func TestGitWorksInEveryLayoutAndItsConfigurationStaysReadOnly(t *testing.T) {
 					probetest.Shell(t, dir, `set -x
 						test "$(git show --format= --name-status work | tr -d '\t' | sed s,app/,,)" = Anew
 						test -z "$(git status --porcelain)"
-						test ! -e ../other || git -C ../other status`)
+						test ! -e ../other || git -C ../other status
+						common=$(git rev-parse --git-common-dir)
+						test ! -e "$common/commondir"
+						test ! -e "$common/config.worktree"
+						test ! -e "$(git rev-parse --git-dir)/config.worktree"`)
 				})
 			}
 		}
