@@ -30,6 +30,8 @@ type Launch struct {
 	Trusted bool
 	// Sandbox is the value of that key for a confined role, or else nil.
 	Sandbox json.RawMessage
+	// EditDenies close to the file tools what the sandbox keeps commands from writing.
+	EditDenies []rule.Rule
 	// Env holds variables that override those of the role's file.
 	Env map[string]string
 	// Handlers are those that this launch has besides the role's own, by event.
@@ -145,6 +147,7 @@ func (l Launch) settings() launchSettings {
 	l.showSkills(&settings)
 	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesAbove()...)
 	settings.Permissions.Deny = append(settings.Permissions.Deny, l.deniesUnfitForFlags()...)
+	settings.Permissions.Deny = append(settings.Permissions.Deny, l.EditDenies...)
 	settings.Excludes = l.nestedInstructions()
 	return settings
 }

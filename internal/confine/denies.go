@@ -10,6 +10,23 @@ import (
 // ReadDeny returns the rule that closes a hidden path to the Read tool.
 func ReadDeny(path string) rule.Rule { return rule.ForPath("Read", path) }
 
+// EditDenies returns the rules that close to the file tools what commands cannot write. Those tools run outside
+// the sandbox. It leaves out .claude and the folders around the role's own, since a role may keep its memory there
+// and Claude Code guards the rest of .claude itself.
+func (f Filesystem) EditDenies(roleDir string) []rule.Rule {
+	var denies []rule.Rule
+	for _, path := range f.DenyWrite {
+		if filepath.Base(path) == ".claude" || realpath.Within(path, roleDir) {
+			continue
+		}
+		denies = append(denies, rule.ForPath("Edit", path))
+		if resolved := inRealFolder(path); resolved != path {
+			denies = append(denies, rule.ForPath("Edit", resolved))
+		}
+	}
+	return denies
+}
+
 // deniedReads returns the patterns of denies on Read that Claude Code may not pass to the sandbox
 // itself: those that match at any depth, and those that start above the launch folder.
 func deniedReads(denies []rule.Rule, launch Workspace) []string {

@@ -45,6 +45,7 @@ func (r *Run) confine(ctx context.Context) error {
 		return err
 	}
 	r.Sandbox = jsonedit.Encode(block)
+	r.EditDenies = block.Filesystem.EditDenies(r.site.Dir)
 	return nil
 }
 
