@@ -1,6 +1,9 @@
 package rule
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // remoteAgents is the tool that starts agents on other machines, and remoteSubagent is the other way to start one.
 const remoteAgents = "RemoteTrigger"
@@ -17,9 +20,9 @@ func LastingDenies(allows []Rule) []Rule {
 		}
 	}
 	denies := make([]Rule, 0, len(lastingTools)+1)
-	for _, name := range lastingTools {
-		if !allowed[name] {
-			denies = append(denies, ForTool(name))
+	for _, tool := range lastingTools {
+		if !allowed[tool.name] {
+			denies = append(denies, tool.deny)
 		}
 	}
 	if !allowed[remoteAgents] {
@@ -30,7 +33,7 @@ func LastingDenies(allows []Rule) []Rule {
 
 // IsLastingDeny reports whether r is one of the rules that [LastingDenies] can return.
 func (r Rule) IsLastingDeny() bool {
-	return r == remoteSubagent || slices.Contains(lastingTools, r.text)
+	return r == remoteSubagent || slices.ContainsFunc(lastingTools, func(t lastingTool) bool { return t.deny == r })
 }
 
 // NamesTool reports whether one of rules is for the whole of a tool, by its present name or an old one.
@@ -42,12 +45,23 @@ func NamesTool(rules []Rule, name string) bool {
 	})
 }
 
-var lastingTools = func() (names []string) {
+// lastingTool is a tool that a role must allow by name, with the rule that denies it otherwise.
+type lastingTool struct {
+	name string
+	deny Rule
+}
+
+var lastingTools = func() (lasting []lastingTool) {
 	for _, tool := range tools {
-		if tool.Lasting {
-			names = append(names, tool.Name)
+		if !tool.Lasting {
+			continue
 		}
+		deny := ForTool(tool.Name)
+		if tool.Recent {
+			deny = Parse(tool.Name + "*")
+		}
+		lasting = append(lasting, lastingTool{name: tool.Name, deny: deny})
 	}
-	slices.Sort(names)
-	return names
+	slices.SortFunc(lasting, func(a, b lastingTool) int { return strings.Compare(a.name, b.name) })
+	return lasting
 }()

@@ -32,6 +32,8 @@ type Tool struct {
 	Unlisted Answer
 	// Lasting means that a call outlives the run or reaches outside it, so that a role must allow the tool by name.
 	Lasting bool
+	// Recent means that Claude Code 2.1.282 does not know the name, and warns of a rule that has it with no wildcard.
+	Recent bool
 	// Parameters are the other input fields, which a deny can name as Tool(name:value).
 	Parameters []string
 }
@@ -119,7 +121,7 @@ var tools = []Tool{
 	{Name: "Artifact", Lasting: true},
 	{Name: "ArtifactComments", Lasting: true},
 	{Name: "ArtifactData", Lasting: true},
-	{Name: "ClaudeDesign", Lasting: true},
+	{Name: "ClaudeDesign", Lasting: true, Recent: true},
 	{Name: "DesignSync", Lasting: true},
 	{Name: "Projects", Lasting: true},
 	{Name: "RemoteTrigger", Lasting: true},
