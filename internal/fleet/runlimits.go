@@ -141,7 +141,10 @@ func (r *Run) explainTurns(limit policy.Limit) runExplainer {
 
 // explainCost recognises a build that ended because it had spent its budget.
 func (r *Run) explainCost(limit policy.Limit) runExplainer {
-	return r.explainLimit(limit, func(meter *transcript.Meter) bool { return meter.USD >= limit.Amount })
+	return r.explainLimit(limit, func(meter *transcript.Meter) bool {
+		// The cost alone does not tell, since that of a fork includes what it inherited.
+		return meter.USD >= limit.Amount && !meter.Failed && !meter.OutOfTurns
+	})
 }
 
 // explainLimit asks the run's last transcript, because a build exits 1 at a limit as it does for any other error.

@@ -25,7 +25,10 @@ type Meter struct {
 	Turns int
 	// OutOfTurns means that the build ended the latest prompt because of its own limit on turns.
 	OutOfTurns bool
+	// Failed means that the latest answer is an error of the build's, such as a request that the API refused.
+	Failed bool
 	// USD is what was spent, as far as the build has reported it. It does so when it ends.
+	// In a fork it includes the cost of the first conversation, which the transcript does not give.
 	USD float64
 
 	offset     int64
@@ -77,7 +80,8 @@ func (m *Meter) measure(line []byte) {
 	case f.kind == "assistant" && isNew:
 		// An answer has a line for each of its blocks, and the build writes its own errors as answers.
 		id := f.message.Get("id").Str
-		if id != m.lastAnswer && f.message.Get("model").Str != "<synthetic>" {
+		m.Failed = f.message.Get("model").Str == "<synthetic>"
+		if id != m.lastAnswer && !m.Failed {
 			m.lastAnswer = id
 			m.Turns++
 			m.OutOfTurns = false
