@@ -71,7 +71,7 @@ func (a Adviser) Advise(ctx context.Context, name string, tallies []*denylog.Tal
 		calls[i] = call
 		suggester.Add(call, use)
 	}
-	report, err := suggester.Report(ctx)
+	report, err := a.fleet.reportOn(ctx, a.trial, role, suggester)
 	if err != nil {
 		return nil, err
 	}

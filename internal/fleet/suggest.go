@@ -52,12 +52,7 @@ func Suggest(ctx context.Context, f *Fleet, o CallOptions) (*SuggestResult, erro
 		if err != nil {
 			return nil, err
 		}
-		var report *suggest.Report
-		if role.Confine == nil {
-			report, err = suggester.Report(ctx)
-		} else {
-			report, err = suggester.ConfinedReport(ctx, f.sandboxOf(trial, role))
-		}
+		report, err := f.reportOn(ctx, trial, role, suggester)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,16 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/suggest"
 )
+
+// reportOn returns what to suggest for a role, which may rely on its sandbox if it is confined.
+func (f *Fleet) reportOn(
+	ctx context.Context, trial *check.Trial, role *policy.Role, suggester *suggest.Suggester,
+) (*suggest.Report, error) {
+	if role.Confine == nil {
+		return suggester.Report(ctx)
+	}
+	return suggester.ConfinedReport(ctx, f.sandboxOf(trial, role))
+}
 
 // sandboxOf says how far a confined role may rely on its sandbox, and what it may open there.
 func (f *Fleet) sandboxOf(trial *check.Trial, role *policy.Role) suggest.Sandbox {
