@@ -1,0 +1,115 @@
+package push
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"fleet/internal/action"
+)
+
+// quarantineFolder is the folder of a mirror that holds its quarantines.
+const quarantineFolder = "quarantine"
+
+// quarantine is a folder of objects that lives for one push, and that borrows from the mirror. Commits that were
+// refused thus never reach the mirror, where a secret in them would stay and another run could name them.
+type quarantine struct {
+	mirror *mirror
+	// folder is locked for as long as the push lasts.
+	folder *os.File
+	// git sees the objects of both the quarantine and the mirror.
+	git runner
+}
+
+func (m *mirror) newQuarantine() (*quarantine, error) {
+	parent := filepath.Join(m.git.dir, quarantineFolder)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	// This lock keeps a new quarantine from being taken for an abandoned one before it has a lock of its own.
+	parentLock, err := lockFolder(parent, syscall.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	defer parentLock.Close()
+	if err := removeAbandoned(parent); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return nil, err
+	}
+	folder, err := lockFolder(dir, syscall.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	q := &quarantine{mirror: m, folder: folder, git: m.git.with("GIT_OBJECT_DIRECTORY=" + dir)}
+	err = os.Mkdir(filepath.Join(dir, "info"), 0o700)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "info", "alternates"), []byte("../../objects\n"), 0o600)
+	}
+	if err != nil {
+		q.discard()
+		return nil, err
+	}
+	return q, nil
+}
+
+// lockFolder takes a lock on a folder, which lasts until the file is closed.
+func lockFolder(path string, how int) (*os.File, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
+		folder.Close()
+		return nil, err
+	}
+	return folder, nil
+}
+
+// removeAbandoned removes the quarantines of pushes that were killed.
+func removeAbandoned(parent string) error {
+	entries, err := os.ReadDir(parent)
+	for _, entry := range entries {
+		path := filepath.Join(parent, entry.Name())
+		if folder, lockErr := lockFolder(path, syscall.LOCK_EX|syscall.LOCK_NB); lockErr == nil {
+			err = errors.Join(err, os.RemoveAll(path))
+			folder.Close()
+		}
+	}
+	return err
+}
+
+func (q *quarantine) discard() {
+	_ = os.RemoveAll(q.folder.Name()) // The next push removes what is left.
+	q.folder.Close()
+}
+
+// takeIn copies in every object that the checkout's HEAD needs and the mirror lacks.
+func (q *quarantine) takeIn(ctx context.Context, source *checkout) error {
+	err := q.copyObjects(ctx, source)
+	if errors.Is(err, errMissing) {
+		// A shallow or partial clone may rest on another branch than the base.
+		if err := q.mirror.fetch(ctx, "refs/heads/*"); err != nil {
+			return err
+		}
+		err = q.copyObjects(ctx, source)
+	}
+	if errors.Is(err, errMissing) {
+		return action.Refusef("%v. Objects that the checkout borrows from another repository are not read. "+
+			"Make your commits in this checkout, on top of the remote's history", err)
+	}
+	return err
+}
+
+// publish moves a branch of the remote forward to a commit. The remote refuses anything else.
+func (q *quarantine) publish(ctx context.Context, commit, branch string) error {
+	_, err := q.git.with(q.mirror.credentials...).output(ctx,
+		"push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+		"--", q.mirror.url, fmt.Sprintf("%s:refs/heads/%s", commit, branch))
+	return explain(err)
+}
