@@ -30,10 +30,10 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 		s.wantText(s.fleet(1, "verify", "docs").stdout, "FAIL  docs", "hint: run fleet trust docs")
 		s.wantText(s.fleet(0, "trust").stdout, "trusted "+s.top+"/fleet in", "whole git repository")
 
-		roles := []string{"verify", "re*", "docs"}
+		roles := []string{"verify", "d*"}
 		if probetest.Sandbox {
 			s.wrap = probetest.AsOrdinaryUser()
-			roles = append(roles, "coder")
+			roles = append(roles, "coder", "reviewer")
 		}
 		got := s.fleet(0, roles...)
 		if got.stderr != "" || !strings.HasSuffix(got.stdout, " 0 failed on Claude Code "+build.Version+".\n") {
@@ -44,9 +44,9 @@ func TestExampleFleetPassesOnceTrusted(t *testing.T) {
 		var answer struct {
 			Roles []struct{ Name, Verdict string }
 		}
-		s.decode(&answer, "explain", "re*", "Bash(git push origin release)")
+		s.decode(&answer, "explain", "*r", "Write(main.go)")
 		r := answer.Roles
-		if len(r) != 2 || r[0].Verdict != "deny" || r[1].Name != "release" || r[1].Verdict != "allow" {
+		if len(r) != 2 || r[0].Verdict != "deny" || r[1].Name != "coder" || r[1].Verdict != "allow" {
 			t.Errorf("got %+v", r)
 		}
 	})
