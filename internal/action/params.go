@@ -55,7 +55,8 @@ func paramNames(params []policy.Param) string {
 
 func checkLimits(param policy.Param, value string) error {
 	if length := utf8.RuneCountInString(value); length > param.MaxLength {
-		return Refusef("the parameter %s has %d characters, and may have at most %d", param.Name, length, param.MaxLength)
+		const reason = "the parameter %s has %d characters, and may have at most %d"
+		return Refusef(reason, param.Name, length, param.MaxLength)
 	}
 	if len(param.OneOf) > 0 && !slices.Contains(param.OneOf, value) {
 		return Refusef("the parameter %s must be one of: %s", param.Name, strings.Join(param.OneOf, ", "))

@@ -62,7 +62,7 @@ func TestAProgramCannotLieWhereTheRoleCanWrite(t *testing.T) {
 		{line: "TOP/safe/script", want: action.ErrWritable},
 		{line: "TOP/safe/tool TOP/work/post.py", want: action.ErrWritable},
 		{line: "TOP/safe/tool --config=TOP/safe/dir/rc", want: action.ErrWritable},
-		{line: "TOP/safe/tool", env: map[string]string{"PYTHONPATH": expand("/lib:TOP/edits")}, want: action.ErrWritable},
+		{line: "TOP/safe/tool", env: map[string]string{"LIBS": expand("/lib:TOP/edits")}, want: action.ErrWritable},
 		{line: "TOP/safe/plain", want: action.ErrMissing},
 		{line: "TOP/safe/loop", want: action.ErrMissing},
 		{line: "./tool", want: action.ErrMissing},

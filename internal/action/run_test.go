@@ -74,7 +74,8 @@ func TestACommandStartsInAnEmptyFolderWithABareEnvironment(t *testing.T) {
 	call := host.Scratch + rest[:max(strings.Index(rest, "/home"), 0)]
 	want := strings.Join([]string{
 		"-n {{.x}}", "GH_HOST=git.test", "HOME=" + call + "/home", "HTTPS_PROXY=http://proxy", "PATH=/usr/bin:/bin",
-		"PWD=" + call + "/work", "SSL_CERT_FILE=/ca.pem", "TMPDIR=" + call + "/tmp", "TOKEN=" + host.Secrets.Mask(token),
+		"PWD=" + call + "/work", "SSL_CERT_FILE=/ca.pem", "TMPDIR=" + call + "/tmp",
+		"TOKEN=" + host.Secrets.Mask(token),
 	}, "\n") + "\n"
 	if !result.OK || result.Text != want {
 		t.Errorf("got\n%s\nwant\n%s", result.Text, want)
@@ -129,7 +130,8 @@ func TestNothingThatACommandStartedOutlivesTheCall(t *testing.T) {
 		command := script(`(setsid sleep 600 & echo $! >` + fifo + `); ` + last)
 		ctx, cancel := context.WithCancel(t.Context())
 		results := make(chan action.Result)
-		prepared, host := prepare(t, command, nil), newHost(t)
+		prepared := prepare(t, command, nil)
+		host := newHost(t)
 		go func() { results <- prepared.Run(ctx, host, patience) }()
 		text, err := os.ReadFile(fifo)
 		must(t, err)
@@ -141,8 +143,8 @@ func TestNothingThatACommandStartedOutlivesTheCall(t *testing.T) {
 		}
 		result := <-results
 		cancel()
-		if result.OK == hangs || syscall.Kill(pid, 0) == nil {
-			t.Errorf("after %q the result is %+v, and a signal to the orphan gives %v", last, result, syscall.Kill(pid, 0))
+		if isAlive := syscall.Kill(pid, 0) == nil; isAlive || result.OK == hangs {
+			t.Errorf("after %q the result is %+v, and the orphan is alive: %t", last, result, isAlive)
 		}
 	}
 }

@@ -170,7 +170,8 @@ func parseWithParams(index int, text string, params []policy.Param) (template, e
 				Hint: "add it under params, or correct the name"}
 		}
 		if index != StdinIndex && strings.ContainsRune(p.text, 0) {
-			return nil, &TemplateError{Arg: index, Message: "an argument cannot hold a NUL character", Hint: "remove it"}
+			return nil, &TemplateError{Arg: index, Message: "an argument cannot hold a NUL character",
+				Hint: "remove it"}
 		}
 	}
 	return pieces, nil
