@@ -42,6 +42,7 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkTrust,
 	checkMCPApprovals,
 	checkServerPrograms,
+	checkActionPrograms,
 	checkRuleDialogs,
 	checkImports,
 	checkOwnSandbox,

@@ -85,6 +85,8 @@ var (
 	Untrusted       = define("untrusted", traits{severity: Warning})
 	MCPUnapproved   = define("mcp-unapproved", traits{severity: Warning})
 	ServerMissing   = define("server-missing", traits{severity: Warning})
+	ActionMissing   = define("action-missing", traits{severity: Warning})
+	ActionWritable  = define("action-writable", traits{severity: Error})
 	RuleDialog      = define("rule-dialog", traits{severity: Warning})
 	ImportDialog    = define("import-dialog", traits{severity: Warning})
 	SettingsDropped = define("settings-dropped", traits{severity: Error, unacceptable: true})

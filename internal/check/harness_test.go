@@ -46,6 +46,8 @@ type setup struct {
 	forbid string
 	// require is YAML too: the keys of the ceiling, if there is one.
 	require string
+	// top is YAML too: more keys of the top file.
+	top string
 	// noSandbox makes a host that lacks the sandbox's programs.
 	noSandbox bool
 	// git makes the fleet a repository that ignores the generated files.
@@ -102,7 +104,7 @@ func (s setup) buildIn(t *testing.T, root string) fixture {
 	}
 	f.put("fleet/manifest.yaml", "options: {hook: ROOT/bin/fleet-hook, managed_dir: ROOT/managed}\n"+
 		"defaults: {config_dir: ROOT/config, "+s.defaults+"}\n"+
-		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\nforbid: ["+s.forbid+"]\n"+ceiling)
+		"roles:\n- {name: b}\n- {name: a, "+s.role+"}\nforbid: ["+s.forbid+"]\n"+ceiling+s.top)
 	if s.noSandbox {
 		f.path = f.root + "/bin"
 	}

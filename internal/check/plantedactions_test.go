@@ -19,5 +19,8 @@ var actionFaults = []planted{
 
 // withAction lets role a call an action with these words for its command.
 func withAction(command string) setup {
-	return setup{role: "allow: [mcp__fleet__post]", top: "actions: {post: {description: Post, command: [" + command + "]}}"}
+	return setup{
+		role: "allow: [mcp__fleet__post]",
+		top:  "actions: {post: {description: Post, command: [" + command + "]}}",
+	}
 }

@@ -62,6 +62,7 @@ func probeRoles[T any](
 		Timeout:    o.Timeout,
 		AsRun:      o.AsRun,
 		Site:       plan.Sites(f.Manifest, f.Options),
+		Actions:    f.Manifest.ActionNames(),
 	}
 	f.config.commit()
 	all := make([]probed[T], len(f.Roles))

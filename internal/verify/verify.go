@@ -33,6 +33,8 @@ type Prober struct {
 	ManagedDir string
 	// Site says where a confined role stands in its fleet.
 	Site func(*policy.Role) confine.Site
+	// Actions names every action of the manifest.
+	Actions []string
 	// Dir, if set, is the folder in which to probe each role, as fleet run --dir starts it.
 	Dir string
 	// AsRun probes each role as fleet run starts it: with its allows, and without user or local settings.
@@ -44,7 +46,8 @@ type Prober struct {
 // Verify tries a role's settings, its lock and its expect cases. An error means
 // that the role could not be judged; the report then holds what was learned first.
 func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, err error) {
-	var calls []rule.Call
+	actions := actionCallsOf(role, p.Actions)
+	calls := actions.all()
 	for _, expect := range role.Expect {
 		calls = append(calls, expect.Call)
 	}
@@ -75,7 +78,10 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 		return report, err
 	}
 	report.Checks = append(report.Checks, files...)
-	var cases []Check
+	cases, err := v.checkActions(ctx, actions)
+	if err != nil {
+		return report, err
+	}
 	for _, expect := range role.Expect {
 		answer, err := v.judge(ctx, expect.Call)
 		if err != nil {
