@@ -30,6 +30,12 @@ type fixture struct {
 // file, @TOP stands for the scratch folder.
 func newFixture(t *testing.T, build probetest.Build, yaml string) *fixture {
 	t.Helper()
+	return newFixtureWithTop(t, build, yaml, "")
+}
+
+// newFixtureWithTop is [newFixture] with more keys for the top of the manifest.
+func newFixtureWithTop(t *testing.T, build probetest.Build, yaml, topKeys string) *fixture {
+	t.Helper()
 	f := &fixture{T: t, top: probetest.Dir(t)}
 	f.Prober = verify.Prober{
 		Claude:     build.Path,
@@ -41,8 +47,9 @@ func newFixture(t *testing.T, build probetest.Build, yaml string) *fixture {
 
 	text := "roles:\n- name: docs\n  dir: role\n  config_dir: @TOP/config\n" +
 		`  message: "Ask <#ops> & \"Zoë\",\nnot $(me)."` + strings.ReplaceAll("\n"+yaml, "\n", "\n  ")
-	m, err := manifest.Source{Name: "manifest.yaml", Dir: f.top}.Parse([]byte(f.expand(text)))
+	m, err := manifest.Source{Name: "manifest.yaml", Dir: f.top}.Parse([]byte(f.expand(text + topKeys)))
 	f.must(err)
+	f.Actions = m.ActionNames()
 	f.role = m.Roles[0]
 
 	file := settings.Empty()

@@ -78,16 +78,9 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 		return report, err
 	}
 	report.Checks = append(report.Checks, files...)
-	cases, err := v.checkActions(ctx, actions)
+	cases, err := v.checkCalls(ctx, actions)
 	if err != nil {
 		return report, err
-	}
-	for _, expect := range role.Expect {
-		answer, err := v.judge(ctx, expect.Call)
-		if err != nil {
-			return report, err
-		}
-		cases = append(cases, checkExpectation(v.loaded, expect, answer))
 	}
 	offered, err := m.Tools(ctx)
 	if err != nil {
@@ -110,6 +103,27 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 		report.Checks = append(report.Checks, checkRepository(ctx, v.target)...)
 	}
 	return report, err
+}
+
+// checkCalls has the build judge single calls: of the role's actions, on its secrets' files, and its expect cases.
+func (p *roleProbe) checkCalls(ctx context.Context, actions actionCalls) ([]Check, error) {
+	checks, err := p.checkActions(ctx, actions)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := p.checkSecretFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	checks = append(checks, secrets...)
+	for _, expect := range p.role.Expect {
+		answer, err := p.judge(ctx, expect.Call)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, checkExpectation(p.loaded, expect, answer))
+	}
+	return checks, nil
 }
 
 // Explain returns the build's verdict on one call by the role's main agent, and
