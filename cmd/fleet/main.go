@@ -4,11 +4,13 @@ package main
 import (
 	"os"
 
+	"fleet/internal/action/server"
 	"fleet/internal/cli"
 	"fleet/internal/system/supervise"
 )
 
 func main() {
 	supervise.KeepIfAsked()
+	server.BridgeIfAsked()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

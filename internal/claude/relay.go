@@ -15,6 +15,8 @@ import (
 type Relay struct {
 	// KeepServers passes on the launcher's MCP servers.
 	KeepServers bool
+	// HasActions keeps a server of the launcher's from taking the name of fleet's own.
+	HasActions bool
 	// LeftOut is told the name of each thing that is not passed on.
 	LeftOut func(name string)
 	// Instructions go before any text that the launcher adds to a system prompt, which would otherwise replace them.

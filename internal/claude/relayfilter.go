@@ -81,6 +81,7 @@ func (r *Relay) filterRequest(message rawObject) rawObject {
 		r.refuse(message.text("request_id"), subtype)
 		return nil
 	}
+	r.keepActionServer(request)
 	message["request"] = encodeRaw(request)
 	return message
 }

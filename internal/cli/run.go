@@ -53,6 +53,7 @@ stop or a revocation.`,
 	addClaudeFlag(cmd)
 	addDirFlag(cmd, &options.Dir)
 	addPassFlag(cmd, &options.PassFlags)
+	addVarFlag(cmd, &options.Vars)
 	cmd.Flags().BoolVar(&options.DropOverrides, "drop-overrides", false,
 		"leave out, with a warning, the arguments that would override the policy")
 	cmd.Flags().BoolVar(&options.CountRefusals, "fail-on-refusal", false,
@@ -64,6 +65,11 @@ stop or a revocation.`,
 func addPassFlag(cmd *cobra.Command, names *[]string) {
 	cmd.Flags().StringSliceVar(names, "pass-flag", nil,
 		"let this `flag` through to Claude Code: --mcp-config, say, or one that fleet does not know")
+}
+
+func addVarFlag(cmd *cobra.Command, assignments *[]string) {
+	cmd.Flags().StringArrayVar(assignments, "var", nil,
+		"set `NAME=VALUE` for the run's actions; the role must have NAME under vars")
 }
 
 func runRole(ctx context.Context, a *app, glob string, options fleet.RunOptions) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -150,5 +151,21 @@ func printRunRecord(a *app, r runs.Record) {
 	field("cost", costText(r.CostUSD))
 	field("calls", strconv.Itoa(r.Calls))
 	field("refusals", strconv.Itoa(r.Refusals))
+	if len(r.Actions) > 0 {
+		field("actions", actionsText(r.Actions))
+	}
 	field("transcript", r.Transcript)
+}
+
+// actionsText lists a run's calls of actions in order.
+func actionsText(calls []runs.Action) string {
+	var texts []string
+	for _, call := range calls {
+		if call.OK {
+			texts = append(texts, call.Name+" (ok)")
+		} else {
+			texts = append(texts, call.Name+" (not ok)")
+		}
+	}
+	return strings.Join(texts, ", ")
 }

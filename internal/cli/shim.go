@@ -21,6 +21,7 @@ arguments or input would widen the role.`,
 	}
 	addClaudeFlag(cmd)
 	addPassFlag(cmd, &options.PassFlags)
+	addVarFlag(cmd, &options.Vars)
 	cmd.Flags().BoolVar(&options.FailOnRefusal, "fail-on-refusal", false,
 		"have the script exit 3 if Claude Code exits 0 and a call was refused")
 	return cmd

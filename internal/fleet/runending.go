@@ -31,6 +31,7 @@ func (r *Run) watch(ctx context.Context, child *supervise.Child) (syscall.WaitSt
 	exited := make(chan syscall.WaitStatus, 1)
 	go func() { exited <- child.Wait() }()
 
+	r.child = child
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)

@@ -14,14 +14,18 @@ import (
 // ShimOptions are the options of fleet run that a shim can fix.
 type ShimOptions struct {
 	FailOnRefusal bool
-	// PassFlags are as in [RunOptions].
+	// PassFlags and Vars are as in [RunOptions].
 	PassFlags []string
+	Vars      []string
 }
 
 // Shim returns a script that stands in for claude. It names everything in full, so
 // that neither the launcher's folder nor its variables choose the manifest or the build.
 func Shim(f *Fleet, role *policy.Role, o ShimOptions) (string, error) {
 	if err := claude.CheckPassedFlags(o.PassFlags); err != nil {
+		return "", err
+	}
+	if _, err := parseVars(role, o.Vars); err != nil {
 		return "", err
 	}
 	build, err := claude.Find(f.Options.Claude)
@@ -44,6 +48,9 @@ func Shim(f *Fleet, role *policy.Role, o ShimOptions) (string, error) {
 	}
 	for _, name := range o.PassFlags {
 		script += " --pass-flag=" + hookcmd.Quote(name)
+	}
+	for _, assignment := range o.Vars {
+		script += " --var " + hookcmd.Quote(assignment)
 	}
 	paths := []struct{ flag, path string }{
 		{flag: "manifest", path: f.Manifest.Path()},

@@ -3,6 +3,7 @@ package runs
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 
 	"fleet/internal/jsonedit"
@@ -13,6 +14,8 @@ const (
 	actionsSuffix = ".actions"
 	// keySuffix ends the name of the file that holds the key to a run's actions.
 	keySuffix = ".key"
+	// scratchSuffix ends the name of [Live.ActionsFolder].
+	scratchSuffix = ".scratch"
 	// MaxActions and maxActionName keep a record below maxRecordSize.
 	MaxActions    = 2000
 	maxActionName = 64
@@ -20,6 +23,11 @@ const (
 
 // KeyFile returns the file that holds the key to the actions of the run with an ID.
 func (f Folder) KeyFile(id string) string { return f.place(recordsFolder, id+keySuffix).Path() }
+
+// ActionsFolder returns a folder in which the run's actions may keep files. It goes away with the run.
+func (l *Live) ActionsFolder() string {
+	return l.folder.place(recordsFolder, l.run.ID+scratchSuffix).Path()
+}
 
 // WriteKey writes the run's [Folder.KeyFile], which goes away with the run.
 func (l *Live) WriteKey(key string) error {
@@ -46,6 +54,12 @@ func (l *Live) BeginAction(name string) (end func(ok bool), err error) {
 	}, nil
 }
 
+func (l *Live) actionsSoFar() []Action {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return append([]Action{}, l.actions...)
+}
+
 // saveActions shows other processes the calls so far. The caller holds the mutex.
 func (l *Live) saveActions() {
 	// The record is written from memory, so a full disk need not keep an agent's work from leaving.
@@ -66,4 +80,6 @@ func (f Folder) savedActions(id string) []Action {
 func (f Folder) removeActionFiles(id string) {
 	f.remove(recordsFolder, id+keySuffix)
 	f.remove(recordsFolder, id+actionsSuffix)
+	// What stays does not change how the run went.
+	_ = f.inLogs(func(root *os.Root) error { return root.RemoveAll(recordsFolder + "/" + id + scratchSuffix) })
 }

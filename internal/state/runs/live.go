@@ -33,6 +33,7 @@ type Live struct {
 	// file holds the lock. It is nil once the run is over.
 	file           *os.File
 	failedRestores int
+	actions        []Action
 }
 
 // Begin registers a run, which is alive until it finishes or this process ends. It returns [ErrTooMany] if
@@ -167,6 +168,7 @@ func (l *Live) Finish(ending Ending, exitCode int, usage Usage) error {
 	record.Ended = new(time.Now().UTC())
 	record.ExitCode = &exitCode
 	record.Usage = usage
+	record.Actions = l.actionsSoFar()
 	err := l.folder.makeFolders()
 	if err == nil {
 		err = l.folder.writeRecord(record)
@@ -188,6 +190,7 @@ func (l *Live) Abandon() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.folder.remove(liveFolder, l.run.ID+fileSuffix)
+	l.folder.removeActionFiles(l.run.ID)
 	if name, found := l.folder.requestName(l.run.ID); found {
 		l.folder.remove(liveFolder, name)
 	}

@@ -100,7 +100,7 @@ type Usage struct {
 	Transcript string `json:"transcript"`
 }
 
-// Action is one call of an action.
+// Action is one call of an action. One that was refused, failed or has not ended is not OK.
 type Action struct {
 	Name string `json:"name"`
 	OK   bool   `json:"ok"`
@@ -114,7 +114,7 @@ func (f Folder) recordOf(id string, run *registration, outcome Outcome) Record {
 		Build:   run.Build,
 		Started: run.Started,
 		Outcome: outcome,
-		Actions: []Action{},
+		Actions: f.savedActions(id),
 	}
 	if outcome == Lost {
 		record.Reason = "fleet run went away before it could record the run's end"
@@ -144,6 +144,7 @@ func (f Folder) recordLost(file liveFile) {
 		_ = f.inLogs(func(root *os.Root) error {
 			return root.Chtimes(recordsFolder+"/"+file.id+fileSuffix, time.Time{}, file.run.Started)
 		})
+		f.removeActionFiles(file.id)
 		f.prune(file.id)
 	}
 	// An earlier release's run may be alive in another container, and its hook ends it once its file is gone.

@@ -41,3 +41,12 @@ func childrenOf(parent int) []int {
 	}
 	return found
 }
+
+// parentOf returns the parent of a process, or 0 if that has ended.
+func parentOf(pid int) int {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(info.Eproc.Ppid)
+}

@@ -32,7 +32,7 @@ func children() []int {
 	if errors.Is(err, unix.ECHILD) {
 		return nil
 	}
-	self := strconv.Itoa(os.Getpid())
+	self := os.Getpid()
 	entries, _ := os.ReadDir("/proc") // What cannot be listed cannot be killed.
 	var found []int
 	for _, entry := range entries {
@@ -40,12 +40,21 @@ func children() []int {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat") // It may have ended.
-		// The state and the parent follow the program's name, which may hold any character.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) > 1 && fields[1] == self {
+		if parentOf(pid) == self {
 			found = append(found, pid)
 		}
 	}
 	return found
+}
+
+// parentOf returns the parent of a process, or 0 if that has ended.
+func parentOf(pid int) int {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // It may have ended.
+	// The state and the parent follow the program's name, which may hold any character.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 2 {
+		return 0
+	}
+	parent, _ := strconv.Atoi(fields[1]) // The kernel writes a number.
+	return parent
 }

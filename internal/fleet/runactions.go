@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fleet/internal/action"
+	"fleet/internal/action/server"
+	"fleet/internal/claude"
+	"fleet/internal/confine"
+	"fleet/internal/diag"
+	"fleet/internal/policy"
+	"fleet/internal/rule"
+	"fleet/internal/state/runs"
+	"fleet/internal/system/realpath"
+)
+
+// chooseActions settles which actions the run serves: those of the last sync that its policy allows.
+// It refuses a run in which one of them could never work.
+func (r *Run) chooseActions(context.Context) error {
+	vars, err := r.actionVars()
+	if err != nil || len(r.extras.Run.Actions) == 0 {
+		return err
+	}
+	rules := rule.NewSet(r.Policy.Allow, r.Policy.Deny, r.Policy.Directories, claude.PlaceAt(r.Dir, r.User.Home))
+	isRefused := func(synced policy.Action) bool {
+		return rules.Judge(rule.Call{Tool: policy.ActionTool(synced.Name)}).Answer != rule.Yes
+	}
+	offered := slices.DeleteFunc(slices.Clone(r.extras.Run.Actions), isRefused)
+	if len(offered) == 0 {
+		return nil
+	}
+	commands := action.Host{Environ: os.Environ(), CanWrite: r.writeTest(rules), Secrets: r.secrets}
+	r.actions = &actionHost{run: r, offered: offered, vars: vars, commands: commands}
+	for _, each := range offered {
+		if err := r.actions.requireUsable(each); err != nil {
+			return err
+		}
+	}
+	if r.relay != nil {
+		r.relay.HasActions = true
+	}
+	if err := r.RequireOwnActionServer(); err != nil {
+		return err
+	}
+	return r.chooseBridge()
+}
+
+// writeTest returns a function that reports whether the agent may be able to change a path. A checkout counts as
+// writable in any role, since a stranger may have filled it.
+func (r *Run) writeTest(rules *rule.Set) func(path string) bool {
+	folders := slices.Clone(r.sandboxWrites)
+	if r.Elsewhere || r.Policy.Confine != nil {
+		folders = append(folders, r.Dir)
+	}
+	for i, folder := range folders {
+		folders[i] = realpath.Of(folder)
+	}
+	return func(path string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return realpath.Within(folder, path) }) ||
+			(r.Policy.Confine != nil && isSandboxScratch(path)) ||
+			rules.Judge(rule.Call{Tool: "Write", Input: path}).Answer == rule.Yes
+	}
+}
+
+// chooseBridge gives the launch the command by which Claude Code reaches the actions.
+func (r *Run) chooseBridge() (err error) {
+	id := cmp.Or(r.id, "RUN") // A run that is not registered has no ID.
+	keyFile := runs.Of(r.fleet.State(), r.Role.Name).KeyFile(id)
+	if r.ActionBridge, err = server.BridgeCommand(server.Address(id), keyFile); err != nil {
+		return err
+	}
+	if program := realpath.Of(r.ActionBridge[0]); r.actions.commands.CanWrite(program) {
+		const message = "%s could replace %s, which serves its actions outside the sandbox, so it was not started"
+		return diag.Errorf(message, r.Role.Name, program).Hintf("install fleet where the role cannot write")
+	}
+	return nil
+}
+
+// serveActions opens the run's socket before Claude Code starts, and serves it for as long as the run lives.
+func (r *Run) serveActions(context.Context) error {
+	if r.actions == nil || r.options.DryRun {
+		return nil
+	}
+	listener, err := r.listenForBridge()
+	if err != nil {
+		r.live.Abandon()
+		return diag.Errorf("cannot serve the actions of %s, so it was not started: %w", r.Role.Name, err)
+	}
+	r.actions.commands.Scratch = r.live.ActionsFolder()
+	r.watchers = append(r.watchers, func(ctx context.Context) (runs.Ending, bool) {
+		tools := server.New(r.actions, r.actions.offered)
+		go listener.Accept(tools, r.child.Includes)
+		<-ctx.Done()
+		listener.Close()
+		tools.Close()
+		if !listener.WasUsed() {
+			r.warnOfUnreachedActions()
+		}
+		return runs.Ending{}, false
+	})
+	return nil
+}
+
+func (r *Run) listenForBridge() (*server.Listener, error) {
+	if err := r.chooseBridge(); err != nil {
+		return nil, err
+	}
+	listener, err := server.Listen(server.Address(r.id))
+	if err != nil {
+		return nil, err
+	}
+	if err := r.live.WriteKey(listener.Key); err != nil {
+		listener.Close()
+		return nil, err
+	}
+	return listener, nil
+}
+
+// warnOfUnreachedActions explains why an agent that had a conversation had no actions.
+func (r *Run) warnOfUnreachedActions() {
+	if len(runs.Of(r.fleet.State(), r.Role.Name).Transcripts(r.id)) == 0 {
+		return
+	}
+	r.options.Warn(diag.Errorf("Claude Code never connected to the actions of %s, so the agent had none", r.Role.Name).
+		Hintf("see that allowedMcpServers, deniedMcpServers and the managed settings admit the server %s",
+			policy.ActionServer))
+}
