@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"fleet/internal/action"
 	"fleet/internal/action/server"
-	"fleet/internal/claude"
-	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
-	"fleet/internal/rule"
 	"fleet/internal/state/runs"
 	"fleet/internal/system/realpath"
 )
@@ -22,18 +17,14 @@ import (
 // It refuses a run in which one of them could never work.
 func (r *Run) chooseActions(context.Context) error {
 	vars, err := r.actionVars()
-	if err != nil || len(r.extras.Run.Actions) == 0 {
+	if err != nil {
 		return err
 	}
-	rules := rule.NewSet(r.Policy.Allow, r.Policy.Deny, r.Policy.Directories, claude.PlaceAt(r.Dir, r.User.Home))
-	isRefused := func(synced policy.Action) bool {
-		return rules.Judge(rule.Call{Tool: policy.ActionTool(synced.Name)}).Answer != rule.Yes
-	}
-	offered := slices.DeleteFunc(slices.Clone(r.extras.Run.Actions), isRefused)
+	offered := r.Policy.AllowedActions(r.extras.Run.Actions)
 	if len(offered) == 0 {
 		return nil
 	}
-	commands := action.Host{Environ: os.Environ(), CanWrite: r.writeTest(rules), Secrets: r.secrets}
+	commands := action.Host{Environ: os.Environ(), CanWrite: r.writeTest(), Secrets: r.secrets}
 	r.actions = &actionHost{run: r, offered: offered, vars: vars, commands: commands}
 	for _, each := range offered {
 		if err := r.actions.requireUsable(each); err != nil {
@@ -49,26 +40,9 @@ func (r *Run) chooseActions(context.Context) error {
 	return r.chooseBridge()
 }
 
-// writeTest returns a function that reports whether the agent may be able to change a path. A checkout counts as
-// writable in any role, since a stranger may have filled it.
-func (r *Run) writeTest(rules *rule.Set) func(path string) bool {
-	folders := slices.Clone(r.sandboxWrites)
-	if r.Elsewhere || r.Policy.Confine != nil {
-		folders = append(folders, r.Dir)
-	}
-	for i, folder := range folders {
-		folders[i] = realpath.Of(folder)
-	}
-	return func(path string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return realpath.Within(folder, path) }) ||
-			(r.Policy.Confine != nil && isSandboxScratch(path)) ||
-			rules.Judge(rule.Call{Tool: "Write", Input: path}).Answer == rule.Yes
-	}
-}
-
 // chooseBridge gives the launch the command by which Claude Code reaches the actions.
 func (r *Run) chooseBridge() (err error) {
-	id := cmp.Or(r.id, "RUN") // A run that is not registered has no ID.
+	id := cmp.Or(r.id, "RUN_ID") // A run that is not registered has no ID.
 	keyFile := runs.Of(r.fleet.State(), r.Role.Name).KeyFile(id)
 	if r.ActionBridge, err = server.BridgeCommand(server.Address(id), keyFile); err != nil {
 		return err

@@ -30,6 +30,7 @@ var suites = []struct {
 	{"check", (*bench).check},
 	{"rules", (*bench).rules},
 	{"run", (*bench).start},
+	{"actions", (*bench).actions},
 	{"runs", (*bench).records},
 	{"verify", (*bench).verify},
 	{"log", (*bench).log},

@@ -64,7 +64,7 @@ func (b *bench) start() {
 		measure := "Run a role of 1,000 to its first result, on " + plain.version
 		b.ratio(measure, results[0], results[1], "a plain start", 1.3)
 	}
-	b.waiting(f)
+	b.waiting(f, "Run a role of 1,000")
 }
 
 // oneCall starts a build, and has it run one command.

@@ -18,7 +18,7 @@ const (
 )
 
 // waiting measures what run and its own two children hold and use while Claude Code works. It needs Linux's /proc.
-func (b *bench) waiting(f fleet) {
+func (b *bench) waiting(f fleet, measure string) {
 	if runtime.GOOS != "linux" {
 		return
 	}
@@ -39,9 +39,9 @@ func (b *bench) waiting(f fleet) {
 	before := processorTime(processes)
 	time.Sleep(waitingTime)
 	percent := 100 * (processorTime(processes) - before).Seconds() / waitingTime.Seconds()
-	b.memory("Run a role of 1,000, memory while it waits", 30, result{peakMB: proportionalMB(processes)})
-	const row = "| Run a role of 1,000, share of a core while it waits | %.2f%% | | | %s |\n"
-	fmt.Printf(row, percent, b.target(percent, 1, "%"))
+	b.memory(measure+", memory while it waits", 30, result{peakMB: proportionalMB(processes)})
+	const row = "| %s, share of a core while it waits | %.2f%% | | | %s |\n"
+	fmt.Printf(row, measure, percent, b.target(percent, 1, "%"))
 	must(input.Close())
 	must(cmd.Wait())
 }

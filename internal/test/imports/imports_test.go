@@ -17,7 +17,7 @@ var layers = []string{
 	"hook policy rule/lint verify/probe system/safefile",
 	"confine secret",
 	"action policy/change hook/hookcmd suggest/transcript",
-	"claude suggest",
+	"action/server claude suggest",
 	"manifest settings",
 	"manifest/importer state verify",
 	"hook/denylog plan state/placeholders state/runs",
@@ -73,5 +73,20 @@ func TestALibraryServesOnlyThePackagesThatOwnItsJob(t *testing.T) {
 				t.Errorf("%s imports %s, which is for %v", name, library, owners)
 			}
 		}
+	}
+}
+
+// The hook starts for each call of every agent, so it must not pay for a library that only a run needs.
+func TestOnlyTheActionServerImportsTheMCPSDK(t *testing.T) {
+	const sdk = "github.com/modelcontextprotocol/"
+	for name, imports := range dependencies(t) {
+		importsSDK := slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, sdk) })
+		if importsSDK != (name == "action/server") {
+			t.Errorf("%s imports the MCP SDK: %v", name, importsSDK)
+		}
+	}
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "fleet/cmd/fleet-hook").Output()
+	if err != nil || strings.Contains(string(out), sdk) {
+		t.Errorf("the hook links the MCP SDK, or that is not known: %v\n%s", err, out)
 	}
 }
