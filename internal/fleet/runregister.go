@@ -58,9 +58,9 @@ func (r *Run) register(ctx context.Context) error {
 	return nil
 }
 
-// syncedGrants identifies the servers and the granting files that the run will load.
+// syncedGrants identifies the servers, the actions and the granting files that the run will load.
 func (r *Run) syncedGrants() ([]string, error) {
-	if len(r.Role.Files) == 0 && len(r.Role.Servers) == 0 {
+	if len(r.Role.Files) == 0 && len(r.Role.Servers) == 0 && r.actions == nil {
 		return nil, nil
 	}
 	record, err := r.fleet.State().ReadRecord()

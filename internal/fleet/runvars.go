@@ -29,7 +29,7 @@ func parseVars(role *policy.Role, assignments []string) (map[string]string, erro
 		if !found || name == "" {
 			return nil, diag.Errorf("--var takes NAME=VALUE, not %q", assignment).Hintf("write it as in --var pr=12")
 		}
-		if _, isKnown := role.Vars[name]; !isKnown {
+		if !slices.Contains(role.VarNames, name) {
 			return nil, unknownVar(role, name)
 		}
 		if _, isRepeated := vars[name]; isRepeated {
@@ -42,8 +42,8 @@ func parseVars(role *policy.Role, assignments []string) (map[string]string, erro
 
 func unknownVar(role *policy.Role, name string) error {
 	problem := diag.Errorf("role %s has no variable %q for --var to set", role.Name, name)
-	if len(role.Vars) == 0 {
+	if len(role.VarNames) == 0 {
 		return problem.Hintf("add it under the role's vars")
 	}
-	return problem.Hintf("add it under the role's vars, which has %s", diag.Names(slices.Sorted(maps.Keys(role.Vars))))
+	return problem.Hintf("add it under the role's vars, which has %s", diag.Names(role.VarNames))
 }

@@ -25,6 +25,7 @@ func (res *resolver) giveActions(role *policy.Role, vars map[string]string) {
 		}
 	}
 	role.Vars = policy.VarsUsedBy(role.Actions, vars)
+	role.VarNames = slices.Sorted(maps.Keys(vars))
 }
 
 // checkActionRules reports the rules that name an action which does not exist.

@@ -46,6 +46,8 @@ type Role struct {
 	Actions []Action
 	Secrets []Secret
 	Vars    map[string]string
+	// VarNames names all of its vars, in order.
+	VarNames []string
 	// Limits bound each of its runs.
 	Limits Limits
 

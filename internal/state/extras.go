@@ -41,7 +41,8 @@ func (e Extras) File(path string) *WrittenFile {
 	return nil
 }
 
-// Grants identifies each server and each file that grants something. A run keeps those that it started with.
+// Grants identifies each server, each action and each file that grants something.
+// A run keeps those that it started with.
 func (e Extras) Grants() []string {
 	var grants []string
 	for _, name := range slices.Sorted(maps.Keys(e.Servers)) {
@@ -51,6 +52,9 @@ func (e Extras) Grants() []string {
 		if file.Grants {
 			grants = append(grants, "file "+file.Path+" "+file.Hash)
 		}
+	}
+	for _, action := range e.Run.Actions {
+		grants = append(grants, e.ActionGrant(action))
 	}
 	return grants
 }
