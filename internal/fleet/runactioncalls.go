@@ -23,21 +23,22 @@ type actionHost struct {
 
 // requireUsable fails if every call of the action would.
 func (h *actionHost) requireUsable(offered policy.Action) error {
-	if offered.Command == nil {
-		return nil
+	command := gitCommand
+	if offered.Command != nil {
+		command = *offered.Command
 	}
 	role := h.run.Role.Name
-	for _, name := range action.VarsOf(*offered.Command) {
+	for _, name := range offered.Vars() {
 		if h.vars[name] == "" {
 			const message = "the action %s needs the variable %s, which is empty, so %s was not started"
 			return diag.Errorf(message, offered.Name, name, role).Hintf("give it a value with --var %s=VALUE", name)
 		}
 	}
 	const message = "the action %s cannot run, so %s was not started: %w"
-	if err := action.CheckVars(*offered.Command, h.vars); err != nil {
+	if err := action.CheckVars(command, h.vars); err != nil {
 		return diag.Errorf(message, offered.Name, role, err).Hintf("give --var another value")
 	}
-	if _, err := h.commands.FindProgram(*offered.Command); err != nil {
+	if _, err := h.commands.FindProgram(command); err != nil {
 		return diag.Errorf(message, offered.Name, role, err).
 			Hintf("install the action's program and files where the role cannot write")
 	}

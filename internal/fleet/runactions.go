@@ -7,6 +7,7 @@ import (
 
 	"fleet/internal/action"
 	"fleet/internal/action/server"
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/state/runs"
@@ -38,6 +39,15 @@ func (r *Run) chooseActions(context.Context) error {
 		return err
 	}
 	return r.chooseBridge()
+}
+
+// writeTest returns a function that reports whether the agent can change a path.
+func (r *Run) writeTest() func(path string) bool {
+	workspace := r.workspace
+	if r.Policy.Confine == nil {
+		workspace = claude.SandboxLaunch(r.Dir, r.User)
+	}
+	return action.Writable(r.Policy, workspace, r.User.Owner, os.Environ())
 }
 
 // chooseBridge gives the launch the command by which Claude Code reaches the actions.
