@@ -38,6 +38,8 @@ type Launch struct {
 	Handlers map[string]hookcmd.Handler
 	// InstructionFlags add to the system prompt: the role's instructions in another folder, and its sandbox.
 	InstructionFlags []string
+	// ActionBridge is the command by which the build reaches the role's actions, or nil if it has none.
+	ActionBridge []string
 	// Version is that of the build.
 	Version string
 	Args    Arguments
@@ -122,7 +124,7 @@ func (l Launch) Arguments() (args []string, err error) {
 	// The mode is named since --continue would restore another. A flag with one value goes
 	// last, since a list would swallow the prompt.
 	lock := []string{"--permission-mode", "dontAsk", "--settings", value}
-	return slices.Concat(args, sources, l.InstructionFlags, lock, l.Args.Kept), nil
+	return slices.Concat(args, sources, l.InstructionFlags, l.actionFlags(), lock, l.Args.Kept), nil
 }
 
 func (l Launch) settings() launchSettings {

@@ -7,10 +7,12 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/secret"
 	"fleet/internal/state"
 	"fleet/internal/state/placeholders"
 	"fleet/internal/state/runs"
 	"fleet/internal/system/git"
+	"fleet/internal/system/supervise"
 )
 
 // RunOptions say how to start a role.
@@ -23,6 +25,8 @@ type RunOptions struct {
 	DropOverrides bool
 	// PassFlags names the flags that the operator lets through, though fleet would refuse them.
 	PassFlags []string
+	// Vars holds NAME=VALUE for each of the role's vars that this run's actions get another value of.
+	Vars []string
 	// CountRefusals makes a run that exits 0 fail if one of its calls was refused.
 	CountRefusals bool
 	// DryRun means that the run will not be started, so it is not registered and its input is left unread.
@@ -68,6 +72,12 @@ type Run struct {
 	live *runs.Live
 	// limits are those of the last sync.
 	limits policy.Limits
+	// secrets holds the values that the role's actions and servers get.
+	secrets secret.Values
+	// actions is set if the role has any.
+	actions *actionHost
+	// child is Claude Code. It is set before the watchers run.
+	child *supervise.Child
 	// relay is set if a launcher's input has to be filtered.
 	relay *claude.Relay
 	// watchers can end the run, and the first to do so wins. They run once fleet has let go of the manifest.
@@ -96,6 +106,7 @@ func (r *Run) steps() []runStep {
 		r.requireNoSwitches,
 		r.confine,
 		r.requireSoundSandbox,
+		r.chooseActions,
 		r.gatherInstructions,
 		r.applyLimits,
 		r.warnOfUnknownCommand,
@@ -104,8 +115,9 @@ func (r *Run) steps() []runStep {
 		r.requireValidCommand,
 		r.watchStopMark,
 		r.makeWritableFolders,
-		// No later step refuses a run, so one that is refused leaves no record.
+		// A later step that refuses a run abandons its registration, so that it leaves no record.
 		r.register,
+		r.serveActions,
 		r.labelTelemetry,
 		r.watchRepository,
 		r.watchPlaceholders,

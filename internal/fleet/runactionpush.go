@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"fleet/internal/action"
@@ -24,19 +23,14 @@ func (h *actionHost) push(ctx context.Context, wanted policy.Action, params map[
 	if !isGiven || len(params) > 1 {
 		return action.Result{}, action.Refusef("a push takes the one parameter %s", server.BranchParam)
 	}
-	git, err := h.commands.FindProgram(gitCommand)
-	if err != nil {
-		return action.Result{}, err
-	}
 	r := h.run
 	pusher := push.Pusher{
-		Action:      *wanted.Push,
-		Checkout:    realpath.Of(r.Dir),
-		Repository:  r.workspace.Repository,
-		Secrets:     h.commands.Secrets,
-		Store:       filepath.Join(r.fleet.State().Logs(), r.Role.Name, remotesFolder),
-		Git:         git,
-		Environment: push.Environment(h.commands.BareEnvironment(), os.Environ()),
+		Action:     *wanted.Push,
+		Checkout:   realpath.Of(r.Dir),
+		Repository: r.workspace.Repository,
+		Host:       h.commands,
+		Home:       r.User.Home,
+		Store:      filepath.Join(r.fleet.State().Logs(), r.Role.Name, remotesFolder),
 	}
 	ctx, cancel := context.WithTimeout(ctx, wanted.Timeout)
 	defer cancel()

@@ -100,7 +100,6 @@ func TestARunServesItsActionsFromTheFirstTurnAndRecordsThem(t *testing.T) {
 			t.Errorf("logged %+v", last)
 		}
 		s.wantText(s.fleet(0, "runs", "--run", record.ID).stdout, "note (ok), note (not ok)", "refused  action")
-		t.Log(s.fleet(0, "runs", "--run", record.ID).stdout, s.fleet(0, "log", "--summary").stdout, run.stderr)
 	})
 }
 
