@@ -220,3 +220,13 @@ func TestALocalRemoteWorksUnlessTheRoleCanWriteIt(t *testing.T) {
 		w.requireFailed("where the role can write")
 	}
 }
+
+func TestALocalRemoteKeepsItsOwnHooks(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.run(`commit a; mkdir -p "$REMOTE/hooks"; hook=$REMOTE/hooks/pre-receive
+		printf '#!/bin/sh\necho closed for the release; exit 1\n' >"$hook"; chmod +x "$hook"`)
+	w.pusher.Action.Token = ""
+	w.pusher.Action.URL = w.path("served/shop.git")
+	w.requireFailed("closed for the release")
+}

@@ -32,6 +32,7 @@ var suites = []struct {
 	{"run", (*bench).start},
 	{"actions", (*bench).actions},
 	{"runs", (*bench).records},
+	{"push", (*bench).push},
 	{"verify", (*bench).verify},
 	{"log", (*bench).log},
 	{"suggest", (*bench).suggest},
