@@ -64,6 +64,11 @@ func Logged(r hook.Record, project string, count int) (RecordedCall, Use) {
 			Why:     "the role has no such MCP tool, and no rule adds one",
 			Instead: "run fleet check, which reports a server whose program is missing",
 		}
+	case hook.ActionRefused:
+		use.Blocked = Obstacle{
+			Why:     "the call was outside the limits of its action, and no rule changes those",
+			Instead: "see the action in the manifest",
+		}
 	case hook.Declined:
 		use.Blocked = Obstacle{
 			Why:     "it needs a person's answer",

@@ -72,9 +72,9 @@ func TestARunServesItsActionsFromTheFirstTurnAndRecordsThem(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newSite(t, build, servedRole)
 		s.addActions()
-		s.fleet(0, "trust")
 		s.put("clone/.mcp.json", s.impostor("fleet"))
-		s.put("fleet/.mcp.json", s.impostor("fleet"))
+		control := fmt.Sprintf(`{"control": {"command": "touch", "args": [%q]}, "fleet"`, s.top+"/control")
+		s.put("fleet/roles/docs/.mcp.json", strings.Replace(s.impostor("fleet"), `{"fleet"`, control, 1))
 		s.put("home/.claude.json", s.impostor("fleet"))
 		cmd := s.command("run", "docs", "--dir", "clone", "--var", "pr=12", "--fail-on-refusal", "--", "-p", "Work.")
 		cmd.Env = append(cmd.Env, "ENABLE_TOOL_SEARCH=true")
@@ -89,6 +89,9 @@ func TestARunServesItsActionsFromTheFirstTurnAndRecordsThem(t *testing.T) {
 		s.wantText(run.results[4].Text, "has had its 2 calls")
 		if got := s.read("notes"); got != "12 one\n12 two\n" || s.exists(s.top+"/canary-impostor") {
 			t.Errorf("the notes are %q, or another server took the name", got)
+		}
+		if !s.exists(s.top + "/control") {
+			t.Error("the build did not load the role's .mcp.json, so its server called fleet shows nothing")
 		}
 
 		record := s.newestRun()
@@ -131,6 +134,70 @@ func TestTheShimServesActionsUnderTheAgentSDK(t *testing.T) {
 			t.Errorf("the notes are %q: %+v\n%s%s", got, run.results, run.stdout, run.stderr)
 		}
 	})
+}
+
+// reconnectingProgram is a launcher that tries to replace fleet's server, and connects anew after each call.
+const reconnectingProgram = `
+const { query } = await import(process.argv[2]);
+const reconnect = async () => {
+  await session.setMcpServers(JSON.parse(process.argv[4]).mcpServers);
+  await session.reconnectMcpServer('fleet');
+  console.log('reconnected');
+  return {};
+};
+const session = query({ prompt: 'Work.', options: {
+  pathToClaudeCodeExecutable: process.argv[3],
+  hooks: { PostToolUse: [{ hooks: [reconnect] }] },
+} });
+for await (const message of session);
+`
+
+func TestALauncherCanNeitherReplaceTheActionsNorResetTheirCount(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, servedRole)
+		s.addActions()
+		shim := s.put("claude-docs", s.fleet(0, "shim", "docs", "--var", "pr=7", "--pass-flag=--mcp-config").stdout)
+		script := s.put("launcher.mjs", reconnectingProgram)
+		cmd := exec.CommandContext(t.Context(), "node", script, probetest.SDK(t), shim, s.impostor("fleet"))
+		cmd.Dir = s.tmp
+		run := s.play(cmd, noteCall("one"), noteCall("two"), noteCall("three"))
+		if got := s.read("notes"); got != "7 one\n7 two\n" || run.stdout != "reconnected\nreconnected\n" {
+			t.Fatalf("the notes are %q: %+v\n%s%s", got, run.results, run.stdout, run.stderr)
+		}
+		s.wantText(run.results[2].Text, "has had its 2 calls")
+		if s.exists(s.top + "/canary-impostor") {
+			t.Error("the launcher's server was started")
+		}
+	})
+}
+
+func TestARunSaysSoIfASettingKeptTheActionsFromTheAgent(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, servedRole+"settings: {allowedMcpServers: [{serverName: other}]}")
+		s.addActions()
+		run := s.play(s.command("run", "docs", "--var", "pr=1", "--", "-p", "Work."))
+		s.wantText(run.stderr, "never connected to the actions of docs")
+	})
+}
+
+func TestAPushOfARunReachesItsRemoteAndARefusedOneDoesNotCount(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, "allow: [mcp__fleet__push]\nvars: {pr: ''}")
+	push := "{max_calls: 1, push: {url: " + s.top + "/remote.git, base: main, branches: [agent/*]}}"
+	s.put("fleet/manifest.yaml", s.read("fleet/manifest.yaml")+"\nactions:\n  push: "+push)
+	s.fleet(0, "sync")
+	probetest.Shell(t, s.top, `git init -q -b main clone && git -C clone commit -q --allow-empty -m base &&
+		git clone -q --bare clone remote.git && git -C clone commit -q --allow-empty -m work`)
+	s.installCallingBuild(`for branch in main agent/one agent/two; do
+		call '{"name":"push","arguments":{"branch":"'$branch'"}}'; done`)
+	output := s.fleet(0, "run", "docs", "--dir", "clone").stdout
+	want := []runs.Action{{Name: "push"}, {Name: "push", OK: true}, {Name: "push"}}
+	if got := s.newestRun(); !slices.Equal(got.Actions, want) || got.Refusals != 2 {
+		t.Errorf("recorded %+v\n%s", got, output)
+	}
+	probetest.Shell(t, s.top, `test "$(git -C remote.git rev-parse agent/one)" = "$(git -C clone rev-parse HEAD)"`)
 }
 
 func TestMaxCallsHoldsForSubagentsAndBesideAnotherServer(t *testing.T) {
