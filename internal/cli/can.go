@@ -41,7 +41,7 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 		a.printf("%-*s  fleet cannot tell; ask fleet explain\n", width, name)
 	}
 	a.printf("%d can, %d indirectly, %d unknown.\n", len(result.Roles), len(result.Indirect), len(result.Unknown))
-	if len(result.Indirect) > 0 {
+	if slices.ContainsFunc(result.Indirect, func(match fleet.RoleMatch) bool { return match.Action == "" }) {
 		a.printf("In a role that gets there indirectly, a deny on a command only steers the agent.\n")
 	}
 	return nil
@@ -49,6 +49,9 @@ func runCan(ctx context.Context, a *app, globs []string, flags showFlags) error 
 
 // confinementOf says what holds the code that a role runs.
 func confinementOf(match fleet.RoleMatch) string {
+	if match.Action != "" {
+		return "that action runs it outside the sandbox"
+	}
 	if !match.Confined {
 		return "not confined, so it may reach any host"
 	}

@@ -76,22 +76,25 @@ func runShow(ctx context.Context, a *app, glob string, asJSON bool) error {
 
 // shownRole is what --json prints for a role. Programs rely on every field.
 type shownRole struct {
-	Name        string      `json:"name"`
-	Dir         string      `json:"dir"`
-	User        string      `json:"user"`
-	ConfigDir   string      `json:"config_dir"`
-	Hosts       []string    `json:"hosts"`
-	Retired     bool        `json:"retired"`
-	Message     string      `json:"message"`
-	Allow       []shownItem `json:"allow"`
-	Deny        []shownItem `json:"deny"`
-	Directories []shownItem `json:"directories"`
-	Settings    []shownItem `json:"settings"`
-	Hooks       []shownItem `json:"hooks"`
-	Confine     []shownItem `json:"confine"`
-	Files       []shownFile `json:"files,omitempty"`
-	Servers     []shownItem `json:"servers,omitempty"`
-	// RunPolicy adds its own fields.
+	Name        string        `json:"name"`
+	Dir         string        `json:"dir"`
+	User        string        `json:"user"`
+	ConfigDir   string        `json:"config_dir"`
+	Hosts       []string      `json:"hosts"`
+	Retired     bool          `json:"retired"`
+	Message     string        `json:"message"`
+	Allow       []shownItem   `json:"allow"`
+	Deny        []shownItem   `json:"deny"`
+	Directories []shownItem   `json:"directories"`
+	Settings    []shownItem   `json:"settings"`
+	Hooks       []shownItem   `json:"hooks"`
+	Confine     []shownItem   `json:"confine"`
+	Files       []shownFile   `json:"files,omitempty"`
+	Servers     []shownItem   `json:"servers,omitempty"`
+	Actions     []shownAction `json:"actions,omitempty"`
+	// Secrets holds those that the role's actions and servers get.
+	Secrets []shownSecret `json:"secrets,omitempty"`
+	// RunPolicy adds those of its fields that are not above.
 	policy.RunPolicy
 	// RunsCode is an allow with which the role can run code that it or a stranger wrote, if it has one.
 	RunsCode rule.Rule `json:"runs_code,omitzero"`
@@ -132,6 +135,8 @@ func showRole(role *policy.Role, outside []check.Finding) shownRole {
 		Variables: confine.Inherited(role.Policy),
 		Files:     showFiles(role.Files),
 		Servers:   showItems(role.Servers, change.DescribeServer),
+		Actions:   showActions(role.RunPolicy()),
+		Secrets:   showSecrets(role.RunPolicy()),
 		RunPolicy: role.RunPolicy(),
 		Outside:   findingsJSON(outside),
 

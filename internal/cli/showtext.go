@@ -35,6 +35,7 @@ func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Sou
 	}
 	printField(a, "message", role.Message)
 	printPolicy(a, role)
+	printActionsAndSecrets(a, role)
 
 	if len(outside) == 0 {
 		a.printf("\nNothing else grants it more.\n")

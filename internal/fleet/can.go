@@ -19,7 +19,7 @@ import (
 type CanResult struct {
 	Roles []RoleMatch `json:"roles"`
 	// Indirect holds the roles that could get there only by running code that they or a
-	// stranger wrote, or through another spelling of the command.
+	// stranger wrote, through another spelling of the command, or through an action that runs it.
 	Indirect []RoleMatch `json:"indirect"`
 	// Unknown holds the roles for which the model cannot tell.
 	Unknown []string `json:"unknown"`
@@ -34,6 +34,8 @@ type RoleMatch struct {
 	Name    string    `json:"name"`
 	Rule    rule.Rule `json:"rule"`
 	Example rule.Call `json:"example,omitzero"`
+	// Action names the action that the call is of or, in an indirect match, that runs the command.
+	Action string `json:"action,omitempty"`
 	// Sandbox means that the role's sandbox runs the command, with no allow.
 	Sandbox bool `json:"sandbox,omitempty"`
 	// Confined means that what the rule starts runs under confine. Hosts then holds those that it can reach.
@@ -63,26 +65,38 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
 			continue
 		}
-		found, bySandbox := askRole(query, role)
-		if found.Answer != rule.Yes && found.Indirect.IsZero() {
-			found.Indirect, _ = code.Find(role.Allow, role.Deny)
-		}
-		switch {
-		case found.Answer == rule.Yes && bySandbox:
-			result.Roles = append(result.Roles, RoleMatch{Name: role.Name, Example: found.Example, Sandbox: true})
-		case found.Answer == rule.Yes:
-			match := matchBy(role, found.By)
-			match.Example = found.Example
+		if !isAboutActions(asked) {
+			result.addRole(role, asked, query, &code)
+		} else if match, found := matchAction(role, asked); found {
 			result.Roles = append(result.Roles, match)
-		case !found.Indirect.IsZero() && bySandbox:
-			result.Indirect = append(result.Indirect, RoleMatch{Name: role.Name, Sandbox: true})
-		case !found.Indirect.IsZero():
-			result.Indirect = append(result.Indirect, matchBy(role, found.Indirect))
-		case found.Answer == rule.Unknown:
-			result.Unknown = append(result.Unknown, role.Name)
 		}
 	}
 	return result, context.Cause(ctx)
+}
+
+// addRole lists a role for what its own rules let it do, and once more if one of its actions runs the command.
+func (result *CanResult) addRole(role *policy.Role, asked rule.Rule, query *rule.Query, code *lint.CodeFinder) {
+	found, bySandbox := askRole(query, role)
+	if found.Answer != rule.Yes && found.Indirect.IsZero() {
+		found.Indirect, _ = code.Find(role.Allow, role.Deny)
+	}
+	switch {
+	case found.Answer == rule.Yes && bySandbox:
+		result.Roles = append(result.Roles, RoleMatch{Name: role.Name, Example: found.Example, Sandbox: true})
+	case found.Answer == rule.Yes:
+		match := matchBy(role, found.By)
+		match.Example = found.Example
+		result.Roles = append(result.Roles, match)
+	case !found.Indirect.IsZero() && bySandbox:
+		result.Indirect = append(result.Indirect, RoleMatch{Name: role.Name, Sandbox: true})
+	case !found.Indirect.IsZero():
+		result.Indirect = append(result.Indirect, matchBy(role, found.Indirect))
+	case found.Answer == rule.Unknown:
+		result.Unknown = append(result.Unknown, role.Name)
+	}
+	if match, found := matchActionCommand(role, asked); found {
+		result.Indirect = append(result.Indirect, match)
+	}
 }
 
 // matchBy returns the match of a role through one of its allows.

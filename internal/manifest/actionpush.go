@@ -42,6 +42,10 @@ func (r *reader) pushAction(n *yaml.Node) *policy.PushAction {
 		Protect:  r.pushGlobs(fields["protect"], "protect"),
 		Token:    r.secretName(fields["token"], "token"),
 	}
+	if push.Base != "" && slices.Contains(push.Branches, push.Base) {
+		r.problem(fields["branches"], "branches has %s, but the base is never pushed to", push.Base).
+			Hintf("list the branches that are made from it, such as agent/*")
+	}
 	if push.Token != "" && push.URL != "" {
 		r.checkTokenTransport(fields["token"], push.URL)
 	}
@@ -138,10 +142,13 @@ func (r *reader) pushGlobs(n *yaml.Node, what string) []string {
 
 // globMistake says how to mend a glob, or returns "" if it is right.
 func globMistake(glob, key string) string {
-	_, err := path.Match(glob, "")
 	segments := strings.Split(glob, "/")
+	isMalformed := func(segment string) bool {
+		_, err := path.Match(segment, "")
+		return err != nil
+	}
 	switch {
-	case err != nil:
+	case slices.ContainsFunc(segments, isMalformed):
 		return "close the [, or escape it with a backslash"
 	case strings.ContainsAny(glob, "{}"):
 		return "a glob takes no template and no braces; list each alternative"

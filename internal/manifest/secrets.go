@@ -71,13 +71,15 @@ func (r *reader) outsideCommand(n *yaml.Node) []string {
 	if len(command) == 0 {
 		return nil
 	}
-	switch program := command[0]; {
+	program := command[0]
+	firstWord, _, hasSpace := strings.Cut(program, " ")
+	switch {
 	case strings.Contains(program, "{{"):
 		r.problem(n.Content[0], "a program cannot be a template").
 			Hintf("name one fixed program, and put templates in its arguments")
 	case strings.HasPrefix(program, "~"):
 		r.problem(n.Content[0], "a program cannot start with ~").Hintf("write the path in full")
-	case strings.Contains(program, " ") && !strings.Contains(strings.Fields(program + " .")[0], "/"):
+	case hasSpace && !strings.Contains(firstWord, "/"):
 		r.problem(n.Content[0], "the name of a program cannot hold a space").
 			Hintf("write command: [PROGRAM, ARGUMENT]; no shell splits it")
 	case strings.Contains(program, "/") && !filepath.IsAbs(program):

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
 )
@@ -35,6 +36,10 @@ func (s Sync) isHeld(role *policy.Role) bool { return s.Manifest.Broken[role.Pos
 func (s Sync) planRunPolicy(role *policy.Role, r *Role) {
 	wanted := role.RunPolicy()
 	changes := change.RunChanges(r.last.Run, wanted)
+	if len(changes) > 0 && len(wanted.Actions) > 0 {
+		// The description of a new action leaves some of its keys out, so the plan's ID depends on the whole.
+		r.addTextToDigest(string(jsonedit.Encode(wanted.Actions)))
+	}
 	for _, c := range changes {
 		r.addTextToDigest(string(c.Op), string(c.Kind), c.Value)
 		if s.NoWiden && c.Effect == change.Widens {

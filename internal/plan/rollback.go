@@ -91,6 +91,11 @@ type rollback struct {
 }
 
 func (b rollback) plan() error {
+	if !b.force && b.undoesLaterRunPolicy() {
+		const problem = "role %s is not rolled back: its actions, secrets or limits were changed after entry %d"
+		return diag.Errorf(problem, b.role.Role, b.entryID).
+			Hintf("fleet rollback %d --force undoes those changes too", b.entryID)
+	}
 	var files []FileChange
 	paths := b.undone.Paths()
 	for _, past := range b.undone.Files {
@@ -112,6 +117,16 @@ func (b rollback) plan() error {
 	b.role.addRunChanges()
 	b.role.setFiles(files...)
 	return nil
+}
+
+// undoesLaterRunPolicy reports whether the rollback would replace a run policy that a later entry gave the role.
+func (b rollback) undoesLaterRunPolicy() bool {
+	if b.role.Before == nil {
+		return false
+	}
+	now := b.role.Before.Run
+	isRestored := len(change.RunChanges(now, state.ExtrasOf(b.role.After).Run)) > 0
+	return isRestored && len(change.RunChanges(now, state.ExtrasOf(b.undone.After).Run)) > 0
 }
 
 func (b rollback) restoreSettings(past state.FileChange, now safefile.Found) (FileChange, error) {

@@ -125,18 +125,18 @@ func (d Dir) decodeRecord(name string, r *Record) error {
 		return err
 	}
 	texts := slices.Collect(bytes.Lines(found.Data))
-	lines := make([]recordLine, len(texts))
+	lines := make([]storedLine, len(texts))
 	parallel.Each(context.Background(), len(texts), runtime.GOMAXPROCS(0), nil, func(i int) {
 		if json.Unmarshal(texts[i], &lines[i]) != nil {
-			lines[i] = recordLine{}
+			lines[i] = storedLine{}
 		}
 	})
 	for i, line := range lines {
-		if line.Dir == "" || !line.valid() {
+		if line.Dir == "" || !line.valid() || !line.fillFrom(lines[:i]) {
 			return fmt.Errorf("line %d is not a role's record", i+1)
 		}
 		line.Dir = d.Expand(line.Dir)
-		r.byDir[line.Dir] = line
+		r.byDir[line.Dir] = line.recordLine
 	}
 	return nil
 }
@@ -183,8 +183,9 @@ func (s *Store) writeRecord(name string, r *Record, mode fs.FileMode) error {
 func (d Dir) encodeRecord(r *Record) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := newEncoder(&buf)
-	for _, t := range r.Targets() {
-		line := r.byDir[t.Dir]
+	first := firstLines{}
+	for i, t := range r.Targets() {
+		line := first.shorten(r.byDir[t.Dir], i+1)
 		line.Dir = d.Shorten(line.Dir)
 		if err := enc.Encode(line); err != nil {
 			return nil, err

@@ -20,7 +20,7 @@ func compareActions(before, after policy.Action) differences {
 	case before.Command != nil && after.Command != nil:
 		d.command(*before.Command, *after.Command)
 	default:
-		d.text("its kind", DescribeAction(before), DescribeAction(after))
+		d.text("its kind", DescribeAction(before, nil), DescribeAction(after, nil))
 	}
 	return d
 }

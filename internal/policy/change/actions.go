@@ -22,7 +22,7 @@ func actionChanges(before, after policy.RunPolicy) []Change {
 	for _, action := range after.Actions {
 		old := policy.FindAction(before.Actions, action.Name)
 		if old == nil {
-			value := DescribeAction(action) + describeVars(action, after.Vars)
+			value := action.Name + ": " + DescribeAction(action, after.Vars)
 			changes = append(changes, Change{Op: Add, Kind: Action, Value: value, Effect: Widens})
 			continue
 		}
@@ -52,37 +52,32 @@ func holdBackActions(wanted *policy.RunPolicy, approved policy.RunPolicy) {
 	wanted.Vars = policy.VarsUsedBy(kept, approved.Vars)
 }
 
-// DescribeAction gives an action's name and what it does, on one line.
-func DescribeAction(action policy.Action) string {
+// DescribeAction says on one line what an action does. vars holds those of its role.
+func DescribeAction(action policy.Action, vars map[string]string) string {
 	var parts []string
 	add := func(label string, values ...string) {
-		if len(values) > 0 && values[0] != "" {
+		if len(values) > 0 {
 			parts = append(parts, label+" "+strings.Join(values, ", "))
 		}
 	}
 	if push := action.Push; push != nil {
-		add("pushes", push.Branches...)
-		parts = []string{strings.Join(parts, "") + " to " + push.URL}
+		add("pushes", strings.Join(push.Branches, ", ")+" to "+push.URL)
 		add("base", push.Base)
 		add("protects", push.Protect...)
 	}
 	if command := action.Command; command != nil {
 		add("runs", quoteWords(command.Args))
+		if command.Stdin != "" {
+			add("stdin", strconv.Quote(command.Stdin))
+		}
 		add("env", assignments(command.Env)...)
 	}
+	add("vars", assignments(policy.VarsUsedBy([]policy.Action{action}, vars))...)
 	add("secrets", action.SecretNames()...)
 	if action.MaxCalls > 0 {
 		add("max_calls", strconv.Itoa(action.MaxCalls))
 	}
-	return action.Name + ": " + strings.Join(parts, "; ")
-}
-
-func describeVars(action policy.Action, vars map[string]string) string {
-	used := policy.VarsUsedBy([]policy.Action{action}, vars)
-	if len(used) == 0 {
-		return ""
-	}
-	return "; vars " + strings.Join(assignments(used), ", ")
+	return strings.Join(parts, "; ")
 }
 
 func assignments(values map[string]string) []string {
@@ -97,7 +92,7 @@ func assignments(values map[string]string) []string {
 func quoteWords(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range quoted {
-		if word == "" || strings.ContainsAny(word, " \t\n\"") {
+		if word == "" || strings.ContainsAny(word, " \t\r\n\"") {
 			quoted[i] = strconv.Quote(word)
 		}
 	}

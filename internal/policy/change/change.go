@@ -43,7 +43,7 @@ const (
 	Server       Kind = "server"
 	// Action is an action that the role may call, with the vars and the secrets that it uses.
 	Action Kind = "action"
-	// Secret is a secret that is hidden from the role, and that none of its actions uses.
+	// Secret is a secret that is hidden from the role, or that one of its servers gets.
 	Secret Kind = "secret"
 	// Role is a property of the manifest's role that no settings file holds.
 	Role Kind = "role"

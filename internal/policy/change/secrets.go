@@ -78,27 +78,26 @@ func usesSecret(name string) func(policy.Action) bool {
 	return func(action policy.Action) bool { return slices.Contains(action.SecretNames(), name) }
 }
 
-// holdBackSecrets keeps each approved secret that is still in use, or that would come into reach.
-// The new source of such a secret is hidden too. The actions and the servers must already be held back.
+// holdBackSecrets keeps the approved secrets if one that is in use would change, or if one would come into reach.
+// The new sources are hidden too. The actions and the servers must already be held back.
 func holdBackSecrets(wanted *policy.RunPolicy, approved policy.RunPolicy) {
+	changed := slices.DeleteFunc(reviewed(approved.Secrets), func(old policy.Secret) bool {
+		secret := policy.FindSecret(wanted.Secrets, old.Name)
+		return secret != nil && secret.SameSource(old)
+	})
 	used := wanted.UsedSecrets()
-	secrets := reviewed(wanted.Secrets)
-	var restored []policy.Secret
-	for _, old := range reviewed(approved.Secrets) {
-		i := slices.IndexFunc(secrets, func(secret policy.Secret) bool { return secret.Name == old.Name })
-		isSame := i >= 0 && secrets[i].SameSource(old)
-		if isSame || (!slices.Contains(used, old.Name) && !exposes(*wanted, old)) {
-			continue
-		}
-		if i >= 0 {
+	isGain := func(old policy.Secret) bool { return slices.Contains(used, old.Name) || exposes(*wanted, old) }
+	if !slices.ContainsFunc(changed, isGain) {
+		return
+	}
+	secrets := slices.Concat(wanted.Secrets, changed)
+	for i, secret := range wanted.Secrets {
+		if policy.FindSecret(changed, secret.Name) != nil {
 			secrets[i].Name += heldBackSuffix
 		}
-		restored = append(restored, old)
 	}
-	if len(restored) > 0 {
-		wanted.Secrets = slices.Concat(secrets, restored)
-		slices.SortFunc(wanted.Secrets, func(a, b policy.Secret) int { return strings.Compare(a.Name, b.Name) })
-	}
+	slices.SortFunc(secrets, func(a, b policy.Secret) int { return strings.Compare(a.Name, b.Name) })
+	wanted.Secrets = secrets
 }
 
 // serverSecretChanges compares the secrets that the role's servers get.
@@ -108,8 +107,8 @@ func serverSecretChanges(before, after policy.RunPolicy) []Change {
 		for _, server := range slices.Sorted(maps.Keys(from)) {
 			for _, variable := range slices.Sorted(maps.Keys(from[server])) {
 				if secret := from[server][variable]; in[server][variable] != secret {
-					value := server + ": gets the secret " + secret + " as " + variable
-					changes = append(changes, Change{Op: op, Kind: Server, Value: value, Effect: effect})
+					value := secret + ": goes to the server " + server + " as " + variable
+					changes = append(changes, Change{Op: op, Kind: Secret, Value: value, Effect: effect})
 				}
 			}
 		}

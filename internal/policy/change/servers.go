@@ -3,7 +3,6 @@ package change
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"fleet/internal/credential"
@@ -12,13 +11,7 @@ import (
 
 // DescribeServer gives a server's name and what it runs. Of env and headers, where tokens live, it gives only the keys.
 func DescribeServer(server policy.Server) string {
-	words := slices.Clone(server.Command)
-	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n\"") {
-			words[i] = strconv.Quote(word)
-		}
-	}
-	text := server.Name + ": " + credential.Redact(strings.Join(words, " ")+server.URL)
+	text := server.Name + ": " + credential.Redact(quoteWords(server.Command)+server.URL)
 	if len(server.Env) > 0 {
 		text += " (env " + strings.Join(slices.Sorted(maps.Keys(server.Env)), ", ") + ")"
 	}
