@@ -17,7 +17,7 @@ var layers = []string{
 	"hook policy rule/lint verify/probe system/safefile",
 	"confine secret",
 	"action policy/change hook/hookcmd suggest/transcript",
-	"action/server claude suggest",
+	"action/push action/server claude suggest",
 	"manifest settings",
 	"manifest/importer state verify",
 	"hook/denylog plan state/placeholders state/runs",
