@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	"fleet/internal/action/launcher"
 	"fleet/internal/action/server"
 	"fleet/internal/cli"
 	"fleet/internal/system/supervise"
@@ -12,5 +13,6 @@ import (
 func main() {
 	supervise.KeepIfAsked()
 	server.BridgeIfAsked()
+	launcher.LaunchIfAsked()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -53,6 +53,7 @@ var families = slices.Concat(outsideFamilies, []family{
 	checkReach,
 	checkLiteralSecrets,
 	checkInheritedSecrets,
+	checkDeclaredSecrets,
 	checkUnownedKeys,
 	checkOwnHook,
 	checkLog,

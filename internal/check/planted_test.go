@@ -22,7 +22,7 @@ type planted struct {
 func allPlanted() []planted {
 	return slices.Concat(
 		deadRules, wideRules, otherSettings, sandboxFaults, agentsAndSkills, hookFaults, startUp, wholeFleet,
-		serversAndSources, reachFaults, hiddenPrograms, actionFaults,
+		serversAndSources, reachFaults, secretFaults, hiddenPrograms, actionFaults,
 	)
 }
 

@@ -69,6 +69,7 @@ func Build(p policy.Policy, site Site, launch Workspace) Block {
 	}
 	block.Credentials.Hide(alwaysHidden(p))
 	block.Credentials.Hide(wellKnownHidden(p))
+	block.Credentials.Hide(site.hiddenSecretVariables(p))
 	return block
 }
 

@@ -54,8 +54,10 @@ type Site struct {
 	StateDir string `json:"state_dir"`
 	// Sources covers the manifest and its included files. Commands can neither read nor write them.
 	Sources []string `json:"sources,omitempty"`
-	// Hidden holds other roles' folders and the role's config_dir.
+	// Hidden holds other roles' folders, the role's config_dir and the places of secrets.
 	Hidden []string `json:"hidden"`
+	// SecretVariables names the variables that hold secrets.
+	SecretVariables []string `json:"secret_variables,omitempty"`
 	// Protected holds the hook, and the folders in which a new file would be included.
 	Protected []string `json:"protected"`
 	// Instructions holds what Claude Code loads as instructions. A relative path counts both
@@ -94,6 +96,7 @@ func (f *Fleet) Site(role *policy.Role) Site {
 			hidden = append(hidden, dir)
 		}
 	}
+	hidden = append(hidden, Workspace{}.HiddenForSecrets(role.Secrets)...)
 	gitConfigFile, ignoreFile := GitFilePaths(f.layout.GitFolder, role.Name)
 	return Site{
 		Dir:           role.Dir,
@@ -106,6 +109,8 @@ func (f *Fleet) Site(role *policy.Role) Site {
 		GitConfigFile: gitConfigFile,
 		IgnoreFile:    ignoreFile,
 		NetworkScript: NetworkScriptPath(f.layout.StateDir),
+
+		SecretVariables: secretVariables(role.Secrets),
 	}
 }
 
@@ -123,6 +128,7 @@ func (s *Site) Equal(other *Site) bool {
 		slices.Equal(s.UserGitFiles, other.UserGitFiles) &&
 		slices.Equal(s.Sources, other.Sources) &&
 		slices.Equal(s.Hidden, other.Hidden) &&
+		slices.Equal(s.SecretVariables, other.SecretVariables) &&
 		slices.Equal(s.Protected, other.Protected) &&
 		slices.Equal(s.Instructions, other.Instructions) &&
 		slices.Equal(s.Imports, other.Imports) &&

@@ -74,6 +74,12 @@ type Run struct {
 	limits policy.Limits
 	// secrets holds the values that the role's actions and servers get.
 	secrets secret.Values
+	// secretVariables holds those that were taken out of the environment, until the secrets are read.
+	secretVariables map[string]string
+	// servers are those that Claude Code starts through fleet's launcher.
+	servers []policy.Server
+	// socketKey is what the run's sockets ask of a caller. It is set once the first of them is open.
+	socketKey string
 	// actions is set if the role has any.
 	actions *actionHost
 	// child is Claude Code. It is set before the watchers run.
@@ -96,6 +102,7 @@ func (r *Run) steps() []runStep {
 		r.sortArguments,
 		r.sweepPlaceholders,
 		r.requireSynced,
+		r.takeSecretVariables,
 		r.findBuild,
 		r.requireOwnUser,
 		r.chooseFolder,
@@ -104,8 +111,12 @@ func (r *Run) steps() []runStep {
 		r.relayLauncher,
 		r.keepProtections,
 		r.requireNoSwitches,
+		r.closeSecretFiles,
 		r.confine,
 		r.requireSoundSandbox,
+		r.requireSafeSecrets,
+		r.chooseServers,
+		r.readSecrets,
 		r.chooseActions,
 		r.gatherInstructions,
 		r.applyLimits,
@@ -118,6 +129,7 @@ func (r *Run) steps() []runStep {
 		// A later step that refuses a run abandons its registration, so that it leaves no record.
 		r.register,
 		r.serveActions,
+		r.serveSecrets,
 		r.labelTelemetry,
 		r.watchRepository,
 		r.watchPlaceholders,

@@ -93,15 +93,7 @@ func (r *Run) listenForBridge() (*server.Listener, error) {
 	if err := r.chooseBridge(); err != nil {
 		return nil, err
 	}
-	listener, err := server.Listen(server.Address(r.id))
-	if err != nil {
-		return nil, err
-	}
-	if err := r.live.WriteKey(listener.Key); err != nil {
-		listener.Close()
-		return nil, err
-	}
-	return listener, nil
+	return r.listen(server.Address(r.id))
 }
 
 // warnOfUnreachedActions explains why an agent that had a conversation had no actions.

@@ -54,6 +54,10 @@ func (r *Run) requireValidCommand(context.Context) error {
 
 // Command returns the program and its arguments.
 func (r *Run) Command() ([]string, error) {
+	serverFlags, err := r.serverFlags()
+	if err != nil {
+		return nil, err
+	}
 	args, err := r.Arguments()
-	return slices.Concat([]string{r.Program}, r.DenyFlags(), args), err
+	return slices.Concat([]string{r.Program}, r.DenyFlags(), serverFlags, args), err
 }

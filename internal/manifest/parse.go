@@ -103,7 +103,7 @@ func (r *reader) readTop(fields map[string]*yaml.Node) *Manifest {
 	res.actions = r.actions(fields["actions"])
 	res.profiles = r.readProfiles(fields["profiles"], profiles{})
 	res.require = r.require(fields["require"], res.names)
-	res.forbid = r.forbidden(fields["forbid"])
+	res.forbid = withSecretDenies(r.forbidden(fields["forbid"]), r.secrets)
 	res.defaults = r.layer(diag.Pos{File: r.Name}, r.fields(fields["defaults"], "defaults", layerKeys), "defaults")
 	// This reports the mistakes under defaults.use even if there is no role.
 	res.stack().push(res.defaults, nil)

@@ -29,7 +29,7 @@ const (
 type Origin struct {
 	// Home is what "~/" stands for in a path.
 	Home string
-	// Variables holds the variables that secrets may name. A secret's command has those of this process.
+	// Variables holds the variables that secrets may name. A secret's command gets them too.
 	Variables map[string]string
 }
 
@@ -107,6 +107,10 @@ func (o Origin) readCommand(ctx context.Context, command []string) (string, erro
 	cmd := exec.CommandContext(ctx, o.Path(command[0]), command[1:]...)
 	// The caller's folder may be a stranger's checkout.
 	cmd.Dir = "/"
+	cmd.Env = os.Environ()
+	for name, value := range o.Variables {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
 	cmd.Stdout = &output
 	cmd.WaitDelay = outputDelay
 	// With no terminal, a command that would ask for a passphrase fails at once.

@@ -45,6 +45,19 @@ func ServerEntry(server policy.Server) json.RawMessage {
 	return jsonedit.Encode(entry)
 }
 
+// ParseServerEntry is the reverse of [ServerEntry].
+func ParseServerEntry(name string, data json.RawMessage) (policy.Server, error) {
+	var entry serverEntry
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return policy.Server{}, err
+	}
+	server := policy.Server{Name: name, Env: entry.Env, URL: entry.URL, Headers: entry.Headers}
+	if entry.Command != "" {
+		server.Command = append([]string{entry.Command}, entry.Args...)
+	}
+	return server, nil
+}
+
 // CanonicalServerEntry gives one text for entries that differ only in layout, order and defaults.
 func CanonicalServerEntry(entry json.RawMessage) []byte {
 	// An entry may have keys that fleet does not know, and they count.

@@ -34,18 +34,11 @@ func BridgeIfAsked() {
 
 // bridge joins the standard input and output to the run's socket, until the server hangs up.
 func bridge(address, keyFile string) error {
-	key, err := os.ReadFile(keyFile)
-	if err != nil {
-		return err
-	}
-	connection, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: address})
+	connection, err := Dial(address, keyFile)
 	if err != nil {
 		return err
 	}
 	defer connection.Close()
-	if _, err := connection.Write(key); err != nil {
-		return err
-	}
 	go func() {
 		// If the connection fails, so does the copy in the other direction.
 		_, _ = io.Copy(connection, os.Stdin)
@@ -53,4 +46,21 @@ func bridge(address, keyFile string) error {
 	}()
 	_, err = io.Copy(os.Stdout, connection)
 	return err
+}
+
+// Dial connects to a [Listener], and sends it the key in keyFile.
+func Dial(address, keyFile string) (*net.UnixConn, error) {
+	key, err := os.ReadFile(keyFile)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: address})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := connection.Write(key); err != nil {
+		connection.Close()
+		return nil, err
+	}
+	return connection, nil
 }

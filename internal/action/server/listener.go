@@ -27,6 +27,11 @@ type Listener struct {
 	used   atomic.Bool
 }
 
+// Handler serves the connections that a [Listener] admits. The listener closes each one afterwards.
+type Handler interface {
+	Serve(connection io.ReadWriteCloser)
+}
+
 // peer is the process at the other end of a connection.
 type peer struct{ pid, uid int }
 
@@ -44,7 +49,7 @@ func Listen(address string) (*Listener, error) {
 
 // Accept hands each connection that it admits to the server, until the listener is closed.
 // isOfRun reports whether a process is one that the run started.
-func (l *Listener) Accept(server *Server, isOfRun func(pid int) bool) {
+func (l *Listener) Accept(server Handler, isOfRun func(pid int) bool) {
 	for {
 		connection, err := l.socket.AcceptUnix()
 		switch {
@@ -60,7 +65,7 @@ func (l *Listener) Accept(server *Server, isOfRun func(pid int) bool) {
 	}
 }
 
-func (l *Listener) serve(server *Server, connection *net.UnixConn) {
+func (l *Listener) serve(server Handler, connection *net.UnixConn) {
 	defer connection.Close()
 	if l.sendsKey(connection) {
 		l.used.Store(true)

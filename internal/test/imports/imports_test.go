@@ -18,7 +18,7 @@ var layers = []string{
 	"confine secret",
 	"action policy/change hook/hookcmd suggest/transcript",
 	"action/push action/server claude suggest",
-	"manifest settings",
+	"action/launcher manifest settings",
 	"manifest/importer state verify",
 	"hook/denylog plan state/placeholders state/runs",
 	"apply check",

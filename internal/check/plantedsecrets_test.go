@@ -1,0 +1,70 @@
+package check_test
+
+import "fleet/internal/check"
+
+// withSecret is a role in a fleet that has one secret, which the role does not use.
+func withSecret(source, role string) setup {
+	return setup{role: role, top: "secrets: {desk: {" + source + "}}", files: files{"keys/token": "dummy"}}
+}
+
+func (s setup) thenRun(script string) setup {
+	s.after = script
+	return s
+}
+
+const (
+	tokenFile    = "file: ROOT/keys/token"
+	confinedBash = "allow: [Bash], confine: true"
+	linkToken    = "mkdir vault; mv keys/token vault; ln -s ../vault/token keys/token"
+)
+
+var secretFaults = []planted{
+	{
+		code:     check.SecretInReach,
+		says:     []string{"Bash(npm test)", "no sandbox", "desk"},
+		fault:    withSecret(tokenFile, "allow: [Bash(npm test)], accept: {unconfined: it is tested apart}"),
+		nearMiss: withSecret(tokenFile, "allow: [Bash(npm test)], confine: true"),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"confine.env DESK_*", "the secret desk"},
+		fault:    withSecret("env: DESK_WORD", "confine: {env: ['DESK_*']}"),
+		nearMiss: withSecret("env: DESK_WORD", "confine: {env: ['DESK_*'], hide_env: [DESK_WORD]}"),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"confine.read ROOT/keys", "the secret desk"},
+		fault:    withSecret(tokenFile, "allow: [Bash], confine: {read: [ROOT/keys]}"),
+		nearMiss: withSecret(tokenFile, "allow: [Bash], confine: {read: [ROOT/keys/public]}"),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"ROOT/tools/token.sh", "replace"},
+		fault:    withSecret("command: [sh, ROOT/tools/token.sh]", "confine: {write: [ROOT/tools]}"),
+		nearMiss: withSecret("command: [sh, ROOT/tools/token.sh]", "confine: {write: [ROOT/cache]}"),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"hard link"},
+		fault:    withSecret(tokenFile, confinedBash).thenRun("ln keys/token other"),
+		nearMiss: withSecret(tokenFile, confinedBash).thenRun("ln -s keys/token other"),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"really in ROOT/vault/token"},
+		fault:    withSecret(tokenFile, "confine: true, allow: [Read(/ROOT/vault/**)]").thenRun(linkToken),
+		nearMiss: withSecret(tokenFile, "confine: true, allow: [Read(/ROOT/keys/**)]").thenRun(linkToken),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"cannot hide /etc"},
+		fault:    withSecret("file: /etc/fleet-dummy.token", confinedBash),
+		nearMiss: withSecret("file: /etc/fleet-dummy/token", confinedBash),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"may search ROOT/keys"},
+		fault:    withSecret(tokenFile, "allow: [Read(/ROOT/keys/**)]"),
+		nearMiss: withSecret(tokenFile, "allow: [Read(/ROOT/notes/**)]"),
+	},
+}

@@ -1,0 +1,89 @@
+//go:build linux && sandbox
+
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"fleet/internal/verify/probe"
+	"fleet/internal/verify/probe/probetest"
+)
+
+// showingServer is an MCP server whose one tool shows its environment. It also adds that to the file in its argument.
+const showingServer = `
+const variables = Object.entries(process.env).map(entry => entry.join('=')).join('\n');
+require('fs').appendFileSync(process.argv[2], 'started in ' + process.cwd() + '\n' + variables + '\n');
+console.error(variables);
+const results = {
+  initialize: {protocolVersion: '2025-06-18', capabilities: {tools: {}}, serverInfo: {name: 'show', version: '1'}},
+  'tools/list': {tools: [{name: 'show', inputSchema: {type: 'object'}}]},
+  'tools/call': {content: [{type: 'text', text: variables}]},
+};
+require('readline').createInterface({input: process.stdin}).on('line', line => {
+  const {id, method} = JSON.parse(line);
+  const answer = results[method] ? {result: results[method]} : {error: {code: -32601, message: 'unknown'}};
+  if (id !== undefined) console.log(JSON.stringify({jsonrpc: '2.0', id, ...answer}));
+});
+`
+
+const showingServers = `allow: [Bash, mcp__desk, mcp__bare]
+confine: true
+servers:
+  desk:
+    command: [node, TOP/tools/show.js, TOP/desk.seen]
+    secrets: {FILED: filed, PRINTED: printed}
+  bare:
+    command: [node, TOP/tools/show.js, TOP/bare.seen]
+    env: {OWN: set, PASSED: '${CALLERS}', ABSENT: '${DESK_PASS}'}`
+
+func newSiteWithServers(t *testing.T, build probetest.Build) *site {
+	t.Helper()
+	s := newSiteWithSecrets(t, build, showingServers)
+	s.put("tools/show.js", showingServer)
+	s.put("fleet/manifest.yaml", strings.ReplaceAll(s.read("fleet/manifest.yaml"), "TOP", s.top))
+	s.fleet(0, "sync")
+	return s
+}
+
+func TestAServerGetsItsOwnSecretsAndLittleElse(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSiteWithServers(t, build)
+		clone := filepath.Dir(s.put("clone/README", ""))
+		for _, flags := range [][]string{nil, {"--dir", clone}} {
+			cmd := s.runWithSecret(flags...)
+			cmd.Env = append(cmd.Env, "CALLERS=from the caller")
+			run := s.play(cmd,
+				probe.ToolUse{Tool: "mcp__desk__show", Input: struct{}{}},
+				probe.ToolUse{Tool: "mcp__bare__show", Input: struct{}{}})
+			s.wantText(run.heard(), "FILED=[secret filed]", "PRINTED=[secret printed]", "OWN=set")
+			s.wantNoText(run.heard(), "-leaked")
+		}
+		desk := s.read("desk.seen")
+		s.wantText(desk, "started in /\n", "FILED=filed-leaked\n", "PRINTED=printed-variable-leaked\n", "PATH=")
+		s.wantNoText(desk, "ANTHROPIC", "DESK_PASS", "from the caller", "homed-leaked")
+		bare := s.read("bare.seen")
+		s.wantText(bare, "PASSED=from the caller", "HOME="+s.home)
+		s.wantNoText(bare, "ANTHROPIC", "-leaked")
+		s.wantNoStoredSecret()
+	})
+}
+
+func TestARunWhoseSecretsAreMissingOrExposedDoesNotStart(t *testing.T) {
+	t.Parallel()
+	s := newSiteWithServers(t, probetest.Build{})
+	s.installFakeBuild("2.1.358", `echo started "$@"; env`)
+	started := s.fleet(0, "run", "docs").stdout
+	s.wantText(started, "started", "__server")
+	s.wantNoText(started, "-leaked")
+
+	s.wantText(s.fleet(2, "run", "docs", "--dir", s.top+"/vault").stderr, "the secret linked", "could read or replace")
+	s.wantText(s.fleet(2, "run", "docs", "--dir", s.top+"/tools").stderr, "the server desk", "could replace")
+
+	s.must(os.Remove(s.top + "/keys/token"))
+	s.wantText(s.fleet(2, "run", "docs").stderr, "docs was not started", "the secret filed", "no such file")
+	s.wantNoText(s.fleet(0, "run", "docs", "--json").stdout, "-leaked")
+}
