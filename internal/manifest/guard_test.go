@@ -164,7 +164,8 @@ var teamValues = map[string][]string{
 	"servers":               {"{a: null}", "{a: {command: [sh]}}", "{a: {url: 'https://a.test'}}"},
 	"checkout_instructions": {"true", "false"},
 	"limits": {
-		"{time: 1m}", "{time: 90m}", "{time: 3h}", "{turns: 5}", "{turns: 500}", "{turns: null}", "{turns: 0}", "{usd: 9}",
+		"{time: 1m}", "{time: 90m}", "{time: 3h}", "{usd: 9}",
+		"{turns: 5}", "{turns: 500}", "{turns: null}", "{turns: 0}",
 	},
 	"settings": {
 		"{model: opus}", "{env: {BASH_ENV: x}}", "{env: {}}", "{enableAllProjectMcpServers: true}",
