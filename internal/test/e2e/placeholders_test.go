@@ -44,6 +44,8 @@ func TestCheckRemovesThePlaceholdersOfAKilledRun(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newConfinedSite(t, build, "allow: [Edit(/**), Bash]\nconfine: true")
+		probetest.Shell(t, s.dir, "git init -q")
+		pin := s.dir + "/.git/config.worktree"
 		model := probetest.StartModel(t, probe.Bash("touch started; sleep 300"))
 		cmd := s.command("run", "docs", "--", "-p", "Work.")
 		cmd.Env = append(cmd.Env, model.Environment(s.home, probetest.ShortDir(t))...)
@@ -52,14 +54,14 @@ func TestCheckRemovesThePlaceholdersOfAKilledRun(t *testing.T) {
 		started := eventually(func() bool { return s.exists(s.dir + "/started") })
 		s.must(syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 		_ = cmd.Wait() // It was killed.
-		if !started || len(s.placeholders()) == 0 {
+		if !started || len(s.placeholders()) == 0 || !s.exists(pin) {
 			t.Fatalf("the command started: %v, and left %v", started, s.placeholders())
 		}
 
 		// The sandbox takes a moment to die, and its placeholders stay until it has.
 		cleared := eventually(func() bool {
 			_ = s.command("check").Run() // Its findings do not matter here.
-			return len(s.placeholders()) == 0
+			return len(s.placeholders()) == 0 && !s.exists(pin)
 		})
 		if !cleared {
 			t.Errorf("these stay: %v", s.placeholders())
