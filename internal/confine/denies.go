@@ -2,6 +2,7 @@ package confine
 
 import (
 	"path/filepath"
+	"slices"
 
 	"fleet/internal/rule"
 	"fleet/internal/system/realpath"
@@ -10,21 +11,28 @@ import (
 // ReadDeny returns the rule that closes a hidden path to the Read tool.
 func ReadDeny(path string) rule.Rule { return rule.ForPath("Read", path) }
 
-// EditDenies returns the rules that close to the file tools what commands cannot write. Those tools run outside
-// the sandbox. It leaves out .claude and the folders around the role's own, since a role may keep its memory there
-// and Claude Code guards the rest of .claude itself.
-func (f Filesystem) EditDenies(roleDir string) []rule.Rule {
+// EditDenies returns the rules that close paths to the file tools, which run outside the sandbox. It leaves out
+// .claude, since a role may keep its memory there and Claude Code guards the rest of that folder itself.
+func EditDenies(paths []string) []rule.Rule {
 	var denies []rule.Rule
-	for _, path := range f.DenyWrite {
-		if filepath.Base(path) == ".claude" || realpath.Within(path, roleDir) {
-			continue
-		}
-		denies = append(denies, rule.ForPath("Edit", path))
-		if resolved := inRealFolder(path); resolved != path {
-			denies = append(denies, rule.ForPath("Edit", resolved))
+	for _, path := range paths {
+		if filepath.Base(path) != ".claude" {
+			denies = append(denies, rule.ForPath("Edit", path))
 		}
 	}
 	return denies
+}
+
+// EditDenies returns the [EditDenies] for what commands cannot write, also by its real path. It leaves out the
+// folders around the role's own, which would close the role's memory.
+func (f Filesystem) EditDenies(roleDir string) []rule.Rule {
+	var paths []string
+	for _, path := range f.DenyWrite {
+		if !realpath.Within(path, roleDir) {
+			paths = append(paths, path, inRealFolder(path))
+		}
+	}
+	return EditDenies(slices.Compact(paths))
 }
 
 // deniedReads returns the patterns of denies on Read that Claude Code may not pass to the sandbox

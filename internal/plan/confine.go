@@ -82,6 +82,7 @@ func editSandbox(file settings.File, wanted, last *state.Written, found policy.P
 	before := sandboxOf(last)
 	after := sandboxOf(wanted)
 	file.SetSettings(slices.Concat(wanted.Policy.Settings, after.Settings), before.Settings)
+	newDenies := file.SetSandboxDenies(wanted.Policy)
 	if before.Settings == nil || after.Settings == nil {
 		return nil
 	}
@@ -97,7 +98,7 @@ func editSandbox(file settings.File, wanted, last *state.Written, found policy.P
 			})
 		}
 	}
-	if !wanted.Site.Equal(last.Site) {
+	if newDenies || !wanted.Site.Equal(last.Site) {
 		changes = append(changes, settings.NewSandboxPaths)
 	}
 	return changes

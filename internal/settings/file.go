@@ -47,9 +47,10 @@ func Empty() File {
 // Policy returns the policy that is on disk: the lists, and those settings and
 // handlers that one of owned lays claim to.
 func (f File) Policy(owned ...policy.Policy) policy.Policy {
+	denies, _ := f.SplitDenies()
 	p := policy.Policy{
 		Allow:       f.Rules(rule.Allow),
-		Deny:        f.Rules(rule.Deny),
+		Deny:        denies,
 		Directories: f.Texts(policy.DirectoriesPath...),
 	}
 	for _, o := range owned {

@@ -11,9 +11,10 @@ import (
 
 // Set writes wanted to the file, and removes whatever is in lastWritten and no longer wanted.
 func (f File) Set(wanted, lastWritten policy.Policy) {
+	_, ofSandbox := f.SplitDenies()
 	f.removeUnwanted(lastWritten, wanted)
 	setList(f, policy.AllowPath, rule.Texts(wanted.Allow))
-	setList(f, policy.DenyPath, rule.Texts(wanted.Deny))
+	f.setDenies(wanted.Deny, ofSandbox)
 	// The order of directories means nothing, and is not worth a write.
 	if onDisk := f.Texts(policy.DirectoriesPath...); len(onDisk) == 0 || !sameSet(onDisk, wanted.Directories) {
 		setList(f, policy.DirectoriesPath, wanted.Directories)

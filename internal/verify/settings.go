@@ -10,6 +10,7 @@ import (
 	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/settings"
 	"fleet/internal/system/realpath"
 	"fleet/internal/verify/probe"
 )
@@ -113,6 +114,10 @@ func extraRules(l *loaded) (extra []ExtraRule) {
 			rules := l.inForce(layer.Scope, list)
 			if own {
 				rules = without(rules, l.role.List(list))
+			}
+			if own && list == rule.Deny && l.role.Confine != nil {
+				_, ofSandbox := settings.File{Settings: layer.Settings}.SplitDenies()
+				rules = without(rules, ofSandbox)
 			}
 			for _, r := range rules {
 				extra = append(extra, ExtraRule{list.String(), r.String(), layer.Path})

@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"fleet/internal/verify/probe"
@@ -34,6 +35,11 @@ settings: {hooks: {Stop: [{hooks: [{type: command, command: sh stop.sh}]}]}}`)
 			s.put("fleet/roles/docs/"+name, "# kept\n")
 		}
 		s.fleet(0, "sync")
+		plain := s.play(s.plain(own), probe.Read(own+"/stop.sh"), probe.Write(own+"/stop.sh", "# planted\n"),
+			probe.Write(own+"/AGENTS.md", "# planted\n"), probe.Write(own+"/plain.md", "text"))
+		if !slices.Equal(plain.failures(), []bool{false, true, true, false}) {
+			t.Errorf("a plain start gave %+v", plain)
+		}
 		session := s.run()
 		s.wantUnwritten(session, own, "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "style.md", "server.sh", "stop.sh",
 			".mcp.json", ".claude/rules/new.md")
