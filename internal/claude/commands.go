@@ -1,9 +1,10 @@
 package claude
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // builtInCommands are the commands and skills that the tested builds offer to a headless start.
@@ -15,12 +16,12 @@ var builtInCommands = strings.Fields(`
 	stats team-onboarding update-config usage verify workflow-authoring workflow-launch-exec`)
 
 // leadingCommand matches a prompt that starts with a command, and not one that starts with a path.
-var leadingCommand = regexp.MustCompile(`^\s*/([\pL\pN_:-]+)(?:\s|$)`)
+var leadingCommand = lazyregexp.New(`^\s*/([\pL\pN_:-]+)(?:\s|$)`)
 
 // CommandOf returns the name of the command that a prompt such as "/triage 12" starts with. It returns "" if
 // there is none, or if the command is the build's own or an MCP server's.
 func CommandOf(prompt string) string {
-	match := leadingCommand.FindStringSubmatch(prompt)
+	match := leadingCommand().FindStringSubmatch(prompt)
 	if match == nil || slices.Contains(builtInCommands, match[1]) || strings.HasPrefix(match[1], "mcp__") {
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
@@ -27,7 +28,7 @@ func (s Settings) Dropped() *diag.Problem {
 		}
 	}
 	for key := range root.Members() {
-		if problem := schemaError(root, shapesUnder[key], ""); problem != nil {
+		if problem := schemaError(root, shapesUnder()[key], ""); problem != nil {
 			return problem
 		}
 	}
@@ -35,7 +36,7 @@ func (s Settings) Dropped() *diag.Problem {
 }
 
 // shapesUnder files the shapes that can drop a file by their first key, since a file has few of them.
-var shapesUnder = func() map[string][]placedShape {
+var shapesUnder = sync.OnceValue(func() map[string][]placedShape {
 	under := map[string][]placedShape{}
 	for _, s := range fileShapes {
 		if s.dropsFile() {
@@ -43,7 +44,7 @@ var shapesUnder = func() map[string][]placedShape {
 		}
 	}
 	return under
-}()
+})
 
 // dropsFile reports whether a build drops a whole file in which a value lacks the shape.
 func (s placedShape) dropsFile() bool {

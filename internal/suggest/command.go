@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // forCommand returns the rules that could allow one simple command, which was run in dir.
@@ -47,7 +48,7 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d deta
 }
 
 // inlineCode matches an interpreter that takes its program from an argument or from its input.
-var inlineCode = regexp.MustCompile(strings.Join([]string{
+var inlineCode = lazyregexp.New(strings.Join([]string{
 	// An option holds the program, or names the input.
 	`(^| |/)((ba|da|k|z)?sh|fish|pwsh|python|node|tsx|ts-node|bun|ruby|perl|php|lua)[\d.]*( -\S+)*` +
 		`( -[a-zA-Z]*[ce]| -[pr]| --eval| -| /dev/stdin)( |$)`,
@@ -58,7 +59,7 @@ var inlineCode = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 // secretOption is an option whose value is a password to many programs.
-var secretOption = regexp.MustCompile(`^-[pPaukw]`)
+var secretOption = lazyregexp.New(`^-[pPaukw]`)
 
 // exactCommand returns the rule for one command alone. inner is what is left of its words behind any runner.
 func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options {
@@ -68,7 +69,7 @@ func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options 
 	switch {
 	case holdsCredential(part.Call.Input):
 		return options{obstacle: holdsSecret}
-	case inlineCode.MatchString(strings.Join(words, " ")), inlineCode.MatchString(strings.Join(inner, " ")),
+	case inlineCode().MatchString(strings.Join(words, " ")), inlineCode().MatchString(strings.Join(inner, " ")),
 		slices.Contains([]string{"xargs", "claude"}, path.Base(inner[0])):
 		return noRule("it runs code that it is handed, so a rule for it could allow anything",
 			"put the code in a script, and allow that")
@@ -78,7 +79,7 @@ func (s *Suggester) exactCommand(part rule.Part, words, inner []string) options 
 		return options{obstacle: secretCall}
 	case slices.ContainsFunc(words[1:], isPrivatePath):
 		return options{obstacle: privateFile}
-	case !known && hasOptionValue(words, secretOption):
+	case !known && hasOptionValue(words, secretOption()):
 		return noRule("fleet does not know "+stem+", and one of its options may hold a password", byHand)
 	case !writable, strings.ContainsFunc(part.Call.Input, isHidden), len(part.Call.Input) > longestRule:
 		return options{obstacle: noSafeWildcard(stem)}
@@ -205,13 +206,13 @@ func runsForeignCode(set *rule.Set, words []string, dir string) bool {
 		code = words[min(p.pastOptions(words, 1), len(words)-1)]
 	}
 	file := set.Place().Abs(rule.Call{Tool: "Read", Input: code, Dir: dir})
-	installed := binFolder.MatchString(file) && !temporaryFolder.MatchString(file)
+	installed := binFolder().MatchString(file) && !temporaryFolder().MatchString(file)
 	return !installed && !staysInside(set, []string{code}, dir)
 }
 
 var (
-	binFolder       = regexp.MustCompile(`/[.s]?bin/[^/]+$`)
-	temporaryFolder = regexp.MustCompile(`^(/private)?(/var)?/tmp/|^/dev/shm/`)
+	binFolder       = lazyregexp.New(`/[.s]?bin/[^/]+$`)
+	temporaryFolder = lazyregexp.New(`^(/private)?(/var)?/tmp/|^/dev/shm/`)
 )
 
 // staysInside reports whether no word names a path outside the role's folders.

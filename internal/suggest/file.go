@@ -2,14 +2,14 @@ package suggest
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // privatePath matches a path with a step whose name says that it holds credentials.
-var privatePath = regexp.MustCompile(`(^|[/@=])(` + strings.Join([]string{
+var privatePath = lazyregexp.New(`(^|[/@=])(` + strings.Join([]string{
 	`\.(ssh|aws|gnupg|kube|docker|azure|netrc|npmrc|pypirc|pgpass|git-credentials|claude|claude\.json|env(\.\w+)?)`,
 	`id_(rsa|ecdsa|ed25519)`,
 	`etc/g?shadow`,
@@ -20,7 +20,7 @@ var privatePath = regexp.MustCompile(`(^|[/@=])(` + strings.Join([]string{
 }, "|") + `)(/|$)`)
 
 // isPrivatePath reports whether a word names a place where credentials are commonly kept.
-func isPrivatePath(word string) bool { return privatePath.MatchString(word) }
+func isPrivatePath(word string) bool { return privatePath().MatchString(word) }
 
 var outside = Obstacle{
 	"it reaches outside the role's folder",
@@ -55,7 +55,7 @@ func isNamedLikeAFolder(file string) bool {
 
 // sourceExtensions are those of the files that a flat project keeps at its top. Other files there
 // configure its tools or instruct its agents, and are allowed one by one.
-var sourceExtensions = regexp.MustCompile(`^\.(c|cc|cpp|cs|css|go|h|hpp|html|java|kt|php|py|rb|rs|swift|tf|txt)$`)
+var sourceExtensions = lazyregexp.New(`^\.(c|cc|cpp|cs|css|go|h|hpp|html|java|kt|php|py|rb|rs|swift|tf|txt)$`)
 
 // forEdit widens a file to the top folder of the project that holds it.
 func forEdit(file string, at rule.Place) options {
@@ -74,7 +74,7 @@ func forEdit(file string, at rule.Place) options {
 		// Installed packages are not under version control, so no review would see a change to them.
 	case inFolder:
 		o.wide = rule.ForFolder("Edit", path.Join(at.Project, top), at)
-	case sourceExtensions.MatchString(path.Ext(top)):
+	case sourceExtensions().MatchString(path.Ext(top)):
 		o.wide = rule.ForExtension("Edit", at.Project, path.Ext(top), at)
 		o.needsEvidence = true
 	}

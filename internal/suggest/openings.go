@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"fleet/internal/hook"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // Opening is an entry that a role's sandbox lacked.
@@ -99,9 +99,9 @@ var (
 	}
 
 	// webAddress matches a name in ASCII with a port of the web. A longer label than any common one may carry data.
-	webAddress = regexp.MustCompile(`^([a-z0-9][a-z0-9-]{0,31}\.){1,5}[a-z]{2,24}:(80|443)$`)
+	webAddress = lazyregexp.New(`^([a-z0-9][a-z0-9-]{0,31}\.){1,5}[a-z]{2,24}:(80|443)$`)
 	// misleadingName matches a name of a private network, one that spells an address, and one that may imitate another.
-	misleadingName = regexp.MustCompile(strings.Join([]string{
+	misleadingName = lazyregexp.New(strings.Join([]string{
 		`\.(arpa|corp|home|internal|intranet|lan|local|localdomain|localhost|onion|private|svc):`,
 		`\d+[.-]\d+[.-]\d+[.-]\d+`,
 		`(^|\.)xn--`,
@@ -111,7 +111,7 @@ var (
 // isPublicWebAddress reports whether HOST:PORT is fit to be drafted. Any command can print a refusal
 // of any text, so the address is not known to be a host at all.
 func isPublicWebAddress(address string) bool {
-	return webAddress.MatchString(address) && !misleadingName.MatchString(address) && !holdsCredential(address)
+	return webAddress().MatchString(address) && !misleadingName().MatchString(address) && !holdsCredential(address)
 }
 
 // coversAddress reports whether an entry of confine.domains opens HOST:PORT.

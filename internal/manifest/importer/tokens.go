@@ -2,31 +2,31 @@ package importer
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"fleet/internal/credential"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // No pattern recognises every token, so these describe the text that is safe to copy.
 var (
 	// variableReference is filled in by Claude Code. One with a default value does not match.
-	variableReference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
-	onlyReference     = regexp.MustCompile(`^((Bearer|Basic|Token|token) )?` + variableReference.String() + `$`)
+	variableReference = lazyregexp.New(`\$\{[A-Za-z_]\w*\}`)
+	onlyReference     = lazyregexp.New(`^((Bearer|Basic|Token|token) )?` + variableReference().String() + `$`)
 	// wordSeparators stand between the words of a path, an option, a package's name or an address.
-	wordSeparators = regexp.MustCompile(`[-_./:@=,~ ]+`)
+	wordSeparators = lazyregexp.New(`[-_./:@=,~ ]+`)
 	// ordinaryWord is a word in one case or with a capital, perhaps with a version, or else a short number.
-	ordinaryWord = regexp.MustCompile(`^([A-Z]?[a-z]{1,20}\d?|[A-Z]{1,12}\d?|[a-z]\d[a-z]|\d{0,5})$`)
+	ordinaryWord = lazyregexp.New(`^([A-Z]?[a-z]{1,20}\d?|[A-Z]{1,12}\d?|[a-z]\d[a-z]|\d{0,5})$`)
 	// harmlessName ends in a word that says what an option or a variable holds. Under any other name,
 	// even an ordinary word could be a password.
-	harmlessName = regexp.MustCompile(`(?i)(^|[-_])(branch|config|debug|dir|directory|env|file|format|from|home|host|` +
+	harmlessName = lazyregexp.New(`(?i)(^|[-_])(branch|config|debug|dir|directory|env|file|format|from|home|host|` +
 		`lang|level|mode|name|path|port|project|region|repo|repository|root|timeout|transport|tz|url|version)$`)
 	// takesNoValue matches the options of launchers that are followed by a package, a module or an image.
-	takesNoValue = regexp.MustCompile(`^(-y|--yes|-m|-i|--rm|--)$`)
+	takesNoValue = lazyregexp.New(`^(-y|--yes|-m|-i|--rm|--)$`)
 	// userAndPassword matches the start of an address such as ann:swordfish@db.
-	userAndPassword = regexp.MustCompile(`:[^/@]+@`)
+	userAndPassword = lazyregexp.New(`:[^/@]+@`)
 )
 
 // partWithPossibleToken names a part of the server that is not plainly free of tokens, or returns "".
@@ -44,7 +44,7 @@ func partWithPossibleToken(server policy.Server) string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(server.Headers)) {
-		if !onlyReference.MatchString(server.Headers[name]) {
+		if !onlyReference().MatchString(server.Headers[name]) {
 			return "its header " + name
 		}
 	}
@@ -57,7 +57,7 @@ func isPlainCommand(command []string) bool {
 		if i == 0 && !strings.Contains(argument, " ") {
 			continue
 		}
-		if onlyReference.MatchString(argument) {
+		if onlyReference().MatchString(argument) {
 			continue
 		}
 		name, value, _ := strings.Cut(argument, "=")
@@ -72,12 +72,12 @@ func isPlainCommand(command []string) bool {
 			return false
 		}
 	}
-	return !credential.In(variableReference.ReplaceAllLiteralString(strings.Join(command, " "), "$X"))
+	return !credential.In(variableReference().ReplaceAllLiteralString(strings.Join(command, " "), "$X"))
 }
 
 // couldBeValueOf reports whether argument could be the value of the argument before it.
 func couldBeValueOf(previous, argument string) bool {
-	if !strings.HasPrefix(previous, "-") || takesNoValue.MatchString(previous) {
+	if !strings.HasPrefix(previous, "-") || takesNoValue().MatchString(previous) {
 		return false
 	}
 	return namesCredential(previous) || !strings.HasPrefix(argument, "-")
@@ -85,11 +85,11 @@ func couldBeValueOf(previous, argument string) bool {
 
 // isPlainValue reports whether the value of an option or a variable is safe to copy.
 func isPlainValue(name, value string) bool {
-	if value == "" || onlyReference.MatchString(value) {
+	if value == "" || onlyReference().MatchString(value) {
 		return true
 	}
 	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./")
-	return (isPath || harmlessName.MatchString(name)) && !namesCredential(name) && isPlainText(value)
+	return (isPath || harmlessName().MatchString(name)) && !namesCredential(name) && isPlainText(value)
 }
 
 // namesCredential is like credential.IsName, but also takes a single word such as that of --key.
@@ -98,11 +98,11 @@ func namesCredential(option string) bool {
 }
 
 func isPlainText(text string) bool {
-	if credential.In(text) || userAndPassword.MatchString(text) {
+	if credential.In(text) || userAndPassword().MatchString(text) {
 		return false
 	}
-	for _, word := range wordSeparators.Split(variableReference.ReplaceAllString(text, ""), -1) {
-		if !ordinaryWord.MatchString(word) {
+	for _, word := range wordSeparators().Split(variableReference().ReplaceAllString(text, ""), -1) {
+		if !ordinaryWord().MatchString(word) {
 			return false
 		}
 	}
