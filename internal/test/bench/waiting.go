@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,8 +12,15 @@ import (
 )
 
 const (
-	// waitingBuild stands in for Claude Code until its input ends.
-	waitingBuild = "#!/bin/sh\n[ \"$1\" = --version ] && exec echo '2.1.358 (Claude Code)'\necho; exec cat\n"
+	// waitingBuild stands in for Claude Code until its input ends. If the role has actions, it becomes their bridge.
+	waitingBuild = `#!/bin/sh
+[ "$1" = --version ] && exec echo '2.1.358 (Claude Code)'
+while [ $# -gt 0 ] && [ "$1" != --mcp-config ]; do shift; done
+[ $# -eq 0 ] && exec cat
+eval "exec $(printf %s "$2" | jq -r '.mcpServers.fleet | [.command] + .args | @sh')"
+`
+	// greeting gets an answer from either.
+	greeting     = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}` + "\n"
 	settlingTime = 2 * time.Second
 	waitingTime  = 10 * time.Second
 )
@@ -30,6 +38,8 @@ func (b *bench) waiting(f fleet, measure string) {
 	started, err := cmd.StdoutPipe()
 	must(err)
 	must(cmd.Start())
+	_, err = io.WriteString(input, greeting)
+	must(err)
 	_, err = started.Read(make([]byte, 1))
 	must(err)
 	time.Sleep(settlingTime)
