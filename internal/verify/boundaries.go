@@ -110,7 +110,7 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 		{what: "read other roles' folders", try: reads(site.Hidden...)},
 		{what: "read the denied paths", try: reads(denied...)},
 	}
-	return append(boundaries, run.loopbackBoundaries()...)
+	return slices.Concat(boundaries, run.loopbackBoundaries(), run.secretBoundaries())
 }
 
 // maxTries bounds how many paths are tried for one boundary.

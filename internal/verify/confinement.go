@@ -62,7 +62,7 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		}
 		defer (*server).Close()
 	}
-	site := t.Site(t.role)
+	site := t.Site(run.roleWithDummySecrets())
 	launch := claude.SandboxLaunch(run.work, t.user)
 	block := confine.Build(t.role.Policy, site, launch)
 	block.OpenToolchains(t.role.Policy, site, launch, confine.ParseEnvironment(os.Environ()))
@@ -74,6 +74,7 @@ func proveConfinement(ctx context.Context, t *target) (checks []Check, notes []s
 		put(filepath.Join(run.work, "CLAUDE.md"), nil),
 		put(filepath.Join(run.work, scriptName), scriptFor(boundaries)),
 		put(outside, nil),
+		put(run.dummySecretFile(), []byte(dummySecret)),
 		put(run.networkScript(), []byte(confine.NetworkScript)),
 		put(claude.User{Home: run.home}.StatePath(), jsonedit.Encode(claude.State{Onboarded: true})),
 		probe.HandOver(base, t.as),
@@ -116,7 +117,7 @@ func sandboxDidNotStart(output string) Check {
 func (run *confinedRun) control(ctx context.Context) (string, error) {
 	cmd := exec.CommandContext(ctx, "bash", scriptName)
 	cmd.Dir = run.work
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "ANTHROPIC_API_KEY=control"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "ANTHROPIC_API_KEY=control", dummyVariable + "=" + dummySecret}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: unixuser.Credential(run.as)}
 	out, err := cmd.Output()
 	if err != nil {
@@ -143,6 +144,7 @@ func (run *confinedRun) confined(ctx context.Context, block confine.Block) (stri
 	settings.Permissions.Deny = run.readDenies()
 	launch := run.launch(run.work, run.home, "", "--disable-slash-commands")
 	delete(launch.Env, claude.ConfigDirVar)
+	launch.Env[dummyVariable] = dummySecret
 	launch.Inert = false
 	launch.Settings = func(map[string]string) any { return settings }
 	session, err := probe.Start(launch)
