@@ -1,6 +1,7 @@
 package action
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -12,6 +13,8 @@ const (
 	maxStderr = 8_000
 	// maskMargin is how much more is kept, so that a secret which the cap cuts is still seen whole.
 	maskMargin = 1 << 20
+	// minTelling is the shortest start of a secret that is unlikely to be other text.
+	minTelling = 4
 	// floodBytes is how much a command may print to one stream before it is killed.
 	floodBytes = 16 << 20
 )
@@ -33,6 +36,20 @@ func (o *output) Write(data []byte) (int, error) {
 		o.onFlood()
 	}
 	return len(data), nil
+}
+
+// dropUnfinished removes the start of a secret from the end of the stream, as a killed command may leave it.
+func (o *output) dropUnfinished(secret string) {
+	if bytes.HasSuffix(o.kept, []byte(secret)) || o.total > o.limit+maskMargin {
+		return
+	}
+	for length := len(secret) - 1; length >= minTelling; length-- {
+		if rest, found := bytes.CutSuffix(o.kept, []byte(secret[:length])); found {
+			o.kept = rest
+			o.total = len(rest)
+			return
+		}
+	}
 }
 
 // text returns the stream masked and capped, as valid UTF-8.

@@ -15,6 +15,8 @@ type interpreter struct {
 	inline *regexp.Regexp
 	// valued matches the options whose value is the next argument, and is not the script.
 	valued *regexp.Regexp
+	// startsInline means that the first operand is code even with no option before it.
+	startsInline bool
 }
 
 func newInterpreter(names, inline, valued string) interpreter {
@@ -23,13 +25,15 @@ func newInterpreter(names, inline, valued string) interpreter {
 }
 
 var interpreters = sync.OnceValue(func() []interpreter {
+	awk := newInterpreter(`[gmn]?awk`, `-e`, `-[vF]`)
+	awk.startsInline = true
 	return []interpreter{
 		newInterpreter(`(ba|da|a|z|k|mk|c|tc|fi)?sh`, `-\w*c\w*`, `[-+]\w*[oO]|--rcfile|--init-file`),
 		newInterpreter(`(python|pypy)[\d.]*`, `-\w*[cm]`, `-[WX]`),
 		newInterpreter(`node|nodejs`, `-[ep]+|--eval|--print`, `-r|--require|--import`),
 		newInterpreter(`(perl|ruby|lua)[\d.]*`, `-\w*[eE]`, `-[Ir]`),
 		newInterpreter(`php[\d.]*`, `-r`, `-[cd]`),
-		newInterpreter(`[gmn]?awk`, `-f`, `-[vF]`),
+		awk,
 	}
 })
 
@@ -50,39 +54,56 @@ func (t templates) requireValuesStayText() error {
 				Hint: "write --option={{.Params.NAME}}, or give the value as an argument of its own"}
 		}
 	}
-	end, runsInput := t.endOfCode()
-	for i, arg := range t.args[:end] {
+	runs := codeOf(t.fixedStarts())
+	for i, arg := range t.args[:runs.end] {
 		if !arg.isFixed() {
 			return &TemplateError{Arg: i, Message: "a value here could choose the program, or be run as code",
 				Hint: `name a fixed program or script, and pass the value after it, as in ` +
 					`[sh, -c, 'echo "$1"', sh, "{{.Params.NAME}}"]`}
 		}
 	}
-	if runsInput && !t.stdin.isFixed() {
+	if runs.isInput && !t.stdin.isFixed() {
 		return &TemplateError{Arg: StdinIndex, Message: "the program would run its input as code",
 			Hint: "name a script in the command"}
 	}
 	return nil
 }
 
-// endOfCode returns how many of the first arguments say what runs: wrappers, the program and, for an interpreter,
-// its script. It also reports whether the program takes its code from its input.
-func (t templates) endOfCode() (end int, runsInput bool) {
-	words := make([]string, len(t.args))
-	for i, arg := range t.args {
-		words[i] = arg.fixedStart()
+// code is what the first words of a command say that it runs.
+type code struct {
+	// end is the number of those words: wrappers, the program and, for an interpreter, its script.
+	end int
+	// program is the one behind any wrappers, or "".
+	program string
+	// script is the file that an interpreter runs, or "".
+	script string
+	// isInput means that the program takes its code from its input.
+	isInput bool
+}
+
+// fixedStarts returns the text of each argument up to its first placeholder.
+func (t templates) fixedStarts() []string {
+	var words []string
+	for _, arg := range t.args {
+		words = append(words, arg.fixedStart())
 	}
-	program := programIndex(words)
-	if program == len(words) {
-		return program, true
+	return words
+}
+
+func codeOf(words []string) code {
+	start := programIndex(words)
+	if start == len(words) {
+		return code{end: start, isInput: true}
 	}
+	var found code
 	for _, family := range interpreters() {
-		if family.names.MatchString(filepath.Base(words[program])) {
-			length, runsInput := family.endOfScript(words[program+1:])
-			return program + 1 + length, runsInput
+		if family.names.MatchString(filepath.Base(words[start])) {
+			found = family.codeIn(words[start+1:])
 		}
 	}
-	return program + 1, false
+	found.end += start + 1
+	found.program = words[start]
+	return found
 }
 
 // programIndex returns where the program stands behind its wrappers, or len(words) if there is none.
@@ -103,13 +124,13 @@ func programIndex(words []string) int {
 // wrapperOptionWithValue matches the wrappers' options whose value is the next argument.
 var wrapperOptionWithValue = regexp.MustCompile(`^(-[CISgsu]|--(chdir|group|signal|split-string|unset|user))$`)
 
-// endOfScript returns how many of an interpreter's arguments say which code it runs.
-func (family interpreter) endOfScript(args []string) (length int, runsInput bool) {
-	isInline := false
+// codeIn returns what an interpreter's arguments say that it runs.
+func (family interpreter) codeIn(args []string) code {
+	isInline := family.startsInline
 	for i := 0; i < len(args); i++ {
 		switch word := args[i]; {
 		case word == "-" || word == "/dev/stdin":
-			return i + 1, true
+			return code{end: i + 1, isInput: true}
 		case family.inline.MatchString(word):
 			isInline = true
 		case family.valued.MatchString(word):
@@ -117,9 +138,13 @@ func (family interpreter) endOfScript(args []string) (length int, runsInput bool
 		case strings.HasPrefix(word, "-"):
 		case i+1 < len(args) && isInline && family.inline.MatchString(args[i+1]):
 			// More code follows, as in perl -e A -e B.
+		case isInline:
+			return code{end: i + 1}
+		case slices.Contains(args[:i], "-s"):
+			return code{end: i + 1, isInput: true}
 		default:
-			return i + 1, !isInline && slices.Contains(args[:i], "-s")
+			return code{end: i + 1, script: word}
 		}
 	}
-	return len(args), true
+	return code{end: len(args), isInput: true}
 }

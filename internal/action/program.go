@@ -50,7 +50,32 @@ func (h Host) FindProgram(action policy.CommandAction) (string, error) {
 			return "", err
 		}
 	}
+	for _, words := range [][]string{parsed.fixedStarts(), strings.Fields(shebang(program))} {
+		if err := h.requireCode(codeOf(words), searchPath); err != nil {
+			return "", err
+		}
+	}
 	return program, nil
+}
+
+// requireCode finds a program behind a wrapper such as env, and an interpreter's script.
+func (h Host) requireCode(runs code, searchPath []string) error {
+	if runs.program != "" {
+		if _, err := h.lookUp(runs.program, searchPath); err != nil {
+			return err
+		}
+	}
+	// Any other word may be the value of an option that is not known here.
+	if !strings.ContainsAny(runs.script, "./") {
+		return nil
+	}
+	if !filepath.IsAbs(runs.script) {
+		return fmt.Errorf("the script %s is %w, since an action starts in an empty folder", runs.script, ErrMissing)
+	}
+	if _, err := os.Stat(runs.script); err != nil {
+		return fmt.Errorf("the script %s is %w", runs.script, ErrMissing)
+	}
+	return nil
 }
 
 // searchPath returns the action's own PATH, or else the run's.
@@ -89,10 +114,7 @@ func (h Host) lookUp(name string, searchPath []string) (string, error) {
 // namedPaths returns the absolute paths in a program's #! line, in the fixed start of its arguments, and in its
 // variables. Any of them may be code, configuration that names code, or a link to a secret.
 func namedPaths(program string, parsed templates, env map[string]string) []string {
-	texts := []string{shebang(program)}
-	for _, arg := range parsed.args[1:] {
-		texts = append(texts, arg.fixedStart())
-	}
+	texts := append(parsed.fixedStarts(), shebang(program))
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		texts = append(texts, env[name])
 	}

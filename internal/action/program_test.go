@@ -25,6 +25,7 @@ func TestAProgramCannotLieWhereTheRoleCanWrite(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(top, folder, "tool"), []byte("#!/bin/sh\n"), 0o700))
 	}
 	must(t, os.WriteFile(top+"/safe/script", []byte(expand("#! TOP/work/tool -x\n")), 0o700))
+	must(t, os.WriteFile(top+"/safe/by-env", []byte("#!/usr/bin/env in\n"), 0o700))
 	must(t, os.WriteFile(top+"/safe/plain", nil, 0o600))
 	for link, target := range map[string]string{
 		"safe/in": "../work/tool", "safe/dir": "../work", "work/out": "../safe/tool", "safe/via": "../work/out",
@@ -63,6 +64,11 @@ func TestAProgramCannotLieWhereTheRoleCanWrite(t *testing.T) {
 		{line: "TOP/safe/tool TOP/work/post.py", want: action.ErrWritable},
 		{line: "TOP/safe/tool --config=TOP/safe/dir/rc", want: action.ErrWritable},
 		{line: "TOP/safe/tool", env: map[string]string{"LIBS": expand("/lib:TOP/edits")}, want: action.ErrWritable},
+		{line: "/usr/bin/env A=1 in", path: "TOP/safe", want: action.ErrWritable},
+		{line: "TOP/safe/by-env", path: "TOP/safe", want: action.ErrWritable},
+		{line: "/bin/sh TOP/safe/plain"},
+		{line: "/bin/sh TOP/safe/gone.sh", want: action.ErrMissing},
+		{line: "/bin/sh scripts/post.sh", want: action.ErrMissing},
 		{line: "TOP/safe/plain", want: action.ErrMissing},
 		{line: "TOP/safe/loop", want: action.ErrMissing},
 		{line: "./tool", want: action.ErrMissing},

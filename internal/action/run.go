@@ -68,6 +68,13 @@ func (c *Command) runInNewFolder(ctx context.Context, host Host, timeout time.Du
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", program.Path, err)
 	}
+	if !status.Exited() {
+		for _, name := range c.action.Secrets {
+			value, _ := host.Secrets.Get(name) // The command started, so the secret is there.
+			stdout.dropUnfinished(value)
+			stderr.dropUnfinished(value)
+		}
+	}
 	failure := describeFailure(status, context.Cause(ctx))
 	return resultOf(failure, stdout.text(host.Secrets.Mask), stderr.text(host.Secrets.Mask)), nil
 }

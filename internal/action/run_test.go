@@ -149,6 +149,14 @@ func TestNothingThatACommandStartedOutlivesTheCall(t *testing.T) {
 	}
 }
 
+func TestAKilledCommandDoesNotShowTheStartOfASecret(t *testing.T) {
+	command := script(`printf 'using %.12s' "$TOKEN"; kill -KILL $$`)
+	result := prepare(t, command, nil).Run(t.Context(), newHost(t), patience)
+	if !strings.HasSuffix(result.Text, "\nusing ") {
+		t.Errorf("got %q", result.Text)
+	}
+}
+
 func TestASecretThatTheCapCutsIsNotShownInPart(t *testing.T) {
 	for shown := 1; shown <= len(token); shown += 3 {
 		padding := strconv.Itoa(40_000 - shown)

@@ -13,7 +13,7 @@ var actionFaults = []planted{
 		code:     check.ActionWritable,
 		says:     []string{"error", "action post", "roles/a/post.sh"},
 		fault:    withAction("sh, ROOT/fleet/roles/a/post.sh"),
-		nearMiss: withAction("sh, ROOT/bin/post.sh"),
+		nearMiss: withAction("sh, ROOT/bin/fleet-hook"),
 	},
 }
 
