@@ -122,7 +122,7 @@ func programIndex(words []string) int {
 }
 
 // wrapperOptionWithValue matches the wrappers' options whose value is the next argument.
-var wrapperOptionWithValue = regexp.MustCompile(`^(-[CISgsu]|--(chdir|group|signal|split-string|unset|user))$`)
+var wrapperOptionWithValue = regexp.MustCompile(`^(-[CIgsu]|--(chdir|group|signal|unset|user))$`)
 
 // codeIn returns what an interpreter's arguments say that it runs.
 func (family interpreter) codeIn(args []string) code {

@@ -60,10 +60,12 @@ func (h Host) FindProgram(action policy.CommandAction) (string, error) {
 
 // requireCode finds a program behind a wrapper such as env, and an interpreter's script.
 func (h Host) requireCode(runs code, searchPath []string) error {
-	if runs.program != "" {
-		if _, err := h.lookUp(runs.program, searchPath); err != nil {
-			return err
-		}
+	if runs.program == "" {
+		return nil
+	}
+	// A wrapper such as sudo may find a program that this process cannot.
+	if _, err := h.lookUp(runs.program, searchPath); errors.Is(err, ErrWritable) {
+		return err
 	}
 	// Any other word may be the value of an option that is not known here.
 	if !strings.ContainsAny(runs.script, "./") {

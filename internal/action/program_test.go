@@ -25,7 +25,7 @@ func TestAProgramCannotLieWhereTheRoleCanWrite(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(top, folder, "tool"), []byte("#!/bin/sh\n"), 0o700))
 	}
 	must(t, os.WriteFile(top+"/safe/script", []byte(expand("#! TOP/work/tool -x\n")), 0o700))
-	must(t, os.WriteFile(top+"/safe/by-env", []byte("#!/usr/bin/env in\n"), 0o700))
+	must(t, os.WriteFile(top+"/safe/by-env", []byte("#!/usr/bin/env -S in -x\n"), 0o700))
 	must(t, os.WriteFile(top+"/safe/plain", nil, 0o600))
 	for link, target := range map[string]string{
 		"safe/in": "../work/tool", "safe/dir": "../work", "work/out": "../safe/tool", "safe/via": "../work/out",
