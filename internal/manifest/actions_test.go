@@ -160,6 +160,7 @@ func TestAMistakeInASecretOrAnActionIsNamedWithItsPlace(t *testing.T) {
 		remote("example.com/r"):                                "not the address",
 		remote("https://example.com/{{.Vars.r}}"):              "takes no template",
 		role("allow: [mcp__fleet__psuh]"):                      "names no action",
+		role("expect: {allow: [mcp__fleet__psuh]}"):            "names no action",
 		role("allow: [mcp__fleet__comment]"):                   `lacks the var "pr"`,
 		role("servers: {fleet: {command: [x]}}"):               "cannot be named fleet",
 		role("servers: {s: {command: [x], secrets: {A: no}}}"): `no secret named "no"`,

@@ -8,6 +8,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
+	"fleet/internal/rule"
 )
 
 // giveActions gives a role the actions that its rules allow, the vars that those use, and the secrets to hide.
@@ -40,6 +41,12 @@ func (res *resolver) checkActionRules(role *policy.Role) {
 		}
 	}
 	report(&res.problems, role.Entries.Allow)
+	for _, expected := range role.Expect {
+		if expected.Allow {
+			call := rule.ForTool(expected.Call.Tool)
+			report(&res.problems, []ruleEntry{{Value: call, Origin: &policy.Origin{Pos: expected.Pos}}})
+		}
+	}
 	// A deny may outlive its action, but one that is misspelt leaves the action open.
 	report(&res.warnings, role.Entries.Deny)
 }

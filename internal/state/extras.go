@@ -41,7 +41,7 @@ func (e Extras) File(path string) *WrittenFile {
 	return nil
 }
 
-// Grants identifies each server, each action and each file that grants something.
+// Grants identifies each server with its secrets, each action and each file that grants something.
 // A run keeps those that it started with.
 func (e Extras) Grants() []string {
 	var grants []string
@@ -56,7 +56,7 @@ func (e Extras) Grants() []string {
 	for _, action := range e.Run.Actions {
 		grants = append(grants, e.ActionGrant(action))
 	}
-	return grants
+	return append(grants, e.serverSecretGrants()...)
 }
 
 func (e Extras) equal(other Extras) bool {
