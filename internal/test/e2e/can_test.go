@@ -66,3 +66,26 @@ deny: [Read(*.key), Agent(asker), Skill(deploy), mcp__db__drop]`)
 		}
 	})
 }
+
+func TestExplainAllowsOnlyTheActionsThatWereSynced(t *testing.T) {
+	t.Parallel()
+	const manifest = `options: {hook: ../fleet-hook}
+roles: [{name: a, allow: [mcp__fleet]}]
+actions:
+  post: {command: ["true"]}
+`
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSite(t, build, "")
+		s.put("fleet/manifest.yaml", manifest)
+		s.fleet(0, "sync")
+		s.fleet(0, "trust")
+		s.put("fleet/manifest.yaml", manifest+`  merge: {command: ["true"]}`)
+		for call, want := range map[string]string{"mcp__fleet__post": "allow", "mcp__fleet__merge": "deny"} {
+			var got struct{ Roles []struct{ Verdict string } }
+			s.decode(&got, "explain", "a", call)
+			if got.Roles[0].Verdict != want {
+				t.Errorf("%s: got %+v, want %s", call, got, want)
+			}
+		}
+	})
+}
