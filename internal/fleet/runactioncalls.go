@@ -11,6 +11,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
+	"fleet/internal/system/git"
 )
 
 // actionHost carries out the calls of one run's actions, and keeps their record. It is the run's [server.Host].
@@ -19,14 +20,17 @@ type actionHost struct {
 	offered  []policy.Action
 	vars     map[string]string
 	commands action.Host
+	// checkout and repository say what a push reads. They are found before the agent can put a link in the way.
+	checkout   string
+	repository git.Repository
 }
 
 // requireUsable fails if every call of the action would.
-func (h *actionHost) requireUsable(offered policy.Action) error {
-	command := gitCommand
-	if offered.Command != nil {
-		command = *offered.Command
+func (h *actionHost) requireUsable(ctx context.Context, offered policy.Action) error {
+	if offered.Push != nil {
+		return h.preparePush(ctx, offered)
 	}
+	command := *offered.Command
 	role := h.run.Role.Name
 	for _, name := range offered.Vars() {
 		if h.vars[name] == "" {

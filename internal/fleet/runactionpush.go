@@ -7,15 +7,43 @@ import (
 	"fleet/internal/action"
 	"fleet/internal/action/push"
 	"fleet/internal/action/server"
+	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
 
 // remotesFolder, in a role's log folder, holds fleet's copies of the remotes that the role pushes to.
 const remotesFolder = "remotes"
 
-// gitCommand stands for the program that a push runs.
-var gitCommand = policy.CommandAction{Args: []string{"git"}}
+// preparePush finds the launch folder's repository, and fails if every call of a push action would.
+func (h *actionHost) preparePush(ctx context.Context, offered policy.Action) error {
+	r := h.run
+	h.checkout = realpath.Of(r.Dir)
+	if r.Policy.Confine != nil {
+		// A repository that the sandbox keeps from the role is kept from its pushes too.
+		h.repository = r.workspace.Repository
+	} else if found := git.Locate(ctx, h.checkout); found.Confirmed {
+		h.repository = found
+	}
+	if err := h.pusher(offered).RequireUsable(); err != nil {
+		return diag.Errorf("the action %s cannot run, so %s was not started: %w", offered.Name, r.Role.Name, err).
+			Hintf("keep git, ssh's configuration and a local remote where the role cannot write")
+	}
+	return nil
+}
+
+func (h *actionHost) pusher(offered policy.Action) *push.Pusher {
+	r := h.run
+	return &push.Pusher{
+		Action:     *offered.Push,
+		Checkout:   h.checkout,
+		Repository: h.repository,
+		Host:       h.commands,
+		Home:       r.User.Home,
+		Store:      filepath.Join(r.fleet.State().Logs(), r.Role.Name, remotesFolder),
+	}
+}
 
 // push carries out one call of a push action.
 func (h *actionHost) push(ctx context.Context, wanted policy.Action, params map[string]string) (action.Result, error) {
@@ -23,16 +51,7 @@ func (h *actionHost) push(ctx context.Context, wanted policy.Action, params map[
 	if !isGiven || len(params) > 1 {
 		return action.Result{}, action.Refusef("a push takes the one parameter %s", server.BranchParam)
 	}
-	r := h.run
-	pusher := push.Pusher{
-		Action:     *wanted.Push,
-		Checkout:   realpath.Of(r.Dir),
-		Repository: r.workspace.Repository,
-		Host:       h.commands,
-		Home:       r.User.Home,
-		Store:      filepath.Join(r.fleet.State().Logs(), r.Role.Name, remotesFolder),
-	}
 	ctx, cancel := context.WithTimeout(ctx, wanted.Timeout)
 	defer cancel()
-	return pusher.Push(ctx, branch)
+	return h.pusher(wanted).Push(ctx, branch)
 }

@@ -16,7 +16,7 @@ import (
 
 // chooseActions settles which actions the run serves: those of the last sync that its policy allows.
 // It refuses a run in which one of them could never work.
-func (r *Run) chooseActions(context.Context) error {
+func (r *Run) chooseActions(ctx context.Context) error {
 	vars, err := r.actionVars()
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (r *Run) chooseActions(context.Context) error {
 	commands := action.Host{Environ: os.Environ(), CanWrite: r.writeTest(), Secrets: r.secrets}
 	r.actions = &actionHost{run: r, offered: offered, vars: vars, commands: commands}
 	for _, each := range offered {
-		if err := r.actions.requireUsable(each); err != nil {
+		if err := r.actions.requireUsable(ctx, each); err != nil {
 			return err
 		}
 	}

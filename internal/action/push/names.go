@@ -30,8 +30,8 @@ func (p *Pusher) checkBranch(branch string) error {
 	}
 	allowed := strings.Join(p.Action.Branches, " or ")
 	if !isPlainBranch(branch) {
-		return action.Refusef("%.200q is not a plain branch name. Give a name that matches %s, made of letters, digits, "+
-			"and . _ + - between slashes, with no refs/ in front", branch, allowed)
+		return action.Refusef("%.200q is not a plain branch name. Give a name that matches %s, "+
+			"made of letters, digits, and . _ + - between slashes, with no refs/ in front", branch, allowed)
 	}
 	if strings.EqualFold(branch, p.Action.Base) {
 		return action.Refusef("%s is the base branch, which is never pushed to. Give another name that matches %s",

@@ -21,8 +21,8 @@ type Pusher struct {
 	Action policy.PushAction
 	// Checkout is the real path of the launch folder.
 	Checkout string
-	// Repository is the launch folder's repository, as it was found before the agent started. If it is the zero value
-	// or is not confirmed, only a .git folder in Checkout is read.
+	// Repository is the launch folder's repository, as it was found before the agent started. The caller vouches
+	// that the role may read it. If it is the zero value, only a .git folder in Checkout is read.
 	Repository git.Repository
 	// Host has the run's environment and what the role can write. Its secrets are the action's token, and every value
 	// that no commit may hold.
@@ -98,7 +98,7 @@ func (p *Pusher) push(ctx context.Context, branch string) (string, error) {
 
 // repository returns the folders from which the commits are read.
 func (p *Pusher) repository() git.Repository {
-	if p.Repository.Confirmed {
+	if p.Repository != (git.Repository{}) {
 		return p.Repository
 	}
 	folder := filepath.Join(p.Checkout, ".git")

@@ -42,6 +42,7 @@ func TestOrdinaryWorkIsPushed(t *testing.T) {
 				git -c protocol.file.allow=always submodule -q add "$REMOTE" sub; cd sub; commit a`,
 			dir: "outer/sub",
 		},
+		{name: "a separate git folder", script: `git init -q --separate-git-dir ../folder; commit a`, dir: "clone"},
 		{name: "a shallow clone", script: `git clone -q --depth 1 "file://$REMOTE" ../c; cd ../c; commit a`, dir: "c"},
 		{
 			name: "a shallow clone of another branch",

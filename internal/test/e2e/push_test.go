@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"fleet/internal/policy"
@@ -12,11 +13,12 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-// addPush gives the manifest a push to a remote, and syncs it.
+// addPush defines a push to a remote, allows it to the role, and syncs.
 func (s *site) addPush(remote string) {
 	s.Helper()
 	action := "\nactions:\n  push:\n    push: {url: " + remote + ", base: main, branches: [agent/*]}\n"
-	s.put("fleet/manifest.yaml", s.read("fleet/manifest.yaml")+action)
+	manifest := strings.Replace(s.read("fleet/manifest.yaml"), "Edit(/**)", "Edit(/**), mcp__fleet__push", 1)
+	s.put("fleet/manifest.yaml", manifest+action)
 	s.fleet(0, "sync")
 }
 
@@ -27,13 +29,14 @@ func pushCall(branch string) probe.ToolUse {
 func TestThePushActionWorksInEveryLayout(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newGitSite(t, build, "allow: [Bash, Edit(/**), mcp__fleet__push]\nconfine: true")
+		s := newGitSite(t, build, gitWorker)
 		s.addPush(s.top + "/origin.git")
 		for _, layout := range gitLayouts {
 			folder := filepath.Dir(s.put(filepath.Join("home", layout.name, "keep"), ""))
 			probetest.Shell(t, folder, "ORIGIN="+s.top+"/origin.git\n"+layout.script)
 			cmd := s.command("run", "docs", "--dir", filepath.Join(folder, layout.dir), "--", "-p", "Work.")
-			run := s.play(cmd, probe.Bash("git commit -q --allow-empty -m "+layout.name), pushCall("agent/"+layout.name))
+			commit := probe.Bash("git commit -q --allow-empty -m " + layout.name)
+			run := s.play(cmd, commit, pushCall("agent/"+layout.name))
 			if !slices.Equal(run.failures(), []bool{false, false}) {
 				t.Fatalf("%s: %+v\n%s", layout.name, run.results, run.stderr)
 			}
@@ -46,7 +49,7 @@ func TestThePushActionWorksInEveryLayout(t *testing.T) {
 func TestAnUnconfinedRolePushesFromAWorktreeButNotToOneThatItCanWrite(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newGitSite(t, build, "allow: [Edit(/**), mcp__fleet__push]")
+		s := newGitSite(t, build, "allow: [Edit(/**)]")
 		s.addPush(s.top + "/remotes/origin.git")
 		probetest.Shell(t, s.top, `git clone -q --bare origin.git remotes/origin.git
 			git clone -q origin.git repo && git -C repo worktree add -q ../task origin/y`)
