@@ -25,7 +25,7 @@ eval "exec $(printf %s "$2" | jq -r '.mcpServers.fleet | [.command] + .args | @s
 	waitingTime  = 10 * time.Second
 )
 
-// waiting measures what run and its own two children hold and use while Claude Code works. It needs Linux's /proc.
+// waiting measures what run and all below it hold and use, with next to no Claude Code. It needs Linux's /proc.
 func (b *bench) waiting(f fleet, measure string) {
 	if runtime.GOOS != "linux" {
 		return
@@ -44,8 +44,7 @@ func (b *bench) waiting(f fleet, measure string) {
 	must(err)
 	time.Sleep(settlingTime)
 
-	self := strconv.Itoa(cmd.Process.Pid)
-	processes := append(procFields(self+"/task/*/children"), self)
+	processes := processTree(strconv.Itoa(cmd.Process.Pid))
 	before := processorTime(processes)
 	time.Sleep(waitingTime)
 	percent := 100 * (processorTime(processes) - before).Seconds() / waitingTime.Seconds()
@@ -54,6 +53,15 @@ func (b *bench) waiting(f fleet, measure string) {
 	fmt.Printf(row, measure, percent, b.target(percent, 1, "%"))
 	must(input.Close())
 	must(cmd.Wait())
+}
+
+// processTree returns a process and its descendants.
+func processTree(pid string) []string {
+	processes := []string{pid}
+	for _, child := range procFields(pid + "/task/*/children") {
+		processes = append(processes, processTree(child)...)
+	}
+	return processes
 }
 
 // procFields returns the words of the files under /proc that match a pattern.
