@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"time"
 
@@ -67,6 +68,15 @@ const lastWithoutRootSandbox = "2.1.282"
 
 // ConfinesRoot reports whether the sandbox of a build can run the commands of root.
 func ConfinesRoot(version string) bool { return Older(lastWithoutRootSandbox, version) }
+
+// OldestWithUnixSockets is the first build that is known to keep its variables from commands that may use Unix
+// sockets. Under 2.1.282 such a command reads them all, the model's key too, in /proc/1/environ.
+const OldestWithUnixSockets = "2.1.358"
+
+// ConfinesUnixSockets reports whether the sandbox of a build still hides variables when it allows Unix sockets.
+func ConfinesUnixSockets(version string) bool {
+	return runtime.GOOS != "linux" || !Older(version, OldestWithUnixSockets)
+}
 
 // Older reports whether one version is older than another.
 func Older(version, other string) bool {

@@ -39,11 +39,17 @@ func (r *Run) requireSoundSandbox(ctx context.Context) error {
 	return nil
 }
 
-// checkSandboxHost returns why the build would start here and then fail every confined command, or nil.
+// checkSandboxHost returns why the build would start here and then fail every confined command or not hold it,
+// or nil.
 func (r *Run) checkSandboxHost(ctx context.Context) error {
 	if r.User.UID == 0 && !claude.ConfinesRoot(r.Version) {
 		return diag.Errorf("the sandbox of Claude Code %s does not work as root", r.Version).
 			Hintf("run the role as an ordinary user, or install a later Claude Code")
+	}
+	if r.Policy.Confine.AllowsUnixSockets() && !claude.ConfinesUnixSockets(r.Version) {
+		const message = "with confine.unix_sockets its commands could read all the variables of Claude Code %s in /proc"
+		return diag.Errorf(message, r.Version).
+			Hintf("install Claude Code %s or later, or turn confine.unix_sockets off", claude.OldestWithUnixSockets)
 	}
 	if err := r.callersEnvironment().CheckTempDir(); err != nil {
 		return err

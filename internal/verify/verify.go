@@ -92,7 +92,7 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 	if err != nil || !role.Sandboxed() {
 		return report, err
 	}
-	sandbox := checkSandbox(v.loaded)
+	sandbox := slices.Concat(checkSandbox(v.loaded), checkUnixSockets(v.loaded))
 	if sandbox == nil && role.Confine != nil {
 		var notes []string
 		sandbox, notes, err = proveConfinement(ctx, v.target)

@@ -118,6 +118,11 @@ echo .`))
 
 		s.edit("unix_sockets: false", "unix_sockets: true")
 		s.wantText(s.fleet(0, "sync").stdout, "unix_sockets true", "widens")
+		if build.Version == probetest.Old {
+			s.wantText(s.fleet(2, "run", "docs").stderr, "confine.unix_sockets", "/proc")
+			s.wantText(s.fleet(1, "verify").stdout, "see Claude Code's credentials")
+			return
+		}
 		for _, session := range []*probe.Session{s.run(), s.start()} {
 			s.wantText(probetest.Try(t, session, probe.Main, manager).Result, "shared 7")
 			s.wantText(probetest.Try(t, session, probe.Main, connect).Result, "reached:shown.")
