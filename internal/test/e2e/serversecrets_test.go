@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ require('readline').createInterface({input: process.stdin}).on('line', line => {
 `
 
 const showingServers = `allow: [Bash, mcp__desk, mcp__bare]
-confine: true
+confine: {unix_sockets: true}
 servers:
   desk:
     command: [node, TOP/tools/show.js, TOP/desk.seen]
@@ -69,6 +70,41 @@ func TestAServerGetsItsOwnSecretsAndLittleElse(t *testing.T) {
 		s.wantText(bare, "PASSED=from the caller", "HOME="+s.home)
 		s.wantNoText(bare, "ANTHROPIC", "-leaked")
 		s.wantNoStoredSecret()
+	})
+}
+
+// launchFromInside has a command start fleet's launcher as the server desk, with the run's address and key file.
+const launchFromInside = `address=@fleet-actions-$(cat run-id)-secrets
+"$1" __server '{"name":"desk","address":"'$address'","key_file":"'$PWD/key'"}' env; true`
+
+// copyKey gives the role the ID and the key of its run, which its commands cannot read by themselves.
+const copyKey = `until key=$(find "$0/fleet/.fleet" -name '*.key' | grep .); do sleep 0.05; done
+basename "$key" .key >run-id; cp "$key" key.new; mv key.new key`
+
+func TestACommandCannotFetchAServersSecretsEvenWithTheKey(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSiteWithServers(t, build)
+		copier := exec.CommandContext(t.Context(), "sh", "-c", copyKey, s.top)
+		copier.Dir = s.dir
+		s.must(copier.Start())
+		script := s.put("launch.sh", "until [ -e key ]; do sleep 0.05; done\n"+launchFromInside)
+		run := s.play(s.runWithSecret(), probe.Bash("sh "+script+" "+probetest.Program(t, "fleet")))
+		s.wantText(run.heard(), "cannot get its secrets from the run", "connection refused")
+		s.wantNoText(run.heard(), "FILED")
+		s.must(copier.Wait())
+	})
+}
+
+func TestASettingKeepsTheModelsKeyFromServersInAPlainStart(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSiteWithServers(t, build)
+		s.edit("  servers:", "  settings: {env: {CLAUDE_CODE_MCP_ALLOWLIST_ENV: '1'}}\n  servers:")
+		s.fleet(0, "sync")
+		s.play(s.plainWithSecret(), probe.ToolUse{Tool: "mcp__desk__show", Input: struct{}{}})
+		s.wantText(s.read("desk.seen"), "PATH=")
+		s.wantNoText(s.read("desk.seen"), "ANTHROPIC_API_KEY", "-leaked")
 	})
 }
 
