@@ -47,13 +47,13 @@ var secretFaults = []planted{
 		code:     check.SecretInReach,
 		says:     []string{"hard link"},
 		fault:    withSecret(tokenFile, confinedBash).thenRun("ln keys/token other"),
-		nearMiss: withSecret(tokenFile, confinedBash).thenRun("ln -s keys/token other"),
+		nearMiss: withSecret(tokenFile, confinedBash).thenRun("mkdir keys/v2; mv keys/token keys/v2; ln -s v2/token keys"),
 	},
 	{
 		code:     check.SecretInReach,
 		says:     []string{"really in ROOT/vault/token"},
-		fault:    withSecret(tokenFile, "confine: true, allow: [Read(/ROOT/vault/**)]").thenRun(linkToken),
-		nearMiss: withSecret(tokenFile, "confine: true, allow: [Read(/ROOT/keys/**)]").thenRun(linkToken),
+		fault:    withSecret(tokenFile, "deny: [Bash], allow: [Read(/ROOT/vault/**)]").thenRun(linkToken),
+		nearMiss: withSecret(tokenFile, "deny: [Bash], allow: [Read(/ROOT/keys/**)]").thenRun(linkToken),
 	},
 	{
 		code:     check.SecretInReach,

@@ -50,10 +50,18 @@ func (w Workspace) SecretFiles(secrets []policy.Secret) []string {
 // HiddenForSecrets returns what the sandbox hides for the secrets' sake: their files, and the folders of those.
 func (w Workspace) HiddenForSecrets(secrets []policy.Secret) []string {
 	var paths []string
-	for _, file := range w.SecretFiles(secrets) {
-		paths = append(paths, file)
-		if folder, canHide := SecretFolder(file); canHide {
-			paths = append(paths, folder)
+	for _, secret := range secrets {
+		hiddenFolder := ""
+		for _, file := range w.SecretFiles([]policy.Secret{secret}) {
+			// Kubernetes rotates a secret by pointing its link at a new subfolder, which must not need a sync.
+			if realpath.Within(hiddenFolder, file) {
+				continue
+			}
+			paths = append(paths, file)
+			if folder, canHide := SecretFolder(file); canHide {
+				paths = append(paths, folder)
+				hiddenFolder = folder
+			}
 		}
 	}
 	return paths

@@ -58,10 +58,10 @@ func requireRefusal(t *testing.T, source policy.Secret, origin secret.Origin, wa
 
 func TestATextThatIsNoValueIsRefusedAndNotShown(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ufeff\r\n":                            "empty",
-		"\xff\xfed\x00u\x00":                    "UTF-16",
-		"d\x00u\x00":                            "UTF-16",
-		strings.Repeat("dummy", secret.MaxSize): "over the limit of 64 KiB",
+		"\ufeff\r\n":         "empty",
+		"\xff\xfed\x00u\x00": "UTF-16",
+		"d\x00u\x00":         "UTF-16",
+		strings.Repeat("dummy", secret.MaxSize/4): "over the limit of 64 KiB",
 	} {
 		sources, origin := sourcesOf(t, text)
 		for _, source := range sources {
