@@ -87,11 +87,6 @@ func checkSecretFile(rc *roleChecker, name, file string) {
 		const message = "%s, which holds the secret %s, has a hard link, and no deny covers that other name"
 		rc.report(cause(SecretInReach, inFile(file), message, file, name).hint("replace the file with a copy"))
 	}
-	if rc.rules.Judge(rule.Call{Tool: "Read", Input: file}).Allowed != rule.No {
-		const message = "the secret %s is really in %s, which the role may read in a start without fleet run"
-		rc.report(cause(SecretInReach, rc.role.Pos, message, name, file).
-			hint("name that path under secrets, or deny %s", confine.ReadDeny(file)))
-	}
 	if rc.role.Confine != nil {
 		checkSecretFolder(rc, name, file)
 		return

@@ -15,7 +15,6 @@ func (s setup) thenRun(script string) setup {
 const (
 	tokenFile    = "file: ROOT/keys/token"
 	confinedBash = "allow: [Bash], confine: true"
-	linkToken    = "mkdir vault; mv keys/token vault; ln -s ../vault/token keys/token"
 )
 
 var secretFaults = []planted{
@@ -48,12 +47,6 @@ var secretFaults = []planted{
 		says:     []string{"hard link"},
 		fault:    withSecret(tokenFile, confinedBash).thenRun("ln keys/token other"),
 		nearMiss: withSecret(tokenFile, confinedBash).thenRun("mkdir keys/v2; mv keys/token keys/v2; ln -s v2/token keys"),
-	},
-	{
-		code:     check.SecretInReach,
-		says:     []string{"really in ROOT/vault/token"},
-		fault:    withSecret(tokenFile, "deny: [Bash], allow: [Read(/ROOT/vault/**)]").thenRun(linkToken),
-		nearMiss: withSecret(tokenFile, "deny: [Bash], allow: [Read(/ROOT/keys/**)]").thenRun(linkToken),
 	},
 	{
 		code:     check.SecretInReach,

@@ -64,9 +64,10 @@ func TestATextThatIsNoValueIsRefusedAndNotShown(t *testing.T) {
 		strings.Repeat("dummy", secret.MaxSize/4): "over the limit of 64 KiB",
 	} {
 		sources, origin := sourcesOf(t, text)
-		for _, source := range sources {
-			requireRefusal(t, source, origin, want)
-		}
+		requireRefusal(t, sources[1], origin, want)
+		origin.Variables = nil // No command could be given such a variable.
+		requireRefusal(t, sources[0], origin, want)
+		requireRefusal(t, sources[2], origin, want)
 	}
 }
 

@@ -149,6 +149,16 @@ func TestNoProcessOfAnUnconfinedRunHasASecretsVariable(t *testing.T) {
 	})
 }
 
+func TestAPlainStartCannotReadTheFileThatASecretLinksTo(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newSiteWithSecrets(t, build, "allow: [Read]")
+		run := s.play(s.plainWithSecret(), readCall(s.top+"/public/notes"), readCall(s.top+"/vault/token"))
+		s.wantText(run.heard(), "readable")
+		s.wantNoText(run.heard(), "-leaked")
+	})
+}
+
 func TestTheFileToolsCannotReadTheEnvironmentOfALauncher(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
