@@ -90,7 +90,7 @@ roles:
   - name: reviewer
     use: [sandboxed]
     vars:
-      pr: "0" # Each run names its own: fleet run reviewer --var pr=12
+      pr: "" # Each run names its own: fleet run reviewer --var pr=12
     allow:
       - mcp__fleet__read_pr
       - mcp__fleet__read_diff

@@ -41,6 +41,7 @@ func TestTheExampleFleetGivesNoFindingButTrust(t *testing.T) {
 		}
 		f.put("fleet/"+name, string(text))
 	}
+	f.put("sandbox/gh", "#!/bin/sh\n") // That folder is on PATH, and check only looks for the program.
 	probetest.Shell(t, f.root+"/fleet", "git init -q; git add .; git commit -qm start")
 	flags := []string{"--hook", probetest.Program(t, "fleet-hook"), "--managed-dir", f.root + "/managed"}
 	f.run(append(flags, "sync")...)

@@ -81,6 +81,7 @@ func TestTheExamplesCoderOpensAPullRequestAndItsReviewerComments(t *testing.T) {
 		s.wantChanges(draft)
 
 		refs := s.refs()
+		s.wantText(s.fleet(2, "run", "reviewer").stderr, "--var")
 		reviewed := s.work(reviewOf12,
 			callAction("read_pr", arguments{}),
 			callAction("read_diff", arguments{}),
