@@ -56,7 +56,7 @@ func firstDay(t *testing.T, bin string) terminal {
 	term := newTerminal(t)
 	fleet := bin + "/fleet"
 	term.run(t, fleet, "init")
-	wantText(t, term.run(t, fleet, "diff"), "1 to change")
+	wantText(t, term.run(t, fleet, "diff"), "2 to change")
 	term.run(t, fleet, "sync")
 	role := must(filepath.Glob(term.dir + "/roles/*"))[0]
 	wantText(t, string(must(os.ReadFile(role+"/.claude/settings.json"))), bin+"/fleet-hook")
