@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"fleet/internal/claude"
 	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
 )
@@ -31,7 +32,7 @@ require('readline').createInterface({input: process.stdin}).on('line', line => {
 `
 
 const showingServers = `allow: [Bash, mcp__desk, mcp__bare]
-confine: {unix_sockets: true}
+confine: true
 servers:
   desk:
     command: [node, TOP/tools/show.js, TOP/desk.seen]
@@ -85,12 +86,17 @@ func TestACommandCannotFetchAServersSecretsEvenWithTheKey(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newSiteWithServers(t, build)
+		// The older build is not started with unix_sockets, and without that key a command can open no socket.
+		if build.Version != claude.OldestTested {
+			s.edit("confine: true", "confine: {unix_sockets: true}")
+			s.fleet(0, "sync")
+		}
 		copier := exec.CommandContext(t.Context(), "sh", "-c", copyKey, s.top)
 		copier.Dir = s.dir
 		s.must(copier.Start())
 		script := s.put("launch.sh", "until [ -e key ]; do sleep 0.05; done\n"+launchFromInside)
 		run := s.play(s.runWithSecret(), probe.Bash("sh "+script+" "+probetest.Program(t, "fleet")))
-		s.wantText(run.heard(), "cannot get its secrets from the run", "connection refused")
+		s.wantText(run.heard(), "cannot get its secrets from the run: dial unix")
 		s.wantNoText(run.heard(), "FILED")
 		s.must(copier.Wait())
 	})
