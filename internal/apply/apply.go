@@ -1,5 +1,5 @@
 // Package apply carries a plan out. Its order of writes follows from the crash
-// invariants in docs/state.md.
+// invariants in docs/design/state.md.
 package apply
 
 import (

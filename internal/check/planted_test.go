@@ -83,7 +83,7 @@ func TestEveryCodeIsPlanted(t *testing.T) {
 
 func TestDocsHaveARowForEveryCodeAndNoOther(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/findings.md")
+	page, err := os.ReadFile("../../docs/reference/findings.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,8 +46,7 @@ refuse() {
 
 func TestTheManualsExamplesAreTrue(t *testing.T) {
 	t.Parallel()
-	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, path := range append(pages, "../../README.md") {
+	for _, path := range manualPages(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			data, err := os.ReadFile(path)
@@ -63,6 +63,22 @@ func TestTheManualsExamplesAreTrue(t *testing.T) {
 			}
 		})
 	}
+}
+
+// manualPages lists the README and every page under docs.
+func manualPages(t *testing.T) []string {
+	t.Helper()
+	pages := []string{"../../README.md"}
+	err := filepath.WalkDir("../../docs", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			pages = append(pages, path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pages
 }
 
 // page is the scratch machine that one page's examples run on.

@@ -11,7 +11,7 @@ import (
 )
 
 func TestLogPageNamesEveryField(t *testing.T) {
-	page, err := os.ReadFile("../../docs/log.md")
+	page, err := os.ReadFile("../../docs/reference/log.md")
 	if err != nil {
 		t.Fatal(err)
 	}

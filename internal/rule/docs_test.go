@@ -16,7 +16,7 @@ var (
 
 func TestTheManualsExamplesOfRulesAreTrue(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/rules.md")
+	page, err := os.ReadFile("../../docs/reference/rules.md")
 	rows := exampleRow.FindAllStringSubmatch(strings.ReplaceAll(string(page), `\|`, "|"), -1)
 	if err != nil || len(rows) < 30 {
 		t.Fatalf("%d examples, %v", len(rows), err)

@@ -1,4 +1,4 @@
-# Fetches each host's log, for fleet log --from. See docs/hosts.md.
+# Fetches each host's log, for fleet log --from. See docs/guides/many-hosts.md.
 - name: Gather the logs of every host
   hosts: "{{ fleet_hosts | default('all') }}"
   gather_facts: false

@@ -1,4 +1,4 @@
-# Resumes stopped roles on every host, and names the hosts that it could not reach. See docs/hosts.md.
+# Resumes stopped roles on every host, and names the hosts that it could not reach. See docs/guides/many-hosts.md.
 - name: Resume roles on every host
   hosts: "{{ fleet_hosts | default('all') }}"
   gather_facts: false

@@ -1,4 +1,4 @@
-# Reports how roles stand on every host, and names the hosts that it could not reach. See docs/hosts.md.
+# Reports how roles stand on every host, and names the hosts that it could not reach. See docs/guides/many-hosts.md.
 - name: Report the status of every host
   hosts: "{{ fleet_hosts | default('all') }}"
   gather_facts: false

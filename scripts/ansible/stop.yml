@@ -1,4 +1,4 @@
-# Stops roles on every host, and names the hosts that it could not reach. See docs/hosts.md.
+# Stops roles on every host, and names the hosts that it could not reach. See docs/guides/many-hosts.md.
 - name: Stop roles on every host
   hosts: "{{ fleet_hosts | default('all') }}"
   gather_facts: false

@@ -1,4 +1,4 @@
-# Installs fleet and the manifest on each host, and syncs its roles. See docs/hosts.md.
+# Installs fleet and the manifest on each host, and syncs its roles. See docs/guides/many-hosts.md.
 - name: Lock down the roles of every host
   hosts: "{{ fleet_hosts | default('all') }}"
   gather_facts: false

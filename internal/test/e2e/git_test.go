@@ -163,7 +163,7 @@ func TestNeitherRunNorVerifyTakesACheckoutsWordForItsRepository(t *testing.T) {
 	s.fleet(0, "verify", "--dir", s.home+"/private/app")
 }
 
-// The clones are made as docs/git.md says.
+// The clones are made as docs/reference/git.md says.
 func TestOneTasksCloneIsKeptFromAnothers(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
