@@ -155,7 +155,19 @@ Exit codes: 0 fine, 1 found something, 2 could not do the job.`,
 		runCommand(a), shimCommand(a), statusCommand(a), runsCommand(a), logCommand(a), suggestCommand(a))
 	addGroup(root, "When something goes wrong:",
 		stopCommand(a), resumeCommand(a), historyCommand(a), rollbackCommand(a), forgetCommand(a))
+	addCompletionCommand(root)
 	return root
+}
+
+// addCompletionCommand adds cobra's own command, with a description and an example like those of the others.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	commands := root.Commands()
+	completion := commands[len(commands)-1]
+	completion.Short = "Print a script that completes commands, flags and roles in a shell"
+	completion.Long = `Print a script that completes commands, flags and role names. Name the shell:
+bash, zsh, fish or powershell.`
+	completion.Example = "  fleet completion bash > ~/.local/share/bash-completion/completions/fleet"
 }
 
 // The help page lists commands in the order that they are used.
