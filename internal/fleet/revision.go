@@ -61,6 +61,11 @@ func (r revisionFiles) Lookup(dir, name string) (manifest.Node, error) {
 // loadBase reads an older manifest from the file base or, if there is no such file, from that git revision.
 func loadBase(ctx context.Context, m *manifest.Manifest, base string) (*manifest.Manifest, error) {
 	if info, err := os.Stat(base); err == nil && !info.IsDir() {
+		// A pull request could add a file with the name of its base, and so choose what it is compared with.
+		if _, err := git.Resolve(ctx, m.Dir, base); err == nil {
+			return nil, diag.At(diag.Pos{File: base}, "this is the name of both a file and a git revision").
+				Hintf("write ./%s for the file, or remove the file to compare with the revision", base)
+		}
 		// The old text is usually a temporary file, but its paths started from the same folder.
 		old, err := manifest.Source{Name: base, Dir: m.Dir}.Load()
 		if err == nil && len(old.Include) > 0 {
