@@ -33,27 +33,32 @@ var outsideFamilies = []family{
 	checkAgentsAndSkills,
 }
 
-// families is all that a check does to each role. Their order does not matter.
-var families = slices.Concat(outsideFamilies, []family{
+// manifestFamilies find what is wrong in the manifest itself. They run no program, and need neither a plan
+// nor a settings file.
+var manifestFamilies = []family{
 	checkAllows,
 	checkRiskyOptions,
 	checkDenies,
 	checkExpectations,
+	checkOwnSandbox,
+	checkExposedManifest,
+	checkConfinement,
+	checkReach,
+	checkLiteralSecrets,
+	checkInheritedSecrets,
+	checkDeclaredSecrets,
+}
+
+// families is all that a check does to each role. Their order does not matter.
+var families = slices.Concat(outsideFamilies, manifestFamilies, []family{
 	checkTrust,
 	checkMCPApprovals,
 	checkServerPrograms,
 	checkActionPrograms,
 	checkRuleDialogs,
 	checkImports,
-	checkOwnSandbox,
 	checkNamespaces,
-	checkExposedManifest,
-	checkConfinement,
 	checkToolchains,
-	checkReach,
-	checkLiteralSecrets,
-	checkInheritedSecrets,
-	checkDeclaredSecrets,
 	checkUnownedKeys,
 	checkOwnHook,
 	checkLog,
@@ -94,17 +99,21 @@ func (f Fleet) Check(ctx context.Context) (*Report, error) {
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
+	return f.collect(results, slices.Concat(unlistedFolders(c, f.Plan), openCeiling(f.Manifest.Require))), nil
+}
 
+// collect makes a report of each role's result and, in a check of the whole fleet, of the causes that are no role's.
+func (f Fleet) collect(results []roleResult, ofFleet []Cause) *Report {
 	found := newCollector()
 	for i, result := range results {
 		found.addRole(f.Roles[i], result)
 	}
 	if f.Whole {
-		for _, cause := range slices.Concat(unlistedFolders(c, f.Plan), openCeiling(f.Manifest.Require)) {
+		for _, cause := range ofFleet {
 			found.addForFleet(cause, f.Manifest.Roles)
 		}
 	}
-	return found.report(), nil
+	return found.report()
 }
 
 var errInterrupted = diag.Errorf("interrupted before every role was checked")

@@ -26,6 +26,8 @@ type checker struct {
 	access   unixuser.Access
 	// interrupted returns an error once the check should stop.
 	interrupted func() error
+	// manifestOnly means that this machine is not the roles' host, so its accounts and permissions say nothing.
+	manifestOnly bool
 
 	// hookError is what came of running fleet's hook.
 	hookError func() error
@@ -115,7 +117,11 @@ type roleResult struct {
 func (c *checker) forRole(role *policy.Role) *roleChecker {
 	rc := &roleChecker{checker: c, role: role, dir: c.reader.RealPath(role.Dir)}
 	rc.repository = git.Root(rc.dir)
-	rc.user, rc.userErr = claude.UserOf(role)
+	if c.manifestOnly {
+		rc.user = assumedUser(role)
+	} else {
+		rc.user, rc.userErr = claude.UserOf(role)
+	}
 	rc.rules = role.Rules(rule.Place{
 		Project: rc.dir, Home: rc.user.Home, Resolve: c.reader.RealPath,
 		Exists: func(path string) bool { return c.present.Get(path, exists) },
@@ -157,6 +163,9 @@ func (rc *roleChecker) may(want unixuser.Right, path string) bool {
 
 // mayReplace reports whether the role's user can write path, or make it anew.
 func (rc *roleChecker) mayReplace(path string) bool {
+	if rc.manifestOnly {
+		return rc.role.User == "" // Only the host knows what another user may write.
+	}
 	if rc.user.IsSelf() || rc.may(unixuser.Write, path) {
 		return true
 	}

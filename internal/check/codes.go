@@ -13,28 +13,28 @@ type Code string
 
 // Rules that do not do what they seem to.
 var (
-	PathIgnored    = define("path-ignored", traits{severity: Warning, errorInDeny: true})
-	PathAnchor     = define("path-anchor", traits{severity: Warning, errorInDeny: true})
-	PathLiteral    = define("path-literal", traits{severity: Warning, errorInDeny: true})
-	ColonStar      = define("colon-star", traits{severity: Warning, errorInDeny: true})
-	CommandSpace   = define("command-space", traits{severity: Warning, errorInDeny: true})
-	DomainRule     = define("domain-rule", traits{severity: Warning, errorInDeny: true})
-	CompoundRule   = define("compound-rule", traits{severity: Warning, errorInDeny: true})
-	ParameterRule  = define("parameter-rule", traits{severity: Warning, errorInDeny: true})
-	SkippedRule    = define("skipped-rule", traits{severity: Warning, errorInDeny: true})
-	UnknownTool    = define("unknown-tool", traits{severity: Warning})
-	ServerName     = define("server-name", traits{severity: Warning, errorInDeny: true})
-	AllowDenied    = define("allow-denied", traits{severity: Warning})
-	AllowProtected = define("allow-protected", traits{severity: Warning})
-	ExpectFails    = define("expect-fails", traits{severity: Warning, errorInDeny: true})
+	PathIgnored    = define("path-ignored", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	PathAnchor     = define("path-anchor", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	PathLiteral    = define("path-literal", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	ColonStar      = define("colon-star", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	CommandSpace   = define("command-space", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	DomainRule     = define("domain-rule", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	CompoundRule   = define("compound-rule", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	ParameterRule  = define("parameter-rule", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	SkippedRule    = define("skipped-rule", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	UnknownTool    = define("unknown-tool", traits{severity: Warning, inManifest: true})
+	ServerName     = define("server-name", traits{severity: Warning, errorInDeny: true, inManifest: true})
+	AllowDenied    = define("allow-denied", traits{severity: Warning, inManifest: true})
+	AllowProtected = define("allow-protected", traits{severity: Warning, inManifest: true})
+	ExpectFails    = define("expect-fails", traits{severity: Warning, errorInDeny: true, inManifest: true})
 )
 
 // Rules that allow more than they seem to.
 var (
-	RunsAnything      = define("runs-anything", traits{severity: Warning})
-	CeilingUnconfined = define("ceiling-unconfined", traits{severity: Warning})
-	DenyGap           = define("deny-gap", traits{severity: Warning})
-	EditsFleet        = define("edits-fleet", traits{severity: Warning})
+	RunsAnything      = define("runs-anything", traits{severity: Warning, inManifest: true})
+	CeilingUnconfined = define("ceiling-unconfined", traits{severity: Warning, inManifest: true})
+	DenyGap           = define("deny-gap", traits{severity: Warning, inManifest: true})
+	EditsFleet        = define("edits-fleet", traits{severity: Warning, inManifest: true})
 	WorktreeGap       = define("worktree-gap", traits{severity: Warning})
 )
 
@@ -52,15 +52,15 @@ var (
 
 // The sandbox.
 var (
-	Unconfined      = define("unconfined", traits{severity: Warning})
+	Unconfined      = define("unconfined", traits{severity: Warning, inManifest: true})
 	SandboxMissing  = define("sandbox-missing", traits{severity: Error})
 	SandboxAllows   = define("sandbox-allows", traits{severity: Warning, widens: true})
-	SandboxLoose    = define("sandbox-loose", traits{severity: Warning})
-	SandboxDeny     = define("sandbox-deny", traits{severity: Warning})
-	HiddenRead      = define("hidden-read", traits{severity: Warning})
-	DataCanLeave    = define("data-can-leave", traits{severity: Warning})
+	SandboxLoose    = define("sandbox-loose", traits{severity: Warning, inManifest: true})
+	SandboxDeny     = define("sandbox-deny", traits{severity: Warning, inManifest: true})
+	HiddenRead      = define("hidden-read", traits{severity: Warning, inManifest: true})
+	DataCanLeave    = define("data-can-leave", traits{severity: Warning, inManifest: true})
 	ToolchainHidden = define("toolchain-hidden", traits{severity: Warning})
-	SecretInReach   = define("secret-in-reach", traits{severity: Warning})
+	SecretInReach   = define("secret-in-reach", traits{severity: Warning, inManifest: true})
 )
 
 // Agents, skills and plugins.
@@ -123,6 +123,8 @@ type traits struct {
 	widens bool
 	// unacceptable marks what no manifest can accept.
 	unacceptable bool
+	// inManifest marks what the manifest is enough to find. Every other code needs a synced host.
+	inManifest bool
 }
 
 // codes holds the traits of every code. Only define writes to it.
@@ -139,3 +141,6 @@ func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }
 
 // Widens reports whether findings of this code give a role more than its rules do.
 func (c Code) Widens() bool { return codes[c].widens }
+
+// NeedsHost reports whether only a synced host can give findings of this code.
+func (c Code) NeedsHost() bool { return !codes[c].inManifest }

@@ -44,6 +44,9 @@ func checkDeclaredSecrets(rc *roleChecker) {
 
 // isKeptByOwner reports whether a file is there and the system keeps the role's user from reading it.
 func (rc *roleChecker) isKeptByOwner(file string) bool {
+	if rc.manifestOnly {
+		return rc.role.User != "" // Only the host knows what another user may read.
+	}
 	return exists(file) && !rc.may(unixuser.Read, file)
 }
 

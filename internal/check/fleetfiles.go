@@ -34,7 +34,11 @@ func listFleetFiles(c *checker) []fleetFile {
 	for path := range c.manifest.Sources {
 		files = append(files, fleetFile{path: path, what: "the manifest's sources"})
 	}
-	for _, role := range c.manifest.OnHost(c.options.Host) {
+	roles := c.manifest.OnHost(c.options.Host)
+	if c.manifestOnly {
+		roles = c.manifest.Roles
+	}
+	for _, role := range roles {
 		dir := c.reader.RealPath(role.Dir)
 		// Claude Code guards .claude itself, but not the instructions beside it.
 		files = append(files,

@@ -10,7 +10,7 @@ import (
 	"fleet/internal/fleet"
 )
 
-type checkFlags struct{ strict, json bool }
+type checkFlags struct{ strict, manifestOnly, json bool }
 
 func checkCommand(a *app) *cobra.Command {
 	var flags checkFlags
@@ -21,28 +21,33 @@ func checkCommand(a *app) *cobra.Command {
 from outside the manifest: other settings files, agents, skills and hooks. It
 writes nothing and does not start Claude Code. ROLE may be a glob.
 
+With --manifest-only, it judges the roles of every host from the manifest alone,
+and runs no program. Use that in CI, where nothing is synced.
+
 An error means that a role is not locked down as the manifest says, and exits 1.
 A file that cannot be read exits 2. To live with a finding, give a role or
 defaults its code and your reason, as in accept: {plugin: we wrote it}.`,
 		Example: `  fleet check
-  fleet check 'docs-*' --strict`,
+  fleet check 'docs-*' --strict
+  fleet check --manifest-only`,
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return runCheck(cmd.Context(), a, args, flags)
 		},
 	}
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit 1 for warnings too")
+	cmd.Flags().BoolVar(&flags.manifestOnly, "manifest-only", false,
+		"report only the findings that need no synced host")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	return cmd
 }
 
 func runCheck(ctx context.Context, a *app, globs []string, flags checkFlags) error {
-	f, err := a.open(globs)
-	if err != nil {
-		return err
+	checkRoles := checkHost
+	if flags.manifestOnly {
+		checkRoles = checkManifest
 	}
-	a.warn(f.HostWarnings()...)
-	report, err := fleet.Check(ctx, f)
+	f, report, err := checkRoles(ctx, a, globs)
 	if err != nil {
 		return err
 	}
@@ -64,6 +69,28 @@ func runCheck(ctx context.Context, a *app, globs []string, flags checkFlags) err
 		return errFound
 	}
 	return nil
+}
+
+func checkHost(ctx context.Context, a *app, globs []string) (*fleet.Fleet, *check.Report, error) {
+	f, err := a.open(globs)
+	if err != nil {
+		return nil, nil, err
+	}
+	a.warn(f.HostWarnings()...)
+	report, err := fleet.Check(ctx, f)
+	return f, report, err
+}
+
+func checkManifest(ctx context.Context, a *app, globs []string) (*fleet.Fleet, *check.Report, error) {
+	f, err := a.open(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := f.SelectOnEveryHost(globs); err != nil {
+		return nil, nil, err
+	}
+	report, err := fleet.CheckManifest(ctx, f)
+	return f, report, err
 }
 
 var errUnfinished = diag.Errorf("not every file could be read, so there may be more to find").

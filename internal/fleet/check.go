@@ -2,8 +2,11 @@ package fleet
 
 import (
 	"context"
+	"slices"
 
 	"fleet/internal/check"
+	"fleet/internal/manifest"
+	"fleet/internal/policy"
 )
 
 // Check finds dead rules, and whatever widens a selected role from outside the manifest.
@@ -27,4 +30,26 @@ func Check(ctx context.Context, f *Fleet) (*check.Report, error) {
 		Progress: f.config.progress("checking"),
 	}
 	return subject.Check(ctx)
+}
+
+// SelectOnEveryHost selects the roles that match globs, whichever hosts they are for.
+func (f *Fleet) SelectOnEveryHost(globs []string) error {
+	f.globs = globs
+	f.Roles = slices.DeleteFunc(slices.Clone(f.Manifest.Roles), func(role *policy.Role) bool {
+		return !manifest.Matches(globs, role.Name)
+	})
+	return f.Manifest.RequireMatches(globs, manifest.Names(f.Manifest.Roles))
+}
+
+// CheckManifest finds what is wrong with the selected roles in the manifest itself. It needs no synced host,
+// writes nothing and runs no program.
+func CheckManifest(ctx context.Context, f *Fleet) (*check.Report, error) {
+	subject := check.Fleet{
+		Manifest: f.Manifest,
+		Options:  f.Options,
+		Roles:    f.Roles,
+		Whole:    len(f.globs) == 0,
+		Progress: f.config.progress("checking"),
+	}
+	return subject.CheckManifest(ctx)
 }
