@@ -81,18 +81,24 @@ func TestEveryCodeIsPlanted(t *testing.T) {
 	}
 }
 
-func TestDocsHaveARowForEveryCodeAndNoOther(t *testing.T) {
+func TestDocsHaveASectionForEveryCodeAndNoOther(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/reference/findings.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var documented []check.Code
-	row := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (error|warning|error in `deny`) \\| [^|]+ \\| [^|]+ \\|$")
-	for _, m := range row.FindAllStringSubmatch(string(page), -1) {
+	// A section gives the code, its severity, its meaning and its fix.
+	layout := regexp.MustCompile(`(?s)^([a-z-]+)\n\n\*\*([^*]+)\.\*\* \S.*\n\*\*Fix:\*\* \S`)
+	for _, section := range strings.Split(string(page), "\n### ")[1:] {
+		m := layout.FindStringSubmatch(section)
+		if m == nil {
+			t.Errorf("this section lacks a severity, a meaning or a fix:\n%s", section)
+			continue
+		}
 		code := check.Code(m[1])
 		documented = append(documented, code)
-		if m[2] != check.SeverityInDocs(code) {
+		if !strings.EqualFold(m[2], check.SeverityInDocs(code)) {
 			t.Errorf("%s is documented as %s, and is %s", code, m[2], check.SeverityInDocs(code))
 		}
 	}
