@@ -8,7 +8,7 @@ import (
 // Code names a kind of finding. Codes are stable, since manifests accept them.
 //
 // To add a finding, define its code below, and report it from a function that is listed in [families]. The tests
-// then ask for a planted fault and for a row in docs/reference/findings.md.
+// then ask for a planted fault and for a section in docs/reference/findings.md.
 type Code string
 
 // Rules that do not do what they seem to.
