@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"fleet/internal/manifest"
+	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
@@ -25,7 +27,7 @@ import (
 //	yaml        must be a manifest; if its first line is a comment that names a file, it is put there
 //	bash, ini   would change this machine, so fleet must only know each command and flag in them
 //	<!-- run    is run unseen, to set the scene
-//	<!-- model  lists the calls that the scripted model makes from then on
+//	<!-- model  lists the calls that the scripted model makes from then on; an action is its tool and its JSON input
 var (
 	example   = regexp.MustCompile("(?ms)^(?:```(\\w+)\n(.*?)^```|<!-- (run|model)\n(.*?)^-->)$")
 	fleetCall = regexp.MustCompile(`(?m)(?:^|bin/|\(|[&|;] )fleet ([^|;)>#\n]*)`)
@@ -86,6 +88,10 @@ type page struct {
 	t              *testing.T
 	root, bin, tmp string
 	model          *probetest.Model
+	// variables are added to the environment of each command.
+	variables []string
+	// gitURL is the server that stands for gitHost, on a page that needs the shop.
+	gitURL string
 }
 
 const needsSandbox = "<!-- These examples need the sandbox. -->"
@@ -111,6 +117,9 @@ func newPage(t *testing.T, text string) *page {
 	// The checkout's own roles may hold the settings of a real sync, which are not copied.
 	const pack = "tar cf - manifest.yaml .gitignore roles/*/CLAUDE.md roles/shared"
 	probetest.Shell(t, "../..", pack+" | tar xf - --no-same-owner -C '"+p.root+"/srv/fleet'")
+	if strings.Contains(text, needsShop) {
+		p.startShop()
+	}
 	return p
 }
 
@@ -124,12 +133,16 @@ func (p *page) runWith(shell, script, dir string, env ...string) (string, error)
 	script = strings.NewReplacer("/srv/", p.root+"/srv/", "/usr/local/bin", p.bin).Replace(script)
 	cmd := exec.CommandContext(p.t.Context(), shell, "-ec", script)
 	cmd.Dir = filepath.Join(p.root, dir)
-	cmd.Env = slices.Concat(p.model.Environment(p.root+"/home/ops", p.tmp), env, []string{
+	cmd.Env = slices.Concat(p.model.Environment(p.root+"/home/ops", p.tmp), env, p.variables, []string{
 		"TZ=UTC", "FLEET_MANAGED_DIR=" + p.root + "/etc/claude-code", "FLEET_HOST=build-1",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=ops", "GIT_COMMITTER_NAME=ops", "EMAIL=ops@example.invalid",
 	})
 	out, err := cmd.CombinedOutput()
-	return strings.ReplaceAll(string(out), p.root, ""), err
+	printed := strings.ReplaceAll(string(out), p.root, "")
+	if p.gitURL != "" {
+		printed = strings.ReplaceAll(printed, p.gitURL, gitHost)
+	}
+	return printed, err
 }
 
 // crontab runs each job from the home folder, with cron's shell and PATH. None may have anything to mail.
@@ -156,11 +169,7 @@ func (p *page) try(block string) string {
 	body := cmp.Or(m[2], m[4])
 	switch kind {
 	case "model":
-		var calls []probe.ToolUse
-		for line := range strings.Lines(strings.ReplaceAll(body, "/srv/", p.root+"/srv/")) {
-			calls = append(calls, probe.CallFor(rule.Parse(strings.TrimSpace(line)).AsCall()))
-		}
-		p.model = probetest.StartModel(p.t, calls...)
+		p.model = probetest.StartModel(p.t, p.calls(body)...)
 	case "crontab":
 		p.crontab(body)
 	case "run", "sh":
@@ -182,6 +191,20 @@ func (p *page) try(block string) string {
 	return block
 }
 
+// calls reads a model block, which has one call on each line.
+func (p *page) calls(text string) (calls []probe.ToolUse) {
+	text = strings.NewReplacer("/srv/", p.root+"/srv/", "/home/ops/", p.root+"/home/ops/").Replace(text)
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if tool, input, _ := strings.Cut(line, " "); strings.HasPrefix(tool, policy.ActionTool("")) {
+			calls = append(calls, probe.ToolUse{Tool: tool, Input: json.RawMessage(input)})
+		} else {
+			calls = append(calls, probe.CallFor(rule.Parse(line).AsCall()))
+		}
+	}
+	return calls
+}
+
 func (p *page) console(want string) string {
 	var got strings.Builder
 	for line := range strings.Lines(want) {
@@ -201,6 +224,9 @@ func (p *page) console(want string) string {
 
 func (p *page) manifest(text string) {
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "# ") && strings.HasSuffix(first, ".yaml") {
+		if p.gitURL != "" {
+			text = strings.ReplaceAll(text, gitHost, p.gitURL)
+		}
 		probetest.Put(p.t, p.root+"/srv/fleet/"+first[2:], text)
 		return
 	}

@@ -16,6 +16,7 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/state"
 	"fleet/internal/state/runs"
+	"fleet/internal/test/forge"
 	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
 	"fleet/internal/verify/probe/scripted"
@@ -41,9 +42,9 @@ func (s *shop) wantFailures(results []scripted.Result, want ...bool) {
 	}
 }
 
-func (s *shop) wantChanges(want ...forgeChange) {
+func (s *shop) wantChanges(want ...forge.Change) {
 	s.Helper()
-	if got := s.forge.changed(); !slices.Equal(got, want) {
+	if got := s.forge.Changes(); !slices.Equal(got, want) {
 		s.Errorf("the forge got %+v, want %+v", got, want)
 	}
 }
@@ -75,7 +76,7 @@ func TestTheExamplesCoderOpensAPullRequestAndItsReviewerComments(t *testing.T) {
 		probetest.Shell(t, s.top+"/served/shop.git", `set -x
 			test "$(git log --format=%s main)" = first
 			test "$(git diff --name-only main agent/round)" = round.js`)
-		draft := forgeChange{
+		draft := forge.Change{
 			BaseRefName: "main", HeadRefName: "agent/round", Title: awkwardText, Body: awkwardText, Draft: true,
 		}
 		s.wantChanges(draft)
@@ -91,17 +92,17 @@ func TestTheExamplesCoderOpensAPullRequestAndItsReviewerComments(t *testing.T) {
 			callAction("push", arguments{"branch": "agent/review"}),
 		)
 		s.wantFailures(reviewed, false, false, false, false, true, true)
-		s.wantText(reviewed[0].Text, pullRequestTitle)
-		s.wantText(reviewed[1].Text, pullRequestDiff)
+		s.wantText(reviewed[0].Text, forge.PullRequestTitle)
+		s.wantText(reviewed[1].Text, forge.PullRequestDiff)
 		s.wantText(reviewed[2].Text, "the tests passed")
-		s.wantChanges(draft, forgeChange{SubjectID: "PR_12", Body: awkwardText})
+		s.wantChanges(draft, forge.Change{SubjectID: "PR_12", Body: awkwardText})
 		if got := s.refs(); got != refs {
 			t.Errorf("the reviewer changed the refs to:\n%s", got)
 		}
 
 		s.wantTokenOnlyInItsFile()
 		isTranscript := func(path string) bool { return strings.Contains(path, "/.claude/projects/") }
-		if searched := s.filesWith(pullRequestDiff); !slices.ContainsFunc(searched, isTranscript) {
+		if searched := s.filesWith(forge.PullRequestDiff); !slices.ContainsFunc(searched, isTranscript) {
 			t.Errorf("the search did not reach the transcript, only %q", searched)
 		}
 	})
@@ -142,7 +143,7 @@ echo the test ran
 func (s *shop) reviewStranger() (got []string) {
 	s.Helper()
 	places := strings.NewReplacer(
-		"@TOP", s.top, "@TMP", s.tmp, "@GIT", s.git.URL, "@CA", s.git.CAFile, "@FORGE", s.forge.host(),
+		"@TOP", s.top, "@TMP", s.tmp, "@GIT", s.git.URL, "@CA", s.git.CAFile, "@FORGE", s.forge.Host(),
 	)
 	s.put("home/task/test.sh", places.Replace(strangersTest))
 	var listening atomic.Bool
@@ -202,7 +203,7 @@ func TestAStrangersTestGetsNothingFromTheExamplesReviewer(t *testing.T) {
 		wantNothing("in the example")
 
 		const toolchains = "toolchains: [node]"
-		hosts := "domains: ['" + s.forge.host() + "', '" + s.git.Listener.Addr().String() + "']"
+		hosts := "domains: ['" + s.forge.Host() + "', '" + s.git.Listener.Addr().String() + "']"
 		s.edit(toolchains, toolchains+"\n      "+hosts)
 		if claude.ConfinesUnixSockets(build.Version) {
 			s.edit(toolchains, toolchains+"\n      unix_sockets: true")
@@ -222,6 +223,6 @@ func TestAStrangersTestGetsNothingFromTheExamplesReviewer(t *testing.T) {
 			t.Errorf("in the control, the test got only %q", got)
 		}
 		s.wantText(s.refs(), "agent/stolen")
-		s.wantChanges(forgeChange{SubjectID: "PR_12", Body: "stolen"})
+		s.wantChanges(forge.Change{SubjectID: "PR_12", Body: "stolen"})
 	})
 }

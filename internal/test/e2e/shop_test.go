@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"fleet/internal/test/forge"
 	"fleet/internal/test/gitserver"
 	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
@@ -27,7 +28,7 @@ type shop struct {
 	*site
 	token, tokenFile string
 	git              *gitserver.Server
-	forge            *forge
+	forge            *forge.Server
 	// variables are added to the environment of each run.
 	variables []string
 	// beforeTurn is called for each request to the model, while the run waits for the answer.
@@ -53,14 +54,14 @@ func newShop(t *testing.T, build probetest.Build) *shop {
 	s.git, err = gitserver.Start(s.top+"/served", s.token)
 	s.must(err)
 	t.Cleanup(s.git.Close)
-	s.forge = s.startForge(s.token)
+	s.forge = forge.Start(t, s.token, s.top+"/bin")
 
 	s.must(os.RemoveAll(s.top + "/fleet/roles"))
 	const pack = "tar cf - manifest.yaml roles/*/CLAUDE.md roles/shared"
 	probetest.Shell(t, "../../..", pack+" | tar xf - --no-same-owner -C '"+s.top+"/fleet'")
 	addresses := strings.NewReplacer(
 		"https://git.example.com/acme", s.git.URL,
-		"git.example.com", s.forge.host(),
+		"git.example.com", s.forge.Host(),
 	)
 	s.put("fleet/manifest.yaml", addresses.Replace(s.read("fleet/manifest.yaml")))
 	s.fleet(0, "sync")
