@@ -1,4 +1,4 @@
-# An example fleet. docs/reference/manifest.md describes every key, and docs/reference/actions.md shows the coder and the reviewer at work.
+# An example fleet. docs/reference/manifest.md describes every key, and docs/reference/actions.md says how to use it.
 version: 1
 
 # Denied in every role, with no exceptions.

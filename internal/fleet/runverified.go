@@ -27,6 +27,6 @@ func (r *Run) checkVerified(context.Context) error {
 		last := verified[len(verified)-1]
 		warning = diag.Errorf("this is Claude Code %s, and %s last passed fleet verify on %s", r.Version, name, last)
 	}
-	r.Warnings = append(r.Warnings, warning.Hintf("run fleet verify %s", name))
+	r.Warnings = append(r.Warnings, warning.Hintf("run fleet verify --as-run %s", name))
 	return nil
 }
