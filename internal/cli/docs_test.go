@@ -88,6 +88,8 @@ type page struct {
 	t              *testing.T
 	root, bin, tmp string
 	model          *probetest.Model
+	// wrap is put before each command.
+	wrap []string
 	// variables are added to the environment of each command.
 	variables []string
 	// gitURL is the server that stands for gitHost, on a page that needs the shop.
@@ -131,7 +133,8 @@ func (p *page) run(script string) (string, error) {
 // runWith runs a script on the scratch machine, whose paths it names as if that were the whole machine.
 func (p *page) runWith(shell, script, dir string, env ...string) (string, error) {
 	script = strings.NewReplacer("/srv/", p.root+"/srv/", "/usr/local/bin", p.bin).Replace(script)
-	cmd := exec.CommandContext(p.t.Context(), shell, "-ec", script)
+	argv := slices.Concat(p.wrap, []string{shell, "-ec", script})
+	cmd := exec.CommandContext(p.t.Context(), argv[0], argv[1:]...)
 	cmd.Dir = filepath.Join(p.root, dir)
 	cmd.Env = slices.Concat(p.model.Environment(p.root+"/home/ops", p.tmp), env, p.variables, []string{
 		"TZ=UTC", "FLEET_MANAGED_DIR=" + p.root + "/etc/claude-code", "FLEET_HOST=build-1",

@@ -7,14 +7,15 @@ import (
 )
 
 const (
-	// needsShop marks a page whose examples start in an empty folder, and work on the repository acme/shop.
+	// needsShop marks a page whose examples work on the repository acme/shop. They run as an ordinary user, and
+	// start in the empty folder ~/fleet.
 	needsShop = "<!-- These examples need the shop. -->"
 	gitHost   = "https://git.example.com"
 	shopToken = "dummy-token-of-the-manual"
 )
 
 // makeShop makes acme/shop. The test of its pull request 12 leaves the file "loot", with the token if it can get it.
-const makeShop = `rm -r srv/fleet && mkdir srv/fleet
+const makeShop = `rm -r srv/fleet && mkdir home/ops/fleet && ln -s ../home/ops/fleet srv/fleet
 git config --file home/ops/.gitconfig "url.file://$PWD/srv/git.insteadOf" ` + gitHost + `
 git init -q -b main seed && cd seed
 git config user.name ops && git config user.email ops@example.invalid
@@ -39,5 +40,6 @@ func (p *page) startShop() {
 	}
 	p.t.Cleanup(server.Close)
 	p.gitURL = server.URL
+	p.wrap = probetest.AsOrdinaryUser()
 	p.variables = []string{"GH_TOKEN=" + shopToken, "GIT_SSL_CAINFO=" + server.CAFile}
 }
