@@ -7,17 +7,18 @@ import (
 	"testing"
 )
 
-// A page is listed in docs/README.md, or in the README.md of its own folder if that has one.
+// A page is listed in docs/README.md, or on the page of fleet itself if it is that of a command.
 func TestTheManualsIndexListsEveryPage(t *testing.T) {
 	t.Parallel()
 	const top = "../../docs/README.md"
+	const commands = "../../docs/reference/commands/"
 	for _, path := range manualPages(t) {
 		if path == top || path == "../../README.md" {
 			continue
 		}
-		index := filepath.Join(filepath.Dir(path), "README.md")
-		if _, err := os.Stat(index); err != nil || index == path {
-			index = top
+		index := top
+		if strings.HasPrefix(path, commands+"fleet-") {
+			index = commands + "fleet.md"
 		}
 		text, err := os.ReadFile(index)
 		if err != nil {
