@@ -21,7 +21,8 @@ func diffCommand(a *app) *cobra.Command {
 		Use:   "diff [ROLE...]",
 		Short: "Show what sync would change",
 		Long: `Show what sync would change, and write nothing. A change that lets a role do
-more is marked WIDENS. ROLE may be a glob.`,
+more is marked WIDENS, and comes first. fleet's own lock is shown as one line,
+and -v lists its parts. ROLE may be a glob.`,
 		Example: `  fleet diff
   fleet diff 'docs-*' --patch
   fleet diff --base main
@@ -41,6 +42,7 @@ more is marked WIDENS. ROLE may be a glob.`,
 	cmd.Flags().BoolVar(&flags.replay, "replay", false,
 		"list the recorded calls that the change would newly allow or refuse")
 	flags.addTo(cmd)
+	addVerboseFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("patch", "json")
 	cmd.MarkFlagsMutuallyExclusive("patch", "replay")
 	return cmd

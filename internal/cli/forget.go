@@ -31,6 +31,7 @@ func forgetCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&flags.unlock, "unlock", false, "take the rules, the mode and the hook out of the role's file")
 	flags.addTo(cmd)
+	addVerboseFlag(cmd)
 	return cmd
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
+	"fleet/internal/policy/change"
 	"fleet/internal/state"
 )
 
@@ -35,6 +36,7 @@ commit. That record is never cut. ROLE may be a glob.`, state.Keep),
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addVerboseFlag(cmd)
 	return cmd
 }
 
@@ -87,15 +89,31 @@ func runRoleHistory(a *app, globs []string, asJSON bool) error {
 		if e.Message != "" {
 			a.printf("    %q\n", styled(e.Message))
 		}
-		for _, event := range e.Events {
-			note := ""
-			if event.Drift {
-				note = "  (undid an edit by hand)"
-			}
-			a.printf("    %s %-7s  %s%s\n", signs[event.Op], event.Kind, event.Value, note)
-		}
+		printEvents(a, e.Events)
 	}
 	return nil
+}
+
+func printEvents(a *app, events []state.Event) {
+	var lines []line
+	for _, event := range events {
+		c := change.Change{Op: event.Op, Kind: event.Kind, Value: event.Value, Drift: event.Drift}
+		lines = append(lines, line{Change: c})
+	}
+	if !a.verbose() {
+		lines = foldLock(lines)
+	}
+	kindWidth := len(change.Setting)
+	for _, l := range lines {
+		kindWidth = max(kindWidth, len(l.Kind))
+	}
+	for _, l := range lines {
+		note := ""
+		if l.Drift {
+			note = "  (undid an edit by hand)"
+		}
+		a.printf("    %s %-*s  %s%s\n", signs[l.Op], kindWidth, l.Kind, l.Value, note)
+	}
 }
 
 func commitText(h state.Header) string {

@@ -18,7 +18,25 @@ var signs = map[change.Op]string{change.Add: "+", change.Remove: "-", change.Mod
 
 // printChanges prints the body of a plan.
 func printChanges(a *app, p *plan.Plan, src manifest.Source) {
-	groups := groupLines(p)
+	level := foldedLock
+	if a.verbose() {
+		level = everyPart
+	}
+	printChangesIn(a, p, src, level)
+}
+
+// printWrittenChanges is [printChanges] for a plan that was carried out, and so needs no more review.
+func printWrittenChanges(a *app, p *plan.Plan, src manifest.Source) {
+	if a.verbose() || !hasLongNewRoles(p) {
+		printChanges(a, p, src)
+		return
+	}
+	printChangesIn(a, p, src, abridged)
+	a.printf("%s\n", abridgedNote)
+}
+
+func printChangesIn(a *app, p *plan.Plan, src manifest.Source, level detail) {
+	groups := groupLinesIn(p, level)
 	kindWidth, valueWidth := columnWidths(groups)
 	for _, g := range groups {
 		a.printf("%s\n", a.paint(heading(g, len(p.Roles)), color.Bold))

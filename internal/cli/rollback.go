@@ -35,6 +35,7 @@ with a broken manifest.`,
 	cmd.Flags().BoolVar(&flags.force, "force", false,
 		"go ahead where a file was edited since, or a role would be unlocked")
 	flags.addTo(cmd)
+	addVerboseFlag(cmd)
 	return cmd
 }
 

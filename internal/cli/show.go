@@ -49,6 +49,7 @@ and apart from them the roles that can run code, which no rule binds.`,
 	}
 	cmd.Flags().StringVar(&flags.can, "can", "", "list the roles that can make some call that `RULE` matches")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	addVerboseFlag(cmd)
 	return cmd
 }
 

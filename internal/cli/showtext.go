@@ -10,6 +10,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/manifest"
+	"fleet/internal/policy"
 )
 
 func printRole(a *app, role shownRole, outside []check.Finding, src manifest.Source) {
@@ -82,7 +83,13 @@ func printField(a *app, name, value string) {
 }
 
 func printPolicy(a *app, role shownRole) {
-	role.Deny = foldShownDenies(role.Deny)
+	builtInCount := 0
+	if !a.verbose() {
+		all := len(role.Deny) + len(role.Settings)
+		role.Deny = withoutBuiltIns(role.Deny)
+		role.Settings = withoutBuiltIns(role.Settings)
+		builtInCount = all - len(role.Deny) - len(role.Settings)
+	}
 	files := fileLines(role.Files)
 	items := slices.Concat(
 		role.Allow, role.Deny, role.Directories, role.Settings, role.Hooks, role.Confine, files, role.Servers,
@@ -118,4 +125,14 @@ func printPolicy(a *app, role shownRole) {
 	section("confine", role.Confine)
 	section("files", files)
 	section("servers", role.Servers)
+	if builtInCount > 0 {
+		a.printf("\n%s\n", a.paint("lock", color.Bold))
+		a.printf("    %d built-in denies and settings, which -v lists\n", builtInCount)
+	}
+}
+
+func withoutBuiltIns(items []shownItem) []shownItem {
+	return slices.DeleteFunc(slices.Clone(items), func(item shownItem) bool {
+		return item.Layer == policy.BuiltInLayer
+	})
 }

@@ -3,9 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +47,7 @@ func runStatus(ctx context.Context, a *app, globs []string, asJSON bool) error {
 	if asJSON {
 		err = a.printJSON(status)
 	} else {
-		err = printStatus(a, status)
+		printStatus(a, status)
 	}
 	if err == nil && !status.Fine() {
 		return errFound
@@ -56,9 +55,10 @@ func runStatus(ctx context.Context, a *app, globs []string, asJSON bool) error {
 	return err
 }
 
-func printStatus(a *app, status *fleet.StatusResult) error {
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ROLE\tSTATE\tAGENTS\tLAST RUN\tLAST REFUSAL\tVERIFIED\tCONFINED")
+func printStatus(a *app, status *fleet.StatusResult) {
+	const roleColumn, stateColumn, verifiedColumn = 0, 1, 5
+	roles := table{flexible: []int{roleColumn, stateColumn, verifiedColumn}}
+	roles.add("ROLE", "STATE", "AGENTS", "LAST RUN", "LAST REFUSAL", "VERIFIED", "CONFINED")
 	for _, r := range status.Roles {
 		lastRefusal := "-"
 		if r.LastRefusal != nil {
@@ -68,29 +68,30 @@ func printStatus(a *app, status *fleet.StatusResult) error {
 		if r.Confined {
 			confined = "yes"
 		}
+		lastRun := cmp.Or(string(r.LastOutcome), "-")
 		verified := cmp.Or(strings.Join(r.Verified, ", "), "-")
-		fmt.Fprint(table, sprintf("%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
-			r.Name, stateText(r), len(r.Agents), cmp.Or(r.LastOutcome, "-"), lastRefusal, verified, confined))
+		roles.add(r.Name, stateText(r), strconv.Itoa(len(r.Agents)), lastRun, lastRefusal, verified, confined)
 	}
 	for _, r := range status.Removed {
 		state := "not in the manifest for this host"
 		if r.Open {
 			state = "OPEN, and " + state
 		}
-		fmt.Fprint(table, sprintf("%s\t%s\t%d\t-\t-\t-\t-\n", r.Name, state, len(r.Agents)))
+		roles.add(r.Name, state, strconv.Itoa(len(r.Agents)), "-", "-", "-", "-")
 	}
-	fmt.Fprint(table, liveRunRows(status))
-	err := table.Flush()
+	roles.print(a)
+	printLiveRuns(a, status)
 	printReaches(a, status.Roles)
-	return err
 }
 
-// liveRunRows returns a table of the runs that are alive, or nothing if there are none.
-func liveRunRows(status *fleet.StatusResult) string {
-	var rows strings.Builder
+// printLiveRuns prints a table of the runs that are alive, or nothing if there are none.
+func printLiveRuns(a *app, status *fleet.StatusResult) {
+	const roleColumn, folderColumn = 1, 3
+	live := table{flexible: []int{roleColumn, folderColumn}}
+	live.add("LIVE RUN", "ROLE", "STARTED", "FOLDER")
 	addRows := func(role string, agents []runs.Agent) {
 		for _, agent := range agents {
-			rows.WriteString(sprintf("%s\t%s\t%s\t%s\n", agent.ID, role, logTime(agent.Started), agent.Dir))
+			live.add(agent.ID, role, logTime(agent.Started), agent.Dir)
 		}
 	}
 	for _, r := range status.Roles {
@@ -99,18 +100,21 @@ func liveRunRows(status *fleet.StatusResult) string {
 	for _, r := range status.Removed {
 		addRows(r.Name, r.Agents)
 	}
-	if rows.Len() == 0 {
-		return ""
+	if len(live.rows) > 1 {
+		a.printf("\n")
+		live.print(a)
 	}
-	return "\nLIVE RUN\tROLE\tSTARTED\tFOLDER\n" + rows.String()
 }
 
 // printReaches says what the commands of each confined role can reach.
 func printReaches(a *app, roles []fleet.RoleStatus) {
 	gap := styled("\n")
 	for _, r := range roles {
-		if r.Confined {
-			a.printf("%s%s: %s\n", gap, r.Name, r.Reach)
+		if !r.Confined {
+			continue
+		}
+		for _, text := range wrap("", sprintf("%s: %s", r.Name, r.Reach)) {
+			a.printf("%s%s\n", gap, styled(text))
 			gap = ""
 		}
 	}

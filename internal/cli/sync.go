@@ -39,6 +39,7 @@ A role that fails does not hold up the others. ROLE may be a glob.`,
 		"replace broken settings files, take folders over from another manifest, and go ahead without a working hook")
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if an edit by hand was undone")
 	flags.addTo(cmd)
+	addVerboseFlag(cmd)
 	return cmd
 }
 

@@ -36,7 +36,7 @@ func printWritten(a *app, result fleet.WriteResult, asJSON bool, words outcomeWo
 	if asJSON {
 		return printPlanJSON(a, result.Plan, result.HistoryID, nil)
 	}
-	printChanges(a, result.Plan, result.Source)
+	printWrittenChanges(a, result.Plan, result.Source)
 	a.printf("%s", planSummary(result.Plan, words))
 	if result.HistoryID != 0 {
 		a.printf(" History entry %d", result.HistoryID)

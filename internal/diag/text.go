@@ -53,6 +53,15 @@ func Choices(word string, candidates []string) string {
 	return "choose from " + someOf(candidates, 16)
 }
 
+// KeyChoices is the hint for a key that is not among keys. It lists them all, since they are few and fixed.
+func KeyChoices(key string, keys []string) string {
+	all := strings.Join(keys, ", ")
+	if closest := Closest(key, keys); closest != "" {
+		return fmt.Sprintf("did you mean %q? The keys are %s", closest, all)
+	}
+	return "choose from " + all
+}
+
 // Names lists names for a person, and counts those past the first few.
 func Names(names []string) string { return someOf(names, 8) }
 

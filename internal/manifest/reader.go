@@ -142,7 +142,7 @@ func (r *reader) fields(n *yaml.Node, what string, keys []string) map[string]*ya
 		case misplaced[key] != "" && slices.Contains(keys, "allow"):
 			r.problem(p.key, "%s cannot have the key %q", what, key).Hintf("%s", misplaced[key])
 		case !strings.HasPrefix(key, "x-"):
-			r.problem(p.key, "unknown key %q in %s", key, what).Hintf("%s", diag.Choices(key, keys))
+			r.problem(p.key, "unknown key %q in %s", key, what).Hintf("%s", diag.KeyChoices(key, keys))
 		}
 	}
 	return fields

@@ -102,7 +102,7 @@ func (r *reader) openedKey(n *yaml.Node, profiles []string) string {
 			Hintf("%s", diag.Choices(profile, profiles))
 	case !isProfile && !slices.Contains(guardedKeys(), key) && !isNested:
 		r.problem(n, "teams_may_set has no key %q", key).
-			Hintf("%s, or write settings.KEY, vars.NAME or use.PROFILE", diag.Choices(key, guardedKeys()))
+			Hintf("%s, or write settings.KEY, vars.NAME or use.PROFILE", diag.KeyChoices(key, guardedKeys()))
 	}
 	return key
 }

@@ -52,5 +52,10 @@ func (p Policy) MemoryDenies(configDir string) []rule.Rule {
 	return denies
 }
 
+// IsStandardDeny reports whether r is one of the built-in denies that are the same in every role that has them.
+func IsStandardDeny(r rule.Rule) bool {
+	return r.IsLastingDeny() || r == rule.PlanMode || slices.Contains(memoryFolders, r)
+}
+
 // IsBuiltIn reports whether fleet added the item, and no line of the manifest did.
 func (o *Origin) IsBuiltIn() bool { return o != nil && o.Layer == BuiltInLayer }

@@ -36,16 +36,24 @@ func (f File) Lock(wanted hookcmd.Hook, lastWritten *hookcmd.Hook) []change.Chan
 	return changes
 }
 
-func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change {
-	bare := func(json string) string { return strings.Trim(json, `"`) }
-	c := change.Change{Op: change.Add, Kind: change.Mode, Value: bare(key.JSON), Effect: change.Narrows, Drift: drift}
+// addedKey is the change that gives a file a key of the lock.
+func addedKey(key policy.LockKey) change.Change {
+	c := change.Change{Op: change.Add, Kind: change.Mode, Value: unquoted(key.JSON), Effect: change.Narrows}
 	if !slices.Equal(key.Path, policy.ModePath) {
 		c.Kind = change.Lock
 		c.Value = key.Path[len(key.Path)-1] + ": " + c.Value
 	}
+	return c
+}
+
+func unquoted(json string) string { return strings.Trim(json, `"`) }
+
+func keyChange(key policy.LockKey, old jsonedit.Node, drift bool) change.Change {
+	c := addedKey(key)
+	c.Drift = drift
 	if old.Exists() {
 		c.Op = change.Modify
-		c.Value = fmt.Sprintf("%s (was %s)", c.Value, bare(string(old.JSON())))
+		c.Value = fmt.Sprintf("%s (was %s)", c.Value, unquoted(string(old.JSON())))
 	}
 	return c
 }
@@ -63,7 +71,7 @@ func (f File) registerHook(event hook.Event, wanted hookcmd.Hook, lastWritten *h
 	found := slices.DeleteFunc(all, func(r claude.Handler) bool { return !ours(r) })
 	registeredBefore := lastWritten != nil && slices.Contains(lastWritten.Events(), event)
 	repair := func(op change.Op, detail string) change.Change {
-		value := hookcmd.ProgramName + " on " + string(event) + detail
+		value := handlerName(event) + detail
 		return change.Change{Op: op, Kind: change.Hook, Value: value, Effect: change.Narrows, Drift: registeredBefore}
 	}
 

@@ -11,6 +11,9 @@ import (
 // Confine is the kind of a change to a role's confine key, or to the sandbox that it makes.
 const Confine Kind = "confine"
 
+// Confined is the change that gives a role its sandbox.
+var Confined = Change{Op: Add, Kind: Confine, Value: "commands run in the sandbox", Effect: Narrows}
+
 // confineItems compares the lists under confine. The disk holds only what they were turned
 // into, so OnDisk.Confine is that of the last sync.
 func (s States) confineItems() items[policy.ConfineItem] {
@@ -47,15 +50,14 @@ func RemovedSandboxKey(name string) Change {
 }
 
 func (s States) confineChanges() []Change {
-	const value = "commands run in the sandbox"
 	was := s.OnDisk.Confine != nil
 	wanted := s.Wanted.Confine != nil
 	if was && !wanted {
-		return []Change{{Op: Remove, Kind: Confine, Value: value, Effect: Widens}}
+		return []Change{{Op: Remove, Kind: Confine, Value: Confined.Value, Effect: Widens}}
 	}
 	var changes []Change
 	if wanted && !was {
-		changes = append(changes, Change{Op: Add, Kind: Confine, Value: value, Effect: Narrows})
+		changes = append(changes, Confined)
 	}
 	changes = append(changes, s.confineItems().changes()...)
 	for _, lost := range s.SandboxLosses {
