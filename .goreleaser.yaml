@@ -1,4 +1,4 @@
-# Run by scripts/release, which sets the FLEET_ variables and writes bin/completions.
+# Run by scripts/release, which sets the FLEET_ variables and writes bin/completions and bin/share.
 version: 2
 project_name: fleet
 
@@ -34,8 +34,7 @@ archives:
     files:
       # The checkout's own modes follow the umask of whoever cloned it.
       - {src: "bin/completions/*", dst: completions, strip_parent: true, info: &text {owner: root, group: root, mode: 0644}}
-      - {src: "README*", info: *text}
-      - {src: "docs/*", info: *text}
+      - {src: bin/share, dst: ., info: *text}
 
 nfpms:
   - formats: [deb]
@@ -50,7 +49,10 @@ nfpms:
       - {src: "bin/completions/fleet.bash", dst: /usr/share/bash-completion/completions/fleet, file_info: *text}
       - {src: "bin/completions/_fleet", dst: /usr/share/zsh/vendor-completions/_fleet, file_info: *text}
       - {src: "bin/completions/fleet.fish", dst: /usr/share/fish/vendor_completions.d/fleet.fish, file_info: *text}
-      - {src: "docs/*", dst: /usr/share/doc/fleet/, file_info: *text}
+      # With a slash at the end of dst, all the files would land in one folder.
+      - {src: bin/share, dst: /usr/share/doc/fleet, file_info: *text}
+      # Manifests name this path in their first line.
+      - {src: docs/manifest.schema.json, dst: /usr/share/doc/fleet/manifest.schema.json, file_info: *text}
 
 checksum:
   name_template: checksums.txt

@@ -50,7 +50,7 @@ import ansible
 
 func newControl(t *testing.T) control {
 	t.Helper()
-	need(t, "ansible-playbook")
+	probetest.Need(t, "ansible-playbook")
 	c := control{terminal: newTerminal(t), hosts: probetest.Dir(t)}
 	startup := probetest.Put(t, probetest.Dir(t)+"/sitecustomize.py", pythonStartup)
 	c.env = append(c.env,

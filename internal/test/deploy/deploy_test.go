@@ -22,20 +22,6 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// need skips the test without these programs, or fails it if CI is set.
-func need(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err == nil {
-			continue
-		}
-		if os.Getenv("CI") != "" {
-			t.Fatalf("needs %s on PATH", program)
-		}
-		t.Skipf("needs %s on PATH", program)
-	}
-}
-
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -25,18 +25,20 @@ func clone(t *testing.T) terminal {
 	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
 		term.env = append(term.env, name+"="+probetest.GoEnv(t, name))
 	}
-	for _, name := range []string{"cmd", "internal", "docs", "scripts"} {
+	for _, name := range []string{"cmd", "internal", "docs", "roles", "scripts"} {
 		if err := os.CopyFS(filepath.Join(origin, name), os.DirFS(filepath.Join(checkout, name))); err != nil {
 			t.Fatal(err)
 		}
 	}
 	// Building for the other platforms takes minutes, and they could not be run.
 	targets := regexp.MustCompile(`targets: \[.*\]`)
-	for _, name := range []string{"go.mod", "go.sum", ".gitignore", ".goreleaser.yaml"} {
+	files := []string{
+		"go.mod", "go.sum", ".gitignore", ".goreleaser.yaml", "README.md", "CHANGELOG.md", "manifest.yaml",
+	}
+	for _, name := range files {
 		text := string(must(os.ReadFile(filepath.Join(checkout, name))))
 		probetest.Put(t, filepath.Join(origin, name), targets.ReplaceAllString(text, "targets: ["+platform+"]"))
 	}
-	probetest.Put(t, origin+"/README.md", "fleet\n")
 	probetest.Shell(t, origin, "git init -q && git add . && git commit -qm start")
 	probetest.Shell(t, term.dir, "git clone -q 'file://"+origin+"' . && git remote remove origin")
 	remove(t, origin)
@@ -88,9 +90,11 @@ func TestGoInstallWorksWithoutTheSource(t *testing.T) {
 
 func TestReleaseWorksWithoutTheSource(t *testing.T) {
 	t.Parallel()
-	need(t, "goreleaser")
+	probetest.Need(t, "goreleaser")
 	source := clone(t)
 	downloads := newTerminal(t)
+	// This is what a sync in the clone would leave.
+	probetest.Put(t, source.dir+"/roles/docs/.claude/settings.json", "{}")
 	source.run(t, "chmod", "-R", "go-rwx", ".") // As a clone under a strict umask is.
 	source.run(t, "scripts/release")
 	version := "0.0.0+1.g" + strings.TrimSpace(source.run(t, "git", "rev-parse", "--short", "HEAD"))
@@ -114,6 +118,13 @@ func TestReleaseWorksWithoutTheSource(t *testing.T) {
 		wantOpenToAll(t, downloads.run(t, "tar", "-tvzf", "dist/"+name+".tar.gz"))
 		bin := filepath.Join(downloads.dir, name)
 		wantText(t, firstDay(t, bin).run(t, bin+"/fleet", "--version"), "fleet version "+version+"\n")
+		wantManual(t, bin)
+		wantExampleToSync(t, bin, bin)
+		wantPlaybookToInstall(t, bin, version)
+	})
+	t.Run("playbook of the clone", func(t *testing.T) {
+		downloads.run(t, "cp", "-R", checkout+"/scripts", ".") // A clone has them beside dist.
+		wantPlaybookToInstall(t, downloads.dir, version)
 	})
 	t.Run("upgrade in place", func(t *testing.T) {
 		bin := probetest.Dir(t)
@@ -128,12 +139,18 @@ func TestReleaseWorksWithoutTheSource(t *testing.T) {
 		return
 	}
 	t.Run("deb", func(t *testing.T) {
-		need(t, "dpkg-deb")
+		probetest.Need(t, "dpkg-deb")
 		name := "fleet_" + version + "_" + runtime.GOARCH + ".deb"
 		downloads.run(t, "dpkg-deb", "--extract", "dist/"+name, ".")
 		wantFiles(t, name, "usr/share/bash-completion/completions/fleet", "usr/share/zsh/vendor-completions/_fleet",
 			"usr/share/fish/vendor_completions.d/fleet.fish")
 		wantOpenToAll(t, downloads.run(t, "dpkg-deb", "--contents", "dist/"+name))
-		firstDay(t, downloads.dir+"/usr/bin")
+		bin := downloads.dir + "/usr/bin"
+		top := downloads.dir + "/usr/share/doc/fleet"
+		firstDay(t, bin)
+		wantManual(t, top)
+		downloads.run(t, "cmp", top+"/manifest.schema.json", top+"/docs/manifest.schema.json")
+		wantExampleToSync(t, top, bin)
+		wantPlaybookToInstall(t, top, version)
 	})
 }

@@ -1,7 +1,7 @@
 # On the control machine. A relative path starts where ansible-playbook was run.
 fleet_manifest: manifest.yaml
 fleet_include_dir: teams
-fleet_binaries: "{{ role_path }}/../../../../dist/{{ fleet_platform }}"
+fleet_binaries: "{{ fleet_own_binaries }}"
 fleet_logs: gathered
 
 # On each host.

@@ -2,6 +2,13 @@ fleet_architectures: {x86_64: amd64, aarch64: arm64}
 fleet_platform: >-
   {{ ansible_facts.system | lower }}_{{ fleet_architectures[ansible_facts.architecture] | default(ansible_facts.architecture) }}
 
+# The programs that came with these playbooks, in an archive, in the Debian package or in a clone.
+fleet_top: "{{ (role_path ~ '/../../../..') | realpath }}"
+fleet_own_binaries: >-
+  {% if (fleet_top ~ '/fleet-hook') is file %}{{ fleet_top }}{%
+  elif fleet_top.endswith('/share/doc/fleet') %}{{ fleet_top }}/../../../bin{%
+  else %}{{ fleet_top }}/dist/{{ fleet_platform }}{% endif %}
+
 # Left to itself, Ansible would look for a relative path inside this role.
 fleet_manifest_path: "{{ fleet_manifest | expanduser | realpath }}"
 fleet_binaries_path: "{{ fleet_binaries | expanduser | realpath }}"
