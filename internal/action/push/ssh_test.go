@@ -16,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"fleet/internal/action"
+	"fleet/internal/verify/probe/probetest"
 )
 
 func must[T any](value T, err error) T {
@@ -93,6 +94,7 @@ func serveSession(t *testing.T, session ssh.NewChannel) {
 
 func TestAPushOverSSHUsesTheUsersKey(t *testing.T) {
 	t.Parallel()
+	probetest.Need(t, "ssh")
 	w := newWorld(t)
 	head := w.run("commit a; mkdir -p ../home/.ssh; git rev-parse HEAD")
 	write := func(name, text string) {

@@ -102,6 +102,7 @@ func TestTheAgentSDKInterruptsAndAbortsThroughTheShim(t *testing.T) {
 
 func TestAnInteractiveRunIsInterruptedSuspendedAndEndedUnderTmux(t *testing.T) {
 	t.Parallel()
+	probetest.Need(t, "tmux")
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newLockedSite(t, build, busyRole)
 		env := append(s.command().Env, probetest.StartModel(t, s.busyCall()).Environment(s.home, s.tmp)...)
