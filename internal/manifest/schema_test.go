@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
@@ -23,7 +24,22 @@ func compileSchema(t *testing.T, pointer string) *jsonschema.Schema {
 	return schema
 }
 
-func TestSchemaHasTheParsersKeys(t *testing.T) {
+// isDescribed reports whether the part of the schema at pointer, or one that it refers to, has a description.
+// It reads the text, since the compiler drops a description beside a $ref, which editors show.
+func isDescribed(schema []byte, pointer string) bool {
+	part := gjson.GetBytes(schema, strings.ReplaceAll(strings.TrimLeft(pointer, "#/"), "/", "."))
+	if part.Get("description").String() != "" {
+		return true
+	}
+	ref := part.Get("$ref")
+	return ref.Exists() && isDescribed(schema, ref.String())
+}
+
+func TestSchemaDescribesTheParsersKeys(t *testing.T) {
+	text, err := os.ReadFile("../../docs/manifest.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for pointer, keys := range map[string][]string{
 		"":                                     topKeys,
 		"/properties/options":                  optionKeys,
@@ -41,6 +57,11 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"/definitions/push":                    pushKeys,
 		"/definitions/hookGroup":               groupKeys,
 	} {
+		for _, key := range keys {
+			if !isDescribed(text, pointer+"/properties/"+key) {
+				t.Errorf("#%s has no description of the key %s", pointer, key)
+			}
+		}
 		got := slices.Sorted(maps.Keys(compileSchema(t, pointer).Properties))
 		if want := slices.Sorted(slices.Values(keys)); !slices.Equal(got, want) {
 			t.Errorf("#%s has the keys %v, and the parser %v", pointer, got, want)
