@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/yamlalias"
 )
@@ -135,7 +136,8 @@ func ParseDefinition(data []byte) (Definition, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(match[1]), &document); err != nil {
 		if yaml.Unmarshal([]byte(looseText.ReplaceAllStringFunc(match[1], quoteValue)), &document) != nil {
-			return Definition{}, fmt.Errorf("its frontmatter is not YAML: %w", err)
+			return Definition{}, diag.Errorf("its frontmatter is not YAML: %w", err).
+				Hintf("mend the lines between the two ---; retype pasted ones, which may have a no-break space")
 		}
 		// 2.1.282 supplies missing quotes only where lines end in LF.
 		asSaved = asSaved && !bytes.ContainsRune(data, '\r')

@@ -91,10 +91,20 @@ func (r *reader) count(n *yaml.Node, what string, most int) int {
 	}
 	count, err := strconv.Atoi(n.Value)
 	if err != nil || n.ShortTag() != "!!int" || count < 1 || count > most {
-		r.problem(n, "%s must be a whole number from 1 to %d", what, most).Hintf("write one, or remove the key")
+		r.problem(n, "%s must be a whole number from 1 to %d", what, most).
+			Hintf("%s", numberHint(n, "write one, or remove the key"))
 		return 0
 	}
 	return count
+}
+
+// numberHint returns the hint for a value that was refused as a number. That is usual, unless quotes made it a text.
+func numberHint(n *yaml.Node, usual string) string {
+	isQuoted := n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+	if _, err := strconv.ParseFloat(n.Value, 64); err == nil && isQuoted {
+		return "take away the quotes, which make it a text"
+	}
+	return usual
 }
 
 func (r *reader) timeout(n *yaml.Node, otherwise time.Duration) time.Duration {

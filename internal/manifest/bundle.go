@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/claude"
+	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
 
@@ -117,7 +118,7 @@ func (r *reader) bundle(item *yaml.Node, kind policy.FileKind) *bundle {
 		r.library.bundles[id] = loaded
 	}
 	if loaded.err != nil {
-		r.problem(item, "%s: %w", key, loaded.err).Hintf("%s", hintOfKind[kind])
+		r.problem(item, "%s: %w", key, loaded.err).Hintf("%s", cmp.Or(diag.HintOf(loaded.err), hintOfKind[kind]))
 		return nil
 	}
 	return loaded.bundle

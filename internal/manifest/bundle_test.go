@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
 
@@ -89,6 +90,32 @@ roles:
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf(" got %q\nwant %q", got, want)
+	}
+}
+
+func TestAnInstructionWithBareCRsKeepsItsLines(t *testing.T) {
+	src := sourcesOnDisk(t, map[string]string{"style.md": "# Style\r\rWrite plainly.\r"})
+	m, err := src.Parse([]byte("roles: [{name: a, instructions: [style.md]}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(m.Roles[0].Files[0].Value.Data); got != "# Style\n\nWrite plainly.\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheHintForPastedOrQuotedTextNamesTheCause(t *testing.T) {
+	src := sourcesOnDisk(t, map[string]string{"notes/SKILL.md": "---\nname: notes\ndescription:\u00a0Notes.\n---\n"})
+	for text, want := range map[string]string{
+		"roles: [{name: a, skills: [notes]}]":                     "no-break space",
+		"roles: [{name: a, limits: {usd: '2.5'}}]":                "take away the quotes",
+		"roles: [{name: a, limits: {turns: 0}}]":                  "for no limit",
+		"roles: []\nactions: {a: {command: [x], max_calls: '1'}}": "take away the quotes",
+	} {
+		_, err := src.Parse([]byte(text))
+		if got := diag.HintOf(err); !strings.Contains(got, want) {
+			t.Errorf("%s: got the hint %q for %v, want %q", text, got, err, want)
+		}
 	}
 }
 

@@ -27,6 +27,10 @@ func loadInstruction(source sourceFile) (*bundle, error) {
 	if len(b.name) > maxName {
 		return nil, fmt.Errorf("the name of %s is over the limit of %d bytes", source.name, maxName)
 	}
+	// A file whose lines end in a bare CR would reach the model, and diff, as one long line.
+	if !bytes.ContainsRune(source.Data, '\n') {
+		source.Data = bytes.ReplaceAll(source.Data, []byte("\r"), []byte("\n"))
+	}
 	b.add(source, "")
 	if !isTemplate {
 		return b, nil

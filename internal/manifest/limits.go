@@ -38,7 +38,7 @@ func (r *reader) limits(n *yaml.Node, layerName string) []limitEntry {
 		amount, expected := parseLimit(key, value)
 		if amount <= 0 || amount > maxLimit || math.IsNaN(amount) {
 			r.problem(value, "limits.%s must be %s", key, expected).
-				Hintf("for no limit, leave the key out of each layer that the role has")
+				Hintf("%s", numberHint(value, "for no limit, leave the key out of each layer that the role has"))
 			continue
 		}
 		limit := policy.Limit{Key: key, Amount: amount}
