@@ -16,8 +16,7 @@ import (
 func checkAgentsAndSkills(rc *roleChecker) {
 	// starters names, for an agent, a skill that starts it.
 	starters := map[string]string{}
-	for _, dir := range append(rc.reader.DefinitionDirs(rc.dir, rc.user), nestedDefinitionDirs(rc)...) {
-		definitions := rc.reader.Definitions(dir)
+	for _, definitions := range slices.Concat(loadedDefinitions(rc), nestedDefinitions(rc)) {
 		for _, file := range definitions.Unreadable {
 			rc.report(unreadable(file.Path, file.Err))
 		}
@@ -33,19 +32,35 @@ func checkAgentsAndSkills(rc *roleChecker) {
 	}
 }
 
+// loadedDefinitions returns the agents and skills that a start in the role's folder loads. Without a host, only
+// those of the manifest are known.
+func loadedDefinitions(rc *roleChecker) []*claude.Definitions {
+	if rc.manifestOnly {
+		return []*claude.Definitions{claude.DefinitionsOf(rc.role.Files, rc.manifest.Dir)}
+	}
+	var found []*claude.Definitions
+	for _, dir := range rc.reader.DefinitionDirs(rc.dir, rc.user) {
+		found = append(found, rc.reader.Definitions(dir))
+	}
+	return found
+}
+
 // agentsOf returns the agents that a start in the role's folder loads.
 func agentsOf(rc *roleChecker) []claude.Agent {
 	var agents []claude.Agent
-	for _, dir := range rc.reader.DefinitionDirs(rc.dir, rc.user) {
-		agents = append(agents, rc.reader.Definitions(dir).Agents...)
+	for _, definitions := range loadedDefinitions(rc) {
+		agents = append(agents, definitions.Agents...)
 	}
 	return agents
 }
 
-// nestedDefinitionDirs returns the .claude folders below the role's own, whose skills
+// nestedDefinitions returns what the .claude folders below the role's own define. Their skills
 // load once the role touches a file near them.
-func nestedDefinitionDirs(rc *roleChecker) []string {
-	var found []string
+func nestedDefinitions(rc *roleChecker) []*claude.Definitions {
+	if rc.manifestOnly {
+		return nil
+	}
+	var found []*claude.Definitions
 	// The only error is an interruption, which the caller sees for itself.
 	_ = filepath.WalkDir(rc.dir, func(path string, e fs.DirEntry, err error) error {
 		switch {
@@ -58,7 +73,7 @@ func nestedDefinitionDirs(rc *roleChecker) []string {
 		case path == rc.dir:
 			return nil
 		case e.Name() == ".claude" && filepath.Dir(path) != rc.dir:
-			found = append(found, path)
+			found = append(found, rc.reader.Definitions(path))
 		}
 		if e.IsDir() && slices.Contains([]string{".claude", ".git", "node_modules"}, e.Name()) {
 			return fs.SkipDir
@@ -114,8 +129,8 @@ func isolatedAgent(rc *roleChecker) string {
 }
 
 func startedBySkill(rc *roleChecker, agent string) bool {
-	return slices.ContainsFunc(rc.reader.DefinitionDirs(rc.dir, rc.user), func(dir string) bool {
-		return slices.ContainsFunc(rc.reader.Definitions(dir).Skills, func(skill claude.Skill) bool {
+	return slices.ContainsFunc(loadedDefinitions(rc), func(definitions *claude.Definitions) bool {
+		return slices.ContainsFunc(definitions.Skills, func(skill claude.Skill) bool {
 			return skill.Agent == agent && !deniesSkill(rc, skill.Name)
 		})
 	})

@@ -22,14 +22,20 @@ type family func(*roleChecker)
 
 // outsideFamilies find what changes a role from outside its rules. They run no
 // program and need no plan, so fleet show uses them too.
-var outsideFamilies = []family{
+var outsideFamilies = slices.Concat(extensionFamilies, []family{
 	checkUser,
 	checkSettingsFiles,
 	checkOutsideGrants,
 	checkSwitches,
+	checkSkillsFolderPlugins,
+})
+
+// extensionFamilies find the sandbox settings, hooks, plugins, agents and skills that widen a role. Those can come
+// from the host's files or from the manifest.
+var extensionFamilies = []family{
 	checkSandbox,
 	checkOtherHooks,
-	checkPlugins,
+	checkEnabledPlugins,
 	checkAgentsAndSkills,
 }
 
@@ -93,7 +99,7 @@ func (f Fleet) Check(ctx context.Context) (*Report, error) {
 	parallel.Each(ctx, len(f.Roles), runtime.GOMAXPROCS(0), f.Progress, func(i int) {
 		rc := c.forRole(f.Roles[i])
 		rc.planned = f.Plan.Roles[i]
-		results[i] = rc.run(families)
+		results[i] = rc.run(rc.hostLayers(), families)
 	})
 	wait()
 	if ctx.Err() != nil {
@@ -123,7 +129,8 @@ var errInterrupted = diag.Errorf("interrupted before every role was checked")
 func Outside(ctx context.Context, role *policy.Role, m *manifest.Manifest, options manifest.Options) (*Report, error) {
 	c := newChecker(m, options)
 	c.interrupted = ctx.Err
-	result := c.forRole(role).run(append(slices.Clone(outsideFamilies), checkOwnGrants))
+	rc := c.forRole(role)
+	result := rc.run(rc.hostLayers(), append(slices.Clone(outsideFamilies), checkOwnGrants))
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}

@@ -129,9 +129,12 @@ func (c *checker) forRole(role *policy.Role) *roleChecker {
 	return rc
 }
 
-// run reads the role's settings, and puts them to each family.
-func (rc *roleChecker) run(families []family) roleResult {
-	rc.layers = rc.reader.Layers(rc.role.Dir, rc.user)
+// hostLayers reads the settings that a plain start of the role loads on this host.
+func (rc *roleChecker) hostLayers() claude.Layers { return rc.reader.Layers(rc.role.Dir, rc.user) }
+
+// run puts the role, with those settings, to each family.
+func (rc *roleChecker) run(layers claude.Layers, families []family) roleResult {
+	rc.layers = layers
 	for _, layer := range rc.layers {
 		rc.files = append(rc.files, scanOnce(rc.checker, layer))
 	}

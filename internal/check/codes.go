@@ -54,7 +54,7 @@ var (
 var (
 	Unconfined      = define("unconfined", traits{severity: Warning, inManifest: true})
 	SandboxMissing  = define("sandbox-missing", traits{severity: Error})
-	SandboxAllows   = define("sandbox-allows", traits{severity: Warning, widens: true})
+	SandboxAllows   = define("sandbox-allows", traits{severity: Warning, widens: true, inManifest: true})
 	SandboxLoose    = define("sandbox-loose", traits{severity: Warning, inManifest: true})
 	SandboxDeny     = define("sandbox-deny", traits{severity: Warning, inManifest: true})
 	HiddenRead      = define("hidden-read", traits{severity: Warning, inManifest: true})
@@ -65,17 +65,17 @@ var (
 
 // Agents, skills and plugins.
 var (
-	AgentMode    = define("agent-mode", traits{severity: Error, widens: true})
-	AgentPrompts = define("agent-prompts", traits{severity: Warning})
-	SkillTools   = define("skill-tools", traits{severity: Error, widens: true})
-	PromptTools  = define("prompt-tools", traits{severity: Warning, widens: true})
-	Plugin       = define("plugin", traits{severity: Warning, widens: true})
+	AgentMode    = define("agent-mode", traits{severity: Error, widens: true, inManifest: true})
+	AgentPrompts = define("agent-prompts", traits{severity: Warning, inManifest: true})
+	SkillTools   = define("skill-tools", traits{severity: Error, widens: true, inManifest: true})
+	PromptTools  = define("prompt-tools", traits{severity: Warning, widens: true, inManifest: true})
+	Plugin       = define("plugin", traits{severity: Warning, widens: true, inManifest: true})
 )
 
 // Hooks.
 var (
-	RivalHook     = define("rival-hook", traits{severity: Error, widens: true})
-	PreToolHook   = define("pre-tool-hook", traits{severity: Warning, widens: true})
+	RivalHook     = define("rival-hook", traits{severity: Error, widens: true, inManifest: true})
+	PreToolHook   = define("pre-tool-hook", traits{severity: Warning, widens: true, inManifest: true})
 	HookBroken    = define("hook-broken", traits{severity: Error})
 	LogUnwritable = define("log-unwritable", traits{severity: Warning})
 )
@@ -123,7 +123,8 @@ type traits struct {
 	widens bool
 	// unacceptable marks what no manifest can accept.
 	unacceptable bool
-	// inManifest marks what the manifest is enough to find. Every other code needs a synced host.
+	// inManifest marks what can be found in the manifest and its sources, though a host may give more of the same
+	// code. Every other code needs a synced host.
 	inManifest bool
 }
 

@@ -7,9 +7,8 @@ import (
 	"fleet/internal/diag"
 )
 
-// checkPlugins finds the plugins that a setting enables, and those in a skills
-// folder, which are on unless a setting names them.
-func checkPlugins(rc *roleChecker) {
+// checkEnabledPlugins finds the plugins that a setting enables.
+func checkEnabledPlugins(rc *roleChecker) {
 	for _, l := range rc.layers {
 		for id, n := range l.Get("enabledPlugins").Members() {
 			_, strongest := rc.layers.Effective("enabledPlugins", id)
@@ -24,6 +23,10 @@ func checkPlugins(rc *roleChecker) {
 			rc.report(c)
 		}
 	}
+}
+
+// checkSkillsFolderPlugins finds the plugins in a skills folder, which are on unless a setting names them.
+func checkSkillsFolderPlugins(rc *roleChecker) {
 	dirs := []string{filepath.Join(rc.dir, ".claude")}
 	if rc.userErr == nil {
 		dirs = append(dirs, rc.user.Dir())

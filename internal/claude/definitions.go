@@ -177,10 +177,16 @@ func (w *definitionWalk) walk(dir, prefix string, seen map[string]bool, visit vi
 
 func (w *definitionWalk) read(path, name string, visit visitor) {
 	data, err := ReadSmallFile(path)
-	var f frontMatter
-	if err == nil {
-		f, err = parseFrontMatter(data)
+	if err != nil {
+		w.fail(path, err)
+		return
 	}
+	w.parse(data, path, name, visit)
+}
+
+// parse gives visit the front matter in data, which is the content of the file at path.
+func (w *definitionWalk) parse(data []byte, path, name string, visit visitor) {
+	f, err := parseFrontMatter(data)
 	if err != nil {
 		w.fail(path, err)
 	} else if len(data) > 0 {
