@@ -2,16 +2,26 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"fleet/internal/diag"
 	"fleet/internal/fleet"
 	"fleet/internal/plan"
 )
 
+// The values of --format.
+const (
+	textFormat     = "text"
+	markdownFormat = "markdown"
+)
+
+var diffFormats = []string{textFormat, markdownFormat}
+
 type diffFlags struct {
 	callFlags
-	base                                 string
+	base, format                         string
 	replay, patch, exitCode, force, json bool
 }
 
@@ -26,6 +36,7 @@ and -v lists its parts. ROLE may be a glob.`,
 		Example: `  fleet diff
   fleet diff 'docs-*' --patch
   fleet diff --base main
+  fleet diff --base main --format markdown
   fleet diff --replay --since 7d`,
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,6 +46,8 @@ and -v lists its parts. ROLE may be a glob.`,
 	cmd.Flags().StringVar(&flags.base, "base", "",
 		"compare with a git revision or an older manifest, `REV`, for all hosts, and read no role")
 	cmd.Flags().String("staged", "", "read the manifest's other files from `DIR`, where a rollout has put the new ones")
+	cmd.Flags().StringVar(&flags.format, "format", textFormat,
+		"print in this `FORMAT`: text, or markdown for a comment on a pull request")
 	cmd.Flags().BoolVar(&flags.patch, "patch", false, "print a unified diff of the files, values under env included")
 	cmd.Flags().BoolVar(&flags.exitCode, "exit-code", false, "exit 1 if anything would change")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "show what sync --force would do")
@@ -45,10 +58,18 @@ and -v lists its parts. ROLE may be a glob.`,
 	addVerboseFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("patch", "json")
 	cmd.MarkFlagsMutuallyExclusive("patch", "replay")
+	for _, other := range []string{"json", "patch", "replay"} {
+		cmd.MarkFlagsMutuallyExclusive("format", other)
+	}
+	completeFormats := cobra.FixedCompletions(diffFormats, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("format", completeFormats) // It fails only for a flag that does not exist.
 	return cmd
 }
 
 func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error {
+	if !slices.Contains(diffFormats, flags.format) {
+		return diag.Errorf("--format %q is not known", flags.format).Hintf("choose text or markdown, or use --json")
+	}
 	f, p, err := compare(ctx, a, globs, flags)
 	if err != nil {
 		return err
@@ -70,6 +91,8 @@ func runDiff(ctx context.Context, a *app, globs []string, flags diffFlags) error
 	switch {
 	case flags.json:
 		err = printPlanJSON(a, p, 0, replays)
+	case flags.format == markdownFormat:
+		printPlanMarkdown(a, p, src, summary)
 	case flags.patch:
 		printPatch(a, p, src)
 		for _, removed := range p.Removed {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fleet/internal/diag"
+	"fleet/internal/manifest"
 	"fleet/internal/plan"
 	"fleet/internal/policy/change"
 )
@@ -30,6 +31,21 @@ type planComment struct {
 	notices []string
 	// errors are the reasons for which the plan is incomplete.
 	errors []error
+}
+
+// printPlanMarkdown prints a plan as a comment for a pull request.
+func printPlanMarkdown(a *app, p *plan.Plan, src manifest.Source, summary string) {
+	a.colour = false
+	comment := planComment{
+		plan:    p,
+		groups:  groupLines(p),
+		summary: summary,
+		errors:  slices.Concat(diag.Split(a.mistakes), diag.Split(p.Err())),
+	}
+	for _, removed := range p.Removed {
+		comment.notices = append(comment.notices, strings.TrimPrefix(string(removedNotice(a, removed, src)), "? "))
+	}
+	a.printf("%s", styled(comment.markdown()))
 }
 
 // markdown returns the comment. What does not fit is left out from the end, and counted. The verdict at the top is

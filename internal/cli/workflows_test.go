@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/rule"
+	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
 )
 
@@ -137,13 +139,14 @@ func TestTheWorkflowThatRunsARoleDoesItsWork(t *testing.T) {
 	t.Parallel()
 	steps := fleetSteps(t, "docs")
 	p := newPage(t, steps)
-	p.model = probetest.StartModel(t, p.calls("Write(/srv/shop/docs/guide.md)")...)
+	guide := p.root + "/srv/shop/docs/guide.md"
+	p.model = probetest.StartModel(t, probe.CallFor(rule.Call{Tool: "Write", Input: guide}))
 	const runner = "mkdir /srv/shop; cd /srv/; git init -q shop; export FLEET_MANIFEST=/srv/fleet/manifest.yaml\n"
 	out, err := p.run(runner + steps)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if _, err := os.Stat(p.root + "/srv/shop/docs/guide.md"); err != nil {
+	if _, err := os.Stat(guide); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
