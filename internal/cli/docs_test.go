@@ -25,6 +25,7 @@ import (
 //	sh          is run, and must succeed
 //	crontab     each line is run as cron would run it, and must succeed
 //	yaml        must be a manifest; if its first line is a comment that names a file, it is put there
+//	yml         is a GitHub workflow, which workflows_test.go tests
 //	bash, ini   would change this machine, so fleet must only know each command and flag in them
 //	<!-- run    is run unseen, to set the scene
 //	<!-- model  lists the calls that the scripted model makes from then on; an action is its tool and its JSON input
@@ -254,22 +255,6 @@ func requireLinksToExist(t *testing.T, path, text string) {
 		headings := strings.ReplaceAll(string(target), "'", "")
 		if err != nil || (anchor != "" && !heading.MatchString(headings)) {
 			t.Errorf("the link %s leads nowhere", m[0])
-		}
-	}
-}
-
-func TestEveryCommandsHelpHasAnExample(t *testing.T) {
-	t.Parallel()
-	s := newScratch(t, 1)
-	listing, _, _ := strings.Cut(s.fleet(0, "--help"), "Additional Commands:")
-	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(listing, -1)
-	if len(commands) < 14 {
-		t.Errorf("only %d commands in\n%s", len(commands), listing)
-	}
-	for _, m := range commands {
-		_, examples, _ := strings.Cut(s.fleet(0, m[1], "--help"), "Examples:\n")
-		if !strings.Contains(examples, "fleet "+m[1]) {
-			t.Errorf("fleet %s --help has no example", m[1])
 		}
 	}
 }

@@ -20,11 +20,13 @@ func historyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history [ROLE...]",
 		Short: "List past syncs, or all that a role gained and lost",
-		Long: fmt.Sprintf(`List the commands that changed a file, newest first. The last %d are kept whole,
-and as many stops and resumes; of older ones, each role's bytes from before fleet.
+		Long: fmt.Sprintf(`List the commands that changed a file, newest first. fleet keeps the last %d
+in full, and as many stops and resumes. Of older entries, it keeps only each
+role's files from before its first sync.
 
-With ROLE, list each rule that the role gained or lost: when, who, why and at which
-commit. That record is never cut. ROLE may be a glob.`, state.Keep),
+With ROLE, list each rule that the role gained or lost, with when it changed, who
+changed it, why and at which commit. That record is kept for good. ROLE may be a
+glob.`, state.Keep),
 		Example: `  fleet history
   fleet history release`,
 		ValidArgsFunction: a.completeRoles,

@@ -12,8 +12,8 @@ func initCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a starter manifest",
-		Long: `Write a commented manifest.yaml with one role in this folder, and a .gitignore if there is none.
-It never overwrites.`,
+		Long: `Write a manifest.yaml with comments and example roles in this folder, and a
+.gitignore if there is none. It never overwrites a file.`,
 		Example: `  fleet init
   fleet init -f agents/manifest.yaml`,
 		Args: cobra.NoArgs,

@@ -38,7 +38,7 @@ func printPlanMarkdown(a *app, p *plan.Plan, src manifest.Source, summary string
 	a.colour = false
 	comment := planComment{
 		plan:    p,
-		groups:  groupLines(p),
+		groups:  groupLinesIn(p, a.planDetail()),
 		summary: summary,
 		errors:  slices.Concat(diag.Split(a.mistakes), diag.Split(p.Err())),
 	}

@@ -18,11 +18,15 @@ var signs = map[change.Op]string{change.Add: "+", change.Remove: "-", change.Mod
 
 // printChanges prints the body of a plan.
 func printChanges(a *app, p *plan.Plan, src manifest.Source) {
-	level := foldedLock
+	printChangesIn(a, p, src, a.planDetail())
+}
+
+// planDetail returns how much of a plan under review the command was asked to show.
+func (a *app) planDetail() detail {
 	if a.verbose() {
-		level = everyPart
+		return everyPart
 	}
-	printChangesIn(a, p, src, level)
+	return foldedLock
 }
 
 // printWrittenChanges is [printChanges] for a plan that was carried out, and so needs no more review.

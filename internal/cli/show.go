@@ -29,8 +29,8 @@ func showCommand(a *app) *cobra.Command {
 it came from, the message that a refusal carries, and what else grants it more.
 Values under env are not printed. ROLE may be a glob that matches one role.
 
-With --can, list the roles of every host that can make some call that RULE matches,
-and apart from them the roles that can run code, which no rule binds.`,
+With --can, list the roles of every host that can make some call that RULE matches.
+The roles that can run code are listed separately, since no rule binds that code.`,
 		Example: `  fleet show release
   fleet show --can 'Bash(git push *)'`,
 		Args: func(cmd *cobra.Command, args []string) error {

@@ -20,9 +20,10 @@ func statusCommand(a *app) *cobra.Command {
 		Short: "Show how each role stands",
 		Long: `Show a line for each role: whether it is in sync, stopped or retired, the agents
 that fleet run started, how its last run ended, its last refusal, and the builds
-on which its present policy passed fleet verify. Below that stand the live runs,
-and what the commands of each confined role can reach. ROLE may be a glob.
-Exits 1 if a role is out of sync or stopped.`,
+on which its present policy passed fleet verify. It then lists the live runs, and
+what the commands of each confined role can reach. ROLE may be a glob.
+
+The exit code is 1 if a role is out of sync or stopped.`,
 		Example: `  fleet status
   fleet status coder --json`,
 		ValidArgsFunction: a.completeRoles,

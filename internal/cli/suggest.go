@@ -46,8 +46,8 @@ func suggestCommand(a *app) *cobra.Command {
 allows that no call used, and the calls that no safe rule solves. A model chose
 those calls, so read every rule. --write never syncs. ROLE may be a glob.
 
-A confined role whose commands do not converge is offered Bash, and what its
-sandbox lacked. --write adds a refused host only if --domain names it.`,
+If a confined role keeps needing new commands, fleet suggests Bash for it, along
+with what its sandbox lacked. --write adds a refused host only if --domain names it.`,
 		Example: `  fleet suggest coder --since 7d
   fleet suggest coder --transcripts ~/.claude/projects/-home-me-app --write`,
 		ValidArgsFunction: a.completeRoles,

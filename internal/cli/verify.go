@@ -24,7 +24,7 @@ func verifyCommand(a *app) *cobra.Command {
 unlisted call, and gives each expect case its verdict. The model is scripted, so
 this needs no account. No probed call takes effect. ROLE may be a glob.
 
-Exits 1 if a check failed, and 2 if one could not be made.`,
+The exit code is 1 if a check failed, and 2 if one could not be made.`,
 		Example: `  fleet verify
   fleet verify release --verbose
   fleet verify --as-run                  # for roles that only fleet run starts
