@@ -38,6 +38,7 @@ func (r *reader) commandAction(fields map[string]*yaml.Node, what string) *polic
 	}
 	command := &policy.CommandAction{Args: r.outsideCommand(fields["command"]), Env: r.actionEnv(fields["env"])}
 	command.Stdin, _ = r.text(fields["stdin"], "stdin")
+	r.refuseCredential(fields["stdin"], "stdin", command.Stdin)
 	command.Secrets = r.givenSecrets(fields["secrets"], command.Env)
 	for _, p := range params {
 		command.Params = append(command.Params, r.param(p))

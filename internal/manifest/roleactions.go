@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/credential"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
@@ -27,6 +28,12 @@ func (res *resolver) giveActions(role *policy.Role, vars map[string]string) {
 	}
 	role.Vars = policy.VarsUsedBy(role.Actions, vars)
 	role.VarNames = slices.Sorted(maps.Keys(vars))
+	for _, name := range role.VarNames {
+		if value, isUsed := role.Vars[name]; isUsed && credential.WrittenOut(name+"="+value) {
+			const message = "the var %q of role %s looks like a credential, which every user of the host could read"
+			res.problems.Add(role.Pos, message, name, role.Name).Hintf(literalCredentialHint)
+		}
+	}
 }
 
 // checkActionRules reports the rules that name an action which does not exist.

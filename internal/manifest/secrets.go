@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/credential"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
@@ -71,6 +72,7 @@ func (r *reader) outsideCommand(n *yaml.Node) []string {
 	if len(command) == 0 {
 		return nil
 	}
+	r.refuseCredential(n, "command", strings.Join(command, " "))
 	program := command[0]
 	firstWord, _, hasSpace := strings.Cut(program, " ")
 	switch {
@@ -86,6 +88,18 @@ func (r *reader) outsideCommand(n *yaml.Node) []string {
 		command[0] = filepath.Join(r.Dir, program)
 	}
 	return command
+}
+
+// literalCredentialHint is the way out for a credential in a text that every user can read in the state.
+const literalCredentialHint = "save the value in a file, declare that under secrets, and have the program " +
+	"read it from a variable"
+
+// refuseCredential reports a token that is written out in the text of a key.
+func (r *reader) refuseCredential(n *yaml.Node, key, text string) {
+	if credential.WrittenOut(text) {
+		r.problem(n, "%s holds what looks like a credential, which every user of the host could read", key).
+			Hintf(literalCredentialHint)
+	}
 }
 
 // secretName reads the name of a secret that the top file must have.
