@@ -3,11 +3,9 @@
 package launcher
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -129,21 +127,11 @@ func runMasked(cmd *exec.Cmd, secrets secret.Values) (exitCode int, err error) {
 		}
 	}()
 	var copying sync.WaitGroup
-	copying.Go(func() { copyMasked(os.Stdout, answers, secrets) })
-	copying.Go(func() { copyMasked(os.Stderr, complaints, secrets) })
+	// A copy fails only when Claude Code has gone, and then nobody is left to tell.
+	copying.Go(func() { _ = secrets.CopyMasked(os.Stdout, answers) })
+	copying.Go(func() { _ = secrets.CopyMasked(os.Stderr, complaints) })
 	copying.Wait()
 	_ = cmd.Wait() // The state says how it ended.
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 	return supervise.ExitCode(status), nil
-}
-
-// copyMasked copies a line at a time, since each message of MCP is one line.
-func copyMasked(to io.Writer, from io.Reader, secrets secret.Values) {
-	lines := bufio.NewReader(from)
-	for {
-		line, readErr := lines.ReadString('\n')
-		if _, err := io.WriteString(to, secrets.Mask(line)); err != nil || readErr != nil {
-			return
-		}
-	}
 }
