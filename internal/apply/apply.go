@@ -154,10 +154,10 @@ func (run Run) revokeRuns(roles []*plan.Role) error {
 }
 
 func (run Run) revokeRunsOf(r *plan.Role) (ended int, err error) {
-	ended, err = runs.Of(run.Store.Dir, r.Role).Revoke(r.After.Policy, r.After.Grants())
+	ended, err = runs.Of(run.Store.Dir, r.Role).Revoke(r.After.Policy, r.After.Extras)
 	if former := r.FormerName(); former != "" {
 		// No later sync would find these runs, so they keep nothing.
-		more, formerErr := runs.Of(run.Store.Dir, former).Revoke(policy.Policy{}, nil)
+		more, formerErr := runs.Of(run.Store.Dir, former).Revoke(policy.Policy{}, state.Extras{})
 		return ended + more, errors.Join(err, formerErr)
 	}
 	return ended, err

@@ -12,7 +12,7 @@ import (
 // checkLiveRuns finds runs that still hold something which the role has lost.
 func checkLiveRuns(rc *roleChecker) {
 	folder := runs.Of(state.Dir(rc.options.StateDir), rc.role.Name)
-	count, err := folder.CountOutdated(rc.role.Policy, rc.planned.SyncedGrants())
+	count, err := folder.CountOutdated(rc.role.Policy, rc.planned.SyncedExtras())
 	// Only the role's user and root can list its runs, and anybody may check the role.
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		rc.report(unreadable(folder.Path(), err))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
@@ -25,7 +26,14 @@ func (r *Run) register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	start := runs.Start{ID: r.id, Build: r.Version, Dir: r.Dir, Pinned: pinned, Grants: grants}
+	start := runs.Start{
+		ID:        r.id,
+		Build:     r.Version,
+		Dir:       r.Dir,
+		Pinned:    pinned,
+		Grants:    grants,
+		Variables: inheritedVariables(),
+	}
 	r.live, err = runs.Of(r.fleet.State(), r.Role.Name).Begin(ctx, start, r.limits.Concurrent)
 	nothingToRevoke := len(pinned.Allow)+len(pinned.Directories)+len(grants) == 0 && pinned.Confine == nil
 	switch {
@@ -56,6 +64,17 @@ func (r *Run) register(ctx context.Context) error {
 		r.Handlers["SessionStart"] = hookcmd.AppendHandler(r.fleet.State().SessionsFile(r.Role.Name))
 	}
 	return nil
+}
+
+// inheritedVariables returns the names in fleet's environment, which the secrets' variables have already left.
+func inheritedVariables() []string {
+	var names []string
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); name != "" && value != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // syncedGrants identifies the servers, the actions and the granting files that the run will load.

@@ -132,7 +132,7 @@ func (s *StatusResult) addRemoved(dir state.Dir, roles []plan.RemovedRole) (unkn
 func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified state.Verified) (RoleStatus, error) {
 	folder := runs.Of(dir, role.Name)
 	agents, listErr := folder.Agents()
-	outdated, countErr := folder.CountOutdated(role.Policy, planned.SyncedGrants())
+	outdated, countErr := folder.CountOutdated(role.Policy, planned.SyncedExtras())
 	reach := planned.ReachOnDisk(role)
 	status := RoleStatus{
 		Name:           role.Name,

@@ -97,8 +97,8 @@ func (r *Role) Fail(err error) {
 	r.Err = err
 }
 
-// SyncedGrants identifies the servers and the granting files that the last sync gave the role.
-func (r *Role) SyncedGrants() []string { return r.last.Grants() }
+// SyncedExtras returns what the last sync gave the role besides its settings.
+func (r *Role) SyncedExtras() state.Extras { return r.last }
 
 // FormerName returns the name that the role's folder was last synced under, if that was another.
 func (r *Role) FormerName() string {

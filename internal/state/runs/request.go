@@ -11,6 +11,7 @@ import (
 
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
+	"fleet/internal/state"
 )
 
 const (
@@ -92,29 +93,34 @@ func (f Folder) requestEndOf(ending Ending, chosen func(liveFile) bool) (alive i
 }
 
 // needsRevoking reports whether the run has not been asked to end, and either cannot be read
-// or holds something which the policy and the grants no longer give.
-func (l liveFile) needsRevoking(now policy.Policy, grants []string) bool {
+// or holds something which the policy and the extras no longer give.
+func (l liveFile) needsRevoking(now policy.Policy, synced state.Extras) bool {
 	if l.wasAskedToEnd() {
 		return false
 	}
+	if l.run == nil || change.Withdraws(l.run.Pinned, now) {
+		return true
+	}
+	grants := synced.Grants()
 	isLost := func(grant string) bool { return !slices.Contains(grants, grant) }
-	return l.run == nil || change.Withdraws(l.run.Pinned, now) || slices.ContainsFunc(l.run.Grants, isLost)
+	isInherited := func(secret policy.Secret) bool { return slices.Contains(l.run.Variables, secret.Env) }
+	return slices.ContainsFunc(l.run.Grants, isLost) || slices.ContainsFunc(synced.Run.Secrets, isInherited)
 }
 
 // CountOutdated returns how many live runs [Folder.Revoke] would end.
-func (f Folder) CountOutdated(now policy.Policy, grants []string) (count int, err error) {
+func (f Folder) CountOutdated(now policy.Policy, synced state.Extras) (count int, err error) {
 	files, err := f.liveFiles()
 	for _, file := range files {
-		if file.alive && file.needsRevoking(now, grants) {
+		if file.alive && file.needsRevoking(now, synced) {
 			count++
 		}
 	}
 	return count, err
 }
 
-// Revoke ends each run that holds something which the policy and the grants no longer give, and each
+// Revoke ends each run that holds something which the policy and the extras no longer give, and each
 // that cannot be read. It returns how many of those are alive.
-func (f Folder) Revoke(now policy.Policy, grants []string) (ended int, err error) {
+func (f Folder) Revoke(now policy.Policy, synced state.Extras) (ended int, err error) {
 	ending := Ending{Outcome: Revoked, Reason: revokedReason}
-	return f.requestEndOf(ending, func(file liveFile) bool { return file.needsRevoking(now, grants) })
+	return f.requestEndOf(ending, func(file liveFile) bool { return file.needsRevoking(now, synced) })
 }

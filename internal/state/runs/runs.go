@@ -48,6 +48,8 @@ type Start struct {
 	Pinned policy.Policy `json:"pinned"`
 	// Grants identifies the servers and the granting files that the run loaded as it started.
 	Grants []string `json:"grants,omitempty"`
+	// Variables names those that Claude Code inherited. One of them may later be declared a secret.
+	Variables []string `json:"variables,omitempty"`
 }
 
 // registration is the content of a live run's file.

@@ -48,17 +48,17 @@ func exists(path string) bool {
 
 func TestARunIsRevokedOnlyIfItsRoleLostSomething(t *testing.T) {
 	folder, path := register(t)
-	if ended, err := folder.Revoke(allowing("Bash(git *)"), nil); ended != 0 || err != nil || !exists(path) {
+	if ended, err := folder.Revoke(allowing("Bash(git *)"), state.Extras{}); ended != 0 || err != nil || !exists(path) {
 		t.Errorf("a wider policy ended %d runs: %v", ended, err)
 	}
 	narrower := allowing("Bash(git log -1)")
-	if count, err := folder.CountOutdated(narrower, nil); count != 1 || err != nil {
+	if count, err := folder.CountOutdated(narrower, state.Extras{}); count != 1 || err != nil {
 		t.Errorf("%d runs are outdated: %v", count, err)
 	}
-	if ended, err := folder.Revoke(narrower, nil); ended != 1 || err != nil || exists(path) {
+	if ended, err := folder.Revoke(narrower, state.Extras{}); ended != 1 || err != nil || exists(path) {
 		t.Errorf("a narrower policy ended %d runs: %v", ended, err)
 	}
-	if ended, err := folder.Revoke(narrower, nil); ended != 0 || err != nil {
+	if ended, err := folder.Revoke(narrower, state.Extras{}); ended != 0 || err != nil {
 		t.Errorf("%d runs were ended twice: %v", ended, err)
 	}
 }
@@ -66,7 +66,7 @@ func TestARunIsRevokedOnlyIfItsRoleLostSomething(t *testing.T) {
 func TestARunThatCannotBeReadIsRevoked(t *testing.T) {
 	folder, path := register(t)
 	put(t, path, "garbage")
-	if _, err := folder.Revoke(allowing("Bash"), nil); err != nil || exists(path) {
+	if _, err := folder.Revoke(allowing("Bash"), state.Extras{}); err != nil || exists(path) {
 		t.Errorf("the run was not revoked: %v", err)
 	}
 }
@@ -94,7 +94,7 @@ func TestAFolderOfRunsThatIsASymlinkIsRefused(t *testing.T) {
 	if err := os.Symlink(moved, folder.Path()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := folder.Revoke(policy.Policy{}, nil); err == nil {
+	if _, err := folder.Revoke(policy.Policy{}, state.Extras{}); err == nil {
 		t.Error("runs that could not be listed were reported as revoked")
 	}
 }
@@ -116,8 +116,26 @@ func TestARunEndsWhenItsRoleLosesAServerOrAGrantingFile(t *testing.T) {
 		{name: "text removed", now: state.Extras{Servers: synced.Servers, Files: synced.Files[:1]}},
 	} {
 		begin(t, folder, runs.Start{ID: rand.Text(), Grants: synced.Grants()})
-		if ended, err := folder.Revoke(policy.Policy{}, test.now.Grants()); ended != test.ended || err != nil {
+		if ended, err := folder.Revoke(policy.Policy{}, test.now); ended != test.ended || err != nil {
 			t.Errorf("%s: %d runs ended, want %d; error %v", test.name, ended, test.ended, err)
+		}
+	}
+}
+
+func TestARunEndsWhenAVariableThatItHoldsBecomesASecret(t *testing.T) {
+	folder := runs.Of(state.Dir(t.TempDir()), "a")
+	begin(t, folder, runs.Start{ID: rand.Text(), Variables: []string{"PATH", "DESK_PASS"}})
+	for _, test := range []struct {
+		secret policy.Secret
+		ended  int
+	}{
+		{secret: policy.Secret{File: "/keys/desk"}},
+		{secret: policy.Secret{Env: "OTHER"}},
+		{secret: policy.Secret{Env: "DESK_PASS"}, ended: 1},
+	} {
+		now := state.Extras{Run: policy.RunPolicy{Secrets: []policy.Secret{test.secret}}}
+		if ended, err := folder.Revoke(policy.Policy{}, now); ended != test.ended || err != nil {
+			t.Errorf("%+v: %d runs ended, want %d; error %v", test.secret, ended, test.ended, err)
 		}
 	}
 }
