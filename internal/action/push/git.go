@@ -3,6 +3,7 @@ package push
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"fleet/internal/system/supervise"
 )
 
 const (
@@ -40,6 +43,9 @@ var fixedSettings = []string{
 	"-c", "gc.autoDetach=false",
 	"-c", "maintenance.autoDetach=false",
 }
+
+// remoteCommands hold the token, and may wait for the remote without end. Git's other commands soon end by themselves.
+var remoteCommands = []string{"ls-remote", "fetch", "push"}
 
 // runner starts git in a repository of fleet's own.
 type runner struct {
@@ -78,13 +84,30 @@ func (r runner) filter(ctx context.Context, input io.Reader, args ...string) (st
 	cmd.Stdin = input
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	if err := cmd.Run(); err != nil {
+	run := (*exec.Cmd).Run
+	if slices.Contains(remoteCommands, args[0]) {
+		run = runWatched
+	}
+	if err := run(cmd); err != nil {
 		return "", fmt.Errorf("git %s: %w\n%s", args[0], err, stderr.wholeLines())
 	}
 	if stdout.isCut {
 		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxOutput>>20)
 	}
 	return strings.TrimSuffix(stdout.kept.String(), "\n"), nil
+}
+
+// runWatched runs git, which is ended if fleet is killed meanwhile.
+func runWatched(cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	release, err := supervise.WatchGroup(cmd.Process.Pid)
+	if err != nil {
+		return errors.Join(err, cmd.Cancel(), cmd.Wait())
+	}
+	defer release()
+	return cmd.Wait()
 }
 
 // cappedBuffer keeps the start of what is written to it.

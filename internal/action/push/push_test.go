@@ -68,7 +68,7 @@ func TestAnAgentMendsARefusedPushAndGoesOn(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, "--object-format="+format)
+			w := newWorldWithFormat(t, format)
 			w.run("commit a $TOKEN")
 			w.requireRefused("agent/x", "Rewrite the commits")
 			first := w.run("git reset -q --hard HEAD~; commit a; git rev-parse HEAD")

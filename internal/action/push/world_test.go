@@ -3,14 +3,18 @@ package push_test
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"fleet/internal/action"
 	"fleet/internal/action/push"
+	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/secret"
 	"fleet/internal/system/git"
@@ -35,16 +39,56 @@ type world struct {
 	pusher *push.Pusher
 }
 
-func newWorld(t *testing.T, initOptions ...string) *world {
+// seedScript makes a colleague's clone, the remote and the agent's clone. They can be copied together, since they name
+// each other by relative paths.
+const seedScript = `git init -q -b main --template= --object-format=$format seed; cd seed
+	mkdir -p .github/workflows ci/prod
+	echo build >.github/workflows/ci.yml
+	echo deploy >ci/prod/deploy.sh
+	commit README; commit README
+	git clone -q --bare --template= . "$REMOTE"; git remote add origin ../served/shop.git
+	git clone -q --no-local --template= "$REMOTE" ../clone; cd ../clone
+	git remote set-url origin ../served/shop.git; mkdir -p .git/info`
+
+// seeds holds, for each format of object ids, the files that [seedScript] made.
+var seeds parallel.Memo[string, fs.FS]
+
+// snapshot reads a folder into memory.
+func snapshot(t *testing.T, dir string) fstest.MapFS {
 	t.Helper()
+	files := fstest.MapFS{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		files[path] = &fstest.MapFile{Mode: entry.Type()}
+		if !entry.IsDir() {
+			files[path].Data, err = os.ReadFile(filepath.Join(dir, path))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	return newWorldWithFormat(t, "sha1")
+}
+
+func newWorldWithFormat(t *testing.T, objectFormat string) *world {
+	t.Helper()
+	seed := seeds.Get(objectFormat, func(format string) fs.FS {
+		first := &world{t: t, top: t.TempDir()}
+		first.runIn(".", "format="+format+"\n"+seedScript)
+		return snapshot(t, first.top)
+	})
 	w := &world{t: t, top: realpath.Of(t.TempDir())}
-	w.runIn(".", `git init -q -b main `+strings.Join(initOptions, " ")+` seed; cd seed
-		mkdir -p .github/workflows ci/prod
-		echo build >.github/workflows/ci.yml
-		echo deploy >ci/prod/deploy.sh
-		commit README; commit README
-		git clone -q --bare . "$REMOTE"; git remote add origin "$REMOTE"
-		git clone -q --no-local "$REMOTE" ../clone`)
+	if err := os.CopyFS(w.top, seed); err != nil {
+		t.Fatal(err)
+	}
 	var err error
 	if w.server, err = gitserver.Start(w.path("served"), token); err != nil {
 		t.Fatal(err)
@@ -59,7 +103,12 @@ func newWorld(t *testing.T, initOptions ...string) *world {
 			Token:    "github",
 		},
 		Host: action.Host{
-			Environ:  []string{"PATH=" + os.Getenv("PATH"), "GIT_SSL_CAINFO=" + w.server.CAFile},
+			Environ: []string{
+				"PATH=" + os.Getenv("PATH"),
+				"GIT_SSL_CAINFO=" + w.server.CAFile,
+				// Otherwise each connection first loads all the system's certificates.
+				"GIT_SSL_CAPATH=" + t.TempDir(),
+			},
 			Secrets:  secret.NewValues(map[string]string{"github": token}),
 			CanWrite: func(path string) bool { return realpath.Within(w.path("clone"), path) },
 		},
@@ -90,6 +139,8 @@ func (w *world) runIn(dir, script string) string {
 	cmd.Dir = w.path(dir)
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.path("home"), "GIT_CONFIG_NOSYSTEM=1",
+		// This spares each commit a second process, and a wait for the disk.
+		"GIT_CONFIG_PARAMETERS='maintenance.auto=false' 'core.fsync=none'",
 		"TOP=" + w.top, "REMOTE=" + w.path("served/shop.git"), "TOKEN=" + token,
 		"GIT_AUTHOR_NAME=Agent", "GIT_AUTHOR_EMAIL=agent@example.com",
 		"GIT_COMMITTER_NAME=Agent", "GIT_COMMITTER_EMAIL=agent@example.com",
@@ -101,9 +152,18 @@ func (w *world) runIn(dir, script string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// remoteState lists the remote's refs and all of its objects.
+// remoteState lists the remote's files, with the content of each that is not an object.
 func (w *world) remoteState() string {
-	return w.runIn("served/shop.git", "git for-each-ref; git cat-file --batch-all-objects --batch-check")
+	w.t.Helper()
+	files := snapshot(w.t, w.path("served/shop.git"))
+	var state strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		state.WriteString(path + "\n")
+		if !strings.HasPrefix(path, "objects/") {
+			state.Write(files[path].Data)
+		}
+	}
+	return state.String()
 }
 
 // requirePushed pushes, and requires that the remote then has the commit on that branch.
