@@ -55,12 +55,14 @@ func TestAServerGetsItsOwnSecretsAndLittleElse(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newSiteWithServers(t, build)
 		clone := filepath.Dir(s.put("clone/README", ""))
-		for _, flags := range [][]string{nil, {"--dir", clone}} {
-			cmd := s.runWithSecret(flags...)
+		launched := s.throughShim("docs", clone, "Work.", wholePrompt)
+		launched.Env = []string{secretVariable}
+		for _, cmd := range []*exec.Cmd{s.runWithSecret(), s.runWithSecret("--dir", clone), launched} {
 			cmd.Env = append(cmd.Env, "CALLERS=from the caller")
 			run := s.play(cmd,
 				probe.ToolUse{Tool: "mcp__desk__show", Input: struct{}{}},
-				probe.ToolUse{Tool: "mcp__bare__show", Input: struct{}{}})
+				probe.ToolUse{Tool: "mcp__bare__show", Input: struct{}{}},
+				probe.Bash("printenv"))
 			s.wantText(run.heard(), "FILED=[secret filed]", "PRINTED=[secret printed]", "OWN=set")
 			s.wantNoText(run.heard(), "-leaked")
 		}
