@@ -4,11 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"fleet/internal/action"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/rule/lint"
@@ -31,12 +33,16 @@ func checkDeclaredSecrets(rc *roleChecker) {
 		checkSecretVariable(rc, secret)
 		if source, exposed := launch.ExposedSecretSource(secret, canWrite); exposed {
 			const message = "the secret %s comes from %s, which the role could read or replace, so run refuses it"
-			rc.report(cause(SecretInReach, rc.role.Pos, message, secret.Name, source).hint(confine.ExposedSecretHint))
+			rc.report(cause(SecretInReach, rc.role.Pos, message, secret.Name, source).asError().
+				hint(confine.ExposedSecretHint))
 			continue
 		}
 		for _, file := range launch.SecretFiles([]policy.Secret{secret}) {
 			if !rc.isKeptByOwner(file) {
 				checkSecretFile(rc, secret.Name, file)
+				if !runsCode && rc.role.Confine == nil {
+					checkUncheckedReaders(rc, secret.Name, file)
+				}
 			}
 		}
 	}
@@ -65,7 +71,7 @@ func checkUnconfinedCode(rc *roleChecker, allow rule.Rule) {
 		pos = origin.Pos
 	}
 	const message = "allow %s runs code with no sandbox, and that code can get these secrets: %s"
-	rc.report(cause(SecretInReach, pos, message, allow, diag.Names(policy.SecretNames(inReach))).
+	rc.report(cause(SecretInReach, pos, message, allow, diag.Names(policy.SecretNames(inReach))).asError().
 		hint("give the role confine: true, or run it as a user who cannot read them"))
 }
 
@@ -78,7 +84,7 @@ func checkSecretVariable(rc *roleChecker, secret policy.Secret) {
 	for _, entry := range rc.role.Entries.ConfineItems {
 		if item := entry.Value; item.Key == policy.ConfineEnv && confine.MatchesVariable(item.Value, secret.Env) {
 			const message = "confine.env %s hands the secret %s to commands, in a start without fleet run"
-			rc.report(cause(SecretInReach, entry.Origin.Pos, message, item.Value, secret.Name).
+			rc.report(cause(SecretInReach, entry.Origin.Pos, message, item.Value, secret.Name).asError().
 				hint("take it out, or list %s under confine.hide_env", secret.Env))
 		}
 	}
@@ -97,8 +103,29 @@ func checkSecretFile(rc *roleChecker, name, file string) {
 	search := rule.Call{Tool: "Bash", Input: "grep -r . " + filepath.Dir(file)}
 	if rc.rules.Judge(search).Allowed == rule.Yes {
 		const message = "the role may search %s with no sandbox, and so read the secret %s"
-		rc.report(cause(SecretInReach, rc.role.Pos, message, filepath.Dir(file), name).
+		rc.report(cause(SecretInReach, rc.role.Pos, message, filepath.Dir(file), name).asError().
 			hint("give the role confine: true, or move the file"))
+	}
+}
+
+// checkUncheckedReaders finds the allows that let a program be given a secret's file. Claude Code applies a deny
+// only to the paths of programs that it knows, such as cat, and not to those of gzip or curl.
+func checkUncheckedReaders(rc *roleChecker, name, file string) {
+	withoutRules := rule.NewSet(nil, nil, nil, rc.rules.Place())
+	for _, entry := range rc.role.Entries.Allow {
+		allow := entry.Value
+		if !allow.IsCommand() {
+			continue
+		}
+		words, hasWildcard := allow.Words()
+		call := rule.Call{Tool: "Bash", Input: strings.Join(append(words, hookcmd.Quote(file)), " ")}
+		// A command that needs no rule, such as echo, opens no file that Claude Code does not check.
+		if !hasWildcard || withoutRules.Judge(call).Allowed == rule.Yes || rc.rules.Judge(call).Allowed != rule.Yes {
+			continue
+		}
+		const message = "allow %s lets a program with no sandbox be given the file of the secret %s"
+		rc.report(cause(SecretInReach, entry.Origin.Pos, message, allow, name).
+			hint("give the role confine: true, or allow only the exact commands that it needs"))
 	}
 }
 
@@ -113,7 +140,7 @@ func checkSecretFolder(rc *roleChecker, name, file string) {
 	for _, open := range openPaths(rc) {
 		if realpath.Within(folder, open.path) && realpath.Within(open.path, file) {
 			const message = "%s opens the place of the secret %s to commands"
-			rc.report(cause(SecretInReach, open.pos, message, open.label, name).hint(hint))
+			rc.report(cause(SecretInReach, open.pos, message, open.label, name).asError().hint(hint))
 		}
 	}
 }

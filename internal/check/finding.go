@@ -45,5 +45,11 @@ func (c Cause) in(list rule.List) Cause {
 	return c
 }
 
+// asError marks a cause of a code that usually warns, where the role is surely not locked down as the manifest says.
+func (c Cause) asError() Cause {
+	c.Severity = Error
+	return c
+}
+
 // inFile returns the position of a file as a whole.
 func inFile(path string) diag.Pos { return diag.Pos{File: path} }

@@ -20,25 +20,25 @@ const (
 var secretFaults = []planted{
 	{
 		code:     check.SecretInReach,
-		says:     []string{"Bash(npm test)", "no sandbox", "desk"},
+		says:     []string{"error", "Bash(npm test)", "no sandbox", "desk"},
 		fault:    withSecret(tokenFile, "allow: [Bash(npm test)], accept: {unconfined: it is tested apart}"),
 		nearMiss: withSecret(tokenFile, "allow: [Bash(npm test)], confine: true"),
 	},
 	{
 		code:     check.SecretInReach,
-		says:     []string{"confine.env DESK_*", "the secret desk"},
+		says:     []string{"error", "confine.env DESK_*", "the secret desk"},
 		fault:    withSecret("env: DESK_WORD", "confine: {env: ['DESK_*']}"),
 		nearMiss: withSecret("env: DESK_WORD", "confine: {env: ['DESK_*'], hide_env: [DESK_WORD]}"),
 	},
 	{
 		code:     check.SecretInReach,
-		says:     []string{"confine.read ROOT/keys", "the secret desk"},
+		says:     []string{"error", "confine.read ROOT/keys", "the secret desk"},
 		fault:    withSecret(tokenFile, "allow: [Bash], confine: {read: [ROOT/keys]}"),
 		nearMiss: withSecret(tokenFile, "allow: [Bash], confine: {read: [ROOT/keys/public]}"),
 	},
 	{
 		code:     check.SecretInReach,
-		says:     []string{"ROOT/tools/token.sh", "replace"},
+		says:     []string{"error", "ROOT/tools/token.sh", "replace"},
 		fault:    withSecret("command: [sh, ROOT/tools/token.sh]", "confine: {write: [ROOT/tools]}"),
 		nearMiss: withSecret("command: [sh, ROOT/tools/token.sh]", "confine: {write: [ROOT/cache]}"),
 	},
@@ -56,8 +56,14 @@ var secretFaults = []planted{
 	},
 	{
 		code:     check.SecretInReach,
-		says:     []string{"may search ROOT/keys"},
+		says:     []string{"error", "may search ROOT/keys"},
 		fault:    withSecret(tokenFile, "allow: [Read(/ROOT/keys/**)]"),
 		nearMiss: withSecret(tokenFile, "allow: [Read(/ROOT/notes/**)]"),
+	},
+	{
+		code:     check.SecretInReach,
+		says:     []string{"warning", "Bash(gzip *)", "the secret desk"},
+		fault:    withSecret(tokenFile, "allow: [Bash(gzip *)]"),
+		nearMiss: withSecret(tokenFile, "allow: [Bash(cat *), Bash(echo *), Bash(gzip notes)]"),
 	},
 }
