@@ -1,6 +1,6 @@
 // Package check finds, without starting Claude Code, what keeps a role from being
 // locked down as the manifest says. It writes nothing, and the only programs that
-// it runs are git and the configured hook.
+// it runs are git, the configured hook and claude --version.
 //
 // Every kind of finding is defined in codes.go. See [Code] for how to add one.
 package check
@@ -64,6 +64,7 @@ var families = slices.Concat(outsideFamilies, manifestFamilies, []family{
 	checkRuleDialogs,
 	checkImports,
 	checkNamespaces,
+	checkSandboxOfBuild,
 	checkToolchains,
 	checkUnownedKeys,
 	checkOwnHook,

@@ -38,6 +38,8 @@ type checker struct {
 	missingPrograms func() []string
 	// namespaceError is what came of making the sandbox's namespaces as a user.
 	namespaceError func(unixuser.Owner) error
+	// buildVersion is that of the host's Claude Code, or "" if there is none that answers.
+	buildVersion func() string
 	// siteOf says where a confined role stands, and sources where the manifest's files are.
 	siteOf  func(*policy.Role) confine.Site
 	sources func() []confine.Source
@@ -80,6 +82,7 @@ func (c *checker) startPrograms(ctx context.Context, roles []*policy.Role, plann
 	c.namespaceError = func(user unixuser.Owner) error {
 		return trials.Get(user, func(user unixuser.Owner) error { return confine.TryNamespaces(ctx, user) })
 	}
+	c.buildVersion = sync.OnceValue(func() string { return versionOfBuild(ctx, c.options.Claude) })
 	c.gitStatus = sync.OnceValue(func() map[string]git.Answer { return c.askGit(ctx, roles) })
 	var running sync.WaitGroup
 	running.Go(func() { _ = c.hookError() })

@@ -86,6 +86,7 @@ func newFixture(t *testing.T, root string) fixture {
 	f := fixture{T: t, root: root, path: root + "/sandbox:" + os.Getenv("PATH")}
 	f.put("sandbox/bwrap", "#!/bin/sh\n")
 	f.put("sandbox/socat", "#!/bin/sh\n")
+	f.put("sandbox/claude", "#!/bin/sh\n")
 	return f
 }
 

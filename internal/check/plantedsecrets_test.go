@@ -12,6 +12,14 @@ func (s setup) thenRun(script string) setup {
 	return s
 }
 
+// withUnixSockets is a role that may use Unix sockets, on a host whose Claude Code has a version.
+func withUnixSockets(version string) setup {
+	return setup{
+		role:  "allow: [Bash], confine: {unix_sockets: true}, accept: {sandbox-loose: it has no socket}",
+		files: files{"sandbox/claude": "#!/bin/sh\necho '" + version + " (Claude Code)'\n"},
+	}
+}
+
 const (
 	tokenFile    = "file: ROOT/keys/token"
 	confinedBash = "allow: [Bash], confine: true"
@@ -65,5 +73,11 @@ var secretFaults = []planted{
 		says:     []string{"warning", "Bash(gzip *)", "the secret desk"},
 		fault:    withSecret(tokenFile, "allow: [Bash(gzip *)]"),
 		nearMiss: withSecret(tokenFile, "allow: [Bash(cat *), Bash(echo *), Bash(gzip notes)]"),
+	},
+	{
+		code:     check.SandboxMissing,
+		says:     []string{"error", "confine.unix_sockets", "2.1.282"},
+		fault:    withUnixSockets("2.1.282"),
+		nearMiss: withUnixSockets("2.1.358"),
 	},
 }

@@ -19,7 +19,7 @@ func checkCommand(a *app) *cobra.Command {
 		Short: "Find dead rules, and whatever widens a role from outside the manifest",
 		Long: `Find rules that do nothing or too much, and whatever widens or disarms a role
 from outside the manifest: other settings files, agents, skills and hooks. It
-writes nothing and does not start Claude Code. ROLE may be a glob.
+writes nothing and starts no agent. ROLE may be a glob.
 
 With --manifest-only, it judges the roles of every host from the manifest alone,
 and runs no program. Use that in CI, where nothing is synced.
