@@ -15,7 +15,7 @@ func initCommand(a *app) *cobra.Command {
 		Long: `Write a manifest.yaml with comments and example roles in this folder, and a
 .gitignore if there is none. It never overwrites a file.`,
 		Example: `  fleet init
-  fleet init -f agents/manifest.yaml`,
+  mkdir agents && fleet init -f agents/manifest.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return runInit(a) },
 	}
