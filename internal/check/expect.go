@@ -8,13 +8,17 @@ import (
 
 // checkExpectations tries each expect case on the model. It counts those that only a build can decide.
 func checkExpectations(rc *roleChecker) {
+	rules := rc.rules
+	if rc.role.Confine != nil && len(rc.role.Expect) > 0 {
+		rules = confine.WithEditDenies(rc.role, rc.siteOf).Rules(rc.rules.Place())
+	}
 	for _, expected := range rc.role.Expect {
-		checkExpectation(rc, expected)
+		checkExpectation(rc, rules, expected)
 	}
 }
 
-func checkExpectation(rc *roleChecker, expected policy.Expectation) {
-	verdict := rc.rules.Judge(expected.Call)
+func checkExpectation(rc *roleChecker, rules *rule.Set, expected policy.Expectation) {
+	verdict := rules.Judge(expected.Call)
 	if verdict.Allowed != rule.Yes {
 		switch inSandbox := sandboxRuns(rc, expected.Call); {
 		case inSandbox == rule.Yes && !expected.Allow:

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/system/realpath"
 )
@@ -21,6 +22,17 @@ func EditDenies(paths []string) []rule.Rule {
 		}
 	}
 	return denies
+}
+
+// WithEditDenies returns a policy as a sync writes it, which for a confined role includes the [EditDenies] of its
+// sandbox. Whoever asks the model what a role can edit has to ask about this policy.
+func WithEditDenies(role *policy.Role, siteOf func(*policy.Role) Site) policy.Policy {
+	p := role.Policy
+	if p.Confine != nil {
+		site := siteOf(role)
+		p.Deny = slices.Concat(p.Deny, EditDenies(Build(p, site, Workspace{}).Filesystem.DenyWrite))
+	}
+	return p
 }
 
 // EditDenies returns the [EditDenies] for what commands cannot write, also by its real path. It leaves out the

@@ -61,12 +61,15 @@ func Can(ctx context.Context, f *Fleet, globs []string, asked rule.Rule) (*CanRe
 			Hintf("to take those in, ask for %s", rule.ForPrefix(words...))
 	}
 	var code lint.CodeFinder
+	siteOf := plan.Sites(f.Manifest, f.Options)
 	for _, role := range f.Manifest.Roles {
 		if ctx.Err() != nil || !manifest.Matches(globs, role.Name) {
 			continue
 		}
 		if !isAboutActions(asked) {
-			result.addRole(role, asked, query, &code)
+			asSynced := *role
+			asSynced.Policy = confine.WithEditDenies(role, siteOf)
+			result.addRole(&asSynced, asked, query, &code)
 		} else if match, found := matchAction(role, asked); found {
 			result.Roles = append(result.Roles, match)
 		}

@@ -31,7 +31,7 @@ func Init(c Config) (written []string, err error) {
 	}
 	defer lock.Close()
 	if _, err := os.Lstat(src.Path()); err == nil {
-		return nil, diag.At(diag.Pos{File: src.Name}, "it exists, and init never overwrites").
+		return nil, diag.At(diag.Pos{File: src.Name}, "this file already exists, so init wrote nothing").
 			Hintf("edit it, or add roles with fleet import DIR")
 	}
 	if err := writeManifest(src.Path(), nil, importer.Starter); err != nil {

@@ -41,7 +41,7 @@ func (r *Run) requireSynced(ctx context.Context) error {
 	switch {
 	case planned.Stopped:
 		return diag.Errorf("%s is stopped, so it was not started", name).
-			Hintf("fleet history says who stopped it, and fleet resume %s ends that", name)
+			Hintf("run fleet history to see who stopped it, and fleet resume %s to let it run again", name)
 	case planned.Action == plan.Create, slices.ContainsFunc(planned.Changes, needsSync):
 		return diag.Errorf("%s is out of sync, so it was not started", name).Hintf(syncHint, name)
 	case planned.HoldsBack():

@@ -84,7 +84,7 @@ func answeredByFleet(c *call, message string) bool {
 		return true
 	}
 	said, byHook := strings.CutPrefix(c.Response, hookError(c.Tool))
-	return byHook && (strings.HasPrefix(said, message) || strings.HasPrefix(said, RevokedMessage))
+	return byHook && (strings.HasPrefix(said, message) || strings.HasPrefix(said, EndedMessage))
 }
 
 // scanFor reads until a mark appears, and returns all that it read. Most batches

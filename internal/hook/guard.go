@@ -13,9 +13,9 @@ var OpenModes = []string{"acceptEdits", "auto", "bypassPermissions"}
 // line can tell it from a program that did nothing.
 const NoObjection = "{}"
 
-// RevokedMessage is what ends a run whose role has lost something that the run cannot give up.
-const RevokedMessage = "fleet ended this run, because a sync took away something that the role had " +
-	"when the run started. Start it again."
+// EndedMessage refuses a call of a run that fleet has asked to end.
+const EndedMessage = "fleet ended this run, because it was stopped, reached a limit, or had something that a sync " +
+	"has since taken from its role. fleet runs says which."
 
 // callWait is how long the description of a call may take to arrive. It is long,
 // because a call that cannot be read is refused.
@@ -32,7 +32,7 @@ func RefuseCall(message string, endRun bool) string {
 	return a.String()
 }
 
-// answerCall refuses a call that is made in an open mode, or by a run that was revoked.
+// answerCall refuses a call that is made in an open mode, or by a run that was asked to end.
 // It looks at the mode, and never at the call.
 func answerCall(f flags, stdin io.Reader, stdout io.Writer) {
 	// All of the input is read, since Claude Code takes a closed pipe for a failed hook.
@@ -49,8 +49,8 @@ func answerCall(f flags, stdin io.Reader, stdout io.Writer) {
 		record = Record{Truncated: true, Reason: OpenMode}
 		message = f.message + "\nfleet could not read the permission mode of this call."
 	case f.revoked == "true":
-		record = in.record(&in.call, Revoked)
-		message = RevokedMessage
+		record = in.record(&in.call, reasonForEnding(f.outcome))
+		message = EndedMessage
 	case slices.Contains(OpenModes, in.Mode):
 		record = in.record(&in.call, OpenMode)
 		message = f.message + "\nThis role refuses every call that is made in permission mode " + in.Mode + "."
@@ -60,4 +60,12 @@ func answerCall(f flags, stdin io.Reader, stdout io.Writer) {
 	}
 	_, _ = io.WriteString(stdout, RefuseCall(message, false)+"\n")
 	logBefore(time.Now().Add(callWait), f, []Record{record})
+}
+
+// reasonForEnding returns the reason for a call of a run that was asked to end with that outcome.
+func reasonForEnding(outcome string) Reason {
+	if reason := Reason(outcome); reason == Stopped || reason == Limit {
+		return reason
+	}
+	return Revoked
 }

@@ -34,6 +34,10 @@ const (
 	OpenMode Reason = "mode"
 	// Revoked means that the call ended its run, because the role has lost something.
 	Revoked Reason = "revoked"
+	// Stopped means that the call came after fleet stop had asked its run to end.
+	Stopped Reason = "stopped"
+	// Limit means that the call came after its run had reached a limit.
+	Limit Reason = "limit"
 )
 
 // The variables by which fleet run tells the hook of a run.

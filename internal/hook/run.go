@@ -33,6 +33,8 @@ type flags struct {
 	denies string
 	// revoked is "true" for the call that ends a run.
 	revoked string
+	// outcome says why that run was asked to end, in the words of its record.
+	outcome string
 }
 
 // Run prints at most one answer and returns by a deadline, whatever happens.
@@ -101,7 +103,7 @@ func parseFlags(args []string) flags {
 	var f flags
 	values := map[string]*string{
 		"--event": (*string)(&f.event), "--role": &f.role, "--log": &f.log, "--message": &f.message,
-		"--denies": &f.denies, "--revoked": &f.revoked,
+		"--denies": &f.denies, "--revoked": &f.revoked, "--outcome": &f.outcome,
 	}
 	for i := 0; i < len(args); i++ {
 		name, value, joined := strings.Cut(args[i], "=")

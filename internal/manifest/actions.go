@@ -46,7 +46,9 @@ func (r *reader) actions(n *yaml.Node) []policy.Action {
 			r.problem(p.key, "%q will not do as an action's name", name).
 				Hintf("use up to %d letters, digits and dashes, with single underscores between them", maxActionName)
 		}
-		actions = append(actions, r.action(name, p.value))
+		action := r.action(name, p.value)
+		action.Pos = r.PosOf(p.key)
+		actions = append(actions, action)
 	}
 	slices.SortFunc(actions, func(a, b policy.Action) int { return strings.Compare(a.Name, b.Name) })
 	return actions

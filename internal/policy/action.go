@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"fleet/internal/diag"
 	"fleet/internal/rule"
 )
 
@@ -18,6 +19,8 @@ func ActionTool(name string) string { return "mcp__" + ActionServer + "__" + nam
 type Action struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
+	// Pos is where the manifest names the action. It is unset for one that was read from the state.
+	Pos diag.Pos `json:"-"`
 	// MaxCalls is how many calls may run in one run. Zero sets no limit.
 	MaxCalls int `json:"max_calls,omitempty"`
 	// Timeout bounds one call. The manifest reader fills in the default.

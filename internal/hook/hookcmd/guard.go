@@ -41,8 +41,10 @@ func (h Hook) RevocationHandler(path string, parent int) Handler {
 	notRenamed := "set -- " + Quote(path) + `.*; [ ! -e "$1" ]`
 	passIfDeleted := notRenamed + " && kill -0 " + strconv.Itoa(parent) + " 2>/dev/null" + pass
 	passUnlessRevoked := passIfThere + passIfDeleted
-	logRefusal := h.call(hook.PreToolUse) + " --revoked true >/dev/null; "
-	endRun := `printf '%s\n' ` + Quote(hook.RefuseCall(hook.RevokedMessage, true))
+	// The file's new name is the old one, a dot, the outcome, a dot and the reason.
+	readOutcome := "o=${1#" + Quote(path) + ".}; "
+	logRefusal := readOutcome + h.call(hook.PreToolUse) + ` --revoked true --outcome "${o%%.*}" >/dev/null; `
+	endRun := `printf '%s\n' ` + Quote(hook.RefuseCall(hook.EndedMessage, true))
 	return Handler{Type: "command", Command: passUnlessRevoked + logRefusal + endRun, Timeout: guardTimeoutSeconds}
 }
 
