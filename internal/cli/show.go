@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"fleet/internal/check"
@@ -37,7 +38,10 @@ The roles that can run code are listed separately, since no rule binds that code
 			if cmd.Flags().Changed("can") {
 				return nil
 			}
-			return cobra.ExactArgs(1)(cmd, args)
+			if len(args) != 1 {
+				return errors.New("give one role, or --can with a rule")
+			}
+			return nil
 		},
 		ValidArgsFunction: a.completeRoles,
 		RunE: func(cmd *cobra.Command, args []string) error {
