@@ -57,6 +57,9 @@ func recordAfterRollback(current *state.Written, undone state.RoleChange) *state
 		return nil
 	}
 	record := *base
+	if undone.File(policy.SettingsFile) == nil {
+		record.Policy.Confine = confinementAfterUndo(base.Policy.Confine, undone)
+	}
 	before := state.ExtrasOf(undone.Before)
 	after := state.ExtrasOf(undone.After)
 	record.Servers = before.Servers
@@ -113,6 +116,11 @@ func (b rollback) plan() error {
 			return err
 		}
 		files = append(files, file)
+	}
+	if b.undone.File(policy.SettingsFile) == nil {
+		changes := confinementChanges(b.role.Before, b.role.After)
+		b.role.Changes = append(b.role.Changes, changes...)
+		b.role.changesRecord = len(changes) > 0
 	}
 	b.role.addRunChanges()
 	b.role.setFiles(files...)

@@ -92,6 +92,9 @@ func (s Sync) reconcile(role *policy.Role, r *Role, seen observed, wanted *state
 		return safefile.Content{}, err
 	}
 	r.addToDigest(FileChange{Path: policy.SettingsFile, Old: seen.content, New: next.content})
+	for _, c := range confinementChanges(r.Before, wanted) {
+		r.addTextToDigest(string(c.Op), string(c.Kind), c.Value)
+	}
 	changes := s.compare(role, r.Before, states, next)
 	if s.Examples {
 		r.explain(role, states, changes)
@@ -110,6 +113,7 @@ func (s Sync) reconcile(role *policy.Role, r *Role, seen observed, wanted *state
 
 	r.Changes = slices.Concat(seen.repairs, changes)
 	r.After = next.record
+	r.changesRecord = len(confinementChanges(r.Before, r.After)) > 0
 	r.caveats.doubt = next.doubt
 	if next.doubt == nil {
 		r.After.Fingerprint = settings.Fingerprint(next.content.Data)
