@@ -50,3 +50,13 @@ func confinementAfterUndo(current *policy.Confinement, undone state.RoleChange) 
 	}
 	return &policy.Confinement{Items: items}
 }
+
+// withPublicOpenings adds those entries to what is on disk, for a user who may not read the role's record.
+// They would otherwise look like gains that were never synced.
+func (s Sync) withPublicOpenings(states change.States, r *Role) change.States {
+	if r.Before == nil && states.OnDisk.Confine != nil {
+		items := slices.Concat(states.OnDisk.Confine.Items, s.Record.PublicOpenings(r.Dir))
+		states.OnDisk.Confine = &policy.Confinement{Items: items}
+	}
+	return states
+}

@@ -86,7 +86,7 @@ func isAsLastSynced(found safefile.Found, wanted, last *state.Written) bool {
 
 // reconcile returns the new content of a settings file that was observed, and describes the change in r.
 func (s Sync) reconcile(role *policy.Role, r *Role, seen observed, wanted *state.Written) (safefile.Content, error) {
-	states := statesOf(seen.file, wanted, r.Before, role)
+	states := s.withPublicOpenings(statesOf(seen.file, wanted, r.Before, role), r)
 	next, err := render(seen.file, seen.content, wanted, r.Before)
 	if err != nil {
 		return safefile.Content{}, err
@@ -103,7 +103,7 @@ func (s Sync) reconcile(role *policy.Role, r *Role, seen observed, wanted *state
 		r.HeldBack = slices.DeleteFunc(changes, func(c change.Change) bool { return c.Effect != change.Widens })
 		approved := holdBack(*wanted, states, r.HeldBack, s.hookSwap.instead(r.Before))
 		file := reparse(seen.content)
-		states = statesOf(file, approved, r.Before, role)
+		states = s.withPublicOpenings(statesOf(file, approved, r.Before, role), r)
 		if next, err = render(file, seen.content, approved, r.Before); err != nil {
 			return safefile.Content{}, err
 		}

@@ -65,6 +65,20 @@ func (c *Confinement) List(key ConfineKey) []string {
 	return values
 }
 
+// RunOnly returns the openings that only fleet run applies. A role's settings file does not show them.
+func (c *Confinement) RunOnly() []ConfineItem {
+	if c == nil {
+		return nil
+	}
+	var items []ConfineItem
+	for _, item := range c.Items {
+		if item.Key == ConfineToolchains || item.Key == ConfineEnv {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 // AllowsUnixSockets reports whether commands may make Unix sockets, and connect to any that they can see.
 func (c *Confinement) AllowsUnixSockets() bool {
 	return c != nil && slices.Contains(c.Items, UnixSockets)

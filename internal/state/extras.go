@@ -8,7 +8,8 @@ import (
 	"fleet/internal/policy/change"
 )
 
-// publicName is the file that lets every user read the [Extras] of the roles.
+// publicName is the file that lets every user read the [Extras] of the roles, and the openings
+// of their sandboxes that no settings file shows.
 const publicName = "public.jsonl"
 
 // Extras is what a sync gave a role besides its settings. It holds no secret.
@@ -74,12 +75,25 @@ func (r *Record) Extras(dir string) Extras {
 	return ExtrasOf(r.public.Get(dir))
 }
 
+// PublicOpenings returns the [policy.Confinement.RunOnly] items that were synced for the role in dir.
+// It returns nil to a user who may read the whole record.
+func (r *Record) PublicOpenings(dir string) []policy.ConfineItem {
+	if r.public == nil || r.public.Get(dir) == nil {
+		return nil
+	}
+	return r.public.Get(dir).Policy.Confine.RunOnly()
+}
+
 // savePublic lets a role's own user run the role with what another user synced.
 func (s *Store) savePublic(r *Record) error {
 	public := newRecord()
 	for _, line := range r.byDir {
-		if !line.Extras.equal(Extras{}) {
-			public.Set(line.Target, &Written{Extras: line.Extras})
+		shown := &Written{Extras: line.Extras}
+		if openings := line.Policy.Confine.RunOnly(); len(openings) > 0 {
+			shown.Policy.Confine = &policy.Confinement{Items: openings}
+		}
+		if shown.Policy.Confine != nil || !shown.Extras.equal(Extras{}) {
+			public.Set(line.Target, shown)
 		}
 	}
 	if len(public.byDir) == 0 {
