@@ -27,6 +27,10 @@ func confinementOnDisk(file settings.File, wanted *state.Written, last policy.Po
 			found.Items = append(found.Items, item)
 		}
 	}
+	allowsSockets := claude.IsTrue(file.Get(confine.Key{Name: confine.KeyUnixSockets}.Path()...))
+	if allowsSockets && wanted.Policy.Confine.AllowsUnixSockets() {
+		found.Items = append(found.Items, policy.UnixSockets)
+	}
 	return found
 }
 
