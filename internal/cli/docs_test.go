@@ -31,7 +31,7 @@ import (
 //	<!-- model  lists the calls that the scripted model makes from then on; an action is its tool and its JSON input
 var (
 	example   = regexp.MustCompile("(?ms)^(?:```(\\w+)\n(.*?)^```|<!-- (run|model)\n(.*?)^-->)$")
-	fleetCall = regexp.MustCompile(`(?m)(?:^|bin/|\(|[&|;] )fleet ([^|;)>#\n]*)`)
+	fleetCall = regexp.MustCompile(`(?m)(?:^|bin/|\(|[&|;] )fleet ((?:'[^'\n]*'|[^|;)>#\n])*)`)
 	// IDs, times and the operator's name differ from run to run, and with them the columns.
 	volatile = regexp.MustCompile(`\b[0-9a-f]{12}\b|\d{4}-\d\d-\d\d([T ][\d:.]+Z?)?|\S+@build-1|\b[0-9a-f]{7}\b| +`)
 )
