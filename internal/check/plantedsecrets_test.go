@@ -51,10 +51,11 @@ var secretFaults = []planted{
 		nearMiss: withSecret("command: [sh, ROOT/tools/token.sh]", "confine: {write: [ROOT/cache]}"),
 	},
 	{
-		code:     check.SecretInReach,
-		says:     []string{"hard link"},
-		fault:    withSecret(tokenFile, confinedBash).thenRun("ln keys/token other"),
-		nearMiss: withSecret(tokenFile, confinedBash).thenRun("mkdir keys/v2; mv keys/token keys/v2; ln -s v2/token keys"),
+		code:  check.SecretInReach,
+		says:  []string{"hard link"},
+		fault: withSecret(tokenFile, confinedBash).thenRun("ln keys/token other"),
+		nearMiss: withSecret(tokenFile, confinedBash).
+			thenRun("mkdir keys/v2; mv keys/token keys/v2; ln -s v2/token keys"),
 	},
 	{
 		code:     check.SecretInReach,
