@@ -163,8 +163,8 @@ func (b rollback) restoreSettings(past state.FileChange, now safefile.Found) (Fi
 		return FileChange{}, b.editedSince(past.Path)
 	case unlocking:
 		return FileChange{}, diag.Errorf("role %s is not rolled back: that would unlock it", r.Role).
-			Hintf("fleet rollback %d --force does so; to lock a role with nothing allowed, set retired: true",
-				b.entryID)
+			Hintf("to unlock it, run fleet rollback %d --force; to keep it locked with nothing allowed, "+
+				"set retired: true", b.entryID)
 	}
 	if !now.Equal(old) {
 		changes := r.settingsChanges(now.Content, old, unlocking)
