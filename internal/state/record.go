@@ -184,8 +184,11 @@ func (d Dir) encodeRecord(r *Record) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := newEncoder(&buf)
 	first := firstLines{}
+	previous := &Written{}
 	for i, t := range r.Targets() {
 		line := first.shorten(r.byDir[t.Dir], i+1)
+		line.dropSharedWith(previous)
+		previous = r.Get(t.Dir)
 		line.Dir = d.Shorten(line.Dir)
 		if err := enc.Encode(line); err != nil {
 			return nil, err

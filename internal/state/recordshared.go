@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -8,14 +9,19 @@ import (
 	"fleet/internal/policy"
 )
 
-// storedLine is a line of the record as a file holds it. Many roles have the same actions and all have the
-// same secrets, so only the first line that has one spells it out.
+// storedLine is a line of the record as a file holds it. Roles have much in common, such as their secrets and the
+// built-in denies, so a line does not spell out again what an earlier one holds.
 type storedLine struct {
 	recordLine
 	// SecretsLine is the number of an earlier line whose secrets this role has too.
 	SecretsLine int `json:"secrets_line,omitempty"`
 	// ActionLines gives, by an action's name, the number of an earlier line that holds it.
 	ActionLines map[string]int `json:"action_lines,omitempty"`
+	// SharedDenies is how many of the previous line's last denies also end this role's list.
+	SharedDenies int `json:"shared_denies,omitempty"`
+	// SharesSettings and SharesFiles mean that the role has the same ones as the previous line.
+	SharesSettings bool `json:"shares_settings,omitempty"`
+	SharesFiles    bool `json:"shares_files,omitempty"`
 }
 
 // firstLines holds the number of the first line with each action and each list of secrets, by its JSON.
@@ -53,8 +59,50 @@ func (f firstLines) shorten(line recordLine, number int) storedLine {
 	return stored
 }
 
+// dropSharedWith leaves out the denies, settings and files that the previous line has too.
+func (s *storedLine) dropSharedWith(previous *Written) {
+	for _, deny := range slices.Backward(previous.Policy.Deny) {
+		last := len(s.Policy.Deny) - 1
+		if last < 0 || s.Policy.Deny[last] != deny {
+			break
+		}
+		s.Policy.Deny = s.Policy.Deny[:last]
+		s.SharedDenies++
+	}
+	isSame := func(a, b policy.Setting) bool { return slices.Equal(a.Path, b.Path) && bytes.Equal(a.Value, b.Value) }
+	if len(s.Policy.Settings) > 0 && slices.EqualFunc(s.Policy.Settings, previous.Policy.Settings, isSame) {
+		s.Policy.Settings = nil
+		s.SharesSettings = true
+	}
+	if len(s.Files) > 0 && slices.Equal(s.Files, previous.Files) {
+		s.Files = nil
+		s.SharesFiles = true
+	}
+}
+
+// restoreSharedWith undoes [storedLine.dropSharedWith]. It reports whether the previous line has enough denies.
+func (s *storedLine) restoreSharedWith(previous *Written) bool {
+	denies := previous.Policy.Deny
+	if s.SharedDenies < 0 || s.SharedDenies > len(denies) {
+		return false
+	}
+	s.Policy.Deny = append(s.Policy.Deny, denies[len(denies)-s.SharedDenies:]...)
+	if s.SharesSettings {
+		s.Policy.Settings = slices.Clip(previous.Policy.Settings)
+	}
+	if s.SharesFiles {
+		s.Files = slices.Clip(previous.Files)
+	}
+	return true
+}
+
 // fillFrom gives the line what it shares with those before it. It reports whether they have all of that.
-func (s storedLine) fillFrom(before []storedLine) bool {
+func (s *storedLine) fillFrom(before []storedLine) bool {
+	if s.SharedDenies != 0 || s.SharesSettings || s.SharesFiles {
+		if len(before) == 0 || !s.restoreSharedWith(before[len(before)-1].Written) {
+			return false
+		}
+	}
 	exists := func(number int) bool { return number >= 1 && number <= len(before) }
 	if s.SecretsLine != 0 {
 		if !exists(s.SecretsLine) {
