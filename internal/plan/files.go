@@ -142,12 +142,12 @@ func (r *Role) observeFiles(wanted []fileStates) ([]fileStates, error) {
 	for i, file := range files {
 		paths[i] = file.path
 	}
+	found, err := r.Place().ReadAll(paths, state.MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
 	for i := range files {
-		found, err := r.PlaceOf(files[i].path).ReadAmong(paths, state.MaxFileSize)
-		if err != nil {
-			return nil, err
-		}
-		files[i].onDisk = found
+		files[i].onDisk = found[i]
 		files[i].last = r.last.File(files[i].path)
 	}
 	return files, nil

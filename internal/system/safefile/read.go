@@ -112,11 +112,11 @@ func (folder openFolder) read(limit int) (Content, fs.FileMode, error) {
 	}
 	// The buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
 	data := make([]byte, info.Size()+1)
-	n, err := io.ReadFull(f, data)
+	n, err := io.ReadAtLeast(f, data, max(len(data)-1, 1))
 	switch {
-	case err == nil:
+	case n == len(data):
 		return Content{}, 0, folder.changed()
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+	case err == nil, errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return Content{true, data[:n]}, info.Mode().Perm(), nil
 	}
 	return Content{}, 0, err
