@@ -34,11 +34,10 @@ func openWriterAndReopen(ctx context.Context, f *Fleet, o WriteOptions) (*writer
 	return w, current, nil
 }
 
-// manifestIsUnchanged reports whether opening the fleet again would give the same roles. Only a manifest of one
-// file is judged, since with included files the roles also depend on what the globs match and on the record.
+// manifestIsUnchanged reports whether opening the fleet again would give the same roles.
 func (f *Fleet) manifestIsUnchanged() bool {
 	m := f.Manifest
-	if len(m.Include) > 0 || m.SourcesMayHaveChanged() {
+	if m.IncludesMayHaveChanged() || m.SourcesMayHaveChanged() {
 		return false
 	}
 	src, err := f.config.source()

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -84,6 +85,7 @@ func (r *reader) expand(item *yaml.Node, files Files, m *Manifest) []string {
 		return []string{r.path(item, "an entry of include")}
 	}
 	paths, _ := files.Glob(pattern) // Its only error is a malformed pattern.
+	m.matches[pattern] = slices.Clone(paths)
 	// An editor keeps its locks and backups under names that start with a dot.
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") })
 	if len(paths) == 0 {
@@ -91,6 +93,28 @@ func (r *reader) expand(item *yaml.Node, files Files, m *Manifest) []string {
 			Hintf("paths start from the manifest's folder")
 	}
 	return paths
+}
+
+// IncludesMayHaveChanged reports whether reading the included files again could give other roles.
+func (m *Manifest) IncludesMayHaveChanged() bool {
+	if m.dependsOnState {
+		return true
+	}
+	files := cmp.Or[Files](m.Files, disk{})
+	for pattern, before := range m.matches {
+		if now, err := files.Glob(pattern); err != nil || !slices.Equal(now, before) {
+			return true
+		}
+	}
+	for name, before := range m.Texts {
+		if name == m.Name {
+			continue
+		}
+		if now, err := files.Read(m.PathOf(name)); err != nil || !bytes.Equal(now, before) {
+			return true
+		}
+	}
+	return false
 }
 
 // nameOf returns how messages show an included file.

@@ -46,6 +46,10 @@ type Manifest struct {
 
 	// top holds the layers of the top file.
 	top *resolver
+	// matches holds the paths that each glob under include matched.
+	matches map[string][]string
+	// dependsOnState means that [Parsed.NeedsState] was true.
+	dependsOnState bool
 	// withdrawn holds the settings and hooks that each role of a broken file may no longer have.
 	withdrawn map[*policy.Role][]change.Change
 }

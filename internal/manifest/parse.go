@@ -82,6 +82,7 @@ func (r *reader) parseFiles(data []byte) (*Parsed, error) {
 	}
 	m := r.readTop(fields)
 	m.Texts = map[string][]byte{r.Name: data}
+	m.matches = map[string][]string{}
 	teams := r.included(fields["include"], m)
 	if r.countProblems() > 0 {
 		return nil, r.problems.Err()
@@ -132,7 +133,8 @@ func (r *reader) checkVersion(n *yaml.Node) bool {
 // claim was last synced from. It matters only if [Parsed.NeedsState] is true, and it may be nil.
 func (p *Parsed) Resolve(owners map[Claim]string) *Manifest {
 	m := p.manifest
-	if p.NeedsState() {
+	m.dependsOnState = p.NeedsState()
+	if m.dependsOnState {
 		p.settleClaims(owners)
 	}
 	m.addTeams(p.teams)
