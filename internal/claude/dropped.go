@@ -38,7 +38,7 @@ func (s Settings) Dropped() *diag.Problem {
 // shapesUnder files the shapes that can drop a file by their first key, since a file has few of them.
 var shapesUnder = sync.OnceValue(func() map[string][]placedShape {
 	under := map[string][]placedShape{}
-	for _, s := range fileShapes {
+	for _, s := range fileShapes() {
 		if s.dropsFile() {
 			under[s.path[0]] = append(under[s.path[0]], s)
 		}
@@ -74,7 +74,7 @@ func (s Settings) Uneditable() *diag.Problem {
 	return schemaError(s.Root(), editedShapes, "")
 }
 
-var allShapes = slices.Concat(editedShapes, fileShapes)
+var allShapes = sync.OnceValue(func() []placedShape { return slices.Concat(editedShapes, fileShapes()) })
 
 // CheckSetting returns why the JSON value must not be written at path, or nil. It does not ask
 // for the required keys of an object, since another layer may give them. It quotes no value.
@@ -83,7 +83,7 @@ func CheckSetting(path []string, value []byte) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range allShapes {
+	for _, s := range allShapes() {
 		if !s.startsWith(path) {
 			continue
 		}
@@ -119,7 +119,7 @@ func HandlerKeyType(key string) (policy.Type, bool) {
 // SchemaText describes the schema, so that a digest of it changes when the schema does.
 func SchemaText() []byte {
 	var text []byte
-	for _, s := range allShapes {
+	for _, s := range allShapes() {
 		text = append(text, strings.Join(s.path, ".")+s.want...)
 	}
 	return text

@@ -9,7 +9,7 @@ import (
 // ShapedKeys returns the path of each key whose wrong value drops a file.
 func ShapedKeys() [][]string {
 	var paths [][]string
-	for _, s := range fileShapes {
+	for _, s := range fileShapes() {
 		if s.dropsFile() {
 			paths = append(paths, s.path)
 		}
@@ -19,7 +19,7 @@ func ShapedKeys() [][]string {
 
 // Violates reports whether the value at path, or one below it, lacks its shape.
 func (f Settings) Violates(path []string) bool {
-	return slices.ContainsFunc(fileShapes, func(s placedShape) bool {
+	return slices.ContainsFunc(fileShapes(), func(s placedShape) bool {
 		_, found := s.violation(f.Root())
 		return found && s.dropsFile() && len(s.path) >= len(path) && slices.Equal(s.path[:len(path)], path)
 	})
@@ -33,7 +33,7 @@ var SkippedKeys = skippedKeys
 
 // TableRefuses reports whether the table refuses a value in the file, leaving aside the keys that it lacks.
 func TableRefuses(root jsonedit.Node) bool {
-	shapes := slices.Concat(allShapes, below("hooks.*.*", groupShapes))
+	shapes := slices.Concat(allShapes(), below("hooks.*.*", groupShapes))
 	shapes = append(shapes, below("hooks.*.*.hooks.*", anyHandler)...)
 	for _, handler := range handlerShapes {
 		shapes = append(shapes, below("hooks.*.*.hooks.*", handler)...)

@@ -12,6 +12,7 @@ import (
 	"fleet/internal/action"
 	"fleet/internal/credential"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 var (
 	paramKeys = []string{"description", "max_length", "pattern", "one_of", "optional"}
 	// paramName is a name that both a template and a tool's schema can hold.
-	paramName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,63}$`)
+	paramName = lazyregexp.New(`^[A-Za-z][A-Za-z0-9_]{0,63}$`)
 )
 
 // commandAction reads the keys of an action that has a command.
@@ -89,7 +90,7 @@ func (r *reader) actionEnv(n *yaml.Node) map[string]string {
 
 func (r *reader) param(p pair) policy.Param {
 	name := p.key.Value
-	if !paramName.MatchString(name) {
+	if !paramName().MatchString(name) {
 		r.problem(p.key, "%q will not do as a parameter's name", name).
 			Hintf("use up to 64 letters, digits and underscores, starting with a letter")
 	}

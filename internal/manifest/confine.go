@@ -3,7 +3,6 @@ package manifest
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/system/realpath"
 )
 
@@ -27,10 +27,10 @@ const (
 
 var (
 	confineKeys   = confineKeyNames()
-	validHost     = regexp.MustCompile(`^(` + hostName + `|` + ipv6Address + `)(` + port + `)?$`)
-	validVariable = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	validHost     = lazyregexp.New(`^(` + hostName + `|` + ipv6Address + `)(` + port + `)?$`)
+	validVariable = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// validVariableGlob is a variable's name in which * stands for any text.
-	validVariableGlob = regexp.MustCompile(`^[A-Za-z_*][A-Za-z0-9_*]*$`)
+	validVariableGlob = lazyregexp.New(`^[A-Za-z_*][A-Za-z0-9_*]*$`)
 )
 
 func confineKeyNames() []string {
@@ -98,12 +98,12 @@ func (r *reader) confineValue(n *yaml.Node, key policy.ConfineKey) string {
 	case key == policy.ConfineDomains:
 		return r.confineDomain(n, value)
 	case key == policy.ConfineHideEnv:
-		if validVariable.MatchString(value) {
+		if validVariable().MatchString(value) {
 			return value
 		}
 		r.problem(n, "%q is not the name of a variable", value).Hintf("name each variable in full, as in GH_TOKEN")
 	case key == policy.ConfineEnv:
-		if validVariableGlob.MatchString(value) {
+		if validVariableGlob().MatchString(value) {
 			return value
 		}
 		r.problem(n, "%q is not the name of a variable", value).

@@ -13,7 +13,7 @@ import (
 
 // confineDomain returns the clean form of an entry of confine.domains, or "" for a mistake.
 func (r *reader) confineDomain(n *yaml.Node, value string) string {
-	if !validHost.MatchString(value) {
+	if !validHost().MatchString(value) {
 		r.problem(n, "%q is not a host", value).
 			Hintf("write example.com, '*.example.com' or example.com:443, with no scheme and no path")
 		return ""

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"fleet/internal/credential"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // MaxSecrets is the most secrets that a manifest may have.
@@ -121,9 +121,9 @@ func (r *reader) secretName(n *yaml.Node, what string) string {
 }
 
 // plainName matches what people call things, and hardly any token.
-var plainName = regexp.MustCompile(`^[A-Za-z._-]{1,24}[0-9]{0,2}$`)
+var plainName = lazyregexp.New(`^[A-Za-z._-]{1,24}[0-9]{0,2}$`)
 
-func mayBeValue(text string) bool { return !plainName.MatchString(text) }
+func mayBeValue(text string) bool { return !plainName().MatchString(text) }
 
 // givenSecrets reads which secret each variable of a program gets. env holds the program's fixed variables.
 func (r *reader) givenSecrets(n *yaml.Node, env map[string]string) map[string]string {

@@ -22,9 +22,9 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d deta
 	}
 	inner := unwrapRunners(words)
 	switch {
-	case slices.Contains(privileged, path.Base(inner[0])), privilegedForms.MatchString(commandText(inner)):
+	case slices.Contains(privileged, path.Base(inner[0])), privilegedForms().MatchString(commandText(inner)):
 		return noRule("it runs a command as another user or on another host", byHand)
-	case slices.ContainsFunc(part.Words[:len(part.Words)-len(words)], injectingVariable.MatchString):
+	case slices.ContainsFunc(part.Words[:len(part.Words)-len(words)], injectingVariable().MatchString):
 		return noRule("it sets a variable that changes which code runs", "set the variable under settings.env")
 	case runsForeignCode(set, words, dir), runsForeignCode(set, inner, dir):
 		return noRule("it runs code from outside the role's folder",
@@ -111,7 +111,7 @@ func commandKind(words []string) string {
 	stem := words[0]
 	p, known := lookUp(words[0])
 	mayHaveSubcommands := !known || p != program{}
-	if mayHaveSubcommands && len(words) > 1 && subcommand.MatchString(words[1]) {
+	if mayHaveSubcommands && len(words) > 1 && subcommand().MatchString(words[1]) {
 		stem += " " + words[1]
 	}
 	return shown(rule.Call{Input: stem}).Input

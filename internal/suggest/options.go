@@ -3,11 +3,11 @@ package suggest
 import (
 	"cmp"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // Obstacle says why no rule is suggested for a call, and what to do about it.
@@ -63,7 +63,7 @@ const (
 )
 
 // sourcesScript matches a line that first sets up its shell, as for a virtual environment.
-var sourcesScript = regexp.MustCompile(`(^|&& |; )(source|\.) `)
+var sourcesScript = lazyregexp.New(`(^|&& |; )(source|\.) `)
 
 // needs returns what keeps a call from running under a set of rules, given its verdict there.
 func (s *Suggester) needs(set *rule.Set, c RecordedCall, v rule.Verdict, d detail) (needs []need) {
@@ -77,7 +77,7 @@ func (s *Suggester) needs(set *rule.Set, c RecordedCall, v rule.Verdict, d detai
 	}
 	if tool, _ := rule.LookupTool(c.Tool); len(needs) == 0 && tool.Subject == rule.CommandSubject {
 		obstacle := s.obstacleIn(v)
-		if v.Reason == rule.NeedsExactRule && sourcesScript.MatchString(c.Input) {
+		if v.Reason == rule.NeedsExactRule && sourcesScript().MatchString(c.Input) {
 			obstacle.Instead = "set the script's variables under settings.env, " +
 				"or have the agent name the program by its path, as in .venv/bin/pytest"
 		}

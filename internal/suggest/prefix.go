@@ -32,11 +32,11 @@ func prefixOf(words []string) (prefix, bool) {
 	variables := len(words) - len(withoutVariables(words))
 	p, ok := programPrefix(words[variables:], maxRunners)
 	p = p.after(words[:variables])
-	return p, ok && !slices.ContainsFunc(p.words, func(word string) bool { return !plainWord.MatchString(word) })
+	return p, ok && !slices.ContainsFunc(p.words, func(word string) bool { return !plainWord().MatchString(word) })
 }
 
 func withoutVariables(words []string) []string {
-	for len(words) > 0 && assignment.MatchString(words[0]) {
+	for len(words) > 0 && assignment().MatchString(words[0]) {
 		words = words[1:]
 	}
 	return words
@@ -116,8 +116,8 @@ func (p program) match(start string, words []string) (end int, core []string, ok
 		}
 		switch word := words[end]; {
 		case want == "TASK" && isHarmlessTask(word):
-		case want == "NAME" && plainName.MatchString(word) && !isRisky(word):
-		case want == "KINDS" && resourceKinds.MatchString(word) && !mentions(word, secretWords):
+		case want == "NAME" && plainName().MatchString(word) && !isRisky(word):
+		case want == "KINDS" && resourceKinds().MatchString(word) && !mentions(word, secretWords):
 		case want != word || want == "TASK":
 			return 0, nil, false
 		}

@@ -2,10 +2,11 @@ package suggest
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // This file holds what a word means to most programs. For a program that fleet does not know, a word can only
@@ -37,7 +38,7 @@ var (
 	privileged = strings.Fields("doas pkexec ssh sshpass su sudo")
 
 	// destructiveForms throw work away without a destructive verb to show it.
-	destructiveForms = regexp.MustCompile(`^(rm( \S+)* (-[a-zA-Z]*[rR]|--recursive)|dd |` +
+	destructiveForms = lazyregexp.New(`^(rm( \S+)* (-[a-zA-Z]*[rR]|--recursive)|dd |` +
 		`git( \S+)* (clean|restore|filter-branch|stash clear|reflog expire)( |$)|` +
 		`git( \S+)* (checkout|switch)( \S+)* (--|\.|-f|-B|-C|--ours|--theirs|--discard-changes)( |$)|` +
 		`git( \S+)* (branch|tag|push|update-ref)( \S+)* (-[a-z]*[dDfM][a-z]*|--mirror|[+:]\S+)( |$)|` +
@@ -48,34 +49,34 @@ var (
 		`(docker|podman|docker-compose)( \S+)* (rmi?|down( \S+)* (-v|--volumes))( |$)|` +
 		`(aws|gsutil|gcloud)( \S+)* r[mb] )`)
 	// plainPush only adds commits to the current branch's remote, which is how most coding agents hand in work.
-	plainPush = regexp.MustCompile(`^git push(( -u)? origin HEAD)?$`)
+	plainPush = lazyregexp.New(`^git push(( -u)? origin HEAD)?$`)
 	// secretForms print credentials without a secret word to show it.
-	secretForms = regexp.MustCompile(`^(env|printenv|set|export -p)$|` +
+	secretForms = lazyregexp.New(`^(env|printenv|set|export -p)$|` +
 		`^(kubectl|oc) .*config view.* --(raw|flatten)|` +
 		` --(with-decryption|show-token)( |$)|` +
 		`^(terraform|tofu)( \S+)* (output|state pull)( |$)`)
 	// privilegedForms run a command in a cluster, or in a container that can reach the whole host.
-	privilegedForms = regexp.MustCompile(`^(kubectl|oc)( \S+)* (debug|exec|rsh|run)( |$)|` +
+	privilegedForms = lazyregexp.New(`^(kubectl|oc)( \S+)* (debug|exec|rsh|run)( |$)|` +
 		`^(docker|podman) .*(--privileged|--pid[= ]host|docker\.sock|(-v|--volume)[= ]?(/|/etc|/home|/root|~):)`)
 
-	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	plainWord = lazyregexp.New(`^[\w@%+=:,./-]+$`)
 	// plainName is a word that could be a subcommand.
-	plainName  = regexp.MustCompile(`^[a-zA-Z:@][\w:@/.-]*$`)
-	subcommand = regexp.MustCompile(`^[a-z][a-z0-9:_-]*$`)
+	plainName  = lazyregexp.New(`^[a-zA-Z:@][\w:@/.-]*$`)
+	subcommand = lazyregexp.New(`^[a-z][a-z0-9:_-]*$`)
 	// resourceKinds names kinds and no object, since "get pod/a" could go on with "secret/b".
-	resourceKinds = regexp.MustCompile(`^[a-z][a-z0-9.,]*$`)
-	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	resourceKinds = lazyregexp.New(`^[a-z][a-z0-9.,]*$`)
+	assignment    = lazyregexp.New(`^[A-Za-z_]\w*=`)
 	// injectingVariable changes which code a command runs.
-	injectingVariable = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|SHELL|IFS|LD_\w+|DYLD_\w+|PERL5OPT|RUBYOPT)=` +
+	injectingVariable = lazyregexp.New(`^(PATH|ENV|BASH_ENV|SHELL|IFS|LD_\w+|DYLD_\w+|PERL5OPT|RUBYOPT)=` +
 		`|^GIT_(SSH|EXEC|CONFIG|EXTERNAL|ASKPASS|PROXY)\w*=|^\w*_WRAPPER=` +
 		`|^NODE_OPTIONS=.*(-r|--import|--loader)|^GOFLAGS=.*exec`)
-	wordBreak = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
+	wordBreak = lazyregexp.New(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 )
 
 // mentions reports whether a piece of name is in one of the lists. The pieces of
 // db:dropAll are db, drop and all.
 func mentions(name string, lists ...[]string) bool {
-	return slices.ContainsFunc(wordBreak.FindAllString(name, -1), func(piece string) bool {
+	return slices.ContainsFunc(wordBreak().FindAllString(name, -1), func(piece string) bool {
 		word := strings.ToLower(piece)
 		return slices.ContainsFunc(lists, func(list []string) bool { return slices.Contains(list, word) })
 	})
@@ -88,7 +89,7 @@ func isRisky(name string) bool {
 // subcommandMentions is [mentions] for each argument that could be a subcommand or a task.
 func subcommandMentions(words, list []string) bool {
 	return slices.ContainsFunc(words[1:], func(word string) bool {
-		return subcommand.MatchString(word) && mentions(word, list)
+		return subcommand().MatchString(word) && mentions(word, list)
 	})
 }
 
@@ -99,23 +100,23 @@ func commandText(words []string) string {
 
 // printsSecret reports whether a command says that it handles credentials.
 func printsSecret(words []string) bool {
-	return subcommandMentions(words, secretWords) || secretForms.MatchString(commandText(words))
+	return subcommandMentions(words, secretWords) || secretForms().MatchString(commandText(words))
 }
 
 // isHarmlessTask reports whether a task's name says that it only checks or builds, as test:unit and compileJava do.
 func isHarmlessTask(name string) bool {
-	isTaskName := plainName.MatchString(name) && !strings.ContainsAny(name, "./")
+	isTaskName := plainName().MatchString(name) && !strings.ContainsAny(name, "./")
 	return isTaskName && mentions(name, harmlessVerbs) && !isRisky(name)
 }
 
 // isDestructive reports whether a command says that it deletes, overwrites or publishes.
 func isDestructive(words []string) bool {
-	if plainPush.MatchString(commandText(words)) {
+	if plainPush().MatchString(commandText(words)) {
 		return false
 	}
 	if mentions(path.Base(words[0]), destructiveVerbs, destructiveSubcommands) ||
 		subcommandMentions(words, destructiveSubcommands) ||
-		destructiveForms.MatchString(commandText(words)) {
+		destructiveForms().MatchString(commandText(words)) {
 		return true
 	}
 	return slices.ContainsFunc(words[1:], func(word string) bool {
