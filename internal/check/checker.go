@@ -139,7 +139,7 @@ func (rc *roleChecker) hostLayers() claude.Layers { return rc.reader.Layers(rc.r
 func (rc *roleChecker) run(layers claude.Layers, families []family) roleResult {
 	rc.layers = layers
 	for _, layer := range rc.layers {
-		rc.files = append(rc.files, scanOnce(rc.checker, layer))
+		rc.files = append(rc.files, scanOnce(rc, layer))
 	}
 	for _, check := range families {
 		check(rc)

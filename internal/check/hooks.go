@@ -7,6 +7,8 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
+	"fleet/internal/hook"
+	"fleet/internal/hook/hookcmd"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/state"
@@ -29,11 +31,11 @@ func hookCause(event string, pos diag.Pos) Cause {
 		hint("remove it, and list what it allowed under allow in the manifest")
 }
 
-func otherHooksOf(l *claude.Layer, program string) []otherHook {
+func otherHooksOf(l *claude.Layer, wanted hookcmd.Hook) []otherHook {
 	var hooks []otherHook
 	for _, event := range claude.DecidingEvents {
 		for _, h := range l.Handlers(event) {
-			if !h.Async() && !isFleets(h, l.Scope, program) {
+			if !h.Async() && !isFleets(h, l.Scope, wanted) {
 				hooks = append(hooks, otherHook{Cause: hookCause(event, h.Node.Pos()), handler: h.Policy()})
 			}
 		}
@@ -43,11 +45,12 @@ func otherHooksOf(l *claude.Layer, program string) []otherHook {
 
 // isFleets reports whether a handler is fleet's. In the role's own file the program's name is enough, since a sync
 // would put a wrong line right. Anywhere else it must be fleet's exact line.
-func isFleets(h claude.Handler, in claude.Scope, program string) bool {
-	if in == claude.ProjectScope {
-		return h.IsFleets(program)
+func isFleets(h claude.Handler, in claude.Scope, wanted hookcmd.Hook) bool {
+	if in != claude.ProjectScope {
+		return h.Runs(wanted.Program)
 	}
-	return h.Runs(program)
+	// The line that a sync wrote needs no parsing.
+	return h.Command() == wanted.Line(hook.Event(h.Event)) || h.IsFleets(wanted.Program)
 }
 
 // checkOtherHooks finds the handlers in settings files that can allow a call.

@@ -10,6 +10,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
+	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/system/unixuser"
 )
@@ -26,13 +27,13 @@ type settingsFile struct {
 }
 
 // scanOnce scans a file that many roles load only for the first of them.
-func scanOnce(c *checker, layer *claude.Layer) *settingsFile {
+func scanOnce(rc *roleChecker, layer *claude.Layer) *settingsFile {
 	scan := func(layer *claude.Layer) *settingsFile {
 		file := &settingsFile{
 			Layer:       layer,
 			faults:      faultsOf(layer),
 			ruleDialogs: ruleDialogsOf(layer),
-			otherHooks:  otherHooksOf(layer, c.options.Hook),
+			otherHooks:  otherHooksOf(layer, plan.HookOf(rc.role, rc.options)),
 		}
 		if layer.Scope != claude.ProjectScope {
 			file.grants = grantsOf(layer)
@@ -42,7 +43,7 @@ func scanOnce(c *checker, layer *claude.Layer) *settingsFile {
 	if layer.Scope == claude.ProjectScope {
 		return scan(layer)
 	}
-	return c.sharedFiles.Get(layer, scan)
+	return rc.sharedFiles.Get(layer, scan)
 }
 
 // ownFile returns the file that fleet writes for the role, or nil if it is missing.

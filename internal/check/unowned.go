@@ -8,6 +8,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/confine"
 	"fleet/internal/diag"
+	"fleet/internal/plan"
 	"fleet/internal/policy"
 )
 
@@ -50,11 +51,15 @@ func checkUnownedKeys(rc *roleChecker) {
 			report(n.Pos(), "env."+name+" can run a program or redirect the agent")
 		}
 	}
+	wanted := plan.HookOf(rc.role, rc.options)
 	for event := range own.Get("hooks").Members() {
 		for _, h := range own.Handlers(event) {
 			// The hooks that can allow a call have findings of their own.
 			decides := slices.Contains(claude.DecidingEvents, event) && !h.Async()
-			if !decides && !h.IsFleets(rc.options.Hook) && !slices.ContainsFunc(rc.role.Handlers, h.Policy().Equal) {
+			if decides || isFleets(h, claude.ProjectScope, wanted) {
+				continue
+			}
+			if !slices.ContainsFunc(rc.role.Handlers, h.Policy().Equal) {
 				report(h.Node.Pos(), "a "+event+" hook runs a program")
 			}
 		}
