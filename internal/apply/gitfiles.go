@@ -40,6 +40,8 @@ func (run Run) prepareGitFiles(ctx context.Context) {
 type gitAnswers struct {
 	configs     parallel.Memo[claude.User, answer[git.UserConfig]]
 	protections parallel.Memo[checkout, answer[git.Protections]]
+	roots       git.Roots
+	realPaths   realpath.Cache
 }
 
 // answer is what one call of git gave.
@@ -71,15 +73,16 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers *gitAnsw
 	if err != nil {
 		return err
 	}
-	launch := confine.Workspace{Dir: realpath.Of(r.Dir), Home: user.Home}
-	protections, err := answers.protectionsIn(ctx, checkout{user: user, root: git.Root(launch.Dir)}, gitUser)
+	launch := confine.Workspace{Dir: answers.realPaths.Of(r.Dir), Home: user.Home}
+	protections, err := answers.protectionsIn(ctx, checkout{user: user, root: answers.roots.Of(launch.Dir)}, gitUser)
 	if err == nil {
 		config.Ignores, err = launch.KeepGitProtections(r.After.Policy, *r.After.Site, config, protections)
 	}
 	if err != nil {
 		warnings.Add(diag.Pos{}, "in a plain start of %s, %w", r.Role, err).Hintf("%s", diag.HintOf(err))
 	}
-	return run.Store.WriteGitFiles(r.Role, r.Owner, r.After.Site.GitFiles(r.After.Policy, launch, config, nil))
+	files := r.After.Site.GitFiles(r.After.Policy, launch, config, nil, &answers.roots)
+	return run.Store.WriteGitFiles(r.Role, r.Owner, files)
 }
 
 func (a *gitAnswers) configOf(ctx context.Context, user claude.User, gitUser git.User) (git.UserConfig, error) {

@@ -20,7 +20,11 @@ func ImportedFiles(dir string) []string {
 	for len(queue) > 0 {
 		file := queue[0]
 		queue = queue[1:]
-		if _, err := os.Readlink(file); err == nil {
+		info, err := os.Lstat(file)
+		if err != nil {
+			continue
+		}
+		if info.Mode()&fs.ModeSymlink != 0 {
 			file = realpath.Of(file)
 			found = append(found, file)
 		}

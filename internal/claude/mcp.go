@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -39,6 +40,9 @@ func (r *Reader) MCPFiles(dir string) []MCPFile {
 }
 
 func readMCPFile(path string) MCPFile {
+	if _, err := os.Stat(path); Absent(err) {
+		return MCPFile{Path: path}
+	}
 	doc, err := readDoc(path)
 	file := MCPFile{Path: path, Err: err}
 	if err != nil {

@@ -43,18 +43,22 @@ type GitFiles struct {
 }
 
 // GitFiles returns the git files for a launch. Git is also told to ignore the hidden files, which it could not add.
-func (s Site) GitFiles(p policy.Policy, launch Workspace, user git.UserConfig, hidden []string) GitFiles {
+func (s Site) GitFiles(
+	p policy.Policy, launch Workspace, user git.UserConfig, hidden []string, roots *git.Roots,
+) GitFiles {
 	var patterns []string
-	var roots parallel.Memo[string, string]
 	var files realFiles
-	for _, path := range slices.Concat(slices.DeleteFunc(s.PlaceholderPaths(p, launch), files.has), hidden) {
-		if root := roots.Get(filepath.Dir(path), git.Root); root != "" {
+	placeholders := s.PlaceholderPaths(p, launch)
+	for i, path := range slices.Concat(placeholders, hidden) {
+		dir := filepath.Dir(path)
+		isHidden := i >= len(placeholders)
+		if root := roots.Of(dir); root != "" && (isHidden || !files.has(dir, filepath.Base(path))) {
 			patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
 		}
 	}
 	// The placeholders also stand at the top of a worktree that the agent enters, or of a repository that it makes.
 	for _, name := range Placeholders {
-		if !files.has(launch.Path(name)) {
+		if !files.has(launch.Dir, name) {
 			patterns = append(patterns, git.IgnorePattern(name))
 		}
 	}
@@ -84,12 +88,11 @@ type realFiles struct {
 
 // has reports whether somebody's work stands at the path of a placeholder, so that git must not ignore it.
 // The sandbox puts further placeholders inside .claude, so that folder never counts.
-func (r *realFiles) has(path string) bool {
-	entries := r.folders.Get(filepath.Dir(path), func(dir string) []os.DirEntry {
+func (r *realFiles) has(dir, name string) bool {
+	entries := r.folders.Get(dir, func(dir string) []os.DirEntry {
 		entries, _ := os.ReadDir(dir) // A folder that cannot be listed holds nothing that git could add.
 		return entries
 	})
-	name := filepath.Base(path)
 	i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == name })
 	if i < 0 || name == ".claude" {
 		return false

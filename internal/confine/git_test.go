@@ -90,7 +90,7 @@ func TestTheCopyOfGitsConfigurationHasNoCredentials(t *testing.T) {
 		},
 	}
 	site := siteOf(workspace.Dir)
-	files := site.GitFiles(confinedPolicy, workspace, user, []string{top + "/clone/key"})
+	files := site.GitFiles(confinedPolicy, workspace, user, []string{top + "/clone/key"}, &git.Roots{})
 	if !strings.Contains(files.Config, "Tester") || strings.Contains(files.Config, "dummy") {
 		t.Errorf("the copy is:\n%s", files.Config)
 	}
@@ -100,7 +100,7 @@ func TestTheCopyOfGitsConfigurationHasNoCredentials(t *testing.T) {
 		t.Errorf("the ignores are %q", ignores)
 	}
 
-	denied := site.GitFiles(confinedDenying("Read(~/.gitconfig)"), workspace, user, nil).Config
+	denied := site.GitFiles(confinedDenying("Read(~/.gitconfig)"), workspace, user, nil, &git.Roots{}).Config
 	if strings.Contains(denied, "Tester") || !strings.Contains(denied, top+"/home/hooks") {
 		t.Errorf("the copy of a denied file is:\n%s", denied)
 	}

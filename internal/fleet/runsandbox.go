@@ -73,7 +73,7 @@ func (r *Run) buildSandbox(ctx context.Context, site confine.Site, workspace con
 		return confine.Block{}, diag.Errorf("%w, so %s was not started", err, r.Role.Name).Hintf("%s", diag.HintOf(err))
 	}
 
-	gitFiles := site.GitFiles(r.Policy, workspace, user, secrets)
+	gitFiles := site.GitFiles(r.Policy, workspace, user, secrets, &git.Roots{})
 	site, err = r.fleet.State().WriteGitFilesOfRun(r.Role.Name, site, gitFiles)
 	if err != nil {
 		return confine.Block{}, diag.Errorf("cannot write git's files, so %s was not started: %w", r.Role.Name, err).

@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"fleet/internal/confine"
 	"fleet/internal/system/safefile"
@@ -21,9 +23,6 @@ func (d Dir) GitFolder() string { return d.path(gitFolderName) }
 // WriteGitFiles writes the git files for a plain start of the role, unless they are up to date.
 // Only the role's user can read them. A nil owner means the user who runs fleet.
 func (s *Store) WriteGitFiles(role string, owner *unixuser.Owner, files confine.GitFiles) error {
-	if err := safefile.MakeDir(s.GitFolder(), 0o755, nil); err != nil {
-		return err
-	}
 	return writeGitFiles(s.GitFolder(), role, owner, files)
 }
 
@@ -54,21 +53,32 @@ func writeGitFiles(folder, name string, owner *unixuser.Owner, files confine.Git
 
 // writeIfChanged writes the file unless it already has the text, the mode and the owner.
 func writeIfChanged(path, text string, want safefile.Fresh) error {
-	place := safefile.Place{Dir: filepath.Dir(path), Name: filepath.Base(path)}
-	found, err := place.Read(len(text))
-	if err == nil && found.Exists && string(found.Data) == text && hasAccess(path, want) {
+	if isUpToDate(path, text, want) {
 		return nil
 	}
-	return place.WriteAs([]byte(text), want)
+	folder := filepath.Dir(path)
+	if err := safefile.MakeDir(folder, 0o755, nil); err != nil {
+		return err
+	}
+	return safefile.Place{Dir: folder, Name: filepath.Base(path)}.WriteAs([]byte(text), want)
 }
 
-func hasAccess(path string, want safefile.Fresh) bool {
-	info, err := os.Lstat(path)
-	if err != nil || info.Mode().Perm() != want.Mode {
+func isUpToDate(path, text string, want safefile.Fresh) bool {
+	// O_NONBLOCK keeps a FIFO from holding the open.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
 		return false
 	}
-	if want.Owner == nil {
-		return unixuser.OwnerOf(info).UID == os.Geteuid()
+	defer file.Close()
+	owner := os.Geteuid()
+	if want.Owner != nil {
+		owner = want.Owner.UID
 	}
-	return unixuser.OwnerOf(info).UID == want.Owner.UID
+	info, err := file.Stat()
+	if err != nil || info.Mode() != want.Mode || unixuser.OwnerOf(info).UID != owner {
+		return false
+	}
+	data := make([]byte, len(text))
+	_, err = io.ReadFull(file, data)
+	return err == nil && info.Size() == int64(len(text)) && string(data) == text
 }
