@@ -31,6 +31,9 @@ linters:
         - (io.Closer).Close
         - (io.ReadCloser).Close
         - (net.Listener).Close
+        - (net.Conn).Close
+        - (*net.conn).Close
+        - syscall.Close
         # The command line checks its output once, when it flushes.
         - fmt.Fprint
         - fmt.Fprintf

@@ -50,21 +50,27 @@ func (t templates) requireValuesStayText() error {
 	for i, arg := range t.args {
 		start := arg.fixedStart()
 		if !arg.isFixed() && strings.HasPrefix(start, "-") && !strings.Contains(start, "=") {
-			return &TemplateError{Arg: i, Message: "a value could change the name of this option",
-				Hint: "write --option={{.Params.NAME}}, or give the value as an argument of its own"}
+			return &TemplateError{
+				Arg: i, Message: "a value could change the name of this option",
+				Hint: "write --option={{.Params.NAME}}, or give the value as an argument of its own",
+			}
 		}
 	}
 	runs := codeOf(t.fixedStarts())
 	for i, arg := range t.args[:runs.end] {
 		if !arg.isFixed() {
-			return &TemplateError{Arg: i, Message: "a value here could choose the program, or be run as code",
+			return &TemplateError{
+				Arg: i, Message: "a value here could choose the program, or be run as code",
 				Hint: `name a fixed program or script, and pass the value after it, as in ` +
-					`[sh, -c, 'echo "$1"', sh, "{{.Params.NAME}}"]`}
+					`[sh, -c, 'echo "$1"', sh, "{{.Params.NAME}}"]`,
+			}
 		}
 	}
 	if runs.isInput && !t.stdin.isFixed() {
-		return &TemplateError{Arg: StdinIndex, Message: "the program would run its input as code",
-			Hint: "name a script in the command"}
+		return &TemplateError{
+			Arg: StdinIndex, Message: "the program would run its input as code",
+			Hint: "name a script in the command",
+		}
 	}
 	return nil
 }

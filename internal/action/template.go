@@ -166,12 +166,16 @@ func parseWithParams(index int, text string, params []policy.Param) (template, e
 	}
 	for _, p := range pieces {
 		if p.source == fromParams && !hasParam(params, p.name) {
-			return nil, &TemplateError{Arg: index, Message: "the action has no parameter " + p.name,
-				Hint: "add it under params, or correct the name"}
+			return nil, &TemplateError{
+				Arg: index, Message: "the action has no parameter " + p.name,
+				Hint: "add it under params, or correct the name",
+			}
 		}
 		if index != StdinIndex && strings.ContainsRune(p.text, 0) {
-			return nil, &TemplateError{Arg: index, Message: "an argument cannot hold a NUL character",
-				Hint: "remove it"}
+			return nil, &TemplateError{
+				Arg: index, Message: "an argument cannot hold a NUL character",
+				Hint: "remove it",
+			}
 		}
 	}
 	return pieces, nil

@@ -128,6 +128,15 @@ func (l layout) open(home, roleDir string) (Filesystem, Tools) {
 	return block.Filesystem, tools
 }
 
+// hiddenPaths joins the paths of the programs, each from the home.
+func hiddenPaths(programs []HiddenProgram, home string) string {
+	paths := ""
+	for _, program := range programs {
+		paths += strings.TrimPrefix(program.Path, home+"/")
+	}
+	return paths
+}
+
 func TestAToolchainOpensItsInstallationAndNothingBesideIt(t *testing.T) {
 	for name, l := range layouts {
 		t.Run(name, func(t *testing.T) {
@@ -143,11 +152,7 @@ func TestAToolchainOpensItsInstallationAndNothingBesideIt(t *testing.T) {
 					t.Errorf("%s is shown: %+v", path, files)
 				}
 			}
-			reported := ""
-			for _, program := range tools.Hidden {
-				reported += strings.TrimPrefix(program.Path, home+"/")
-			}
-			if reported != l.stillHidden {
+			if reported := hiddenPaths(tools.Hidden, home); reported != l.stillHidden {
 				t.Errorf("reported %q, want %q", reported, l.stillHidden)
 			}
 		})

@@ -43,7 +43,7 @@ func jsonSpellings(value string) []string {
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(escapesHTML)
-		if encoder.Encode(value) != nil {
+		if err := encoder.Encode(value); err != nil {
 			continue
 		}
 		inner := strings.TrimSuffix(strings.TrimPrefix(text.String(), `"`), "\"\n")

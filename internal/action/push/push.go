@@ -41,14 +41,19 @@ func (p *Pusher) Push(ctx context.Context, branch string) (action.Result, error)
 	if refusal, ok := errors.AsType[*action.Refusal](err); ok && ctx.Err() == nil {
 		return action.Result{}, action.Refusef("%s", p.Host.Secrets.Mask(refusal.Error()))
 	}
-	switch {
-	case err == nil:
-		return action.Result{Text: p.Host.Secrets.Mask(text), OK: true}, nil
-	case ctx.Err() != nil:
-		const cutShort = "The push timed out or was cancelled, and may or may not have arrived. It is safe to repeat."
-		return action.Result{Text: cutShort}, nil
+	if err != nil {
+		return p.failure(ctx, err), nil
 	}
-	return action.Result{Text: p.Host.Secrets.Mask("The push failed: " + err.Error())}, nil
+	return action.Result{Text: p.Host.Secrets.Mask(text), OK: true}, nil
+}
+
+// failure tells the agent why a push that was not refused did not succeed.
+func (p *Pusher) failure(ctx context.Context, err error) action.Result {
+	if ctx.Err() != nil {
+		const cutShort = "The push timed out or was cancelled, and may or may not have arrived. It is safe to repeat."
+		return action.Result{Text: cutShort}
+	}
+	return action.Result{Text: p.Host.Secrets.Mask("The push failed: " + err.Error())}
 }
 
 func (p *Pusher) push(ctx context.Context, branch string) (string, error) {

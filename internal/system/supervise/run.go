@@ -45,8 +45,9 @@ func Run(ctx context.Context, program Program, stdin io.Reader, stdout, stderr i
 	ended, err := awaitProgram(ctx, line, program)
 	_ = keeper.Wait() // The report, or else the state, says how it ended.
 	if err != nil {
+		// The keeper was killed, and the program with it.
 		status, _ := keeper.ProcessState.Sys().(syscall.WaitStatus)
-		return status, nil //nolint:nilerr // The keeper was killed, and the program with it.
+		return status, nil
 	}
 	if ended.StartError != 0 {
 		return 0, ended.StartError

@@ -49,14 +49,18 @@ func (s *site) runOnce(dir, script string) (printed, warnings string) {
 // gitLayouts says how to make each layout from the repository at $ORIGIN, and where in it the role starts.
 var gitLayouts = []struct{ name, script, dir string }{
 	{"clone", `git clone -q $ORIGIN repo`, "repo"},
-	{"subfolder", `git clone -q $ORIGIN repo && echo dummy-secret >repo/.env && echo .env >repo/.git/info/exclude`,
-		"repo/app"},
+	{
+		"subfolder", `git clone -q $ORIGIN repo && echo dummy-secret >repo/.env && echo .env >repo/.git/info/exclude`,
+		"repo/app",
+	},
 	{"worktree", `git clone -q $ORIGIN repo && git -C repo worktree add -q ../task
 		git -C repo worktree add -q ../other`, "task"},
 	{"bare", `git clone -q --bare $ORIGIN repo.git && git -C repo.git worktree add -q task
 		git -C repo.git worktree add -q other && echo dummy-secret >repo.git/other/work`, "repo.git/task"},
-	{"submodule", `git init -q outer && git -C outer -c protocol.file.allow=always submodule -q add $ORIGIN lib/sub`,
-		"outer/lib/sub"},
+	{
+		"submodule", `git init -q outer && git -C outer -c protocol.file.allow=always submodule -q add $ORIGIN lib/sub`,
+		"outer/lib/sub",
+	},
 }
 
 const workWithGit = `echo "status=$(git status --porcelain 2>&1)."

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -17,12 +18,17 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
+// portOf returns the port of a TCP listener.
+func portOf(listener net.Listener) int {
+	return int(netip.MustParseAddrPort(listener.Addr().String()).Port())
+}
+
 // serveText starts an HTTP server on loopback that answers with text, and returns its port.
 func serveText(t *testing.T, text string) int {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }))
 	t.Cleanup(server.Close)
-	return server.Listener.Addr().(*net.TCPAddr).Port
+	return portOf(server.Listener)
 }
 
 // serveGreeting starts a server on loopback that speaks first, as some databases do, and returns its port.
@@ -43,7 +49,7 @@ func serveGreeting(t *testing.T, greeting string) int {
 			conn.Close()
 		}
 	}()
-	return listener.Addr().(*net.TCPAddr).Port
+	return portOf(listener)
 }
 
 // ownServer is a test that starts a server for itself, on a port that no manifest lists.

@@ -45,8 +45,8 @@ func (r scriptedRun) failures() (failed []bool) {
 }
 
 // plain returns the command for a headless start without fleet.
-func (s *site) plain(dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(s.Context(), s.build.Path, append(args, "-p", "Work.")...)
+func (s *site) plain(dir string) *exec.Cmd {
+	cmd := exec.CommandContext(s.Context(), s.build.Path, "-p", "Work.")
 	cmd.Dir = dir
 	return cmd
 }
