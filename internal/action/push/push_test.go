@@ -57,7 +57,7 @@ func TestOrdinaryWorkIsPushed(t *testing.T) {
 			w := newWorld(t)
 			w.run(c.script)
 			w.launchIn(c.dir)
-			w.requirePushed("agent/x", w.runIn(c.dir, "git rev-parse HEAD"))
+			w.requirePushed(w.runIn(c.dir, "git rev-parse HEAD"))
 			w.runIn("served/shop.git", "git fsck --strict")
 			w.requireCleanStore()
 		})
@@ -72,9 +72,9 @@ func TestAnAgentMendsARefusedPushAndGoesOn(t *testing.T) {
 			w.run("commit a $TOKEN")
 			w.requireRefused("agent/x", "Rewrite the commits")
 			first := w.run("git reset -q --hard HEAD~; commit a; git rev-parse HEAD")
-			w.requirePushed("agent/x", first)
-			w.requirePushed("agent/x", first)
-			w.requirePushed("agent/x", w.run(baseChangesWorkflow+"git merge -q -m m origin/main; git rev-parse HEAD"))
+			w.requirePushed(first)
+			w.requirePushed(first)
+			w.requirePushed(w.run(baseChangesWorkflow+"git merge -q -m m origin/main; git rev-parse HEAD"))
 		})
 	}
 }
@@ -97,7 +97,7 @@ func TestNothingOfTheCheckoutOrOfTheUserRuns(t *testing.T) {
 		cp .git/config ../home/.gitconfig`)
 	w.pusher.Host.Environ = append(w.pusher.Host.Environ,
 		"PATH="+w.path("clone/bin")+":"+os.Getenv("PATH"), "HOME="+w.path("home"), "GIT_DIR="+w.path("clone/.git"))
-	w.requirePushed("agent/x", head)
+	w.requirePushed(head)
 	w.run(`test ! -e ../fired; test -z "$(git -C "$REMOTE" tag)"`)
 	// A plain push shows that the canary works.
 	w.run(`git push -q origin @:refs/heads/control || true; test -e ../fired`)
@@ -151,9 +151,9 @@ func TestParallelPushesShareOneCopy(t *testing.T) {
 func TestAPushClearsUpAfterOneThatWasKilled(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.requirePushed("agent/x", w.run("commit a; git rev-parse HEAD"))
+	w.requirePushed(w.run("commit a; git rev-parse HEAD"))
 	w.runIn("store", "cd *.git; touch refs/heads/main.lock config.lock; mkdir quarantine/1")
-	w.requirePushed("agent/x", w.run(baseChangesWorkflow+"git rev-parse HEAD"))
+	w.requirePushed(w.run(baseChangesWorkflow+"git rev-parse HEAD"))
 	w.requireCleanStore()
 }
 
@@ -213,7 +213,7 @@ func TestALocalRemoteWorksUnlessTheRoleCanWriteIt(t *testing.T) {
 	w.pusher.Action.Token = ""
 	for _, scheme := range []string{"", "file://"} {
 		w.pusher.Action.URL = scheme + w.path("served/shop.git")
-		w.requirePushed("agent/x", w.run("commit a; git rev-parse HEAD"))
+		w.requirePushed(w.run("commit a; git rev-parse HEAD"))
 		w.pusher.Action.URL = scheme + w.path("clone/remote.git")
 		if err := w.pusher.RequireUsable(); !errors.Is(err, action.ErrWritable) {
 			t.Errorf("got %v for a remote in the checkout", err)

@@ -114,7 +114,7 @@ func TestAPushOverSSHUsesTheUsersKey(t *testing.T) {
 
 	w.requireFailed("Host key verification failed")
 	write("known_hosts", knownhosts.Line([]string{address}, host.PublicKey())+"\n")
-	w.requirePushed("agent/x", head)
+	w.requirePushed(head)
 
 	w.pusher.Host.CanWrite = func(path string) bool { return path == w.path("home/.ssh") }
 	if err := w.pusher.RequireUsable(); !errors.Is(err, action.ErrWritable) {

@@ -166,9 +166,10 @@ func (w *world) remoteState() string {
 	return state.String()
 }
 
-// requirePushed pushes, and requires that the remote then has the commit on that branch.
-func (w *world) requirePushed(branch, commit string) {
+// requirePushed pushes to agent/x, and requires that the remote then has the commit on that branch.
+func (w *world) requirePushed(commit string) {
 	w.t.Helper()
+	const branch = "agent/x"
 	result, err := w.pusher.Push(w.t.Context(), branch)
 	if err != nil || !result.OK || !strings.Contains(result.Text, commit) {
 		w.t.Fatalf("got %+v, %v; want a push of %s", result, err, commit)

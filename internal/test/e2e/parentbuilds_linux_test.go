@@ -105,7 +105,8 @@ func TestAnInteractiveRunIsInterruptedSuspendedAndEndedUnderTmux(t *testing.T) {
 	probetest.Need(t, "tmux")
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newLockedSite(t, build, busyRole)
-		env := append(s.command().Env, probetest.StartModel(t, s.busyCall()).Environment(s.home, s.tmp)...)
+		env := s.command().Env
+		env = append(env, probetest.StartModel(t, s.busyCall()).Environment(s.home, s.tmp)...)
 		probetest.Onboard(t, s.home+"/.claude.json", "dummy")
 		socket := probetest.ShortDir(t) + "/tmux"
 		tmux := func(args ...string) string {
