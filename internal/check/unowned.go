@@ -1,7 +1,6 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,10 +9,11 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/plan"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // steeringVariable matches the variables that make a shell or a build run a program, or send the agent elsewhere.
-var steeringVariable = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
+var steeringVariable = lazyregexp.New(`(?i)^(` + strings.Join([]string{
 	`BASH_ENV|ENV|PATH|SHELL|ZDOTDIR|PROMPT_COMMAND`,
 	`NODE_OPTIONS|NODE_EXTRA_CA_CERTS|PYTHON(PATH|STARTUP)|(LD|DYLD)_\w+`,
 	`GIT_(SSH\w*|EXEC_PATH|EXTERNAL_DIFF)`,
@@ -47,7 +47,7 @@ func checkUnownedKeys(rc *roleChecker) {
 		if name == confine.EnvFileVar && n.Text() == confine.NetworkScriptPath(rc.options.StateDir) {
 			continue
 		}
-		if steeringVariable.MatchString(name) && unowned([]string{"env", name}) {
+		if steeringVariable().MatchString(name) && unowned([]string{"env", name}) {
 			report(n.Pos(), "env."+name+" can run a program or redirect the agent")
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,20 +11,21 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 var (
 	// reachingKey matches the settings that name a program or an address.
-	reachingKey = regexp.MustCompile(
+	reachingKey = lazyregexp.New(
 		`^(hooks|enabledPlugins|extraKnownMarketplaces|managedMcpServers)$|Url$|` + helperKey.String())
 
 	// steeringVar matches the variables that can decide what a build starts,
 	// where it connects, or with what credential.
-	steeringVar = regexp.MustCompile(
+	steeringVar = lazyregexp.New(
 		`(?i)^(ANTHROPIC|CLAUDE|OTEL|NODE|BUN|LD|DYLD|GIT|XDG)_|PROXY|^(PATH|HOME|SHELL|TMPDIR|BASH_ENV|ENV)$`)
 
 	// tuningVar matches those among them that only switch something off, or set a number or a model.
-	tuningVar = regexp.MustCompile(`(?i)_DISABLE_|_(MODEL|MS|TOKENS)$|^NO_PROXY$`)
+	tuningVar = lazyregexp.New(`(?i)_DISABLE_|_(MODEL|MS|TOKENS)$|^NO_PROXY$`)
 )
 
 // managedFlags refuses managed settings that a probe could not hold back. A
@@ -67,12 +67,12 @@ func managedFlags(dir string) ([]string, error) {
 func vetManaged(where string, doc *claude.Layer) error {
 	var found []string
 	for key, value := range doc.Root().Members() {
-		if reachingKey.MatchString(key) && !isEmpty(value.JSON()) {
+		if reachingKey().MatchString(key) && !isEmpty(value.JSON()) {
 			found = append(found, key)
 		}
 	}
 	for name, value := range doc.Env() {
-		steers := steeringVar.MatchString(name) && !tuningVar.MatchString(name)
+		steers := steeringVar().MatchString(name) && !tuningVar().MatchString(name)
 		if steers || strings.Contains(value, "://") {
 			found = append(found, "env."+name)
 		}

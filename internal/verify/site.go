@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"fleet/internal/claude"
 	"fleet/internal/jsonedit"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/settings"
 	"fleet/internal/system/realpath"
 	"fleet/internal/system/safefile"
@@ -112,9 +112,9 @@ func (s *site) restoreHome(ctx context.Context, respelled bool) error {
 	return s.AddSettings(ctx, map[string]map[string][]string{"permissions": lists})
 }
 
-var tilde = regexp.MustCompile(`(^|[\s<>])~(/|\s|$)`)
+var tilde = lazyregexp.New(`(^|[\s<>])~(/|\s|$)`)
 
 // expandTilde spells out the user's home where it starts a word of command.
 func (s *site) expandTilde(command string) string {
-	return tilde.ReplaceAllString(command, "${1}"+strings.ReplaceAll(s.user.Home, "$", "$$")+"${2}")
+	return tilde().ReplaceAllString(command, "${1}"+strings.ReplaceAll(s.user.Home, "$", "$$")+"${2}")
 }

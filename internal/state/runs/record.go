@@ -185,7 +185,7 @@ func (f Folder) recordIDs() ([]string, error) {
 	names, err := f.names(recordsFolder)
 	var ids []string
 	for _, name := range names {
-		if id, found := strings.CutSuffix(name, fileSuffix); found && validID.MatchString(id) {
+		if id, found := strings.CutSuffix(name, fileSuffix); found && validID().MatchString(id) {
 			ids = append(ids, id)
 		}
 	}

@@ -15,13 +15,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/state"
 	"fleet/internal/system/safefile"
 )
@@ -36,7 +36,7 @@ const (
 	maxFiles = 10_000
 )
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var validID = lazyregexp.New(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Start is what is known of a run as it starts.
 type Start struct {
@@ -124,7 +124,7 @@ func (f Folder) liveFiles() ([]liveFile, error) {
 	var files []liveFile
 	for _, name := range names {
 		id, _, found := strings.Cut(name, fileSuffix)
-		if found && validID.MatchString(id) {
+		if found && validID().MatchString(id) {
 			files = append(files, f.readLive(id, name))
 		}
 	}
