@@ -18,9 +18,9 @@ func checkConfinement(rc *roleChecker) {
 		checkUnconfined(rc)
 		return
 	}
-	if workspaceOf(rc).OpensHome() {
+	if workspaceOf(rc).OpensHome() && !rc.role.Retired {
 		const message = "the role's folder holds its user's home, so commands can read and write the whole home"
-		rc.report(cause(SandboxLoose, rc.role.Pos, message).hint(confine.OpensHomeHint))
+		rc.report(cause(SandboxLoose, rc.role.Pos, message).asError().hint(confine.OpensHomeHint))
 	}
 	for _, entry := range rc.role.Entries.ConfineItems {
 		item := entry.Value

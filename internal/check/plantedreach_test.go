@@ -73,6 +73,24 @@ var reachFaults = []planted{
 		nearMiss: anyCommand("confine: {unix_sockets: false}"),
 	},
 	{
+		code:     check.SandboxLoose,
+		says:     []string{"error", "holds the manifest's file"},
+		fault:    setup{role: "confine: {write: [ROOT/fleet]}"},
+		nearMiss: setup{role: "confine: {write: [ROOT/out]}"},
+	},
+	{
+		code:     check.SandboxLoose,
+		says:     []string{"error", "through it fleet's state"},
+		fault:    setup{role: "confine: {write: [ROOT/fleet/.fleet]}"},
+		nearMiss: setup{role: "confine: {write: [ROOT/fleet/.fleet]}, retired: true"},
+	},
+	{
+		code:     check.SandboxLoose,
+		says:     []string{"error", "role b"},
+		fault:    setup{role: "confine: {write: [ROOT/fleet/roles/b]}"},
+		nearMiss: setup{role: "confine: {write: [ROOT/fleet/roles/b/inbox]}"},
+	},
+	{
 		code:     check.CeilingUnconfined,
 		says:     []string{"warning", "manifest.yaml:7", "confine: true"},
 		fault:    setup{require: "allow_within: [Edit(/**), Bash]"},

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"fleet/internal/claude"
-	"fleet/internal/confine"
 	"fleet/internal/diag"
 )
 
@@ -40,22 +39,4 @@ func versionOfBuild(ctx context.Context, name string) string {
 	}
 	version, _ := claude.Version(ctx, program) // A failure gives "".
 	return version
-}
-
-// checkExposedManifest finds a confined role whose commands could write the manifest, the state or another role.
-func checkExposedManifest(rc *roleChecker) {
-	if rc.role.Confine == nil {
-		return
-	}
-	block := confine.Build(rc.role.Policy, rc.siteOf(rc.role), workspaceOf(rc))
-	found, exposed := confine.Exposed(block.Filesystem, rc.dir, rc.sources())
-	if exposed {
-		rc.report(cause(SandboxLoose, rc.role.Pos, "commands can write %s, which holds the manifest's file %s",
-			found.Folder, found.Source).hint(confine.ExposedHint))
-		return
-	}
-	if found, overlaps := rc.offLimits().Overlap(rc.role, block.Filesystem, rc.dir); overlaps {
-		rc.report(cause(SandboxLoose, rc.role.Pos, "commands can write %s, and through it %s",
-			found.Folder, found.Place).hint(confine.OverlapHint))
-	}
 }

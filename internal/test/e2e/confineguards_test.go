@@ -22,7 +22,7 @@ func TestAConfinedRoleDoesNotStartWhereItCouldWriteTheStateOrAnotherRole(t *test
 	s.edit("confine: true", "confine: {write: ['"+s.top+"/fleet/roles']}")
 	s.fleet(0, "sync")
 	s.wantText(s.fleet(2, "run", "docs", "--json").stderr, "role other")
-	s.wantText(s.fleet(1, "check", "--strict").stdout, "sandbox-loose", "role other")
+	s.wantText(s.fleet(1, "check").stdout, "sandbox-loose", "role other")
 }
 
 func TestAConfinedRoleDoesNotStartWhereEveryCommandWouldFail(t *testing.T) {

@@ -92,7 +92,7 @@ func TestAConfinedRoleDoesNotStartWhereItCouldWriteTheManifest(t *testing.T) {
 	s.edit("confine: true", "confine: {write: ['"+s.top+"/fleet']}")
 	s.fleet(0, "sync")
 	s.wantText(s.fleet(2, "run", "docs", "--json").stderr, "holds the manifest")
-	s.wantText(s.fleet(1, "check", "--strict").stdout, "sandbox-loose", "holds the manifest")
+	s.wantText(s.fleet(1, "check").stdout, "sandbox-loose", "holds the manifest")
 }
 
 func TestAConfinedRoleDoesNotStartWithoutUserNamespaces(t *testing.T) {
