@@ -31,6 +31,7 @@ var (
 //
 // To add a key, give [layer] a field and layerKeyTable a row, and copy the field to the role in
 // [layer.fill]. If the key can widen a role, also take it back in [Manifest.narrow].
+// A test of package plan then asks for an edit of the key, and requires that fleet diff shows it.
 type layerKey struct {
 	name string
 	// read stores the key's value in l. It is not called for a key that the layer lacks.
