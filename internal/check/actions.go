@@ -45,10 +45,7 @@ func missingProgram(rc *roleChecker, actions []policy.Action, failed policy.Acti
 	if len(actions) == 1 {
 		return cause(ActionMissing, positionOf(rc, failed), "the action %s cannot run: %v", failed.Name, err)
 	}
-	var names []string
-	for _, unrunnable := range actions {
-		names = append(names, unrunnable.Name)
-	}
+	names := policy.ActionNames(actions)
 	first := slices.MinFunc(actions, func(a, b policy.Action) int { return a.Pos.Line - b.Pos.Line })
 	return cause(ActionMissing, first.Pos, "the actions %s cannot run: %v", diag.Names(names), err)
 }

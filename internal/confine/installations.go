@@ -18,8 +18,10 @@ type installations struct {
 	env   Environment
 	// home is the real path of the user's home.
 	home string
-	// closed holds what is hidden for another reason, and writable what commands can change. The paths are real.
-	closed, writable []string
+	// closed holds the real paths of what is hidden for a reason other than being in the home.
+	closed []string
+	// writable holds the real paths of what commands can change.
+	writable []string
 	// folders is PATH as commands are to get it.
 	folders []string
 	// variables tell version managers where their installations are.

@@ -26,7 +26,7 @@ func (f *Fleet) reportOn(
 // sandboxOf says how far a confined role may rely on its sandbox, and what it may open there.
 func (f *Fleet) sandboxOf(trial *check.Trial, role *policy.Role) suggest.Sandbox {
 	objection := func(item policy.ConfineItem) string {
-		if why := f.Manifest.Require.Guards(role, item.Key); why != "" {
+		if why := f.Manifest.Require.WhyGuarded(role, item.Key); why != "" {
 			return why
 		}
 		if item.Key == policy.ConfineDomains && slices.Contains(trial.IfAnyCommandRan(role, item), check.DataCanLeave) {

@@ -32,6 +32,12 @@ var (
 	actionName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]*(_[A-Za-z0-9-]+)*$`)
 )
 
+// Actions returns every action in order of name, also those that no role may call. The caller must not change them.
+func (m *Manifest) Actions() []policy.Action { return m.top.actions }
+
+// ActionNames returns the name of each of [Manifest.Actions].
+func (m *Manifest) ActionNames() []string { return policy.ActionNames(m.Actions()) }
+
 // actions reads the key actions, once the secrets have been read.
 func (r *reader) actions(n *yaml.Node) []policy.Action {
 	pairs := r.pairs(n, "actions")

@@ -6,8 +6,8 @@ import (
 	"fleet/internal/policy"
 )
 
-// Guards says why a role's own file may not add to a list under confine, or returns "".
-func (q Require) Guards(role *policy.Role, key policy.ConfineKey) string {
+// WhyGuarded says why a role's own file may not add to a list under confine, or returns "".
+func (q Require) WhyGuarded(role *policy.Role, key policy.ConfineKey) string {
 	name := confineKeyName(key)
 	if role.Pos.File == q.file || !key.Opens() || q.opens(name) {
 		return ""

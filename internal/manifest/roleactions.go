@@ -63,11 +63,7 @@ func (res *resolver) actionHint(name string) string {
 	if len(res.actions) == 0 {
 		return define + ", or remove the rule"
 	}
-	var names []string
-	for _, action := range res.actions {
-		names = append(names, action.Name)
-	}
-	return diag.Choices(name, names) + ", or " + define
+	return diag.Choices(name, policy.ActionNames(res.actions)) + ", or " + define
 }
 
 func varKeyName(name string) string { return "vars." + name }

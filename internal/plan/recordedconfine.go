@@ -51,8 +51,8 @@ func confinementAfterUndo(current *policy.Confinement, undone state.RoleChange) 
 	return &policy.Confinement{Items: items}
 }
 
-// withPublicOpenings adds those entries to what is on disk, for a user who may not read the role's record.
-// They would otherwise look like gains that were never synced.
+// withPublicOpenings adds the entries that only fleet run applies to what is on disk, for a user who may not read
+// the role's record. They would otherwise look like gains that were never synced.
 func (s Sync) withPublicOpenings(states change.States, r *Role) change.States {
 	if r.Before == nil && states.OnDisk.Confine != nil {
 		items := slices.Concat(states.OnDisk.Confine.Items, s.Record.PublicOpenings(r.Dir))

@@ -100,6 +100,15 @@ func FindAction(actions []Action, name string) *Action {
 	return nil
 }
 
+// ActionNames returns the name of each of actions.
+func ActionNames(actions []Action) []string {
+	var names []string
+	for _, action := range actions {
+		names = append(names, action.Name)
+	}
+	return names
+}
+
 // VarsUsedBy returns those of vars that some of actions uses, or nil if there are none.
 func VarsUsedBy(actions []Action, vars map[string]string) map[string]string {
 	used := map[string]string{}
