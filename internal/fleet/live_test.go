@@ -121,3 +121,35 @@ func TestAPassBelongsToOnePolicy(t *testing.T) {
 		}
 	}
 }
+
+func TestAPassBelongsToTheServersThatItWasMadeWith(t *testing.T) {
+	dir := t.TempDir()
+	const verified = "[{name: r, servers: {s: {command: [/bin/cat]}}}]"
+	f := openRoles(t, dir, verified)
+	syncWithoutHook(t, f)
+	store, err := f.State().Acquire(t.Context(), state.Wait{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	record, err := store.ReadRecord()
+	if err != nil {
+		t.Fatal(err)
+	}
+	role := f.Roles[0]
+	id := state.IdentifyPolicy(role.Policy, role.GuardsMode()).With(record.Extras(role.Dir))
+	err = store.SaveVerified([]state.Verification{{Dir: role.Dir, Version: "2.1.358", Policy: id, Passed: true}})
+	store.Close()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for roles, want := range map[string]int{verified: 1, "[{name: r, servers: {s: {command: [/bin/true]}}}]": 0} {
+		syncWithoutHook(t, openRoles(t, dir, roles))
+		status, err := fleet.Status(t.Context(), openRoles(t, dir, roles))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := status.Roles[0].Verified; len(got) != want {
+			t.Errorf("%s is verified on %q", roles, got)
+		}
+	}
+}

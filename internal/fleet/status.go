@@ -150,7 +150,7 @@ func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified s
 	}
 	// A file that is out of sync does not hold the policy that passed.
 	if planned.Action == plan.None {
-		id := state.IdentifyPolicy(role.Policy, role.GuardsMode())
+		id := state.IdentifyPolicy(role.Policy, role.GuardsMode()).With(planned.SyncedExtras())
 		status.Verified = append(status.Verified, verified.Builds(role.Dir, id)...)
 	}
 	return status, errors.Join(listErr, countErr)
