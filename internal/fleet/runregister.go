@@ -22,10 +22,7 @@ func (r *Run) register(ctx context.Context) error {
 	}
 	r.id = rand.Text()
 	pinned := r.Pinned()
-	grants, err := r.syncedGrants()
-	if err != nil {
-		return err
-	}
+	grants := r.startingGrants()
 	start := runs.Start{
 		ID:        r.id,
 		Build:     r.Version,
@@ -34,6 +31,7 @@ func (r *Run) register(ctx context.Context) error {
 		Grants:    grants,
 		Variables: inheritedVariables(),
 	}
+	var err error
 	r.live, err = runs.Of(r.fleet.State(), r.Role.Name).Begin(ctx, start, r.limits.Concurrent)
 	nothingToRevoke := len(pinned.Allow)+len(pinned.Directories)+len(grants) == 0 && pinned.Confine == nil
 	switch {
@@ -77,9 +75,22 @@ func inheritedVariables() []string {
 	return names
 }
 
-// syncedGrants identifies the servers, the actions and the granting files that the run will load.
+// canHoldGrants reports whether the run loads anything that a sync could take away without changing its settings.
+func (r *Run) canHoldGrants() bool {
+	return len(r.Role.Files) > 0 || len(r.Role.Servers) > 0 || r.actions != nil
+}
+
+// startingGrants identifies the servers, the actions and the granting files that the run was prepared with.
+func (r *Run) startingGrants() []string {
+	if !r.canHoldGrants() {
+		return nil
+	}
+	return r.extras.Grants()
+}
+
+// syncedGrants identifies those that the role has now.
 func (r *Run) syncedGrants() ([]string, error) {
-	if len(r.Role.Files) == 0 && len(r.Role.Servers) == 0 && r.actions == nil {
+	if !r.canHoldGrants() {
 		return nil, nil
 	}
 	record, err := r.fleet.State().ReadRecord()
