@@ -27,22 +27,11 @@ func BareEnvironment(environ []string) []string {
 	return bare
 }
 
-// variables is an environment by name.
-type variables map[string]string
-
-func variablesOf(environ []string) variables {
-	parsed := variables{}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		parsed[name] = value
-	}
-	return parsed
-}
-
-func (v variables) list() []string {
+// entriesOf returns variables in the form of [os.Environ], in order of name.
+func entriesOf(variables map[string]string) []string {
 	var entries []string
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		entries = append(entries, name+"="+v[name])
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		entries = append(entries, name+"="+variables[name])
 	}
 	return entries
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/policy"
 	"fleet/internal/system/realpath"
 )
@@ -82,7 +83,13 @@ func (h Host) requireCode(runs code, searchPath []string) error {
 
 // searchPath returns the action's own PATH, or else the run's.
 func (h Host) searchPath(action policy.CommandAction) []string {
-	return filepath.SplitList(cmp.Or(action.Env["PATH"], variablesOf(h.Environ)["PATH"], defaultSearchPath))
+	ofRun := confine.ParseEnvironment(h.Environ)["PATH"]
+	return filepath.SplitList(cmp.Or(action.Env["PATH"], ofRun, defaultSearchPath))
+}
+
+// ClosedSearchPath returns the run's PATH without the folders that are relative or that the role can write.
+func (h Host) ClosedSearchPath() string {
+	return strings.Join(h.closedFolders(h.searchPath(policy.CommandAction{})), ":")
 }
 
 // closedFolders leaves out of a search path the folders that are relative or that the role can write.
@@ -164,7 +171,8 @@ func (h Host) requireClosed(path string) error {
 			place = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return fmt.Errorf("%s is %w, since its links form a loop", path, ErrMissing)
 		}
 		if filepath.IsAbs(target) {

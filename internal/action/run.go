@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"fleet/internal/confine"
 	"fleet/internal/secret"
 	"fleet/internal/system/supervise"
 )
@@ -86,7 +87,7 @@ func (c *Command) programIn(folder string, host Host) (supervise.Program, error)
 		return supervise.Program{}, err
 	}
 	work := filepath.Join(folder, "work")
-	env := variablesOf(BareEnvironment(host.Environ))
+	env := confine.ParseEnvironment(BareEnvironment(host.Environ))
 	env["HOME"] = filepath.Join(folder, "home")
 	env["TMPDIR"] = filepath.Join(folder, "tmp")
 	for _, dir := range []string{work, env["HOME"], env["TMPDIR"]} {
@@ -103,7 +104,7 @@ func (c *Command) programIn(folder string, host Host) (supervise.Program, error)
 		}
 		env[variable] = value
 	}
-	return supervise.Program{Path: path, Args: c.Args, Dir: work, Env: env.list()}, nil
+	return supervise.Program{Path: path, Args: c.Args, Dir: work, Env: entriesOf(env)}, nil
 }
 
 // describeFailure says how a command failed, or returns "". killed is why fleet killed it, if it did.

@@ -59,14 +59,14 @@ func runLog(ctx context.Context, a *app, globs []string, flags logFlags) error {
 		return diag.Errorf("--top takes a number from 0 up, and goes with --summary").
 			Hintf("write fleet log --summary --top 5")
 	}
-	filter, err := logFilter(a, globs, flags.since)
+	since, err := parseSince(a, flags.since)
 	if err != nil {
 		return err
 	}
 	if flags.run == "" && a.flags.Changed("run") {
 		return diag.Errorf("--run is empty").Hintf("give an ID that fleet runs lists, or leave the flag out")
 	}
-	filter.Run = flags.run
+	filter := denylog.Filter{Roles: globs, Since: since, Run: flags.run}
 	logs, err := openLogs(a, filter)
 	if err != nil {
 		return err
@@ -115,12 +115,12 @@ func concludeLog(a *app, logs *fleet.Logs, filter denylog.Filter, flags logFlags
 	return nil
 }
 
-func logFilter(a *app, globs []string, since string) (filter denylog.Filter, err error) {
-	filter.Roles = globs
-	if a.flags.Changed("since") {
-		filter.Since, err = denylog.ParseSince(since, time.Now())
+// parseSince reads the value of --since. It returns the zero time if the flag was not given.
+func parseSince(a *app, text string) (time.Time, error) {
+	if !a.flags.Changed("since") {
+		return time.Time{}, nil
 	}
-	return filter, err
+	return denylog.ParseSince(text, time.Now())
 }
 
 func openLogs(a *app, filter denylog.Filter) (*fleet.Logs, error) {

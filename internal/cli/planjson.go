@@ -59,13 +59,19 @@ func printPlanJSON(a *app, p *plan.Plan, history int, replays map[string]*sugges
 	}
 	for i, r := range p.Roles {
 		out.Roles[i] = roleJSON{
-			Name: r.Role, Path: r.Place().Path(), Action: r.Action, Error: errorText(r.Err),
-			Widens: change.AnyWidens(r.Changes), Drift: change.AnyDrift(r.Changes),
-			Changes: changesJSON(r.Changes), HeldBack: changesJSON(r.HeldBack), Replay: replays[r.Role],
+			Name:     r.Role,
+			Path:     r.Place().Path(),
+			Action:   r.Action,
+			Error:    errorText(r.Err),
+			Widens:   change.AnyWidens(r.Changes),
+			Drift:    change.AnyDrift(r.Changes),
+			Changes:  changesJSON(r.Changes),
+			HeldBack: changesJSON(r.HeldBack),
+			Replay:   replays[r.Role],
 		}
 	}
 	for i, removed := range p.Removed {
-		out.Left[i] = removedJSON{removed.Role, removed.Place().Path(), removed.Locked}
+		out.Left[i] = removedJSON{Name: removed.Role, Path: removed.Place().Path(), Locked: removed.Locked}
 	}
 	return a.printJSON(out)
 }

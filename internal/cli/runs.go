@@ -48,11 +48,11 @@ transcript. ROLE may be a glob, and may have left the manifest.`,
 }
 
 func listRuns(ctx context.Context, a *app, globs []string, flags runsFlags) error {
-	filter, err := logFilter(a, globs, flags.since)
+	since, err := parseSince(a, flags.since)
 	if err != nil {
 		return err
 	}
-	list, err := fleet.ListRuns(ctx, a.config(), globs, filter.Since)
+	list, err := fleet.ListRuns(ctx, a.config(), globs, since)
 	if err != nil {
 		return err
 	}
@@ -62,10 +62,10 @@ func listRuns(ctx context.Context, a *app, globs []string, flags runsFlags) erro
 	case len(list.Runs) > 0:
 		err = printRuns(a, list.Runs)
 	case len(list.Failures) > 0:
-	case filter.Since.IsZero():
+	case since.IsZero():
 		a.notef("No runs.")
 	default:
-		a.notef("No runs since %s.", logTime(filter.Since))
+		a.notef("No runs since %s.", logTime(since))
 	}
 	if err != nil {
 		return err

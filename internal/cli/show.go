@@ -5,13 +5,11 @@ import (
 	"errors"
 	"strconv"
 
-	"fleet/internal/check"
 	"fleet/internal/confine"
 	"fleet/internal/fleet"
 	"fleet/internal/policy"
 	"fleet/internal/policy/change"
 	"fleet/internal/rule"
-	"fleet/internal/rule/lint"
 
 	"github.com/spf13/cobra"
 )
@@ -67,7 +65,7 @@ func runShow(ctx context.Context, a *app, glob string, asJSON bool) error {
 		return err
 	}
 	a.warn(result.Warnings...)
-	shown := showRole(role, result.Outside)
+	shown := showRole(role, result)
 	if asJSON {
 		err = a.printJSON(shown)
 	} else {
@@ -120,33 +118,38 @@ type shownItem struct {
 	Why   string `json:"why,omitempty"`
 }
 
-func showRole(role *policy.Role, outside []check.Finding) shownRole {
+func showRole(role *policy.Role, result fleet.ShowResult) shownRole {
 	entries := role.Entries
 	confinement := []shownItem{}
 	if role.Confine != nil {
 		confinement = append(showItems([]policy.Entry[bool]{entries.Confine}, strconv.FormatBool),
 			showItems(entries.ConfineItems, policy.ConfineItem.String)...)
 	}
-	runsCode, _ := new(lint.CodeFinder).Find(role.Allow, role.Deny)
+	run := role.RunPolicy()
 	return shownRole{
-		Name: role.Name, Dir: role.Dir, User: role.User, ConfigDir: role.ConfigDir,
-		Hosts: orEmpty(role.Hosts), Retired: role.Retired, Message: role.Message,
-		Allow:       showItems(entries.Allow, rule.Rule.String),
-		Deny:        showItems(entries.Deny, rule.Rule.String),
-		Directories: showItems(entries.Directories, func(dir string) string { return dir }),
-		Settings:    showItems(entries.Settings, change.DescribeSetting),
-		Hooks:       showItems(entries.Handlers, change.DescribeHandler),
-		Confine:     confinement, Reach: confine.ReachOf(role.Policy),
-		Variables: confine.Inherited(role.Policy),
-		Files:     showFiles(role.Files),
-		Servers:   showItems(role.Servers, change.DescribeServer),
-		Actions:   showActions(role.RunPolicy()),
-		Secrets:   showSecrets(role.RunPolicy()),
-		RunPolicy: role.RunPolicy(),
-		Outside:   findingsJSON(outside),
-
-		RunsCode:       runsCode,
-		codeIsConfined: confine.Holds(role.Policy, runsCode),
+		Name:           role.Name,
+		Dir:            role.Dir,
+		User:           role.User,
+		ConfigDir:      role.ConfigDir,
+		Hosts:          orEmpty(role.Hosts),
+		Retired:        role.Retired,
+		Message:        role.Message,
+		Allow:          showItems(entries.Allow, rule.Rule.String),
+		Deny:           showItems(entries.Deny, rule.Rule.String),
+		Directories:    showItems(entries.Directories, func(dir string) string { return dir }),
+		Settings:       showItems(entries.Settings, change.DescribeSetting),
+		Hooks:          showItems(entries.Handlers, change.DescribeHandler),
+		Confine:        confinement,
+		Reach:          confine.ReachOf(role.Policy),
+		Variables:      confine.Inherited(role.Policy),
+		Files:          showFiles(role.Files),
+		Servers:        showItems(role.Servers, change.DescribeServer),
+		Actions:        showActions(run),
+		Secrets:        showSecrets(run),
+		RunPolicy:      run,
+		Outside:        findingsJSON(result.Outside),
+		RunsCode:       result.RunsCode,
+		codeIsConfined: result.CodeIsConfined,
 	}
 }
 

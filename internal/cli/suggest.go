@@ -27,8 +27,8 @@ func (c *callFlags) addTo(cmd *cobra.Command) {
 }
 
 func (c *callFlags) options(a *app) (fleet.CallOptions, error) {
-	filter, err := logFilter(a, nil, c.since)
-	return fleet.CallOptions{Since: filter.Since, Transcripts: c.transcripts}, err
+	since, err := parseSince(a, c.since)
+	return fleet.CallOptions{Since: since, Transcripts: c.transcripts}, err
 }
 
 type suggestFlags struct {

@@ -146,18 +146,18 @@ func differFromManifest(ctx context.Context, f *Fleet, globs []string) (outOfSyn
 	if err != nil {
 		return nil, diag.List{diag.Errorf("cannot tell whether the roles' files are as the manifest says: %w", err)}
 	}
-	asked := func(names []string) []string {
+	selected := func(names []string) []string {
 		return slices.DeleteFunc(names, func(name string) bool { return !manifest.Matches(globs, name) })
 	}
 	changed := p.Names(func(r *plan.Role) bool {
 		wasDeleted := r.Action == plan.Create && r.Before != nil
 		return r.Action == plan.Update || wasDeleted || r.Failed()
 	})
-	outOfSync = asked(append(changed, namesOf(p.Removed)...))
+	outOfSync = selected(append(changed, namesOf(p.Removed)...))
 	if len(outOfSync) > 0 {
 		const message = "this goes by the manifest, and the files of %s may allow more"
 		warnings.Add(diag.Pos{}, message, diag.Names(outOfSync)).Hintf("read fleet diff")
 	}
-	stopped := asked(p.Names(func(r *plan.Role) bool { return r.Stopped }))
+	stopped := selected(p.Names(func(r *plan.Role) bool { return r.Stopped }))
 	return outOfSync, append(warnings, stopWarnings(stopped)...)
 }

@@ -21,14 +21,8 @@ func Check(ctx context.Context, f *Fleet) (*check.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := check.Fleet{
-		Manifest: f.Manifest,
-		Options:  f.Options,
-		Roles:    f.Roles,
-		Plan:     p,
-		Whole:    len(f.globs) == 0,
-		Progress: f.config.progress("checking"),
-	}
+	subject := f.checkSubject()
+	subject.Plan = p
 	return subject.Check(ctx)
 }
 
@@ -44,12 +38,17 @@ func (f *Fleet) SelectOnEveryHost(globs []string) error {
 // CheckManifest finds what is wrong with the selected roles in the manifest itself. It needs no synced host,
 // writes nothing and runs no program.
 func CheckManifest(ctx context.Context, f *Fleet) (*check.Report, error) {
-	subject := check.Fleet{
+	subject := f.checkSubject()
+	return subject.CheckManifest(ctx)
+}
+
+// checkSubject returns the selected roles as a check takes them, with no plan.
+func (f *Fleet) checkSubject() check.Fleet {
+	return check.Fleet{
 		Manifest: f.Manifest,
 		Options:  f.Options,
 		Roles:    f.Roles,
 		Whole:    len(f.globs) == 0,
 		Progress: f.config.progress("checking"),
 	}
-	return subject.CheckManifest(ctx)
 }

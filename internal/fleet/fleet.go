@@ -1,5 +1,5 @@
-// Package fleet holds the operations behind the commands, one in each file. An
-// operation prints nothing: its results and its warnings come back as values.
+// Package fleet holds the operations behind the commands. The files whose names start with "run" hold the steps
+// of one [Run]. An operation prints nothing: its results and its warnings come back as values.
 package fleet
 
 import (

@@ -15,6 +15,9 @@ import (
 	"fleet/internal/system/supervise"
 )
 
+// logFolderHint says what to do when a run cannot write to its role's log folder.
+const logFolderHint = "free some room, or run fleet sync, which gives the role's user a log folder"
+
 // RunOptions say how to start a role.
 type RunOptions struct {
 	// Args go to Claude Code.

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"os"
 
@@ -52,7 +51,7 @@ func (r *Run) writeTest() func(path string) bool {
 
 // chooseBridge gives the launch the command by which Claude Code reaches the actions.
 func (r *Run) chooseBridge() (err error) {
-	id := cmp.Or(r.id, "RUN_ID") // A run that is not registered has no ID.
+	id := r.idForCommand()
 	keyFile := runs.Of(r.fleet.State(), r.Role.Name).KeyFile(id)
 	if r.ActionBridge, err = server.BridgeCommand(server.Address(id), keyFile); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"fleet/internal/claude"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/system/realpath"
@@ -36,6 +37,11 @@ func (r *Run) chooseFolder(context.Context) error {
 	r.userState, _ = r.User.ReadState()
 	r.Trusted = r.userState.Trusts(r.Dir)
 	return nil
+}
+
+// bareWorkspace returns a workspace of only the launch folder and the home, which is enough to resolve a path.
+func (r *Run) bareWorkspace() confine.Workspace {
+	return confine.Workspace{Dir: r.Dir, Home: r.User.Home}
 }
 
 // otherFolder returns the real path of dir, or "" if dir is empty or the role's own folder.

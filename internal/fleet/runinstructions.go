@@ -38,7 +38,7 @@ func (r *Run) gatherInstructions(context.Context) error {
 		path, err := r.fleet.State().WriteInstructionsOfRun(r.Role.Name, text+theirs)
 		if err != nil {
 			return diag.Errorf("cannot write the instructions, so %s was not started: %w", r.Role.Name, err).
-				Hintf("free some room, or run fleet sync, which gives the role's user a log folder")
+				Hintf(logFolderHint)
 		}
 		r.InstructionFlags = append(r.InstructionFlags, flag+"-file", path)
 	}

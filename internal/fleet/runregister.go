@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -45,7 +46,7 @@ func (r *Run) register(ctx context.Context) error {
 	case err != nil:
 		const message = "cannot record this run for a later sync to revoke, so %s was not started: %w"
 		return diag.Errorf(message, r.Role.Name, err).
-			Hintf("free some room, or run fleet sync, which gives the role's user a log folder")
+			Hintf(logFolderHint)
 	}
 	// A sync that came before the registration did not see this run.
 	if !r.isStillSyncedWith(grants) {
@@ -63,6 +64,9 @@ func (r *Run) register(ctx context.Context) error {
 	}
 	return nil
 }
+
+// idForCommand returns the run's ID or, for a run that is not registered, a word that stands for it.
+func (r *Run) idForCommand() string { return cmp.Or(r.id, "RUN_ID") }
 
 // inheritedVariables returns the names in fleet's environment, which the secrets' variables have already left.
 func inheritedVariables() []string {

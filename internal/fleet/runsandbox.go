@@ -77,7 +77,7 @@ func (r *Run) buildSandbox(ctx context.Context, site confine.Site, workspace con
 	site, err = r.fleet.State().WriteGitFilesOfRun(r.Role.Name, site, gitFiles)
 	if err != nil {
 		return confine.Block{}, diag.Errorf("cannot write git's files, so %s was not started: %w", r.Role.Name, err).
-			Hintf("free some room, or run fleet sync, which gives the role's user a log folder")
+			Hintf(logFolderHint)
 	}
 	own, withheld := site.GitEnv(r.Policy, user.FromEnvironment)
 	if withheld > 0 {

@@ -22,7 +22,7 @@ func (r *Run) requireSoundSandbox(ctx context.Context) error {
 		return diag.Errorf("%s holds the manifest, which commands could write, so %s was not started", r.Dir, name).
 			Hintf(confine.OpensHomeHint)
 	}
-	block := confine.Build(r.Policy, *r.site, confine.Workspace{Dir: r.Dir, Home: r.User.Home})
+	block := confine.Build(r.Policy, *r.site, r.bareWorkspace())
 	sources := confine.SourcesOf(plan.ManifestFiles(m))
 	if found, exposed := confine.Exposed(block.Filesystem, r.Dir, sources); exposed {
 		return diag.Errorf("commands can write %s, which holds the manifest's file %s, so %s was not started",

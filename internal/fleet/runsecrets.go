@@ -25,8 +25,8 @@ func (r *Run) takeSecretVariables(context.Context) error {
 // closeSecretFiles also closes each secret's file where it really is. The role's own denies name it
 // as the manifest does, and that may be through a link.
 func (r *Run) closeSecretFiles(context.Context) error {
-	launch := confine.Workspace{Dir: r.Dir, Home: r.User.Home}
-	for _, file := range launch.SecretFiles(r.declaredSecrets()) {
+	workspace := r.bareWorkspace()
+	for _, file := range workspace.SecretFiles(r.declaredSecrets()) {
 		for _, deny := range confine.SecretDenies(file) {
 			if !slices.Contains(r.Policy.Deny, deny) && !slices.Contains(r.Args.Denies, deny) {
 				r.Args.Denies = append(r.Args.Denies, deny)
@@ -36,7 +36,7 @@ func (r *Run) closeSecretFiles(context.Context) error {
 	if r.Policy.Confine == nil {
 		return nil
 	}
-	hidden := launch.HiddenForSecrets(r.declaredSecrets())
+	hidden := workspace.HiddenForSecrets(r.declaredSecrets())
 	if i := slices.IndexFunc(hidden, confine.HasWildcard); i >= 0 {
 		return diag.Errorf("the sandbox cannot hide %s, so %s was not started", hidden[i], r.Role.Name).
 			Hintf("move the secret to a path with no *, ? or brackets")
@@ -53,10 +53,10 @@ func (r *Run) requireSafeSecrets(context.Context) error {
 	if len(declared) == 0 {
 		return nil
 	}
-	launch := confine.Workspace{Dir: r.Dir, Home: r.User.Home}
+	workspace := r.bareWorkspace()
 	canWrite := r.writeTest()
 	for _, each := range declared {
-		if source, exposed := launch.ExposedSecretSource(each, canWrite); exposed {
+		if source, exposed := workspace.ExposedSecretSource(each, canWrite); exposed {
 			const message = "the secret %s comes from %s, which %s could read or replace, so it was not started"
 			return diag.Errorf(message, each.Name, source, r.Role.Name).Hintf(confine.ExposedSecretHint)
 		}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -67,8 +66,8 @@ func (r *Run) requireSafeServer(each policy.Server) error {
 			return diag.Errorf(message, each.Name, program, r.Role.Name).Hintf("name it by an absolute path")
 		}
 	}
-	launch := confine.Workspace{Dir: r.Dir, Home: r.User.Home}
-	if program, exposed := launch.ExposedProgram(each.Command, canWrite); exposed {
+	workspace := r.bareWorkspace()
+	if program, exposed := workspace.ExposedProgram(each.Command, canWrite); exposed {
 		const message = "the server %s has secrets and runs %s, which %s could replace, so it was not started"
 		return diag.Errorf(message, each.Name, program, r.Role.Name).Hintf(confine.ExposedSecretHint)
 	}
@@ -85,7 +84,7 @@ func (r *Run) serverFlags() ([]string, error) {
 		}
 		launch := launcher.Server{Name: each.Name, Variables: slices.Sorted(maps.Keys(each.Env))}
 		if len(each.Secrets) > 0 {
-			id := cmp.Or(r.id, "RUN_ID") // A run that is not registered has no ID.
+			id := r.idForCommand()
 			launch.Address = secretsAddress(id)
 			launch.KeyFile = runs.Of(r.fleet.State(), r.Role.Name).KeyFile(id)
 		}

@@ -7,7 +7,7 @@ func (r *Run) saveSettings(text string) (string, error) {
 	path, err := r.fleet.State().WriteSettingsOfRun(r.Role.Name, text)
 	if err != nil {
 		return "", diag.Errorf("cannot write the run's settings, so %s was not started: %w", r.Role.Name, err).
-			Hintf("free some room, or run fleet sync, which gives the role's user a log folder")
+			Hintf(logFolderHint)
 	}
 	return path, nil
 }

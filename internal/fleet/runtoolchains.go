@@ -64,7 +64,7 @@ func (r *Run) makeWritableFolders(context.Context) error {
 	if r.options.DryRun {
 		return nil
 	}
-	workspace := confine.Workspace{Dir: r.Dir, Home: r.User.Home}
+	workspace := r.bareWorkspace()
 	for _, entry := range r.Policy.Confine.List(policy.ConfineWrite) {
 		if err := r.makeFolder(workspace.Path(entry)); err != nil {
 			r.Warnings.Add(diag.Pos{}, "commands cannot keep anything in %s, which is missing: %w", entry, err).

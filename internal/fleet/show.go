@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"fleet/internal/check"
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule"
+	"fleet/internal/rule/lint"
 )
 
 // ShowResult is what bears on a role besides its rules.
@@ -15,7 +18,11 @@ type ShowResult struct {
 	Outside []check.Finding
 	// Finished is false if a file that might do so could not be read.
 	Finished bool
-	Warnings diag.List
+	// RunsCode is an allow with which the role can run code that it or a stranger wrote, if it has one.
+	RunsCode rule.Rule
+	// CodeIsConfined means that such code runs in the sandbox.
+	CodeIsConfined bool
+	Warnings       diag.List
 }
 
 // Show looks at the files around a role. It runs no program.
@@ -24,9 +31,12 @@ func Show(ctx context.Context, f *Fleet, role *policy.Role) (ShowResult, error) 
 	if err != nil {
 		return ShowResult{}, err
 	}
+	runsCode, _ := new(lint.CodeFinder).Find(role.Allow, role.Deny)
 	return ShowResult{
-		Outside:  slices.Concat(report.Findings, report.Accepted),
-		Finished: report.Finished(),
-		Warnings: f.stopWarningsFor([]*policy.Role{role}),
+		Outside:        slices.Concat(report.Findings, report.Accepted),
+		Finished:       report.Finished(),
+		RunsCode:       runsCode,
+		CodeIsConfined: confine.Holds(role.Policy, runsCode),
+		Warnings:       f.stopWarningsFor([]*policy.Role{role}),
 	}, nil
 }

@@ -68,8 +68,14 @@ func decode(r io.Reader) (*input, bool) {
 
 func (in *input) record(c *call, reason Reason) Record {
 	return Record{
-		Tool: c.Tool, Input: c.subject(), Reason: reason,
-		Mode: in.Mode, Agent: in.Agent, Session: in.Session, Cwd: in.Cwd, ID: c.ID,
+		Tool:    c.Tool,
+		Input:   c.subject(),
+		Reason:  reason,
+		Mode:    in.Mode,
+		Agent:   in.Agent,
+		Session: in.Session,
+		Cwd:     in.Cwd,
+		ID:      c.ID,
 	}
 }
 

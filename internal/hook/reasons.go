@@ -30,7 +30,7 @@ func explainDenies(records []Record, encoded string) string {
 		rules[i] = deny.Rule
 		reasons[deny.Rule] = deny.Why
 	}
-	project := cmp.Or(os.Getenv(RunDirVar), os.Getenv("CLAUDE_PROJECT_DIR"), records[0].Cwd)
+	project := cmp.Or(os.Getenv(RunDirVar), os.Getenv(projectDirVar), records[0].Cwd)
 	place := rule.Place{Project: realpath.Of(project), Home: os.Getenv("HOME"), Resolve: realpath.Of}
 	set := rule.NewSet(nil, rules, nil, place)
 	var lines strings.Builder

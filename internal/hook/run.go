@@ -102,8 +102,13 @@ func withTimeout[T any](limit time.Duration, work func() T) (result T, ok bool) 
 func parseFlags(args []string) flags {
 	var f flags
 	values := map[string]*string{
-		"--event": (*string)(&f.event), "--role": &f.role, "--log": &f.log, "--message": &f.message,
-		"--denies": &f.denies, "--revoked": &f.revoked, "--outcome": &f.outcome,
+		"--event":   (*string)(&f.event),
+		"--role":    &f.role,
+		"--log":     &f.log,
+		"--message": &f.message,
+		"--denies":  &f.denies,
+		"--revoked": &f.revoked,
+		"--outcome": &f.outcome,
 	}
 	for i := 0; i < len(args); i++ {
 		name, value, joined := strings.Cut(args[i], "=")

@@ -23,8 +23,8 @@ const (
 	logsName    = "log"
 )
 
-// Dir is the absolute path of a state directory, which need not exist. Its
-// methods only read; Acquire gives the Store that writes.
+// Dir is the absolute path of a state directory, which need not exist. Its methods need no mutex: they read,
+// or write a stop's marks or the files of one run. [Dir.Acquire] gives the [Store] that writes everything else.
 type Dir string
 
 // Logs returns the folder that holds each role's log folder.

@@ -49,8 +49,8 @@ func Try(ctx context.Context, program string) error {
 // boundedBuffer keeps the start of what is written to it, since a wrong program may never stop.
 type boundedBuffer []byte
 
-func (h *boundedBuffer) Write(p []byte) (int, error) {
+func (b *boundedBuffer) Write(p []byte) (int, error) {
 	const keep = 4096
-	*h = append(*h, p[:min(len(p), keep-len(*h))]...)
+	*b = append(*b, p[:min(len(p), keep-len(*b))]...)
 	return len(p), nil
 }

@@ -49,7 +49,7 @@ type Child struct {
 	inherited []int
 }
 
-// Start starts a program with this process's standard error, and passes signals on to it. For the rest of this
+// Start starts a program with the given input and outputs, and passes signals on to it. For the rest of this
 // process's life those signals do not end it. The executable must call [KeepIfAsked] first of all.
 func Start(program Program, stdin *os.File, stdout, stderr io.Writer) (*Child, error) {
 	child := &Child{signals: make(chan os.Signal, 16), inherited: children()}

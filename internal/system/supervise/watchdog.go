@@ -13,7 +13,7 @@ const watchdogScript = `read -r line || kill -s TERM -- "-$1"`
 // Unlike [Run], it gives the group time to remove its lock files, and spares the daemons that it starts.
 func WatchGroup(group int) (release func(), err error) {
 	watchdog := &exec.Cmd{
-		Path:        "/bin/sh",
+		Path:        shell,
 		Args:        []string{"sh", "-c", watchdogScript, "watchdog", strconv.Itoa(group)},
 		Env:         []string{},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

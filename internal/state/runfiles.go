@@ -23,14 +23,26 @@ func (d Dir) WriteSettingsOfRun(role, text string) (string, error) {
 	return writeStartFile(filepath.Join(d.Logs(), role, "settings"), ".json", text)
 }
 
-// writeStartFile names the file for its content, so runs share it and never change one another's.
-func writeStartFile(folder, extension, text string) (string, error) {
+// WriteEnvFileOfRun writes the shell text that goes before each command of a run, and returns its path.
+// The file is never removed, since a run may need it for as long as it lives.
+func (d Dir) WriteEnvFileOfRun(role, text string) (string, error) {
+	return writeNamedForContent(filepath.Join(d.Logs(), role, "env"), ".sh", text)
+}
+
+// writeNamedForContent names the file for its content, so runs share it and never change one another's.
+func writeNamedForContent(folder, extension, text string) (string, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
 	sum := sha256.Sum256([]byte(text))
 	path := filepath.Join(folder, fmt.Sprintf("%x%s", sum[:12], extension))
-	if err := writeIfChanged(path, text, safefile.Fresh{Mode: 0o600}); err != nil {
+	return path, writeIfChanged(path, text, safefile.Fresh{Mode: 0o600})
+}
+
+// writeStartFile writes a file that a build reads as it starts, and removes those that have long gone unused.
+func writeStartFile(folder, extension, text string) (string, error) {
+	path, err := writeNamedForContent(folder, extension, text)
+	if err != nil {
 		return "", err
 	}
 	now := time.Now()
