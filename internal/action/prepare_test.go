@@ -40,8 +40,9 @@ func TestNoValueChangesTheProgramOrTheNumberOfArguments(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{paramA, "{{.Params.b}}", "{{.Vars.v}}", "x", "-", "--name=", " ", "/"})
 	argument := rapid.Map(rapid.SliceOfN(pieces, 1, 3), func(parts []string) string { return strings.Join(parts, "") })
 	host := newHost(t)
-	ran := 0
+	var tried, ran int
 	proptest.Check(t, func(t *rapid.T) {
+		tried++
 		valid := argument.Filter(func(arg string) bool { return action.ValidateTemplates(commandOf("p", arg)) == nil })
 		templates := rapid.SliceOfN(valid, 1, 4).Draw(t, "arguments")
 		command := commandOf(slices.Concat([]string{"printf", `%s\0`}, templates)...)
@@ -69,8 +70,8 @@ func TestNoValueChangesTheProgramOrTheNumberOfArguments(t *testing.T) {
 		}
 		ran++
 	})
-	if ran < 30 {
-		t.Errorf("only %d commands were accepted", ran)
+	if ran <= tried/3 {
+		t.Errorf("only %d of %d commands were accepted", ran, tried)
 	}
 }
 
