@@ -54,7 +54,8 @@ func otherOwner(dir string) string {
 }
 
 func userNamed(name string) (User, error) {
-	if name == "" {
+	// Whoever runs fleet needs no account, and in a container often has none.
+	if name == "" || name == strconv.Itoa(os.Geteuid()) {
 		return self()
 	}
 	a, err := unixuser.Lookup(name)
