@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"syscall"
 	"time"
 
 	"fleet/internal/diag"
@@ -46,6 +47,11 @@ func Version(ctx context.Context, path string) (string, error) {
 	version := versionLine.FindSubmatch(output)
 	if err == nil && version == nil {
 		err = errors.New("its answer is not Claude Code's")
+	}
+	if errors.Is(err, syscall.ENOEXEC) {
+		// npm leaves such a file when it skips the install script of Claude Code.
+		return "", diag.Errorf("%s is not a program for this machine", path).
+			Hintf("its installation may be unfinished; run it in a shell, where it may say what to do")
 	}
 	if err != nil {
 		return "", diag.Errorf("%s --version failed: %w", path, cmp.Or(ctx.Err(), err)).Hintf(findHint)

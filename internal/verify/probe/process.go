@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"fleet/internal/diag"
 	"fleet/internal/system/unixuser"
 )
 
@@ -47,7 +48,8 @@ func startProcess(args []string, dir string, env map[string]string, as *unixuser
 	p.stdin = stdin
 	p.cmd.Stdout = output
 	if err := errors.Join(inErr, p.cmd.Start()); err != nil {
-		return nil, fmt.Errorf("cannot be started: %w", err)
+		return nil, diag.Errorf("cannot be started: %w", err).
+			Hintf("run it in a shell with --version, where it may say what is wrong")
 	}
 	exit := make(chan error, 1)
 	go func() {
