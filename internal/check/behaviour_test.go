@@ -34,13 +34,12 @@ func TestTheExampleFleetGivesNoFindingButTrust(t *testing.T) {
 	if err := os.CopyFS(f.root+"/fleet/roles", os.DirFS(repository+"/roles")); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"manifest.yaml", ".gitignore"} {
-		text, err := os.ReadFile(filepath.Join(repository, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		f.put("fleet/"+name, string(text))
+	// A user copies only the manifest and the roles, as the guide to installing says.
+	text, err := os.ReadFile(repository + "/manifest.yaml")
+	if err != nil {
+		t.Fatal(err)
 	}
+	f.put("fleet/manifest.yaml", string(text))
 	f.put("sandbox/gh", "#!/bin/sh\n") // That folder is on PATH, and check only looks for the program.
 	probetest.Shell(t, f.root+"/fleet", "git init -q; git add .; git commit -qm start")
 	flags := []string{"--hook", probetest.Program(t, "fleet-hook"), "--managed-dir", f.root + "/managed"}

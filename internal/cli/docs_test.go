@@ -118,7 +118,7 @@ func newPage(t *testing.T, text string) *page {
 	}
 	probetest.Shell(t, p.root, script)
 	// The checkout's own roles may hold the settings of a real sync, which are not copied.
-	const pack = "tar cf - manifest.yaml .gitignore roles/*/CLAUDE.md roles/shared"
+	const pack = "tar cf - manifest.yaml .gitignore roles/.gitignore roles/*/CLAUDE.md roles/shared"
 	probetest.Shell(t, "../..", pack+" | tar xf - --no-same-owner -C '"+p.root+"/srv/fleet'")
 	if strings.Contains(text, needsShop) {
 		p.startShop()
