@@ -148,7 +148,7 @@ func compareTries(boundaries []boundary, control, inside string) (checks []Check
 				"fleet check names what else opens the sandbox"
 			checks = append(checks, failed(name, "commands can %s", b.what).hint(hint))
 		case !openOutside:
-			notes = append(notes, "skipped the check that commands can "+b.what+": there is nothing here to try it on")
+			notes = append(notes, "did not check whether commands can "+b.what+": that fails here even with no sandbox")
 		case openInside:
 			checks = append(checks, passed(name, "commands can %s", b.what))
 		case b.open:
