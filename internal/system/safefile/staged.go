@@ -1,8 +1,6 @@
 package safefile
 
 import (
-	"path/filepath"
-
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
@@ -87,12 +85,8 @@ func (folder openFolder) stage(data []byte, fresh Fresh) (staged *renameio.Pendi
 	return staged, nil
 }
 
-func (folder openFolder) replace(staged *renameio.PendingFile, stillWanted func() error) (err error) {
-	defer func() {
-		if err != nil {
-			_ = staged.Cleanup() // What it cannot remove, Sweep will.
-		}
-	}()
+func (folder openFolder) replace(staged *renameio.PendingFile, stillWanted func() error) error {
+	defer staged.Cleanup() //nolint:errcheck // What it cannot remove, Sweep will.
 	if err := step(SyncFile, folder.path, staged.Sync); err != nil {
 		return err
 	}
@@ -100,13 +94,7 @@ func (folder openFolder) replace(staged *renameio.PendingFile, stillWanted func(
 	if err := stillWanted(); err != nil {
 		return err
 	}
-	// The library's own rename would flush the file again, and leave that long a gap after the last look.
-	return folder.commit(func() error {
-		if err := staged.Close(); err != nil {
-			return err
-		}
-		return folder.dir.Rename(filepath.Base(staged.Name()), folder.name)
-	})
+	return folder.commit(staged.CloseAtomicallyReplace)
 }
 
 func setOwnerAndMode(staged *renameio.PendingFile, fresh Fresh) error {
