@@ -91,10 +91,13 @@ func (m *Meter) measure(line []byte) {
 			m.OutOfTurns = true
 		}
 	case f.kind == "cost-state":
-		total := gjson.GetBytes(line, "totalCostUSD").Num
-		if m.Turns == 0 {
-			m.earlierUSD = total
+		cost := parseTotal(line)
+		if !cost.known {
+			return
 		}
-		m.USD = total - m.earlierUSD
+		if m.Turns == 0 {
+			m.earlierUSD = cost.usd
+		}
+		m.USD = cost.usd - m.earlierUSD
 	}
 }
