@@ -33,7 +33,7 @@ func setWithBuiltIns(role *policy.Role, entries policy.Entries) {
 	if slices.ContainsFunc(own, func(deny ruleEntry) bool { return slices.Contains(added, deny.Value) }) {
 		entries.Deny = withoutRepeats(entries.Deny)
 	}
-	role.SetEntries(entries)
+	role.SetDenies(entries.Deny)
 }
 
 // withoutBuiltInSettings takes the built-in settings off the end of a list that was last synced.

@@ -97,12 +97,16 @@ func (res *resolver) withinLimits(role *policy.Role, merged *layer) bool {
 		const message = "role %s is over the limit of %d instructions, skills, agents and commands, or of %d servers"
 		res.problems.Add(role.Pos, message, role.Name, MaxBundles, MaxServers).Hintf("give it fewer")
 	case res.resolved > MaxResolved:
-		res.problems.Add(diag.Pos{File: res.Name}, "its roles are over the limit of %d rules together", MaxResolved).
-			Hintf(fewerRulesHint)
+		res.reportTooManyRules()
 	default:
 		return true
 	}
 	return false
+}
+
+func (res *resolver) reportTooManyRules() {
+	res.problems.Add(diag.Pos{File: res.Name}, "its roles are over the limit of %d rules together", MaxResolved).
+		Hintf(fewerRulesHint)
 }
 
 func (res *resolver) applyExcepts(merged *layer, excepts []ruleEntry) {

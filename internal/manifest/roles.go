@@ -30,10 +30,16 @@ func (r *reader) name(n *yaml.Node, what string) string {
 
 // roles reads and resolves the roles of one file.
 func (res *resolver) roles(list *yaml.Node) []*policy.Role {
+	nodes := res.list(list, "roles")
+	// Every role gets the defaults, so this much is known before any memory is spent on the roles.
+	if len(nodes)*res.defaults.size() > MaxResolved {
+		res.reportTooManyRules()
+		return nil
+	}
 	var roles []*policy.Role
 	byName := map[string]*policy.Role{}
 	byDir := map[string]*policy.Role{}
-	for _, n := range res.list(list, "roles") {
+	for _, n := range nodes {
 		if res.gaveUp() {
 			break
 		}

@@ -74,6 +74,12 @@ func (r *Role) SetEntries(entries Entries) {
 	r.Policy = entries.Policy()
 }
 
+// SetDenies replaces the role's deny list, and leaves the rest of its policy as it is.
+func (r *Role) SetDenies(denies []Entry[rule.Rule]) {
+	r.Entries.Deny = denies
+	r.Deny = Values(denies)
+}
+
 // SettingsPath returns the file that fleet writes for the role.
 func (r *Role) SettingsPath() string { return filepath.Join(r.Dir, SettingsFile) }
 
