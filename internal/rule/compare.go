@@ -88,10 +88,28 @@ func (c comparison) coversTerm(t term) (match, Call) {
 	}
 	l := c.set.index(c.list)[t.field]
 	// Only Overrules compares one list with the other. Most allows meet no deny, and need no search.
-	if c.list != c.ruleList && (l == nil || len(l.index.MayOverlap(t.pattern)) == 0) {
+	if c.list != c.ruleList && l.plainlyMisses(t) {
 		return match{}, Call{}
 	}
 	return c.coversPattern(t, l)
+}
+
+// plainlyMisses reports whether it takes no search to see that l does not match all that t does.
+// Every role has denies that match at any depth, so a path has to be tried against those.
+func (l *termList) plainlyMisses(t term) bool {
+	if l == nil {
+		return true
+	}
+	overlapping := l.index.MayOverlap(t.pattern)
+	if len(overlapping) == 0 {
+		return true
+	}
+	if t.field.subject() != PathSubject {
+		return false
+	}
+	path := t.pattern.Sample("x")
+	matchesPath := func(i int) bool { return l.terms[i].pattern.Match(path) }
+	return t.pattern.Match(path) && !slices.ContainsFunc(overlapping, matchesPath)
 }
 
 // coversPattern looks for a text that t matches and l does not. Each text that turns
@@ -145,6 +163,9 @@ func (c comparison) coversWholeTool(t term) match {
 	}
 	names := c.set.index(c.list)[toolField]
 	m := names.match(t.field.tool)
+	if m.answer == No {
+		return noMatch
+	}
 	hasTool := func(name string) bool { return names.match(name).answer == Yes }
 	switch {
 	case t.field.subject() != PathSubject:
