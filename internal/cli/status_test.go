@@ -39,7 +39,6 @@ func TestStatusFitsTheScreenAndCutsNothingOff(t *testing.T) {
 	if err := a.stdout.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	t.Log("\n" + stdout.String())
 
 	for text := range strings.SplitSeq(stdout.String(), "\n") {
 		if len(text) > 100 {

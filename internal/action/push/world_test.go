@@ -188,7 +188,6 @@ func (w *world) requireRefused(branch, reason string) {
 	if !ok || !strings.Contains(refusal.Reason, reason) || strings.Contains(refusal.Reason, token) {
 		w.t.Fatalf("%q: got %+v, %v; want a refusal with %q and no token", branch, result, err, reason)
 	}
-	w.t.Log(refusal)
 	if after := w.remoteState(); after != before {
 		w.t.Errorf("the remote changed from\n%s\nto\n%s", before, after)
 	}
@@ -201,7 +200,6 @@ func (w *world) requireFailed(reason string) {
 	if err != nil || result.OK || !strings.Contains(result.Text, reason) || strings.Contains(result.Text, token) {
 		w.t.Fatalf("got %+v, %v; want a failure with %q and no token", result, err, reason)
 	}
-	w.t.Log(result.Text)
 }
 
 // requireCleanStore requires that no quarantine is left, and that no file of fleet's holds the token.
