@@ -21,6 +21,15 @@ var steeringVariable = lazyregexp.New(`(?i)^(` + strings.Join([]string{
 	`ANTHROPIC_CUSTOM_HEADERS|CLAUDE_CODE_(SHELL\w*|USE_\w+)|CLAUDE_ENV_FILE`,
 }, "|") + `)$`)
 
+// steersAgent reports whether a variable can run a program or redirect the agent. fleet's own network script does not
+// count.
+func steersAgent(rc *roleChecker, name, value string) bool {
+	if name == confine.EnvFileVar && value == confine.NetworkScriptPath(rc.options.StateDir) {
+		return false
+	}
+	return steeringVariable().MatchString(name)
+}
+
 // checkUnownedKeys finds the keys of the role's own file that run a program or redirect
 // the agent, and that the manifest does not own. A sync leaves those as they are.
 func checkUnownedKeys(rc *roleChecker) {
@@ -44,10 +53,7 @@ func checkUnownedKeys(rc *roleChecker) {
 		}
 	}
 	for name, n := range own.Get("env").Members() {
-		if name == confine.EnvFileVar && n.Text() == confine.NetworkScriptPath(rc.options.StateDir) {
-			continue
-		}
-		if steeringVariable().MatchString(name) && unowned([]string{"env", name}) {
+		if steersAgent(rc, name, n.Text()) && unowned([]string{"env", name}) {
 			report(n.Pos(), "env."+name+" can run a program or redirect the agent")
 		}
 	}

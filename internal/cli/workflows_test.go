@@ -99,7 +99,7 @@ func TestTheReviewWorkflowReportsAPullRequestAndRunsNothingOfIt(t *testing.T) {
 		},
 		{
 			name:   "a mistake in an included file",
-			change: `echo 'include: [team.yaml]' >>manifest.yaml && echo 'roles: [{nmae: a}]' >team.yaml`,
+			change: `echo 'include: [team.yaml]' >>manifest.yaml && echo 'roles: [{title: a}]' >team.yaml`,
 			fails:  true,
 			says:   []string{"the comparison is incomplete", "### Errors"},
 		},

@@ -29,7 +29,7 @@ func TestAMessageIsPassedOnThoughItEndsLikeTheStartOfASecret(t *testing.T) {
 	const message = "{\"id\": 1}\n"
 	values := secret.NewValues(map[string]string{"odd": "}dummy"})
 	input, server := io.Pipe()
-	defer server.Close()
+	defer func() { _ = server.Close() }() // Closing a pipe cannot fail.
 	client, output := io.Pipe()
 	go func() { output.CloseWithError(values.CopyMasked(output, input)) }()
 	if _, err := io.WriteString(server, message); err != nil {

@@ -74,7 +74,7 @@ func TestAnAgentMendsARefusedPushAndGoesOn(t *testing.T) {
 			first := w.run("git reset -q --hard HEAD~; commit a; git rev-parse HEAD")
 			w.requirePushed(first)
 			w.requirePushed(first)
-			w.requirePushed(w.run(baseChangesWorkflow+"git merge -q -m m origin/main; git rev-parse HEAD"))
+			w.requirePushed(w.run(baseChangesWorkflow + "git merge -q -m m origin/main; git rev-parse HEAD"))
 		})
 	}
 }
@@ -153,7 +153,7 @@ func TestAPushClearsUpAfterOneThatWasKilled(t *testing.T) {
 	w := newWorld(t)
 	w.requirePushed(w.run("commit a; git rev-parse HEAD"))
 	w.runIn("store", "cd *.git; touch refs/heads/main.lock config.lock; mkdir quarantine/1")
-	w.requirePushed(w.run(baseChangesWorkflow+"git rev-parse HEAD"))
+	w.requirePushed(w.run(baseChangesWorkflow + "git rev-parse HEAD"))
 	w.requireCleanStore()
 }
 
