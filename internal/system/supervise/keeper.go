@@ -39,27 +39,37 @@ type keeper struct {
 // canKeep is set once this executable is known to become a keeper when it is asked to.
 var canKeep bool
 
-// KeepIfAsked returns at once, unless [Start] or [Run] has started this process to be a keeper. Then it never returns.
+// KeepIfAsked returns at once, unless this process has been started to be a keeper or its gate. Then it never returns.
 func KeepIfAsked() {
 	canKeep = true
-	if len(os.Args) != 3 || os.Args[1] != keeperCommand {
+	if len(os.Args) != 3 {
 		return
 	}
-	if err := keep(os.Args[2]); err != nil {
+	switch os.Args[1] {
+	case keeperCommand:
+		exitAfter(keep)
+	case gateCommand:
+		exitAfter(passGate)
+	}
+}
+
+// exitAfter does a job with the line to the parent, whose descriptor is the last argument, and ends the process.
+func exitAfter(job func(line *os.File) error) {
+	number, err := strconv.Atoi(os.Args[2])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "error: %s is not for use by hand: %v\n", os.Args[1], err)
+		os.Exit(2)
+	}
+	syscall.CloseOnExec(number)
+	if err := job(os.NewFile(uintptr(number), "parent")); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(2)
 	}
 	os.Exit(0)
 }
 
-// keep is the whole life of the keeper, which talks to its supervisor through the file with that descriptor.
-func keep(descriptor string) error {
-	number, err := strconv.Atoi(descriptor)
-	if err != nil {
-		return fmt.Errorf("%s is not for use by hand: %w", keeperCommand, err)
-	}
-	syscall.CloseOnExec(number)
-	line := os.NewFile(uintptr(number), "supervisor")
+// keep is the whole life of the keeper, which talks to its supervisor through line.
+func keep(line *os.File) error {
 	input := bufio.NewReader(line)
 	var program Program
 	if err := gob.NewDecoder(input).Decode(&program); err != nil {
@@ -71,6 +81,7 @@ func keep(descriptor string) error {
 	signal.Notify(changes, syscall.SIGCHLD)
 	// A report fails only if the supervisor is gone, which the end of the input shows too.
 	if err := k.start(program); err != nil {
+		killChildren(nil)
 		_ = reports.Encode(report{StartError: errnoOf(err)})
 		return nil
 	}
@@ -98,23 +109,20 @@ func errnoOf(err error) syscall.Errno {
 	return syscall.EINVAL
 }
 
-func (k *keeper) start(program Program) (err error) {
+// start runs the program in the supervisor's process group, once the keeper itself has left that group.
+func (k *keeper) start(program Program) error {
 	// The kernel kills the program when the thread that started it ends.
 	runtime.LockOSThread()
 	adoptOrphans()
-	attributes := &syscall.ProcAttr{
-		Dir:   program.Dir,
-		Env:   program.Env,
-		Files: []uintptr{0, 1, 2},
-		Sys:   diesWithParent(),
-	}
-	if k.program, err = syscall.ForkExec(program.Path, program.Args, attributes); err != nil {
+	gate, err := startGate()
+	if err != nil {
 		return err
 	}
+	k.program = gate.pid
 	signal.Notify(make(chan os.Signal, 1), passedSignals()...)
 	// A session of its own leaves the kernel's view of the program's group, as orphaned or not, as it was.
 	_, _ = syscall.Setsid() // It fails only for the keeper of Run, which has its own already.
-	return nil
+	return gate.open(program)
 }
 
 // readSignals returns the signals that the supervisor asks for, and then SIGKILL once the supervisor is gone.

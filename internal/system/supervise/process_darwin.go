@@ -12,7 +12,8 @@ func ownExecutable() (string, error) { return os.Executable() }
 // adoptOrphans does nothing, since macOS gives every orphan to launchd.
 func adoptOrphans() {}
 
-func diesWithParent() *syscall.SysProcAttr { return nil }
+// dieWithParent does nothing, since macOS has no such request.
+func dieWithParent() {}
 
 // hasContinued reads the status itself, because the method Continued takes SIGSTOP for SIGCONT here.
 func hasContinued(status syscall.WaitStatus) bool {

@@ -72,16 +72,3 @@ func awaitProgram(ctx context.Context, line *os.File, program Program) (report, 
 	err := reports.Decode(&last)
 	return last, err
 }
-
-// privateSocketPair returns two connected files that no program inherits, even one that is started meanwhile.
-func privateSocketPair() (ours, theirs *os.File, err error) {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	syscall.CloseOnExec(ends[0])
-	syscall.CloseOnExec(ends[1])
-	return os.NewFile(uintptr(ends[0]), "keeper"), os.NewFile(uintptr(ends[1]), "supervisor"), nil
-}

@@ -86,18 +86,16 @@ func (c *Child) startKeeper(stdin *os.File, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// The keeper inherits its end under the number that it has here, so that it displaces no file of a launcher's.
-	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	line, keepersEnd, err := inheritableSocketPair()
 	if err != nil {
 		return err
 	}
-	defer syscall.Close(ends[1])
-	syscall.CloseOnExec(ends[0])
-	c.line = os.NewFile(uintptr(ends[0]), "keeper")
+	defer syscall.Close(keepersEnd)
+	c.line = line
 	c.reports = gob.NewDecoder(c.line)
 	c.keeper = &exec.Cmd{
 		Path:      executable,
-		Args:      []string{os.Args[0], keeperCommand, strconv.Itoa(ends[1])},
+		Args:      []string{os.Args[0], keeperCommand, strconv.Itoa(keepersEnd)},
 		Stdin:     stdin,
 		Stdout:    stdout,
 		Stderr:    stderr,

@@ -111,6 +111,8 @@ func TestARunEndsAsClaudeCodeDidAndLeavesNothing(t *testing.T) {
 		"kill -TERM $$": "signal: terminated",
 		"kill -USR1 $$": "signal: user defined signal 1",
 		"kill -KILL $$": "signal: killed",
+		// This kills the whole process group, as early as a program can.
+		"kill -KILL 0": "signal: killed",
 		// This kills the process between run and Claude Code.
 		"kill -KILL $PPID; sleep 600": "signal: killed",
 	} {
