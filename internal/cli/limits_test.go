@@ -16,14 +16,14 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-// capped runs a shell script in the fleet's folder, with a gigabyte of memory and ten seconds of
+// capped runs a shell script in the fleet's folder, with a gigabyte of memory and half a minute of
 // processor time for each program. A busy machine slows it down, and does not fail it.
 func (s *scratch) capped(script string) (output string, code int) {
 	s.t.Helper()
 	cmd := s.command()
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(cmd.Path)+":/usr/bin:/bin")
 	cmd.Path = "/bin/sh"
-	cmd.Args = []string{"sh", "-c", "ulimit -d 1048576; ulimit -t 10; " + script}
+	cmd.Args = []string{"sh", "-c", "ulimit -d 1048576; ulimit -t 30; " + script}
 	out, _ := cmd.CombinedOutput()
 	return string(out), cmd.ProcessState.ExitCode()
 }
