@@ -5,14 +5,11 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
-)
 
-// environmentStartField is the place of env_start among the fields of /proc/PID/stat that follow the program's name.
-const environmentStartField = 47
+	"fleet/internal/system/procstat"
+)
 
 // eraseInitialVariables overwrites variables in the environment that this process was started with.
 // The kernel shows that copy in /proc, whatever has been unset since.
@@ -41,15 +38,14 @@ func eraseInitialVariables(names []string) error {
 
 // environmentStart returns the address of the environment that this process was started with.
 func environmentStart() (int64, error) {
-	stat, err := os.ReadFile("/proc/self/stat")
+	stat, err := procstat.Self()
 	if err != nil {
 		return 0, err
 	}
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= environmentStartField {
+	if stat.EnvironmentStart == 0 {
 		return 0, errors.New("/proc/self/stat does not say where the environment is")
 	}
-	return strconv.ParseInt(fields[environmentStartField], 10, 64)
+	return stat.EnvironmentStart, nil
 }
 
 // CloseProcess keeps every process but root's from reading this one's memory and environment, and turns off

@@ -1,11 +1,12 @@
 package runs
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
+
+	"fleet/internal/system/procstat"
 )
 
 var bootID = sync.OnceValue(func() string {
@@ -15,16 +16,9 @@ var bootID = sync.OnceValue(func() string {
 
 // identify returns the boot and the start time of a process, which an exec keeps, or "" if it has ended.
 func identify(pid int) string {
-	// These are positions among the fields of /proc/PID/stat that follow the name.
-	const (
-		state     = 0
-		startTime = 19
-	)
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The fields follow the program's name, which may hold any character.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= startTime || fields[state] == "Z" {
+	stat, err := procstat.Of(pid)
+	if err != nil || stat.IsZombie {
 		return ""
 	}
-	return bootID() + " " + fields[startTime]
+	return bootID() + " " + strconv.FormatInt(stat.StartTime, 10)
 }

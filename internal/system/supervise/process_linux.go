@@ -1,14 +1,14 @@
 package supervise
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"fleet/internal/system/procstat"
 )
 
 // ownExecutable returns a path that holds even if the program has been upgraded since it started.
@@ -52,12 +52,9 @@ func children() []int {
 
 // parentOf returns the parent of a process, or 0 if that has ended.
 func parentOf(pid int) int {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // It may have ended.
-	// The state and the parent follow the program's name, which may hold any character.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) < 2 {
+	stat, err := procstat.Of(pid)
+	if err != nil {
 		return 0
 	}
-	parent, _ := strconv.Atoi(fields[1]) // The kernel writes a number.
-	return parent
+	return stat.Parent
 }

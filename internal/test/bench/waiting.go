@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"fleet/internal/system/procstat"
 )
 
 const (
@@ -77,14 +79,12 @@ func procFields(pattern string) (fields []string) {
 }
 
 func processorTime(processes []string) (total time.Duration) {
-	// These are the positions of the user and system times in stat, which counts hundredths of a second.
-	const userTime, systemTime = 13, 14
-	for _, pid := range processes {
-		for _, field := range procFields(pid + "/stat")[userTime : systemTime+1] {
-			ticks, err := strconv.Atoi(field)
-			must(err)
-			total += time.Duration(ticks) * 10 * time.Millisecond
-		}
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process)
+		must(err)
+		stat, err := procstat.Of(pid)
+		must(err)
+		total += stat.ProcessorTime
 	}
 	return total
 }
