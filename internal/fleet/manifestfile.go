@@ -1,22 +1,21 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+	"fleet/internal/system/flock"
 	"fleet/internal/system/realpath"
 	"fleet/internal/system/safefile"
 )
 
-const (
-	manifestLockWait = time.Minute
-	manifestLockPoll = 10 * time.Millisecond
-)
+// manifestLockWait is how long a command waits for another that edits the manifest.
+const manifestLockWait = time.Minute
 
 // lockManifest makes other commands that edit the manifest wait until the returned file is closed.
 // A command must take the lock before it reads the text that it will edit.
@@ -32,19 +31,14 @@ func lockManifest(src manifest.Source) (*os.File, error) {
 	if err != nil {
 		return nil, diag.At(pos, "cannot lock the manifest: %w", err)
 	}
-	deadline := time.Now().Add(manifestLockWait)
-	for {
-		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return folder, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) || time.Now().After(deadline) {
-			_ = folder.Close() // It was only read.
-			return nil, diag.At(pos, "cannot lock the manifest, so nothing was written: %w", err).
-				Hintf("if another command is editing it, try again when that has ended")
-		}
-		time.Sleep(manifestLockPoll)
+	ctx, cancel := context.WithTimeout(context.Background(), manifestLockWait)
+	defer cancel()
+	if err := flock.Await(ctx, folder); err != nil {
+		folder.Close()
+		return nil, diag.At(pos, "cannot lock the manifest, so nothing was written: %w", err).
+			Hintf("if another command is editing it, try again when that has ended")
 	}
+	return folder, nil
 }
 
 // lockManifestOf locks the manifest that c names, or the one that would be created in the current folder.

@@ -9,12 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
-)
 
-// lockPoll is how often a push looks whether another has finished its fetch.
-const lockPoll = 20 * time.Millisecond
+	"fleet/internal/system/flock"
+)
 
 // mirror is fleet's own bare copy of a remote, as one push sees it. It is kept between pushes, and holds only what was
 // fetched from the remote. Any number of pushes may read it, and one at a time fetches.
@@ -103,13 +100,15 @@ func (m *mirror) fetch(ctx context.Context, refs string) error {
 
 // lock waits until no other push fetches. Closing the file lets the next one in.
 func (m *mirror) lock(ctx context.Context) (*os.File, error) {
-	for {
-		folder, err := lockFolder(m.git.dir, syscall.LOCK_EX|syscall.LOCK_NB)
-		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
-			return folder, err
-		}
-		time.Sleep(lockPoll)
+	folder, err := os.Open(m.git.dir)
+	if err != nil {
+		return nil, err
 	}
+	if err := flock.Await(ctx, folder); err != nil {
+		folder.Close()
+		return nil, err
+	}
+	return folder, nil
 }
 
 // removeStaleLocks removes the lock files of a git that was killed, which would fail every later fetch.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"fleet/internal/action"
+	"fleet/internal/system/flock"
 )
 
 // quarantineFolder is the folder of a mirror that holds its quarantines.
@@ -30,7 +30,7 @@ func (m *mirror) newQuarantine() (*quarantine, error) {
 		return nil, err
 	}
 	// This lock keeps a new quarantine from being taken for an abandoned one before it has a lock of its own.
-	parentLock, err := lockFolder(parent, syscall.LOCK_EX)
+	parentLock, err := flock.LockFolder(parent, flock.Exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (m *mirror) newQuarantine() (*quarantine, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := lockFolder(dir, syscall.LOCK_EX)
+	folder, err := flock.LockFolder(dir, flock.Exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -58,25 +58,12 @@ func (m *mirror) newQuarantine() (*quarantine, error) {
 	return q, nil
 }
 
-// lockFolder takes a lock on a folder, which lasts until the file is closed.
-func lockFolder(path string, how int) (*os.File, error) {
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
-		folder.Close()
-		return nil, err
-	}
-	return folder, nil
-}
-
 // removeAbandoned removes the quarantines of pushes that were killed.
 func removeAbandoned(parent string) error {
 	entries, err := os.ReadDir(parent)
 	for _, entry := range entries {
 		path := filepath.Join(parent, entry.Name())
-		if folder, lockErr := lockFolder(path, syscall.LOCK_EX|syscall.LOCK_NB); lockErr == nil {
+		if folder, lockErr := flock.LockFolder(path, flock.TryExclusive); lockErr == nil {
 			err = errors.Join(err, os.RemoveAll(path))
 			folder.Close()
 		}

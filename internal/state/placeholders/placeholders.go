@@ -17,6 +17,7 @@ import (
 
 	"fleet/internal/jsonedit"
 	"fleet/internal/state"
+	"fleet/internal/system/flock"
 	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
@@ -68,7 +69,7 @@ func Begin(dir state.Dir, role string, places Places) (*Watch, error) {
 		return nil, err
 	}
 	// A note counts only once it can be parsed, so the lock comes first.
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err == nil {
+	if err = flock.Lock(file, flock.Exclusive); err == nil {
 		_, err = file.Write(jsonedit.Encode(own))
 	}
 	if err != nil {
@@ -174,7 +175,7 @@ func readNote(path string) (note, error) {
 	if err := json.NewDecoder(file).Decode(&n); err != nil {
 		return note{}, err
 	}
-	n.alive = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
+	n.alive = flock.IsHeld(file)
 	return n, nil
 }
 

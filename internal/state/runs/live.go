@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"fleet/internal/jsonedit"
+	"fleet/internal/system/flock"
 )
 
 const (
 	// admissionTimeout is how long a run waits for others that are starting.
 	admissionTimeout = time.Minute
-	admissionRetry   = 10 * time.Millisecond
 	// restoreAttempts is how many polls in a row may fail to put a deleted file back.
 	restoreAttempts = 3
 )
@@ -86,17 +86,11 @@ func (f Folder) lockAdmission(ctx context.Context) (*os.File, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, admissionTimeout)
 	defer cancel()
-	for {
-		err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return dir, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
-			dir.Close()
-			return nil, fmt.Errorf("cannot lock %s to count the role's runs: %w", f.Path(), err)
-		}
-		time.Sleep(admissionRetry)
+	if err := flock.Await(ctx, dir); err != nil {
+		dir.Close()
+		return nil, fmt.Errorf("cannot lock %s to count the role's runs: %w", f.Path(), err)
 	}
+	return dir, nil
 }
 
 // publish writes the run's file. It is whole and locked before it has the name by which others find it.
@@ -105,7 +99,7 @@ func (l *Live) publish() error {
 	if err != nil {
 		return err
 	}
-	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	err = flock.Lock(file, flock.TryExclusive)
 	if err == nil {
 		_, err = file.Write(jsonedit.Encode(l.run))
 	}

@@ -23,6 +23,7 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/state"
+	"fleet/internal/system/flock"
 	"fleet/internal/system/safefile"
 )
 
@@ -142,8 +143,7 @@ func (f Folder) readLive(id, name string) liveFile {
 		return live
 	}
 	defer file.Close()
-	// Readers take a shared lock, so that they never take each other for the run.
-	live.alive = syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
+	live.alive = flock.IsHeld(file)
 	var run registration
 	if json.NewDecoder(io.LimitReader(file, maxSize)).Decode(&run) != nil {
 		return live

@@ -5,7 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"fleet/internal/system/flock"
 )
 
 // The texts of the files that stand in for missing control files. Git writes neither, so they mark a file as fleet's.
@@ -27,7 +28,7 @@ type Pins struct {
 // PinControlFiles makes the missing control files, until [Pins.Release]. A sandbox guards a missing path with a file
 // that cannot be read, on which git would fail. The result must be released even if there is an error.
 func (r Repository) PinControlFiles() (Pins, error) {
-	folder, err := lockFolder(r.CommonDir, syscall.LOCK_SH)
+	folder, err := flock.LockFolder(r.CommonDir, flock.Shared)
 	if err != nil {
 		return Pins{}, err
 	}
@@ -44,7 +45,7 @@ func (r Repository) PinControlFiles() (Pins, error) {
 // Release ends the hold, and removes the files if it was the last. It does nothing for the zero value.
 func (p Pins) Release() {
 	if p.folder != nil {
-		unlockFolder(p.folder)
+		flock.Release(p.folder)
 		Unpin(p.folder.Name())
 	}
 }
@@ -52,32 +53,15 @@ func (p Pins) Release() {
 // Unpin removes what [Repository.PinControlFiles] made in a common folder, unless a run holds it. The files must not
 // stay, because git ignores core.bare and core.worktree in a folder that has a commondir.
 func Unpin(commonDir string) {
-	folder, err := lockFolder(commonDir, syscall.LOCK_EX|syscall.LOCK_NB)
+	folder, err := flock.LockFolder(commonDir, flock.TryExclusive)
 	if err != nil {
 		return // The run that holds the files removes them.
 	}
-	defer unlockFolder(folder)
+	defer flock.Release(folder)
 	removeIfHolds(filepath.Join(commonDir, "commondir"), pinnedCommonDir)
 	for _, gitDir := range append(subfolders(filepath.Join(commonDir, "worktrees")), commonDir) {
 		removeIfHolds(filepath.Join(gitDir, "config.worktree"), pinnedConfig)
 	}
-}
-
-func lockFolder(path string, how int) (*os.File, error) {
-	folder, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
-		return nil, errors.Join(err, folder.Close())
-	}
-	return folder, nil
-}
-
-// unlockFolder does not leave the unlocking to Close, since a child that is being started shares the descriptor.
-func unlockFolder(folder *os.File) {
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_UN) // It cannot fail on an open file.
-	_ = folder.Close()
 }
 
 func removeIfHolds(path, text string) {
