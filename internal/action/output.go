@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"fleet/internal/capped"
 )
 
 const (
@@ -22,31 +24,39 @@ const (
 // output keeps the start of one stream of a command. One goroutine writes it.
 type output struct {
 	limit int
-	kept  []byte
-	total int
+	// start holds the first bytes, up to the limit and the margin.
+	start capped.Buffer
+	// dropped is how many bytes of an unfinished secret are left out at the end.
+	dropped int
 	// onFlood is called once more than floodBytes have come.
 	onFlood func()
 }
 
+func newOutput(limit int, onFlood func()) *output {
+	return &output{limit: limit, start: capped.Buffer{Limit: limit + maskMargin}, onFlood: onFlood}
+}
+
 func (o *output) Write(data []byte) (int, error) {
-	room := o.limit + maskMargin - len(o.kept)
-	o.kept = append(o.kept, data[:min(room, len(data))]...)
-	o.total += len(data)
-	if o.total > floodBytes {
+	n, err := o.start.Write(data)
+	if o.start.Written() > floodBytes {
 		o.onFlood()
 	}
-	return len(data), nil
+	return n, err
+}
+
+func (o *output) kept() []byte {
+	start := o.start.Bytes()
+	return start[:len(start)-o.dropped]
 }
 
 // dropUnfinished removes the start of a secret from the end of the stream, as a killed command may leave it.
 func (o *output) dropUnfinished(secret string) {
-	if bytes.HasSuffix(o.kept, []byte(secret)) || o.total > o.limit+maskMargin {
+	if bytes.HasSuffix(o.kept(), []byte(secret)) || o.start.IsCut() {
 		return
 	}
 	for length := len(secret) - 1; length >= minTelling; length-- {
-		if rest, found := bytes.CutSuffix(o.kept, []byte(secret[:length])); found {
-			o.kept = rest
-			o.total = len(rest)
+		if bytes.HasSuffix(o.kept(), []byte(secret[:length])) {
+			o.dropped += length
 			return
 		}
 	}
@@ -54,15 +64,17 @@ func (o *output) dropUnfinished(secret string) {
 
 // text returns the stream masked and capped, as valid UTF-8.
 func (o *output) text(mask func(string) string) string {
-	masked := mask(string(o.kept))
-	if o.total > o.limit {
+	kept := o.kept()
+	total := o.start.Written() - o.dropped
+	masked := mask(string(kept))
+	if total > o.limit {
 		// The two differ from where a secret starts that the cap has cut.
-		masked = commonPrefix(masked, mask(string(o.kept[:o.limit])))
+		masked = commonPrefix(masked, mask(string(kept[:o.limit])))
 	}
 	// A mask may be longer than its secret.
-	if o.total > o.limit || len(masked) > o.limit {
+	if total > o.limit || len(masked) > o.limit {
 		masked = masked[:min(len(masked), o.limit)]
-		masked += fmt.Sprintf("\n[cut: the command printed %d bytes, and at most %d are shown]\n", o.total, o.limit)
+		masked += fmt.Sprintf("\n[cut: the command printed %d bytes, and at most %d are shown]\n", total, o.limit)
 	}
 	return strings.ToValidUTF8(masked, "\uFFFD")
 }

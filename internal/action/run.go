@@ -63,8 +63,8 @@ func (c *Command) runInNewFolder(ctx context.Context, host Host, timeout time.Du
 	defer stopTimer()
 	ctx, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
-	stdout := &output{limit: maxStdout, onFlood: func() { kill(errFlood) }}
-	stderr := &output{limit: maxStderr, onFlood: stdout.onFlood}
+	stdout := newOutput(maxStdout, func() { kill(errFlood) })
+	stderr := newOutput(maxStderr, stdout.onFlood)
 	status, err := supervise.Run(ctx, program, strings.NewReader(c.Stdin), stdout, stderr)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", program.Path, err)

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/capped"
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -180,30 +181,16 @@ func (r *reader) execute(t *template.Template, data messageData, limit int) ([]b
 	if r.rendering >= renderLimit {
 		return nil, errTooSlow
 	}
-	out := bounded{limit: limit}
+	out := capped.Buffer{Limit: limit, Overflow: errTooLong}
 	done := make(chan error, 1)
 	start := time.Now()
 	go func() { done <- t.Execute(&out, data) }()
 	select {
 	case err := <-done:
 		r.rendering = max(0, r.rendering+time.Since(start)-perRole)
-		return out.data, err
+		return out.Bytes(), err
 	case <-time.After(renderLimit - r.rendering):
 		r.rendering = renderLimit
 		return nil, errTooSlow
 	}
-}
-
-// bounded stops a template that would write without end.
-type bounded struct {
-	data  []byte
-	limit int
-}
-
-func (b *bounded) Write(p []byte) (int, error) {
-	if len(b.data)+len(p) > b.limit {
-		return 0, errTooLong
-	}
-	b.data = append(b.data, p...)
-	return len(p), nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"fleet/internal/capped"
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 )
@@ -103,7 +104,8 @@ func (o Origin) readCommand(ctx context.Context, command []string) (string, erro
 	const hint = "run it as the role's user to see why; it has to print the value, and ask for nothing"
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	var output limitedOutput
+	// The byte past the limit lets valueOf see that the text is too long.
+	output := capped.Buffer{Limit: MaxSize + 1, Overflow: io.ErrShortWrite}
 	cmd := exec.CommandContext(ctx, o.Path(command[0]), command[1:]...)
 	// The caller's folder may be a stranger's checkout.
 	cmd.Dir = "/"
@@ -118,22 +120,12 @@ func (o Origin) readCommand(ctx context.Context, command []string) (string, erro
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	err := cmd.Run()
 	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay), output.text.Len() > MaxSize:
-		return output.text.String(), nil
+	case err == nil, errors.Is(err, exec.ErrWaitDelay), output.Written() > MaxSize:
+		return output.String(), nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "", diag.Errorf("it did not end in time").Hintf(hint)
 	}
 	return "", diag.Errorf("%w", err).Hintf(hint)
-}
-
-// limitedOutput stops taking a command's output once that is over [MaxSize].
-type limitedOutput struct{ text strings.Builder }
-
-func (o *limitedOutput) Write(data []byte) (int, error) {
-	if o.text.Len() > MaxSize {
-		return 0, io.ErrShortWrite
-	}
-	return o.text.Write(data)
 }
 
 // valueOf returns the value in a source's text, without what an editor or a shell adds.

@@ -1,7 +1,6 @@
 package push
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"fleet/internal/capped"
 	"fleet/internal/system/supervise"
 )
 
@@ -78,8 +78,8 @@ func (r runner) output(ctx context.Context, args ...string) (string, error) {
 
 // filter is like output, and gives git an input.
 func (r runner) filter(ctx context.Context, input io.Reader, args ...string) (string, error) {
-	stdout := cappedBuffer{limit: maxOutput}
-	stderr := cappedBuffer{limit: maxMessage}
+	stdout := capped.Buffer{Limit: maxOutput}
+	stderr := capped.Buffer{Limit: maxMessage}
 	cmd := r.command(ctx, args...)
 	cmd.Stdin = input
 	cmd.Stdout = &stdout
@@ -89,12 +89,12 @@ func (r runner) filter(ctx context.Context, input io.Reader, args ...string) (st
 		run = runWatched
 	}
 	if err := run(cmd); err != nil {
-		return "", fmt.Errorf("git %s: %w\n%s", args[0], err, stderr.wholeLines())
+		return "", fmt.Errorf("git %s: %w\n%s", args[0], err, wholeLines(&stderr))
 	}
-	if stdout.isCut {
+	if stdout.IsCut() {
 		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxOutput>>20)
 	}
-	return strings.TrimSuffix(stdout.kept.String(), "\n"), nil
+	return strings.TrimSuffix(stdout.String(), "\n"), nil
 }
 
 // runWatched runs git, which is ended if fleet is killed meanwhile.
@@ -110,24 +110,10 @@ func runWatched(cmd *exec.Cmd) error {
 	return cmd.Wait()
 }
 
-// cappedBuffer keeps the start of what is written to it.
-type cappedBuffer struct {
-	limit int
-	kept  bytes.Buffer
-	isCut bool
-}
-
-func (b *cappedBuffer) Write(data []byte) (int, error) {
-	room := b.limit - b.kept.Len()
-	b.isCut = b.isCut || len(data) > room
-	b.kept.Write(data[:min(room, len(data))])
-	return len(data), nil
-}
-
 // wholeLines leaves out a line that was cut, since half of a secret would escape the mask.
-func (b *cappedBuffer) wholeLines() string {
-	text := b.kept.String()
-	if b.isCut {
+func wholeLines(output *capped.Buffer) string {
+	text := output.String()
+	if output.IsCut() {
 		text = text[:strings.LastIndexByte(text, '\n')+1]
 	}
 	return strings.TrimSpace(text)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"fleet/internal/capped"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/policy"
@@ -15,6 +16,9 @@ import (
 
 // InstallHint says what to do when the hook does not work.
 const InstallHint = "install fleet-hook beside fleet (go install ./cmd/... installs both), or name it in options.hook"
+
+// maxAnswer is how much of the answer is kept, since a wrong program may never stop printing.
+const maxAnswer = 4096
 
 // Try runs program once, with no log, and fails unless it denies with the message
 // that it was given.
@@ -24,7 +28,7 @@ func Try(ctx context.Context, program string) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--event", string(hook.PermissionRequest), "--message", message)
 	cmd.Stdin = strings.NewReader("{}")
-	var out boundedBuffer
+	out := capped.Buffer{Limit: maxAnswer}
 	cmd.Stdout = &out
 	cmd.WaitDelay = time.Second
 
@@ -38,19 +42,10 @@ func Try(ctx context.Context, program string) error {
 		fault = "did not answer in time"
 	case err != nil:
 		fault = "failed (" + err.Error() + ")"
-	case !policy.SameJSON(out, []byte(hook.Answer(hook.PermissionRequest, message))):
+	case !policy.SameJSON(out.Bytes(), []byte(hook.Answer(hook.PermissionRequest, message))):
 		fault = "did not answer with a denial"
 	default:
 		return nil
 	}
 	return diag.Errorf("the hook %s %s", program, fault).Hintf(InstallHint)
-}
-
-// boundedBuffer keeps the start of what is written to it, since a wrong program may never stop.
-type boundedBuffer []byte
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	const keep = 4096
-	*b = append(*b, p[:min(len(p), keep-len(*b))]...)
-	return len(p), nil
 }

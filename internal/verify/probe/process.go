@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,15 +10,19 @@ import (
 	"syscall"
 	"time"
 
+	"fleet/internal/capped"
 	"fleet/internal/diag"
 	"fleet/internal/system/unixuser"
 )
+
+// maxStderr is how much of a build's error output is kept, which is enough for a message.
+const maxStderr = 500
 
 // process is a running build and the two ends of its stream.
 type process struct {
 	cmd    *exec.Cmd
 	stdin  io.Writer
-	stderr head
+	stderr capped.Buffer
 	events chan event
 	// stopping is closed to tell the reader that nobody listens any more.
 	stopping chan struct{}
@@ -31,6 +34,7 @@ type process struct {
 func startProcess(args []string, dir string, env map[string]string, as *unixuser.Owner) (*process, error) {
 	p := &process{
 		cmd:      exec.Command(args[0], args[1:]...), //nolint:noctx // stop ends the whole group.
+		stderr:   capped.Buffer{Limit: maxStderr},
 		events:   make(chan event),
 		stopping: make(chan struct{}),
 		ended:    make(chan struct{}),
@@ -77,7 +81,7 @@ func (p *process) watch(stdout *io.PipeReader, exit <-chan error) {
 	if p.err == nil {
 		p.err = fmt.Errorf("%w (%s)", ErrExited, p.cmd.ProcessState)
 	}
-	if said := strings.TrimSpace(p.stderr.buf.String()); said != "" {
+	if said := strings.TrimSpace(p.stderr.String()); said != "" {
 		p.err = fmt.Errorf("%w; it said %q", p.err, said)
 	}
 }
@@ -121,13 +125,4 @@ func (p *process) stop() {
 		p.kill()
 		<-p.ended
 	}
-}
-
-// head keeps the start of what is written to it: enough for an error message.
-type head struct{ buf bytes.Buffer }
-
-func (h *head) Write(data []byte) (int, error) {
-	const limit = 500
-	h.buf.Write(data[:min(len(data), limit-h.buf.Len())])
-	return len(data), nil
 }
