@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/confine"
 	"fleet/internal/diag"
+	"fleet/internal/distinct"
 	"fleet/internal/policy"
 	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/system/realpath"
@@ -146,7 +147,7 @@ func (c *confineLayer) add(upper confineLayer) {
 		c.items = withoutUnixSockets(c.items)
 		c.closesSockets = true
 	}
-	c.items = appendNew(c.items, upper.items)
+	c.items = distinct.AppendBy(c.items, entryValue, upper.items...)
 }
 
 // turnsOff reports whether the layer says confine: false.

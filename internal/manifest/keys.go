@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"fleet/internal/distinct"
 	"fleet/internal/policy"
 )
 
@@ -75,10 +76,12 @@ var layerKeyTable = []layerKey{
 		guarded: (*guard).droppedLimits,
 	},
 	{
-		name:  "directories",
-		read:  func(r *reader, l *layer, n *yaml.Node) { l.directories = r.directories(n, l.name) },
-		merge: func(merged, upper *layer) { merged.directories = appendNew(merged.directories, upper.directories) },
-		risk:  "the role could read those folders with no rule",
+		name: "directories",
+		read: func(r *reader, l *layer, n *yaml.Node) { l.directories = r.directories(n, l.name) },
+		merge: func(merged, upper *layer) {
+			merged.directories = distinct.AppendBy(merged.directories, entryValue, upper.directories...)
+		},
+		risk: "the role could read those folders with no rule",
 	},
 	{
 		name:  "message",

@@ -62,15 +62,7 @@ func override[T any](list, over []T, key func(T) string) []T {
 	return kept
 }
 
-// appendNew appends the entries of added whose values list does not have yet.
-func appendNew[T comparable](list, added []policy.Entry[T]) []policy.Entry[T] {
-	for _, entry := range added {
-		if !hasValue(list, entry.Value) {
-			list = append(list, entry)
-		}
-	}
-	return list
-}
+func entryValue[T any](entry policy.Entry[T]) T { return entry.Value }
 
 func hasValue[T comparable](list []policy.Entry[T], value T) bool {
 	return slices.ContainsFunc(list, func(entry policy.Entry[T]) bool { return entry.Value == value })

@@ -1,8 +1,7 @@
 package suggest
 
 import (
-	"slices"
-
+	"fleet/internal/distinct"
 	"fleet/internal/rule"
 	"fleet/internal/rule/lint"
 )
@@ -38,7 +37,7 @@ func (s *Suggester) safeguardFor(wide rule.Rule, at rule.Place) safeguard {
 			c.possible = false
 		}
 		if !option.Deny.IsZero() {
-			c.denies = appendNew(c.denies, option.Deny)
+			c.denies = distinct.Append(c.denies, option.Deny)
 		}
 	}
 	// A deny must not undo an allow that the role has.
@@ -55,17 +54,7 @@ func (s *Suggester) safeguardFor(wide rule.Rule, at rule.Place) safeguard {
 func (s *Suggester) deniesFor(allows []rule.Rule) []rule.Rule {
 	var denies []rule.Rule
 	for _, allow := range allows {
-		denies = appendNew(denies, s.safeguards[allow].denies...)
+		denies = distinct.Append(denies, s.safeguards[allow].denies...)
 	}
 	return denies
-}
-
-// appendNew appends the rules that list does not hold yet.
-func appendNew(list []rule.Rule, rules ...rule.Rule) []rule.Rule {
-	for _, r := range rules {
-		if !slices.Contains(list, r) {
-			list = append(list, r)
-		}
-	}
-	return list
 }

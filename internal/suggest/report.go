@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"fleet/internal/distinct"
 	"fleet/internal/rule"
 )
 
@@ -73,7 +74,7 @@ func (r *Report) Allows() []rule.Rule {
 func (r *Report) Denies() []rule.Rule {
 	var denies []rule.Rule
 	for _, s := range r.Add {
-		denies = appendNew(denies, s.Denies...)
+		denies = distinct.Append(denies, s.Denies...)
 	}
 	return denies
 }
