@@ -3,14 +3,16 @@ package credential
 import (
 	"slices"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 var (
 	// prefixedToken needs a long run after its prefix, which a name such as npm_config_registry does not have.
-	prefixedToken = compileOnce(`\b` + tokenPrefix + `[\w.-]*?[A-Za-z0-9]{16}`)
-	privateKey    = compileOnce(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{16}`)
+	prefixedToken = lazyregexp.New(`\b` + tokenPrefix + `[\w.-]*?[A-Za-z0-9]{16}`)
+	privateKey    = lazyregexp.New(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{16}`)
 	// passwordInAddress leaves out a password that is a variable or a template.
-	passwordInAddress = compileOnce(`://[^/\s@:]*:[^/\s@${}%]+@`)
+	passwordInAddress = lazyregexp.New(`://[^/\s@:]*:[^/\s@${}%]+@`)
 )
 
 // WrittenOut reports whether a command holds the value of a credential. It is stricter than [In], which also takes

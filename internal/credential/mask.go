@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // Placeholder stands where [Mask] took a credential out.
@@ -63,21 +65,17 @@ var shapes = sync.OnceValue(func() []*regexp.Regexp {
 })
 
 var (
-	afterSecretWord = compileOnce(`(?i)\s` + secretWord + `[\s=]+` + value)
-	longRun         = compileOnce(`[A-Za-z0-9+]{20,}`)
-	digest          = compileOnce(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+	afterSecretWord = lazyregexp.New(`(?i)\s` + secretWord + `[\s=]+` + value)
+	longRun         = lazyregexp.New(`[A-Za-z0-9+]{20,}`)
+	digest          = lazyregexp.New(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 	// searchCommand is the start of a command up to the word that it searches for.
-	searchCommand = compileOnce(`^\s*(?:git +grep|[ef]?grep|rg|ag|ack)(?: +-\S+)*\s*$`)
+	searchCommand = lazyregexp.New(`^\s*(?:git +grep|[ef]?grep|rg|ag|ack)(?: +-\S+)*\s*$`)
 	// beforeDigest is the start of a command up to the name of a commit or of an image.
-	beforeDigest = compileOnce(`sha256:$|^\s*git +(?:-C +\S+ +)?` +
+	beforeDigest = lazyregexp.New(`sha256:$|^\s*git +(?:-C +\S+ +)?` +
 		`(?:bisect|blame|branch|cat-file|checkout|cherry-pick|` +
 		`diff|fetch|log|ls-tree|merge|merge-base|rebase|reset|restore|rev-list|rev-parse|revert|show|switch|tag|` +
 		`worktree)\b.*(?: |\.\.|\^)$`)
 )
-
-func compileOnce(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // span is the part of a text from start up to end.
 type span struct {

@@ -1,16 +1,14 @@
 package credential
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 var (
-	plainProgram = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./~-]+:?\*?$`) })
-	plainWord    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([a-z][a-z-]{0,11}|-[a-zA-Z]|--[a-z-]+):?\*?$`)
-	})
+	plainProgram = lazyregexp.New(`^[\w./~-]+:?\*?$`)
+	plainWord    = lazyregexp.New(`^([a-z][a-z-]{0,11}|-[a-zA-Z]|--[a-z-]+):?\*?$`)
 )
 
 // Redact shortens a command, or a pattern of commands, to its plain leading words, and keeps no option's value.

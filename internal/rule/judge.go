@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
+	"fleet/internal/rule/ascii"
 	"fleet/internal/rule/lazyregexp"
 )
 
@@ -145,7 +145,7 @@ func (s *Set) matchSubject(list List, c Call) match {
 // an address that a browser's parser would respell, such as 0x7f.1 or a non-ASCII name.
 func hostOf(address string) (string, bool) {
 	u, err := url.Parse(address)
-	if err != nil || strings.ContainsAny(u.Host, `%\`) || strings.ContainsFunc(u.Host, isNotASCII) {
+	if err != nil || strings.ContainsAny(u.Host, `%\`) || !ascii.Is(u.Host) {
 		return "", false
 	}
 	host := strings.TrimRight(strings.ToLower(u.Hostname()), ".")
@@ -159,5 +159,3 @@ var (
 	endsInNumber = lazyregexp.New(`(^|\.)(\d+|0index[0-9a-f]*)$`)
 	dottedQuad   = lazyregexp.New(`^((0|[1-9]\d{0,2})\.){3}(0|[1-9]\d{0,2})$`)
 )
-
-func isNotASCII(c rune) bool { return c > unicode.MaxASCII }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"fleet/internal/rule/ascii"
 	"fleet/internal/rule/glob"
 	"fleet/internal/rule/lazyregexp"
 )
@@ -87,7 +88,7 @@ func subjectTerms(tool Tool, content string, list List, at Place) []term {
 		return pathTerms(content, list, at)
 	case tool.Subject == URLSubject:
 		host := strings.TrimRight(strings.ToLower(strings.TrimPrefix(content, "domain:")), ".")
-		return []term{{pattern: glob.Host(host), unsure: strings.ContainsFunc(host, isNotASCII)}}
+		return []term{{pattern: glob.Host(host), unsure: !ascii.Is(host)}}
 	case tool.Name == "Skill":
 		return []term{{pattern: skillPattern(content)}}
 	case tool.Name == "Agent":

@@ -3,10 +3,10 @@ package shell
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"fleet/internal/rule/ascii"
 	"fleet/internal/rule/lazyregexp"
 )
 
@@ -79,12 +79,10 @@ func (l *Line) checkWord(w Word, unquoted string) {
 		l.note(hiddenArgument)
 	}
 	startsOddly := strings.HasPrefix(unquoted, "=") || strings.HasPrefix(unquoted, "~")
-	if startsOddly || strings.ContainsAny(unquoted, "[]{}!") || strings.ContainsFunc(unquoted, isNotASCII) {
+	if startsOddly || strings.ContainsAny(unquoted, "[]{}!") || !ascii.Is(unquoted) {
 		l.note(unusualCharacter)
 	}
 }
-
-func isNotASCII(c rune) bool { return c > unicode.MaxASCII }
 
 var escapedCharacter = lazyregexp.New(`(?s)\\.`)
 

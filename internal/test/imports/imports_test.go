@@ -11,8 +11,8 @@ import (
 // layers lists the product's packages from the bottom up. A package may import those
 // of earlier lines, and no other. docs/design/architecture.md shows the same order.
 var layers = []string{
-	"capped distinct system/flock system/procstat",
-	"credential diag parallel verify/probe/scripted rule/glob rule/lazyregexp sharing yamlalias",
+	"capped distinct rule/ascii rule/lazyregexp system/flock system/procstat",
+	"credential diag parallel verify/probe/scripted rule/glob sharing yamlalias",
 	"rule/shell system/realpath system/supervise",
 	"system/git jsonedit rule system/unixuser",
 	"hook policy rule/lint verify/probe system/safefile",
