@@ -156,6 +156,6 @@ func hostOf(address string) (string, bool) {
 }
 
 var (
-	endsInNumber = lazyregexp.New(`(^|\.)(\d+|0index[0-9a-f]*)$`)
+	endsInNumber = lazyregexp.New(`(^|\.)(\d+|0x[0-9a-f]*)$`)
 	dottedQuad   = lazyregexp.New(`^((0|[1-9]\d{0,2})\.){3}(0|[1-9]\d{0,2})$`)
 )

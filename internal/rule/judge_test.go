@@ -65,6 +65,23 @@ func TestAVerdictNamesItsReasonAndItsRule(t *testing.T) {
 	}
 }
 
+func TestAnotherSpellingOfADeniedAddressIsNotCalledAllowed(t *testing.T) {
+	t.Parallel()
+	set := rule.NewSet(rule.ParseAll("WebFetch"), rule.ParseAll("WebFetch(domain:192.0.2.1)"), nil, rule.Place{})
+	for host, want := range map[string]rule.Reason{
+		"192.0.2.1":   rule.ByDeny,
+		"192.0.2.2":   rule.ByAllow,
+		"0xc0000201":  rule.Undecidable,
+		"192.0.2.0x1": rule.Undecidable,
+		"192.0.2.01":  rule.Undecidable,
+		"3221225985":  rule.Undecidable,
+	} {
+		if got := set.Judge(rule.Parse("WebFetch(https://" + host + "/)").AsCall()); got.Reason != want {
+			t.Errorf("%s: got %s, want %s", host, got.Reason, want)
+		}
+	}
+}
+
 func TestANoFromCoversComesWithACallThatShowsIt(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
