@@ -36,7 +36,7 @@ func (r *Run) watch(ctx context.Context, child *supervise.Child) (syscall.WaitSt
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watchers := append([]runWatcher{r.watchRequests}, r.watchers...)
+	watchers := append([]runWatcher{pollingWatcher(requestPoll, r.endRequested)}, r.watchers...)
 	endings := make(chan runs.Ending, len(watchers))
 	for _, watcher := range watchers {
 		running.Go(func() {
@@ -65,23 +65,26 @@ func endChild(child *supervise.Child, exited <-chan syscall.WaitStatus) syscall.
 	}
 }
 
-// watchRequests is the watcher through which a stop or a sync ends the run.
-func (r *Run) watchRequests(ctx context.Context) (runs.Ending, bool) {
-	ticker := time.NewTicker(requestPoll)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return runs.Ending{}, false
-		case <-ticker.C:
-		}
-		if ending, isRequested := r.endRequested(); isRequested {
-			return ending, true
+// pollingWatcher returns a watcher that asks at each interval whether the run must end.
+func pollingWatcher(interval time.Duration, mustEnd func() (runs.Ending, bool)) runWatcher {
+	return func(ctx context.Context) (runs.Ending, bool) {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return runs.Ending{}, false
+			case <-ticker.C:
+			}
+			if ending, isDue := mustEnd(); isDue {
+				return ending, true
+			}
 		}
 	}
 }
 
-// endRequested reports whether the run has been asked to end. No request reaches a run that could not be recorded.
+// endRequested reports whether a stop or a sync has asked the run to end. No request reaches a run that could not
+// be recorded.
 func (r *Run) endRequested() (runs.Ending, bool) {
 	if r.live == nil {
 		return runs.Ending{}, false
