@@ -32,7 +32,7 @@ func looksSecret(name, value string) bool {
 	}
 	// A path often has a hash in it.
 	isPath := filepath.IsAbs(value) && !strings.ContainsAny(value, " @=")
-	return credential.IsName(name) || (!isPath && credential.In(value))
+	return credential.IsName(name) || (!isPath && credential.In(value)) || !credential.AddressesArePlain(value)
 }
 
 // checkInheritedSecrets finds entries of confine.env that hand a credential to commands. It compares a pattern

@@ -72,10 +72,26 @@ func (env Environment) Withheld(p policy.Policy) []string {
 		if slices.Contains(hidden, name) {
 			return false
 		}
-		// An address, such as that in GOPROXY, can have a password in it.
-		hasPassword := strings.Contains(env[name], "://") && credential.In(env[name])
-		return asksFor(p, name) || (slices.Contains(KeptVariables, name) && !hasPassword)
+		return asksFor(p, name) || (slices.Contains(KeptVariables, name) && hasOnlyPlainAddresses(name, env[name]))
 	})
+}
+
+// hasOnlyPlainAddresses reports whether no address in a variable's value could hold a credential.
+func hasOnlyPlainAddresses(name, value string) bool {
+	entries := []string{value}
+	if name == "GOPROXY" {
+		entries = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || c == '|' })
+	}
+	for _, entry := range entries {
+		if name == "GOPROXY" && !strings.Contains(entry, "://") {
+			// Go reads an entry with no scheme as an address too.
+			entry = "https://" + strings.TrimSpace(entry)
+		}
+		if strings.Contains(entry, "://") && (credential.In(entry) || !credential.AddressesArePlain(entry)) {
+			return false
+		}
+	}
+	return true
 }
 
 // SecretPaths returns the real paths of the credential files and folders that the withheld variables name.

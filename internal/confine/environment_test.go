@@ -7,6 +7,7 @@ import (
 
 	"fleet/internal/confine"
 	"fleet/internal/policy"
+	"fleet/internal/system/git"
 )
 
 func TestCommandsGetOnlyListedVariables(t *testing.T) {
@@ -21,6 +22,38 @@ func TestCommandsGetOnlyListedVariables(t *testing.T) {
 	}
 	if got := confine.Inherited(p); !slices.Contains(got, "SHOP_*") || slices.Contains(got, "ANTHROPIC_API_KEY") {
 		t.Errorf("inherited are %q", got)
+	}
+}
+
+func TestABuiltInVariableIsPassedOnOnlyIfItsAddressesArePlain(t *testing.T) {
+	t.Parallel()
+	for value, isPassedOn := range map[string]bool{
+		"off": true,
+		"https://a.test/go,b.test:3000/go|direct": true,
+		"https://a.test/?t=dummy":                 false,
+		"direct,a.test/?t=dummy":                  false,
+		"me:dummy@a.test":                         false,
+		"https://a.test/xKqTzPwLmNbVcRsD/go":      false,
+	} {
+		env := confine.Environment{"GOPROXY": value}
+		if withheld := env.Withheld(confinedPolicy); (len(withheld) == 0) != isPassedOn {
+			t.Errorf("with %s, withheld are %q", value, withheld)
+		}
+		if withheld := env.Withheld(confinedWith(policy.ConfineEnv, "GOPROXY")); len(withheld) > 0 {
+			t.Errorf("%s is withheld from a role that asks for it", value)
+		}
+	}
+}
+
+func TestALaunchersGitSettingIsPassedOnOnlyIfItsAddressesArePlain(t *testing.T) {
+	t.Parallel()
+	env, withheld := confine.Site{}.GitEnv(confinedPolicy, []git.Setting{
+		{Key: "url.https://a.test/?t=dummy.insteadof", Value: "a:"},
+		{Key: "remote.origin.url", Value: "https://a.test/shop?t=dummy"},
+		{Key: "url.ssh://git@a.test/.insteadOf", Value: "https://a.test/"},
+	})
+	if withheld != 2 || env["GIT_CONFIG_VALUE_1"] != "https://a.test/" {
+		t.Errorf("%d were withheld, and git gets %q", withheld, env)
 	}
 }
 

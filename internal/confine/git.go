@@ -134,6 +134,7 @@ func isClosed(p policy.Policy, launch Workspace, file string) bool {
 // holdsCredential reports whether a setting signs in, or has something that looks like a credential in it.
 func holdsCredential(setting git.Setting) bool {
 	name := setting.Key[strings.LastIndex(setting.Key, ".")+1:]
+	_, subsection, _ := strings.Cut(strings.TrimSuffix(setting.Key, "."+name), ".")
 	switch {
 	case name == "name", name == "email", name == "signingkey", setting.NamesProtection():
 		return false
@@ -141,6 +142,8 @@ func holdsCredential(setting git.Setting) bool {
 		return true
 	case strings.HasPrefix(setting.Key, "alias.") && strings.HasPrefix(setting.Value, "!"):
 		// A shell command can hold a credential in any shape.
+		return true
+	case !credential.AddressesArePlain(subsection), !credential.AddressesArePlain(setting.Value):
 		return true
 	case filepath.IsAbs(setting.Value) && !strings.Contains(setting.Value, " "):
 		return credential.In(setting.Key)

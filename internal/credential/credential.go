@@ -1,6 +1,7 @@
 // Package credential recognises tokens, keys and passwords by their names, their shapes and their places in a command.
 //
 // Recognition is a heuristic. It serves to warn and to mask, and never to decide that something is safe to hand out.
+// [AddressesArePlain] works the other way round: it knows what is safe, and refuses the rest.
 // The hook program links this package, so it does no work until it is first asked.
 package credential
 
