@@ -2,6 +2,7 @@ package importer
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,6 +10,9 @@ import (
 	"fleet/internal/policy"
 	"fleet/internal/rule/lazyregexp"
 )
+
+// subcommands stand between a launcher and its package.
+const subcommands = `dlx|exec|run|tool|x`
 
 // No pattern recognises every token, so these describe the text that is safe to copy.
 var (
@@ -25,8 +29,20 @@ var (
 		`lang|level|mode|name|path|port|project|region|repo|repository|root|timeout|transport|tz|url|version)$`)
 	// takesNoValue matches the options of launchers that are followed by a package, a module or an image.
 	takesNoValue = lazyregexp.New(`^(-y|--yes|-m|-i|--rm|--)$`)
-	// userAndPassword matches the start of an address such as ann:swordfish@db.
-	userAndPassword = lazyregexp.New(`:[^/@]+@`)
+	// userAndPassword matches the start of an address such as ann:swordfish@db or https://swordfish@db.
+	userAndPassword = lazyregexp.New(`:[^/@]+@|://[^/]*@`)
+	// selfEvident matches an argument whose form says what it is: a long option, a short one with no value attached,
+	// a setting, a path, an address, a script, a package with a scope, or a usual subcommand.
+	selfEvident = lazyregexp.New(`^(--.*|-[A-Za-z]|-it|-jar|.+=.*|(\.{1,2}|~|\$\{\w+\})?/.*|\.{1,2}|[a-z]+://.*|` +
+		`.+\.([cm]?[jt]s|py|rb|sh|php|jar|dll|json|ya?ml|toml)|@[^/]+/.+|` +
+		subcommands + `|mcp|serve|server|start|stdio)$`)
+	// packageLauncher matches the programs whose first operand, after any subcommand, is a package or an image.
+	packageLauncher = lazyregexp.New(`^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|uvx?|pipx|python[\d.]*|go|docker|podman)$`)
+	subcommand      = lazyregexp.New(`^(` + subcommands + `)$`)
+	// webAddress finds the path of an address.
+	webAddress = lazyregexp.New(`://[^/]*(/.*)`)
+	// usualEndpoint matches the paths at which servers commonly listen. Any other word in one could be a key.
+	usualEndpoint = lazyregexp.New(`^(/(api|http|mcp|messages|sse|stream|v\d+|\$\{\w+\})?)*$`)
 )
 
 // partWithPossibleToken names a part of the server that is not plainly free of tokens, or returns "".
@@ -72,7 +88,28 @@ func isPlainCommand(command []string) bool {
 			return false
 		}
 	}
+	if hasLoneWord(command) {
+		return false
+	}
 	return !credential.In(variableReference().ReplaceAllLiteralString(strings.Join(command, " "), "$X"))
+}
+
+// hasLoneWord reports whether the command has an argument that neither its form nor its place explains.
+// Such an argument could be a password, however ordinary it looks.
+func hasLoneWord(command []string) bool {
+	awaitsPackage := len(command) > 0 && packageLauncher().MatchString(filepath.Base(command[0]))
+	for i := 1; i < len(command); i++ {
+		argument := command[i]
+		switch {
+		case couldBeValueOf(command[i-1], argument) && !strings.Contains(command[i-1], "="):
+			// It is judged by the name of its option.
+		case awaitsPackage && !strings.HasPrefix(argument, "-"):
+			awaitsPackage = subcommand().MatchString(argument)
+		case argument != "" && !selfEvident().MatchString(argument) && !onlyReference().MatchString(argument):
+			return true
+		}
+	}
+	return false
 }
 
 // couldBeValueOf reports whether argument could be the value of the argument before it.
@@ -99,6 +136,10 @@ func namesCredential(option string) bool {
 
 func isPlainText(text string) bool {
 	if credential.In(text) || userAndPassword().MatchString(text) {
+		return false
+	}
+	found := webAddress().FindStringSubmatch(text)
+	if found != nil && !strings.HasPrefix(text, "file:///") && !usualEndpoint().MatchString(found[1]) {
 		return false
 	}
 	for _, word := range wordSeparators().Split(variableReference().ReplaceAllString(text, ""), -1) {
