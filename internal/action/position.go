@@ -27,6 +27,8 @@ func newInterpreter(names, inline, valued string) interpreter {
 var interpreters = sync.OnceValue(func() []interpreter {
 	awk := newInterpreter(`[gmn]?awk`, `-e`, `-[vF]`)
 	awk.startsInline = true
+	sed := newInterpreter(`g?sed`, `-[nrsuzE]*[ef]|--expression|--file`, `-l`)
+	sed.startsInline = true
 	return []interpreter{
 		newInterpreter(`(ba|da|a|z|k|mk|c|tc|fi)?sh`, `-\w*c\w*`, `[-+]\w*[oO]|--rcfile|--init-file`),
 		newInterpreter(`(python|pypy)[\d.]*`, `-\w*[cm]`, `-[WX]`),
@@ -34,6 +36,7 @@ var interpreters = sync.OnceValue(func() []interpreter {
 		newInterpreter(`(perl|ruby|lua)[\d.]*`, `-\w*[eE]`, `-[Ir]`),
 		newInterpreter(`php[\d.]*`, `-r`, `-[cd]`),
 		awk,
+		sed,
 	}
 })
 
@@ -57,8 +60,12 @@ func (t templates) requireValuesStayText() error {
 		}
 	}
 	runs := codeOf(t.fixedStarts())
-	for i, arg := range t.args[:runs.end] {
-		if !arg.isFixed() {
+	words := t.markedWords()
+	for i, word := range words {
+		if !hasValue(word) {
+			continue
+		}
+		if nested, _ := nestedCode(words[:i+1]); i < runs.end || slices.ContainsFunc(nested, hasValue) {
 			return &TemplateError{
 				Arg: i, Message: "a value here could choose the program, or be run as code",
 				Hint: `name a fixed program or script, and pass the value after it, as in ` +
@@ -66,7 +73,8 @@ func (t templates) requireValuesStayText() error {
 			}
 		}
 	}
-	if runs.isInput && !t.stdin.isFixed() {
+	_, nestedRunsInput := nestedCode(words)
+	if (runs.isInput || nestedRunsInput) && !t.stdin.isFixed() {
 		return &TemplateError{
 			Arg: StdinIndex, Message: "the program would run its input as code",
 			Hint: "name a script in the command",
@@ -85,6 +93,8 @@ type code struct {
 	script string
 	// isInput means that the program takes its code from its input.
 	isInput bool
+	// isInline means that the last of those words is code which follows an option such as -c.
+	isInline bool
 }
 
 // fixedStarts returns the text of each argument up to its first placeholder.
@@ -145,7 +155,7 @@ func (family interpreter) codeIn(args []string) code {
 		case i+1 < len(args) && isInline && family.inline.MatchString(args[i+1]):
 			// More code follows, as in perl -e A -e B.
 		case isInline:
-			return code{end: i + 1}
+			return code{end: i + 1, isInline: i > 0 && family.inline.MatchString(args[i-1])}
 		case slices.Contains(args[:i], "-s"):
 			return code{end: i + 1, isInput: true}
 		default:

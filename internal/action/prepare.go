@@ -60,6 +60,9 @@ func (t templates) fill(action policy.CommandAction, given values) (*Command, er
 	if command.Stdin, err = given.fill(t.stdin); err != nil {
 		return nil, err
 	}
+	if err := t.requirePlainWordsInCode(given); err != nil {
+		return nil, err
+	}
 	return command, nil
 }
 

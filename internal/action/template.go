@@ -156,7 +156,10 @@ func parseCommand(command policy.CommandAction) (templates, error) {
 	if parsed.stdin, err = parseWithParams(StdinIndex, command.Stdin, command.Params); err != nil {
 		return templates{}, err
 	}
-	return parsed, parsed.requireValuesStayText()
+	if err := parsed.requireValuesStayText(); err != nil {
+		return templates{}, err
+	}
+	return parsed, parsed.requireNoFreeTextInCode(command.Params)
 }
 
 func parseWithParams(index int, text string, params []policy.Param) (template, error) {
