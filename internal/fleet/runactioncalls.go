@@ -23,6 +23,7 @@ type actionHost struct {
 	// checkout and repository say what a push reads. They are found before the agent can put a link in the way.
 	checkout   string
 	repository git.Repository
+	failures   actionFailures
 }
 
 // requireUsable fails if every call of the action would.
@@ -61,6 +62,16 @@ func (h *actionHost) Perform(
 	if err := h.requireStillGranted(wanted); err != nil {
 		return action.Result{}, err
 	}
+	result, err := h.perform(ctx, wanted, params)
+	if err == nil {
+		h.failures.note(wanted.Name, result)
+	}
+	return result, err
+}
+
+func (h *actionHost) perform(
+	ctx context.Context, wanted policy.Action, params map[string]string,
+) (action.Result, error) {
 	if wanted.Push != nil {
 		return h.push(ctx, wanted, params)
 	}

@@ -83,6 +83,9 @@ func (r *Run) serveActions(context.Context) error {
 		if !listener.WasUsed() {
 			r.warnOfUnreachedActions()
 		}
+		for _, warning := range r.actions.failures.warnings(r.id) {
+			r.options.Warn(warning)
+		}
 		return runs.Ending{}, false
 	})
 	return nil

@@ -200,6 +200,24 @@ func TestAPushOfARunReachesItsRemoteAndARefusedOneDoesNotCount(t *testing.T) {
 	probetest.Shell(t, s.top, `test "$(git -C remote.git rev-parse agent/one)" = "$(git -C clone rev-parse HEAD)"`)
 }
 
+func TestARunWarnsOfAnActionWhoseLastCallFailed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, servedRole)
+	s.addActions()
+	s.put("bin/note", "#!/bin/sh\ngrep -q good || { printf 'Bad\\ncredentials\\033' >&2; exit 1; }\n")
+	// The third call is refused for max_calls, which changes nothing.
+	stderrOf := func(first, second string) string {
+		s.installCallingBuild(`for body in ` + first + " " + second + ` good; do
+			call '{"name":"note","arguments":{"body":"'$body'"}}'; done`)
+		return s.fleet(0, "run", "docs", "--var", "pr=12").stderr
+	}
+	s.wantText(stderrOf("good", "bad"), "warning: the last call of the action note failed: "+
+		`The command failed with exit code 1. Standard error: Bad credentials\x1b`)
+	if stderr := stderrOf("bad", "good"); strings.Contains(stderr, "failed") {
+		t.Errorf("the agent mended its call, but run printed:\n%s", stderr)
+	}
+}
+
 func TestMaxCallsHoldsForSubagentsAndBesideAnotherServer(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
