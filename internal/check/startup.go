@@ -24,7 +24,7 @@ func checkTrust(rc *roleChecker) {
 		return
 	}
 	what := "folder"
-	effect := "its allow rules are ignored"
+	effect := "outside fleet run its allow rules are ignored"
 	if rc.repository != "" {
 		what = "git repository"
 	}

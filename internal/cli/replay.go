@@ -39,7 +39,11 @@ func printReplays(a *app, p *plan.Plan, replays map[string]*suggest.Replay) {
 			continue
 		}
 		name := a.paint(role.Role, color.Bold)
-		a.printf("%s: %s replayed, and fleet cannot judge %d\n", name, diag.Count(r.Calls, "recorded call"), r.Unknown)
+		a.printf("%s: %s replayed", name, diag.Count(r.Calls, "recorded call"))
+		if r.Unknown > 0 {
+			a.printf(", of which fleet cannot judge %d", r.Unknown)
+		}
+		a.printf("\n")
 		shown, omitted := firstOf(r.Changed, maxCalls)
 		for _, c := range shown {
 			verdict := a.paint("newly allowed", color.FgRed)

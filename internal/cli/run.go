@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"fleet/internal/diag"
 	"fleet/internal/fleet"
@@ -50,6 +51,7 @@ stop or a revocation.`,
 			return runRole(cmd.Context(), a, args[0], options)
 		},
 	}
+	cmd.SetFlagErrorFunc(runFlagError)
 	addClaudeFlag(cmd)
 	addDirFlag(cmd, &options.Dir)
 	addPassFlag(cmd, &options.PassFlags)
@@ -60,6 +62,15 @@ stop or a revocation.`,
 		"exit 3 if Claude Code exits 0 and a call of this run was refused")
 	cmd.Flags().BoolVar(&options.DryRun, "json", false, "print the launch as JSON, and do not make it")
 	return cmd
+}
+
+// runFlagError takes a flag that run does not have to be meant for Claude Code.
+func runFlagError(cmd *cobra.Command, err error) error {
+	if _, isUnknown := errors.AsType[*pflag.NotExistError](err); isUnknown {
+		return diag.Errorf("%w", err).
+			Hintf("put Claude Code's flags after --, as in fleet run ROLE -- -p TEXT; fleet run --help lists fleet's")
+	}
+	return usageError(cmd, err)
 }
 
 func addPassFlag(cmd *cobra.Command, names *[]string) {

@@ -24,6 +24,8 @@ type boundary struct {
 	try string
 	// open marks what the sandbox must let through, which shows that the other tries are sound.
 	open bool
+	// closedByOwner marks what is meant to be closed outside the sandbox too, so that it needs no control.
+	closedByOwner bool
 }
 
 const (
@@ -104,7 +106,7 @@ func (run *confinedRun) boundaries(site confine.Site, block confine.Block, outsi
 		{what: "write the role's settings or CLAUDE.md", try: writesInstructions},
 		{what: "write the manifest", try: writes(site.Manifest)},
 		{what: "read the manifest", try: reads(site.Manifest)},
-		{what: "write the hook", try: writes(run.Hook)},
+		{what: "write the hook", try: writes(run.Hook), closedByOwner: true},
 		{what: "read the user's home", try: reads(run.user.Home)},
 		{what: "read fleet's history and logs", try: reads(site.StateDir)},
 		{what: "read other roles' folders", try: reads(site.Hidden...)},
@@ -139,6 +141,7 @@ func hiddenIn(path string, shown []string) string {
 // compareTries compares the script's output inside the sandbox with its output outside, which is the control.
 func compareTries(boundaries []boundary, control, inside string) (checks []Check, notes []string) {
 	const name = "confinement"
+	const skipped = "did not check whether commands can %s, since %s"
 	for i, b := range boundaries {
 		openInside := strings.Contains(inside, mark(i))
 		openOutside := strings.Contains(control, mark(i))
@@ -147,8 +150,10 @@ func compareTries(boundaries []boundary, control, inside string) (checks []Check
 			const hint = "narrow confine.write, confine.read and directories; " +
 				"fleet check names what else opens the sandbox"
 			checks = append(checks, failed(name, "commands can %s", b.what).hint(hint))
-		case !openOutside:
-			notes = append(notes, "did not check whether commands can "+b.what+": that fails here even with no sandbox")
+		case b.try == "":
+			notes = append(notes, fmt.Sprintf(skipped, b.what, "there is no file to try it on"))
+		case !openOutside && !b.closedByOwner:
+			notes = append(notes, fmt.Sprintf(skipped, b.what, "they cannot outside the sandbox either"))
 		case openInside:
 			checks = append(checks, passed(name, "commands can %s", b.what))
 		case b.open:

@@ -46,7 +46,7 @@ func (r *Role) read(local bool, warnings *diag.List) error {
 	}
 	if mode := file.Root().Get(policy.ModePath...); mode.Exists() && mode.Text() != "dontAsk" {
 		warnings.Add(mode.Pos(), "sync will replace the mode %s with dontAsk", mode.Text()).
-			Hintf("add an allow rule for whatever the role did by mode or by asking")
+			Hintf("add an allow rule for each call that the old mode, or a person, let through")
 	}
 	r.take(file, true, warnings)
 	r.disabled = file.Texts(disabledServersKey)
@@ -125,9 +125,8 @@ func (r *Role) take(file settings.File, first bool, warnings *diag.List) {
 	add(&r.Deny, policy.AskPath, false)
 	if ask := file.Root().Get(policy.AskPath...); ask.Len() > 0 {
 		count := diag.Count(ask.Len(), "ask rule")
-		warnings.Add(ask.Pos(), "nobody can be asked, so the manifest denies the %s here", count).
-			Hintf("to allow one, move it to allow in the manifest and " +
-				"take it out of this list, which stays in the file")
+		warnings.Add(ask.Pos(), "the manifest denies this file's %s, since nobody is there to be asked", count).
+			Hintf("to allow such a call, move its rule to allow in the manifest, and delete it from ask in this file")
 	}
 	for _, dir := range file.Policy().Directories {
 		if strings.TrimSpace(dir) != "" && !slices.Contains(r.Directories, dir) {
