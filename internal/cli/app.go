@@ -40,6 +40,7 @@ func (a *app) config() fleet.Config {
 
 // open is fleet.Open, with the manifest's warnings printed.
 func (a *app) open(globs []string) (*fleet.Fleet, error) {
+	paceCollector()
 	f, err := fleet.Open(a.config(), globs)
 	if err != nil {
 		return nil, err
