@@ -29,7 +29,10 @@ func setWithBuiltIns(role *policy.Role, entries policy.Entries) {
 	isPlanMode := func(deny ruleEntry) bool { return deny.Value == rule.PlanMode }
 	own := withoutRepeats(slices.DeleteFunc(entries.Deny, isPlanMode))
 	added := BuiltInDenies(role)
-	entries.Deny = slices.Concat(own, policy.EntriesOf(added, builtIn))
+	entries.Deny = slices.Grow(own, len(added))
+	for _, deny := range added {
+		entries.Deny = append(entries.Deny, ruleEntry{Value: deny, Origin: builtIn})
+	}
 	if slices.ContainsFunc(own, func(deny ruleEntry) bool { return slices.Contains(added, deny.Value) }) {
 		entries.Deny = withoutRepeats(entries.Deny)
 	}

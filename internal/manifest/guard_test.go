@@ -51,7 +51,7 @@ func TestTheCeilingHoldsWhateverTheHomeAndFolderAreCalled(t *testing.T) {
 	}{
 		{ceiling: "Read(~/**)", allow: "Read(//home/alice/**)"},
 		{ceiling: "Read(~/**)", allow: "Read(//HOME/x)"},
-		{ceiling: "Read(~/**)", allow: "Read(//some-home/**)"},
+		{ceiling: "Read(~/**)", allow: "Read(//H/**)"},
 		{ceiling: "Edit(/**)", allow: "Edit(//project/src/**)"},
 		{ceiling: "Edit(src/**)", allow: "Edit(//PROJECT/src/a.go)"},
 		{ceiling: "Read", allow: "Read(//PROJECT/x)"},
@@ -268,7 +268,7 @@ func excess(role, most *policy.Role, at rule.Place, names []string) string {
 }
 
 func TestNoTeamFileTakesARolePastTheCeiling(t *testing.T) {
-	names := []string{"/home", "/HOME", "/project", "/PROJECT", "/root", "/home/bob", "/some-home"}
+	names := []string{"/home", "/HOME", "/project", "/PROJECT", "/root", "/home/bob", "/H"}
 	anyFolder := rapid.OneOf(rapid.SampledFrom(names), rapid.StringMatching(`(/[A-Za-z]{1,7}){1,3}`))
 	passed := 0
 	refused := 0

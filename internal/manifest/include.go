@@ -129,15 +129,30 @@ func (r *reader) nameOf(path string) string {
 // one that took most of it.
 func parseTeams(teams []*team, top *resolver, left *budget) {
 	bySize := func(a, b *team) int { return cmp.Compare(len(a.text), len(b.text)) }
-	for _, t := range slices.SortedStableFunc(slices.Values(teams), bySize) {
-		if t.problems == nil {
-			t.parse(top, left)
+	type parsedYAML struct {
+		team *team
+		root *yaml.Node
+		err  error
+	}
+	// The YAML of the next files is parsed while the roles of one are resolved.
+	const filesAhead = 8
+	parsed := make(chan parsedYAML, filesAhead)
+	go func() {
+		defer close(parsed)
+		for _, t := range slices.SortedStableFunc(slices.Values(teams), bySize) {
+			if t.problems == nil {
+				root, err := t.tree(t.text, left)
+				parsed <- parsedYAML{team: t, root: root, err: err}
+			}
 		}
+	}()
+	for file := range parsed {
+		file.team.read(top, file.root, file.err)
 	}
 }
 
-func (t *team) parse(top *resolver, left *budget) {
-	root, err := t.tree(t.text, left)
+// read takes the team's profiles and roles from its YAML, unless parsing that gave err.
+func (t *team) read(top *resolver, root *yaml.Node, err error) {
 	if errors.Is(err, ErrEmpty) {
 		// A file that was cut short to nothing must not look like a team that has left.
 		err = diag.At(diag.Pos{File: t.Name}, "the file is empty").Hintf("list its roles, or write roles: []")

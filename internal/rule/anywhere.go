@@ -1,15 +1,17 @@
 package rule
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
 
 // elsewhere is a second place for a role whose folder and home are not known. It shares no folder
-// with the zero [Place], and it is deep, so that a few ".." do not lead to the root.
+// with the zero [Place], and it is deep, so that a few ".." do not lead to the root. Its names are
+// short, because a proof reads the whole path.
 var elsewhere = Place{
-	Project: strings.Repeat("/some-project", 16),
-	Home:    strings.Repeat("/some-home", 16),
+	Project: strings.Repeat("/P", 16),
+	Home:    strings.Repeat("/H", 16),
 }
 
 // Anywhere is the rules of a role whose folder and home could have any name. What it proves holds
@@ -56,11 +58,18 @@ func (a *Anywhere) ProvablyCovers(list List, r Rule) (by Rule, proven bool) {
 // Samples returns the rules at places that have no folder in common, for a question about one path.
 func (a *Anywhere) Samples() []*Set { return []*Set{a.unnamed, a.byAnchor[ProjectAnchor]()} }
 
+// coversElsewhere reports whether what was proved at the zero [Place] also holds at another.
 func (a *Anywhere) coversElsewhere(list List, r Rule) bool {
-	anchor, _ := r.start()
+	anchor, isPath := r.start()
+	if !isPath && !slices.ContainsFunc(r.terms(list, Place{}), term.dependsOnPlace) {
+		return true
+	}
 	_, proven := a.byAnchor[anchor]().ProvablyCovers(list, r)
 	return proven
 }
+
+// dependsOnPlace reports whether a proof about t may look at paths. One about an exact command checks its files.
+func (t term) dependsOnPlace() bool { return t.exact || t.field.subject() == PathSubject }
 
 // start returns the folder that a path rule starts from, and whether r is a path rule.
 // A path without an anchor starts from the project.

@@ -38,6 +38,11 @@ func (t term) examples(at Place) []Call {
 
 // samples returns a few texts that t matches, without a search.
 func (t term) samples() []string {
+	return slices.DeleteFunc(t.likelyTexts(), func(text string) bool { return !t.pattern.Match(text) })
+}
+
+// likelyTexts returns a few texts that t may match.
+func (t term) likelyTexts() []string {
 	texts := []string{t.pattern.Sample("x"), t.pattern.Sample("other")}
 	namesFolder := t.foldersOnly || strings.HasSuffix(strings.TrimSpace(t.rule.Spec()), "/**")
 	switch {
@@ -50,15 +55,16 @@ func (t term) samples() []string {
 	case t.field.parameter != "":
 		texts = []string{t.pattern.Sample("1"), t.pattern.Sample("true")}
 	}
-	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return !t.pattern.Match(text) })
+	return slices.Compact(texts)
 }
 
 // sample returns one text that t matches.
 func (t term) sample() (string, error) {
-	texts := t.samples()
-	matchesFirst := func(p glob.Pattern) bool { return p.Match(texts[0]) }
-	if len(texts) > 0 && !slices.ContainsFunc(t.field.impossible(), matchesFirst) {
-		return texts[0], nil
+	texts := t.likelyTexts()
+	first := slices.IndexFunc(texts, t.pattern.Match)
+	matchesFirst := func(p glob.Pattern) bool { return p.Match(texts[first]) }
+	if first >= 0 && !slices.ContainsFunc(t.field.impossible(), matchesFirst) {
+		return texts[first], nil
 	}
 	return t.find(nil, nil)
 }

@@ -13,19 +13,19 @@ var remoteSubagent = Parse("Agent(isolation:remote)")
 // LastingDenies returns a deny for each tool that outlives a run or reaches outside it,
 // except for those that one of allows names. Most of them would run with no rule.
 func LastingDenies(allows []Rule) []Rule {
-	allowed := map[string]bool{}
+	var allowed []string
 	for _, allow := range allows {
 		if allow.IsWholeTool() {
-			allowed[toolNamed(allow.Tool()).Name] = true
+			allowed = append(allowed, toolNamed(allow.Tool()).Name)
 		}
 	}
 	denies := make([]Rule, 0, len(lastingTools)+1)
 	for _, tool := range lastingTools {
-		if !allowed[tool.name] {
+		if !slices.Contains(allowed, tool.name) {
 			denies = append(denies, tool.deny)
 		}
 	}
-	if !allowed[remoteAgents] {
+	if !slices.Contains(allowed, remoteAgents) {
 		denies = append(denies, remoteSubagent)
 	}
 	return denies

@@ -81,10 +81,14 @@ type termList struct {
 
 func indexTerms(rules []Rule, list List, at Place) termIndex {
 	x := termIndex{}
-	for _, r := range rules {
+	for i, r := range rules {
 		for _, t := range r.terms(list, at) {
 			if x[t.field] == nil {
 				x[t.field] = &termList{}
+				if t.field == toolField {
+					// Every role has dozens of built-in denies, and nearly all are for a whole tool.
+					x[t.field].terms = make([]term, 0, len(rules)-i)
+				}
 			}
 			l := x[t.field]
 			l.terms = append(l.terms, t)

@@ -113,6 +113,7 @@ func (p Pattern) Prefix() string {
 // a match unless filler holds a separator or a class is empty.
 func (p Pattern) Sample(filler string) string {
 	var text strings.Builder
+	text.Grow(len(p.items) + len(filler))
 	for i := 0; i < len(p.items); i++ {
 		switch item := p.items[i]; {
 		case item >= 0:
@@ -139,7 +140,8 @@ func (p Pattern) Match(text string) bool {
 // TakesAllOf reports whether p matches every text that starts with the prefix of q. Where
 // it says no, p may still match all that q does, which only [Find] can tell.
 func (p Pattern) TakesAllOf(q Pattern) bool {
-	return (p.ignoreCase || !q.ignoreCase) && p.acceptsAnyRest(p.read(q.Prefix(), nil, nil))
+	var buffers [2][8]int
+	return (p.ignoreCase || !q.ignoreCase) && p.acceptsAnyRest(p.read(q.Prefix(), buffers[0][:0], buffers[1][:0]))
 }
 
 // read returns the states that text leads to. It stops once the rest cannot matter.
@@ -154,15 +156,28 @@ func (p Pattern) read(text string, states, spare []int) []int {
 		text = text[size:]
 	}
 	states = p.enter(states, start)
-	for _, c := range text {
-		if len(states) == 0 || p.acceptsAnyRest(states) {
+	for len(states) > 0 && !p.acceptsAnyRest(states) {
+		if text = p.skipWaiting(states, text); text == "" {
 			break
 		}
+		c, size := utf8.DecodeRuneInString(text)
+		text = text[size:]
 		next := p.step(spare[:0], states, c)
 		spare = states
 		states = next
 	}
 	return states
+}
+
+// skipWaiting drops the start of text while states only wait, at a star, for the character behind it.
+func (p Pattern) skipWaiting(states []int, text string) string {
+	if p.ignoreCase || len(states) != 2 || p.items[states[0]] != anyText || isWildcard(p.items[states[1]]) {
+		return text
+	}
+	if i := strings.IndexRune(text, p.items[states[1]]); i >= 0 {
+		return text[i:]
+	}
+	return ""
 }
 
 func isWildcard(item rune) bool { return item < 0 }
@@ -171,11 +186,13 @@ func repeats(item rune) bool { return item == anyText || item == anyName || item
 
 // enter adds state to the sorted states, with those that follow it for free.
 func (p Pattern) enter(states []int, state int) []int {
-	at, found := slices.BinarySearch(states, state)
-	if found {
+	if len(states) == 0 || state > states[len(states)-1] {
+		states = append(states, state)
+	} else if at, found := slices.BinarySearch(states, state); !found {
+		states = slices.Insert(states, at, state)
+	} else {
 		return states
 	}
-	states = slices.Insert(states, at, state)
 	if state == len(p.items) {
 		return states
 	}
