@@ -29,12 +29,16 @@ type MCPServer struct {
 
 // MCPFiles returns each .mcp.json that a start in dir loads, nearest first.
 func (r *Reader) MCPFiles(dir string) []MCPFile {
-	var files []MCPFile
-	for _, above := range Ancestors(r.RealPath(dir), "/") {
-		file := r.mcpFiles.Get(filepath.Join(above, ".mcp.json"), readMCPFile)
-		if file.Servers != nil || file.Err != nil {
-			files = append(files, file)
-		}
+	return slices.Clone(r.mcpFiles.Get(r.RealPath(dir), r.readMCPFiles))
+}
+
+// readMCPFiles is [Reader.MCPFiles] for a real path.
+func (r *Reader) readMCPFiles(dir string) (files []MCPFile) {
+	if file := readMCPFile(filepath.Join(dir, ".mcp.json")); file.Servers != nil || file.Err != nil {
+		files = append(files, file)
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		files = append(files, r.mcpFiles.Get(parent, r.readMCPFiles)...)
 	}
 	return files
 }

@@ -26,7 +26,7 @@ type Reader struct {
 	layers      parallel.Memo[layerFile, *Layer]
 	states      parallel.Memo[User, userState]
 	definitions parallel.Memo[string, *Definitions]
-	mcpFiles    parallel.Memo[string, MCPFile]
+	mcpFiles    parallel.Memo[string, []MCPFile]
 	imports     parallel.Memo[string, []Import]
 	realPaths   realpath.Cache
 	projects    parallel.Memo[string, string]

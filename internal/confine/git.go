@@ -48,12 +48,20 @@ func (s Site) GitFiles(
 ) GitFiles {
 	var patterns []string
 	var files realFiles
-	placeholders := s.PlaceholderPaths(p, launch)
-	for i, path := range slices.Concat(placeholders, hidden) {
-		dir := filepath.Dir(path)
-		isHidden := i >= len(placeholders)
-		if root := roots.Of(dir); root != "" && (isHidden || !files.has(dir, filepath.Base(path))) {
-			patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
+	ignore := func(root, path string) {
+		patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
+	}
+	for _, path := range hidden {
+		if root := roots.Of(filepath.Dir(path)); root != "" {
+			ignore(root, path)
+		}
+	}
+	for dir, names := range s.placeholdersByFolder(p, launch) {
+		root := roots.Of(dir)
+		for _, name := range names {
+			if root != "" && !files.has(dir, name) {
+				ignore(root, filepath.Join(dir, name))
+			}
 		}
 	}
 	// The placeholders also stand at the top of a worktree that the agent enters, or of a repository that it makes.
@@ -71,14 +79,30 @@ func (s Site) GitFiles(
 
 // PlaceholderPaths returns where the sandbox may put a placeholder.
 func (s Site) PlaceholderPaths(p policy.Policy, launch Workspace) []string {
-	isOutside := func(path string) bool { return !realpath.Within(launch.Dir, path) }
-	paths := slices.DeleteFunc(s.unwritable(launch, nil), isOutside)
-	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
-		for _, name := range Placeholders {
+	var paths []string
+	for dir, names := range s.placeholdersByFolder(p, launch) {
+		for _, name := range names {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
+	slices.Sort(paths)
 	return paths
+}
+
+// placeholdersByFolder returns the names in each folder at which the sandbox may put a placeholder.
+func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace) map[string][]string {
+	names := map[string][]string{}
+	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
+		names[dir] = slices.Clip(Placeholders)
+	}
+	for _, path := range s.unwritable(launch, nil) {
+		dir := filepath.Dir(path)
+		name := filepath.Base(path)
+		if !slices.Contains(names[dir], name) && realpath.Within(launch.Dir, path) {
+			names[dir] = append(names[dir], name)
+		}
+	}
+	return names
 }
 
 // realFiles tells somebody's work from a placeholder. It lists each folder once, since most of the paths are missing.
