@@ -140,21 +140,16 @@ func (s placedShape) violation(parent jsonedit.Node) (where jsonedit.Node, found
 	if len(s.path) == 0 {
 		return parent, !s.fits(parent)
 	}
-	var children []jsonedit.Node
-	if s.path[0] == "*" {
-		for _, n := range parent.Members() {
-			children = append(children, n)
+	rest := placedShape{s.shape, s.path[1:]}
+	if s.path[0] != "*" {
+		child := parent.Get(s.path[0])
+		if !child.Exists() {
+			return parent, s.needed && len(s.path) == 1 && parent.Kind() == jsonedit.Object
 		}
-		for _, n := range parent.Items() {
-			children = append(children, n)
-		}
-	} else if n := parent.Get(s.path[0]); n.Exists() {
-		children = append(children, n)
-	} else {
-		return parent, s.needed && len(s.path) == 1 && parent.Kind() == jsonedit.Object
+		return rest.violation(child)
 	}
-	for _, n := range children {
-		if where, found := (placedShape{s.shape, s.path[1:]}).violation(n); found {
+	for i := range parent.Len() {
+		if where, found := rest.violation(parent.At(i)); found {
 			return where, true
 		}
 	}

@@ -59,7 +59,10 @@ func render(file settings.File, old safefile.Content, wanted, last *state.Writte
 		next.lockChanges = []change.Change{{Op: change.Modify, Kind: change.File, Value: value, Drift: last != nil}}
 	}
 	sandboxOnDisk := file.Policy(sandboxOf(last))
-	next.lockChanges = append(next.lockChanges, file.Lock(wanted.Hook, lastHook)...)
+	hasLock := isUntouched(old, last) && last.Hook == wanted.Hook
+	if !hasLock {
+		next.lockChanges = append(next.lockChanges, file.Lock(wanted.Hook, lastHook)...)
+	}
 	file.Set(wanted.Policy, lastPolicy)
 	next.sandboxChanges = editSandbox(file, next.record, last, sandboxOnDisk)
 	next.sandboxChanges = append(next.sandboxChanges, removeForbiddenKeys(file, wanted.Policy)...)

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
@@ -35,8 +36,14 @@ func (s Sync) planRole(role *policy.Role) *Role {
 		return r
 	}
 	r.setFiles(files...)
+	if len(r.Files) == 0 {
+		spareBuffers.Put(new(settingsFile.Old.Data))
+	}
 	return r
 }
+
+// spareBuffers holds the memory of settings files that no plan keeps, for the next role to read into.
+var spareBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func notSynced(role *policy.Role, err error) error {
 	return diag.At(role.Pos, "role %s is not synced: %w", role.Name, err)
@@ -50,7 +57,8 @@ func (s Sync) planSettings(role *policy.Role, r *Role) (FileChange, error) {
 		Site:   s.sites.of(role, r.Before),
 		Origin: s.originOf(role, r.Before),
 	}
-	found, readErr := r.Place().Read(settings.MaxSize)
+	buffer, _ := spareBuffers.Get().(*[]byte)
+	found, readErr := r.Place().ReadInto(*buffer, settings.MaxSize)
 	r.settingsID = found.ID
 	r.Owner = ownerOf(role, found.DirOwner)
 	if readErr == nil && !r.Stopped && isAsLastSynced(found, wanted, r.Before) {
@@ -81,7 +89,12 @@ func (s Sync) planSettings(role *policy.Role, r *Role) (FileChange, error) {
 // isAsLastSynced reports whether a settings file is byte for byte what the last sync left, and the same
 // is still wanted. Most files are, and then need no parsing.
 func isAsLastSynced(found safefile.Found, wanted, last *state.Written) bool {
-	return last != nil && last.SameSettings(wanted) && last.Fingerprint == settings.Fingerprint(found.Data)
+	return last != nil && last.SameSettings(wanted) && isUntouched(found.Content, last)
+}
+
+// isUntouched reports whether a settings file is byte for byte what last describes, which may be nil.
+func isUntouched(content safefile.Content, last *state.Written) bool {
+	return last != nil && last.Fingerprint == settings.Fingerprint(content.Data)
 }
 
 // reconcile returns the new content of a settings file that was observed, and describes the change in r.

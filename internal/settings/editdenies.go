@@ -38,14 +38,12 @@ func (f File) SetSandboxDenies(wanted policy.Policy) bool {
 	if wanted.Confine != nil {
 		ofSandbox = f.sandboxDenies()
 	}
-	before := f.Texts(policy.DenyPath...)
-	f.setDenies(wanted.Deny, ofSandbox)
-	return !slices.Equal(before, f.Texts(policy.DenyPath...))
+	return f.setDenies(wanted.Deny, ofSandbox)
 }
 
-func (f File) setDenies(own, ofSandbox []rule.Rule) {
-	if i := slices.Index(own, rule.PlanMode); i >= 0 {
+func (f File) setDenies(own, ofSandbox []rule.Rule) (changed bool) {
+	if i := slices.Index(own, rule.PlanMode); i >= 0 && len(ofSandbox) > 0 {
 		own = slices.Concat(own[:i], ofSandbox, own[i:])
 	}
-	setList(f, policy.DenyPath, rule.Texts(own))
+	return setList(f, policy.DenyPath, rule.Texts(own))
 }

@@ -58,12 +58,14 @@ func (f File) removeUnwanted(old, kept policy.Policy) {
 }
 
 // setList writes wanted as the list at path. It adds an empty list only if the file has
-// other changes, so that an empty list alone never causes a write.
-func setList(f File, path []string, wanted []string) {
+// other changes, so that an empty list alone never causes a write. It reports whether the entries changed.
+func setList(f File, path []string, wanted []string) (changed bool) {
 	n := f.Root().Get(path...)
-	if slices.Equal(f.Texts(path...), wanted) && (n.Exists() || !f.Changed()) {
-		return
+	changed = !slices.Equal(f.Texts(path...), wanted)
+	if !changed && (n.Exists() || !f.Changed()) {
+		return false
 	}
 	// Never nil, which would be written as null and make Claude Code drop the file.
 	f.Root().Set(path, jsonedit.Encode(append([]string{}, wanted...)))
+	return changed
 }

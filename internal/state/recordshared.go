@@ -86,7 +86,11 @@ func (s *storedLine) restoreSharedWith(previous *Written) bool {
 	if s.SharedDenies < 0 || s.SharedDenies > len(denies) {
 		return false
 	}
-	s.Policy.Deny = append(s.Policy.Deny, denies[len(denies)-s.SharedDenies:]...)
+	if shared := denies[len(denies)-s.SharedDenies:]; len(s.Policy.Deny) == 0 && len(shared) > 0 {
+		s.Policy.Deny = slices.Clip(shared)
+	} else {
+		s.Policy.Deny = append(s.Policy.Deny, shared...)
+	}
 	if s.SharesSettings {
 		s.Policy.Settings = slices.Clip(previous.Policy.Settings)
 	}

@@ -59,7 +59,10 @@ func (l rules) changes() []Change {
 	}
 	wanted := setOf(l.wanted)
 	onDisk := setOf(l.onDisk)
-	approved := setOf(l.approved)
+	approved := onDisk
+	if !slices.Equal(l.approved, l.onDisk) {
+		approved = setOf(l.approved)
+	}
 	before := l.model(l.approved)
 	after := l.model(l.wanted)
 	var changes []Change
@@ -77,8 +80,8 @@ func (l rules) changes() []Change {
 	switch {
 	case movesAroundCarveOut(l.approved, l.wanted):
 		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: `order around a "!" rule`, Effect: Widens})
-	case !sameOrder(l.onDisk, l.wanted):
-		drift := l.states.LastWritten != nil && sameOrder(l.approved, l.wanted)
+	case !slices.Equal(only(l.onDisk, wanted), only(l.wanted, onDisk)):
+		drift := l.states.LastWritten != nil && slices.Equal(only(l.approved, wanted), only(l.wanted, approved))
 		changes = append(changes, Change{Op: Reorder, Kind: l.kind, Value: "order", Drift: drift})
 	}
 	return changes
@@ -196,12 +199,9 @@ func lastIndexes(list []rule.Rule) map[rule.Rule]int {
 	return places
 }
 
-// sameOrder compares the rules that the two lists share.
-func sameOrder(a, b []rule.Rule) bool {
-	only := func(list []rule.Rule, keep map[rule.Rule]bool) []rule.Rule {
-		return slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !keep[r] })
-	}
-	return slices.Equal(only(a, setOf(b)), only(b, setOf(a)))
+// only returns the rules of list that keep has too, in their order.
+func only(list []rule.Rule, keep map[rule.Rule]bool) []rule.Rule {
+	return slices.DeleteFunc(slices.Clone(list), func(r rule.Rule) bool { return !keep[r] })
 }
 
 func setOf[T comparable](list []T) map[T]bool {
