@@ -114,7 +114,9 @@ func printEvents(a *app, events []state.Event) {
 		if l.Drift {
 			note = "  (undid an edit by hand)"
 		}
-		a.printf("    %s %-*s  %s%s\n", signs[l.Op], kindWidth, l.Kind, l.Value, note)
+		head, rest := splitChange(l.Change)
+		a.printf("    %s %-*s  %s%s\n", signs[l.Op], kindWidth, l.Kind, head, note)
+		printBelowChange(a, kindWidth, rest)
 	}
 }
 

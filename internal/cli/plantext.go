@@ -46,11 +46,13 @@ func printChangesIn(a *app, p *plan.Plan, src manifest.Source, level detail) {
 		a.printf("%s\n", a.paint(heading(g, len(p.Roles)), color.Bold))
 		examples := examplesOf(g.Holders[0])
 		for _, l := range g.Items {
+			head, rest := splitChange(l.Change)
 			if verdict := verdictText(a, l); verdict == "" {
-				a.printf("    %s %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, l.Value)
+				a.printf("    %s %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, head)
 			} else {
-				a.printf("    %s %-*s  %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, valueWidth, l.Value, verdict)
+				a.printf("    %s %-*s  %-*s  %s\n", signs[l.Op], kindWidth, l.Kind, valueWidth, head, verdict)
 			}
+			printBelowChange(a, kindWidth, rest)
 			example := examples[l.Value]
 			if l.Effect == change.Widens && !example.IsZero() && example.String() != l.Value {
 				a.printf("      %-*s  lets through %s\n", kindWidth, "", example)
@@ -155,8 +157,8 @@ func columnWidths(groups []*group) (kind, value int) {
 	for _, g := range groups {
 		for _, l := range g.Items {
 			kind = max(kind, len(l.Kind))
-			if len(l.Value) <= maxValueWidth {
-				value = max(value, len(l.Value))
+			if head, _ := splitChange(l.Change); len(head) <= maxValueWidth {
+				value = max(value, len(head))
 			}
 		}
 	}

@@ -74,7 +74,12 @@ func printActionsAndSecrets(a *app, role shownRole) {
 		a.printf("\n%s\n", a.paint("actions", color.Bold))
 	}
 	for _, action := range role.Actions {
-		a.printf("    %-*s  %s\n", width, action.Name, action.Does)
+		const margin = len("    ") + columnGap
+		name := action.Name
+		for _, text := range actionLines(margin+width, action.Does) {
+			a.printf("    %-*s  %s\n", width, name, styled(text[margin+width:]))
+			name = ""
+		}
 	}
 	if len(role.Secrets) > 0 {
 		a.printf("\n%s\n", a.paint("secrets", color.Bold))

@@ -105,7 +105,10 @@ func offsetOf(column int, widths []int) int {
 }
 
 // wrap breaks text into lines that fit screenWidth, at a space where it can. The first line starts with indent.
-func wrap(indent, text string) []string {
+func wrap(indent, text string) []string { return wrapHanging(indent, wrapIndent, text) }
+
+// wrapHanging is [wrap] with another indent for the lines after the first.
+func wrapHanging(indent, laterIndent, text string) []string {
 	var lines []string
 	for widthOf(indent+text) > screenWidth {
 		head := string([]rune(text)[:screenWidth-len(indent)])
@@ -114,7 +117,7 @@ func wrap(indent, text string) []string {
 		}
 		lines = append(lines, indent+head)
 		text = strings.TrimPrefix(text[len(head):], " ")
-		indent = wrapIndent
+		indent = laterIndent
 	}
 	return append(lines, indent+text)
 }
