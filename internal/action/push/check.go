@@ -51,7 +51,7 @@ func (p proposal) check(ctx context.Context) (int, error) {
 				"Make your commits on top of %[2]s", c.id, p.action.Base)
 		}
 	}
-	if err := p.checkSecrets(ctx); err != nil {
+	if err := p.checkContents(ctx); err != nil {
 		return 0, err
 	}
 	return len(commits), p.checkPaths(ctx, commits)
@@ -91,8 +91,8 @@ func (p proposal) newCommits(ctx context.Context) ([]commit, error) {
 	return commits, err
 }
 
-// checkSecrets searches all that the push would add: files, their names, messages and authors.
-func (p proposal) checkSecrets(ctx context.Context) error {
+// checkContents reads all that the push would add: files, their names, messages and authors.
+func (p proposal) checkContents(ctx context.Context) error {
 	listing, err := p.listNew(ctx, "--objects")
 	if err != nil {
 		return err
@@ -108,15 +108,27 @@ func (p proposal) checkSecrets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, text := range [][]byte{found.content, []byte(path)} {
-			name, holds, err := p.secrets.FoundIn(bytes.NewReader(text))
-			if err != nil {
-				return err
-			}
-			if holds {
-				return action.Refusef("%s holds the value of the secret %s. Rewrite the commits so that none has it; "+
-					"a later commit that removes it is not enough", p.describe(found.kind, id, path), name)
-			}
+		if err := p.checkSecrets(found, id, path); err != nil {
+			return err
+		}
+		if found.isLFSPointer() {
+			return action.Refusef("%s is a Git LFS pointer, and fleet cannot send the content that it stands for. "+
+				"Rewrite the commits so that none adds or changes an LFS file", p.describe(found.kind, id, path))
+		}
+	}
+	return nil
+}
+
+// checkSecrets searches an object and its path.
+func (p proposal) checkSecrets(found object, id, path string) error {
+	for _, text := range [][]byte{found.content, []byte(path)} {
+		name, holds, err := p.secrets.FoundIn(bytes.NewReader(text))
+		if err != nil {
+			return err
+		}
+		if holds {
+			return action.Refusef("%s holds the value of the secret %s. Rewrite the commits so that none has it; "+
+				"a later commit that removes it is not enough", p.describe(found.kind, id, path), name)
 		}
 	}
 	return nil

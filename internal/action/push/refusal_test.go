@@ -15,6 +15,20 @@ const baseChangesWorkflow = `commit mine
 	upstream 'commit .github/workflows/ci.yml; git push -q origin main'; git fetch -q
 	`
 
+// lfsPointer prints what Git LFS commits in place of a file.
+const lfsPointer = `printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 12\n' 1`
+
+func TestAnLFSFileOfTheBaseAndTextAboutLFSArePushed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.run(`(cd ../seed; ` + lfsPointer + ` >logo.png; commit a; git push -q origin main)
+		git pull -q origin main; git mv logo.png moved.png
+		` + lfsPointer + ` >notes; commit notes "That is what a pointer looks like."`)
+	if result, err := w.pusher.Push(t.Context(), "agent/x"); err != nil || !result.OK {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
 func TestARefusedPushLeavesTheRemoteUnchanged(t *testing.T) {
 	for _, c := range []struct{ name, script, reason string }{
 		{name: "nothing new", script: `echo x >uncommitted`, reason: "Commit your work first"},
@@ -142,6 +156,8 @@ func TestARefusedPushLeavesTheRemoteUnchanged(t *testing.T) {
 				git update-ref HEAD $(git commit-tree -p @ -m x $tree)`,
 			reason: "well formed",
 		},
+		{name: "an LFS pointer", script: lfsPointer + ` >a.png; commit b`, reason: `"a.png" is a Git LFS pointer`},
+		{name: "a reftable", script: `echo 'ref: refs/heads/.invalid' >.git/HEAD`, reason: "--ref-format=files"},
 		{name: "a token in a file", script: `commit a/b $TOKEN`, reason: `"a/b" holds the value of the secret github`},
 		{name: "a token in a pack", script: `commit a $TOKEN; git gc -q`, reason: `file "a" holds`},
 		{name: "a token that is removed", script: `commit a $TOKEN; rm a; commit b`, reason: `file "a" holds`},
