@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"fleet/internal/action"
 	"fleet/internal/action/server"
@@ -55,13 +54,10 @@ func (h *actionHost) Begin(call server.Call) (end func(ok bool), err error) {
 	return h.run.live.BeginAction(h.commands.Secrets.Mask(call.Name))
 }
 
-// Perform runs an action, if the role still has it.
+// Perform runs an action.
 func (h *actionHost) Perform(
 	ctx context.Context, wanted policy.Action, params map[string]string,
 ) (action.Result, error) {
-	if err := h.requireStillGranted(wanted); err != nil {
-		return action.Result{}, err
-	}
 	result, err := h.perform(ctx, wanted, params)
 	if err == nil {
 		h.failures.note(wanted.Name, result)
@@ -82,27 +78,29 @@ func (h *actionHost) perform(
 	return command.Run(ctx, h.commands, wanted.Timeout), nil
 }
 
-// requireStillGranted closes the gap between a stop or a sync, and the end of the run that it brings about.
-func (h *actionHost) requireStillGranted(wanted policy.Action) error {
+// Current returns an action with the limits of the latest sync, if the role still has it. It also closes the gap
+// between a stop or a sync, and the end of the run that it brings about.
+func (h *actionHost) Current(offered policy.Action) (policy.Action, error) {
 	r := h.run
 	if ending, isRequested := r.endRequested(); isRequested {
-		return fmt.Errorf("the run is ending (%s)", ending.Outcome)
+		return policy.Action{}, fmt.Errorf("the run is ending (%s)", ending.Outcome)
 	}
 	stopped, err := r.fleet.State().Stopped()
 	if err != nil {
-		return fmt.Errorf("cannot tell whether the role is stopped: %w", err)
+		return policy.Action{}, fmt.Errorf("cannot tell whether the role is stopped: %w", err)
 	}
 	if stopped[r.Role.Name] {
-		return errors.New("the role is stopped")
+		return policy.Action{}, errors.New("the role is stopped")
 	}
-	grants, err := r.syncedGrants()
+	synced, err := r.syncedExtras()
 	if err != nil {
-		return fmt.Errorf("cannot read what was last synced: %w", err)
+		return policy.Action{}, err
 	}
-	if !slices.Contains(grants, r.extras.ActionGrant(wanted)) {
-		return fmt.Errorf("a sync has changed the action %s, or taken it from the role", wanted.Name)
+	current := policy.FindAction(synced.Run.Actions, offered.Name)
+	if current == nil || synced.ActionGrant(*current) != r.extras.ActionGrant(offered) {
+		return policy.Action{}, fmt.Errorf("a sync has changed the action %s, or taken it from the role", offered.Name)
 	}
-	return nil
+	return *current, nil
 }
 
 // Refused logs a call that did not run.

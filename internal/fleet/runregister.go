@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/hook/hookcmd"
+	"fleet/internal/state"
 	"fleet/internal/state/runs"
 )
 
@@ -97,11 +99,17 @@ func (r *Run) syncedGrants() ([]string, error) {
 	if !r.canHoldGrants() {
 		return nil, nil
 	}
+	synced, err := r.syncedExtras()
+	return synced.Grants(), err
+}
+
+// syncedExtras returns what the latest sync gave the role, which may be newer than the run.
+func (r *Run) syncedExtras() (state.Extras, error) {
 	record, err := r.fleet.State().ReadRecord()
 	if err != nil {
-		return nil, err
+		return state.Extras{}, fmt.Errorf("cannot read what was last synced: %w", err)
 	}
-	return record.Extras(r.Role.Dir).Grants(), nil
+	return record.Extras(r.Role.Dir), nil
 }
 
 // isStillSyncedWith reports whether the role has the settings that the run was prepared from, and these grants.

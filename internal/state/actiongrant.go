@@ -11,8 +11,9 @@ import (
 )
 
 // ActionGrant identifies what an action does, with which vars and secrets. It is one of the [Extras.Grants].
+// The action's limits are no part of it, since a run takes them from the latest sync at each call.
 func (e Extras) ActionGrant(action policy.Action) string {
-	action.Description = ""
+	action = withoutLimits(action)
 	granted := struct {
 		Action  policy.Action
 		Vars    map[string]string
@@ -24,6 +25,26 @@ func (e Extras) ActionGrant(action policy.Action) string {
 		}
 	}
 	return fmt.Sprintf("action %s %x", action.Name, sha256.Sum256(jsonedit.Encode(granted)))
+}
+
+// withoutLimits clears the descriptions, and the keys that only say which calls are accepted and for how long.
+func withoutLimits(action policy.Action) policy.Action {
+	action.Description = ""
+	action.MaxCalls = 0
+	action.Timeout = 0
+	if action.Push != nil {
+		push := *action.Push
+		push.Branches = nil
+		push.Protect = nil
+		action.Push = &push
+	}
+	if action.Command != nil {
+		command := *action.Command
+		// The templates name every parameter.
+		command.Params = nil
+		action.Command = &command
+	}
+	return action
 }
 
 // serverSecretGrants identifies each secret that a server gets, together with its source.

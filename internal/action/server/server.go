@@ -34,6 +34,8 @@ type Host interface {
 	// Begin notes a call that has come in. The server calls end once, with whether the call succeeded.
 	// An error refuses the call.
 	Begin(call Call) (end func(ok bool), err error)
+	// Current returns an offered action with the limits that hold now. An error refuses the call.
+	Current(offered policy.Action) (policy.Action, error)
 	// Perform runs an action. An error means that it did not run, and tells the agent why.
 	Perform(ctx context.Context, wanted policy.Action, params map[string]string) (action.Result, error)
 	// Refused reports a call that did not run.
@@ -144,10 +146,14 @@ func (s *Server) perform(ctx context.Context, name string, arguments json.RawMes
 	if ctx.Err() != nil {
 		return action.Result{Text: "The call was interrupted before it began."}, nil
 	}
-	if called.MaxCalls > 0 && called.ran >= called.MaxCalls {
-		return action.Result{}, fmt.Errorf("%s has had its %s for this run", name, diag.Count(called.MaxCalls, "call"))
+	current, err := s.host.Current(called.Action)
+	if err != nil {
+		return action.Result{}, err
 	}
-	result, err := s.host.Perform(ctx, called.Action, params)
+	if current.MaxCalls > 0 && called.ran >= current.MaxCalls {
+		return action.Result{}, fmt.Errorf("%s has had its %s for this run", name, diag.Count(current.MaxCalls, "call"))
+	}
+	result, err := s.host.Perform(ctx, current, params)
 	if err == nil {
 		called.ran++
 	}

@@ -36,6 +36,8 @@ func (h *host) Begin(server.Call) (func(bool), error) {
 	}, nil
 }
 
+func (h *host) Current(offered policy.Action) (policy.Action, error) { return offered, nil }
+
 func (h *host) Perform(ctx context.Context, _ policy.Action, params map[string]string) (action.Result, error) {
 	switch params["do"] {
 	case "refuse":

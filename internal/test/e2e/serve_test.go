@@ -305,7 +305,7 @@ func TestAStoppedOrRevokedRunGetsNoActionEvenBeforeItEnds(t *testing.T) {
 	fleet := probetest.Program(t, "fleet")
 	for name, change := range map[string]string{
 		"stopped": fleet + " stop docs",
-		"revoked": `sed -i.old 's/max_calls: 2/max_calls: 1/' "$FLEET_MANIFEST"; ` + fleet + " sync",
+		"revoked": `sed -i.old 's/stdin: "/stdin: "changed /' "$FLEET_MANIFEST"; ` + fleet + " sync",
 	} {
 		s := newSite(t, probetest.Build{}, servedRole)
 		s.addActions()
@@ -315,6 +315,23 @@ func TestAStoppedOrRevokedRunGetsNoActionEvenBeforeItEnds(t *testing.T) {
 		if got := s.read("notes"); got != "1 by hand\n" || string(s.newestRun().Outcome) != name {
 			t.Errorf("%s: the notes are %q, and the record is %+v", name, got, s.newestRun())
 		}
+	}
+}
+
+func TestALiveRunTakesAnActionsNewLimitsAndGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, servedRole)
+	s.addActions()
+	s.installCallingBuild(`
+		change() { sed -i.old "$1" "$FLEET_MANIFEST"; ` + probetest.Program(t, "fleet") + ` sync; }
+		note() { call '{"name":"note","arguments":{"body":"'$1'"}}'; }
+		change 's/deployed/not-for-this-role/'; note first
+		change 's/max_calls: 2/max_calls: 1/'; note many
+		change 's/max_calls: 1/max_calls: 3/; s/max_length: 20/max_length: 6/'; note too-long; note second; note third`)
+	output := s.fleet(0, "run", "docs", "--var", "pr=1").stdout
+	s.wantText(output, "has had its 1 call", "may have at most 6")
+	if got := s.read("notes"); got != "1 first\n1 second\n1 third\n" {
+		t.Errorf("the notes are %q\n%s", got, output)
 	}
 }
 
