@@ -77,7 +77,7 @@ type Run struct {
 	limits policy.Limits
 	// secrets holds the values that the role's actions and servers get.
 	secrets secret.Values
-	// secretVariables holds those that were taken out of the environment, until the secrets are read.
+	// secretVariables holds those that were taken out of the environment.
 	secretVariables map[string]string
 	// servers are those that Claude Code starts through fleet's launcher.
 	servers []policy.Server

@@ -53,5 +53,11 @@ func (h *actionHost) push(ctx context.Context, wanted policy.Action, params map[
 	}
 	ctx, cancel := context.WithTimeout(ctx, wanted.Timeout)
 	defer cancel()
-	return h.pusher(wanted).Push(ctx, branch)
+	searched, err := h.run.secretsToSearchFor(ctx)
+	if err != nil {
+		return action.Result{}, err
+	}
+	pusher := h.pusher(wanted)
+	pusher.Host.Secrets = searched
+	return pusher.Push(ctx, branch)
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"fleet/internal/confine"
@@ -11,7 +12,7 @@ import (
 )
 
 // declaredSecrets returns the secrets of the last sync and those of the manifest. Both are hidden,
-// though only the first kind is ever read.
+// though only the first kind is ever given to an action or a server.
 func (r *Run) declaredSecrets() []policy.Secret {
 	return slices.Concat(r.extras.Run.Secrets, r.Role.Secrets)
 }
@@ -64,6 +65,21 @@ func (r *Run) requireSafeSecrets(context.Context) error {
 	return nil
 }
 
+// secretsToSearchFor returns the run's own secrets, and the others that it can read now. A secret may have been
+// declared or rotated since the run began.
+func (r *Run) secretsToSearchFor(ctx context.Context) (secret.Values, error) {
+	synced, err := r.syncedExtras()
+	if err != nil {
+		return secret.Values{}, err
+	}
+	if err := secret.CloseProcess(); err != nil {
+		return secret.Values{}, fmt.Errorf("cannot keep fleet's memory private: %w", err)
+	}
+	origin := secret.Origin{Home: r.User.Home, Variables: r.secretVariables}
+	declared := slices.Concat(r.declaredSecrets(), synced.Run.Secrets)
+	return r.secrets.With(secret.ReadForSearch(ctx, declared, origin)), nil
+}
+
 // readSecrets reads the secrets that the role's actions and servers name. A dry run reads none.
 func (r *Run) readSecrets(ctx context.Context) error {
 	var wanted []policy.Secret
@@ -86,6 +102,5 @@ func (r *Run) readSecrets(ctx context.Context) error {
 		return diag.Errorf("%s was not started: %w", r.Role.Name, err).Hintf("%s", diag.HintOf(err))
 	}
 	r.secrets = values
-	r.secretVariables = nil
 	return nil
 }

@@ -20,6 +20,8 @@ import (
 const (
 	// MaxSize is the most bytes that a secret's source may hold.
 	MaxSize = 64 << 10
+	// minSearchedSize keeps an agent from finding another role's short password, by having a list of words searched.
+	minSearchedSize = 12
 	// commandTimeout keeps a command that waits for a person from holding an unattended run.
 	commandTimeout = time.Minute
 	// outputDelay is how long a process that a command left behind may hold its output open.
@@ -54,6 +56,21 @@ func Read(ctx context.Context, wanted []policy.Secret, from Origin) (Values, err
 		byName[secret.Name] = value
 	}
 	return NewValues(byName), nil
+}
+
+// ReadForSearch returns the values of secrets that are only searched for, and are given to nobody. It leaves out each
+// that it cannot read, and runs no command, since that could make a new credential or wait for a person.
+func ReadForSearch(ctx context.Context, secrets []policy.Secret, from Origin) Values {
+	byName := map[string]string{}
+	for _, secret := range secrets {
+		if secret.Command != nil {
+			continue
+		}
+		if value, err := from.read(ctx, secret); err == nil && len(value) >= minSearchedSize {
+			byName[secret.Name] = value
+		}
+	}
+	return NewValues(byName)
 }
 
 func (o Origin) read(ctx context.Context, secret policy.Secret) (string, error) {

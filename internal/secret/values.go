@@ -37,6 +37,12 @@ func (v Values) all() []held {
 	return v.held()
 }
 
+// With returns both sets of values. Where both have a name, [Values.Get] answers from v, and a search finds either.
+func (v Values) With(more Values) Values {
+	all := slices.Concat(v.all(), more.all())
+	return Values{held: func() []held { return all }}
+}
+
 // Get returns the value of the secret with that name, and whether it was read.
 func (v Values) Get(name string) (string, bool) {
 	for _, secret := range v.all() {

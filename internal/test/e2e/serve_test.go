@@ -218,6 +218,37 @@ func TestARunWarnsOfAnActionWhoseLastCallFailed(t *testing.T) {
 	}
 }
 
+func TestAPushIsSearchedForSecretsThatTheRoleDoesNotUse(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, probetest.Build{}, "allow: [mcp__fleet__push]\nvars: {pr: ''}")
+	s.put("fleet/manifest.yaml", s.read("fleet/manifest.yaml")+strings.ReplaceAll(`
+actions:
+  push: {push: {url: TOP/remote.git, base: main, branches: [agent/*]}}
+secrets:
+  rotated: {file: TOP/keys/rotated}
+  variable: {env: OTHER_KEY}
+  missing: {file: TOP/keys/missing}
+  short: {file: TOP/keys/short}
+  minted: {command: [touch, TOP/canary]}
+`, "TOP", s.top))
+	s.put("keys/rotated", "dummy-at-the-start")
+	s.put("keys/short", "swordfish")
+	s.fleet(0, "sync")
+	probetest.Shell(t, s.top, `git init -q -b main clone && git -C clone commit -q --allow-empty -m base &&
+		git clone -q --bare clone remote.git && git -C clone commit -q --allow-empty -m work`)
+	s.installCallingBuild(`echo dummy-in-a-file >` + s.top + `/keys/rotated
+		for text in dummy-in-a-file dummy-in-a-variable swordfish; do
+			git -c user.name=a -c user.email=a@example.com commit -q --amend --allow-empty -m $text
+			call '{"name":"push","arguments":{"branch":"agent/x"}}'
+		done`)
+	cmd := s.command("run", "docs", "--dir", "clone")
+	cmd.Env = append(cmd.Env, "OTHER_KEY=dummy-in-a-variable")
+	output, err := cmd.Output()
+	s.must(err)
+	s.wantText(string(output), "the secret rotated", "the secret variable")
+	probetest.Shell(t, s.top, `test "$(git -C remote.git log --format=%s main..agent/x)" = swordfish && test ! -e canary`)
+}
+
 func TestMaxCallsHoldsForSubagentsAndBesideAnotherServer(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
