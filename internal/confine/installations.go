@@ -16,8 +16,8 @@ import (
 type installations struct {
 	files *Filesystem
 	env   Environment
-	// home is the real path of the user's home.
-	home string
+	// dir and home are the real paths of the launch folder and of the user's home.
+	dir, home string
 	// closed holds the real paths of what is hidden for a reason other than being in the home.
 	closed []string
 	// writable holds the real paths of what commands can change.
@@ -32,6 +32,7 @@ func newInstallations(files *Filesystem, launch Workspace, env Environment) *ins
 	in := &installations{
 		files:     files,
 		env:       env,
+		dir:       realpath.Of(launch.Dir),
 		home:      realpath.Of(launch.Home),
 		folders:   filepath.SplitList(env["PATH"]),
 		variables: map[string]string{},
@@ -51,14 +52,15 @@ func newInstallations(files *Filesystem, launch Workspace, env Environment) *ins
 // open opens one of [policy.Toolchains].
 func (in *installations) open(name string) {
 	chain := toolchains[name]
-	trusted := slices.DeleteFunc(slices.Clone(in.folders), in.isPlantable)
+	in.bypassShims(chain)
+	trusted := in.trustedFolders()
 	for _, program := range slices.Concat(chain.programs, chain.helpers) {
 		path := findProgram(trusted, program)
 		if path == "" {
 			continue
 		}
 		links := linkChain(path)
-		if slices.ContainsFunc(links, in.isPlantable) {
+		if slices.ContainsFunc(links, in.isPlantable) || managerOf(path) != nil {
 			continue
 		}
 		in.openProgram(chain, links)
@@ -71,6 +73,17 @@ func (in *installations) open(name string) {
 	case "rust":
 		in.openRustup(trusted)
 	}
+}
+
+// trustedFolders returns the folders on PATH that no command could have filled.
+func (in *installations) trustedFolders() []string {
+	return slices.DeleteFunc(slices.Clone(in.folders), in.isPlantable)
+}
+
+// positionOf returns where the folder of a program that was found on PATH stands there.
+func (in *installations) positionOf(program string) int {
+	folder := filepath.Dir(program)
+	return slices.IndexFunc(in.folders, func(entry string) bool { return filepath.Clean(entry) == folder })
 }
 
 // isPlantable reports whether a command could have decided where a path leads.
@@ -118,9 +131,7 @@ func (in *installations) bypassHiddenLinks(links []string) {
 		if !in.files.showsProgram(filepath.Join(folder, filepath.Base(links[0]))) {
 			continue
 		}
-		i := slices.IndexFunc(in.folders, func(entry string) bool {
-			return filepath.Clean(entry) == filepath.Dir(links[0])
-		})
+		i := in.positionOf(links[0])
 		hasProgram := findProgram([]string{folder}, filepath.Base(links[0])) != ""
 		if hasProgram && !slices.Contains(in.folders[:i], folder) {
 			in.folders = slices.Insert(in.folders, i, folder)

@@ -86,6 +86,9 @@ func (h HiddenProgram) Hint() string {
 	if h.Toolchain != "" && !h.Listed {
 		return "add " + h.Toolchain + " to confine.toolchains"
 	}
+	if manager := managerOf(h.Path); manager != nil && h.Listed {
+		return "install the version that " + manager.name + " selects here, or put its bin folder first on PATH"
+	}
 	return "put its installation's own bin folder first on PATH, or list what it needs under confine.read"
 }
 

@@ -1,6 +1,8 @@
 package confine
 
 import (
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,8 +19,13 @@ type layout struct {
 	// path is PATH, and files lists files, compiled programs ("NAME*") and symlinks ("NAME>TARGET").
 	path, files string
 	hide        string
+	// texts holds the files whose content matters, and env the caller's other variables.
+	texts map[string]string
+	env   Environment
 	// shown and hidden list what commands must and must not see. stillHidden is the program to report.
 	shown, hidden, stillHidden string
+	// started lists the programs that commands must find first on a PATH that fleet has changed.
+	started string
 }
 
 var layouts = map[string]layout{
@@ -110,6 +117,13 @@ func (l layout) build(t *testing.T) (home string) {
 			t.Fatal(err)
 		}
 	}
+	for name, text := range l.texts {
+		path := filepath.Join(home, name)
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o700))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 	return home
 }
 
@@ -124,7 +138,9 @@ func (l layout) open(home, roleDir string) (Filesystem, Tools) {
 	launch := Workspace{Dir: home + "/clone", Home: home}
 	block := Build(p, site, launch)
 	searchPath := home + "/" + strings.ReplaceAll(l.path, ":", ":"+home+"/")
-	tools := block.OpenToolchains(p, site, launch, Environment{"PATH": searchPath})
+	env := Environment{"PATH": searchPath}
+	maps.Copy(env, l.env)
+	tools := block.OpenToolchains(p, site, launch, env)
 	return block.Filesystem, tools
 }
 
@@ -137,24 +153,36 @@ func hiddenPaths(programs []HiddenProgram, home string) string {
 	return paths
 }
 
+// check opens the toolchain, and requires that commands see and start what the layout says.
+func (l layout) check(t *testing.T, home string) Tools {
+	t.Helper()
+	files, tools := l.open(home, "/fleet/roles/a")
+	for path := range strings.FieldsSeq(l.shown + " " + l.started) {
+		if !files.shows(filepath.Join(home, path)) {
+			t.Errorf("%s is hidden: %+v", path, files)
+		}
+	}
+	for path := range strings.FieldsSeq(l.hidden) {
+		if files.shows(filepath.Join(home, path)) {
+			t.Errorf("%s is shown: %+v", path, files)
+		}
+	}
+	for path := range strings.FieldsSeq(l.started) {
+		found := findProgram(filepath.SplitList(tools.Env["PATH"]), filepath.Base(path))
+		if found != filepath.Join(home, path) {
+			t.Errorf("commands start %q, want %s", found, path)
+		}
+	}
+	if reported := hiddenPaths(tools.Hidden, home); reported != l.stillHidden {
+		t.Errorf("reported %q, want %q", reported, l.stillHidden)
+	}
+	return tools
+}
+
 func TestAToolchainOpensItsInstallationAndNothingBesideIt(t *testing.T) {
 	for name, l := range layouts {
 		t.Run(name, func(t *testing.T) {
-			home := l.build(t)
-			files, tools := l.open(home, "/fleet/roles/a")
-			for path := range strings.FieldsSeq(l.shown) {
-				if !files.shows(filepath.Join(home, path)) {
-					t.Errorf("%s is hidden: %+v", path, files)
-				}
-			}
-			for path := range strings.FieldsSeq(l.hidden) {
-				if files.shows(filepath.Join(home, path)) {
-					t.Errorf("%s is shown: %+v", path, files)
-				}
-			}
-			if reported := hiddenPaths(tools.Hidden, home); reported != l.stillHidden {
-				t.Errorf("reported %q, want %q", reported, l.stillHidden)
-			}
+			l.check(t, l.build(t))
 		})
 	}
 }

@@ -54,6 +54,11 @@ var (
 	installationParts = []string{"bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "ssl/*.pem", "*-conda-*"}
 	// goRootParts are what a Go installation has besides.
 	goRootParts = []string{"pkg", "src", "go.env", "VERSION"}
+	// binFolders are where a version manager's installation may have its programs. The first is for asdf's Rust,
+	// whose own bin holds rustup's proxies. An archive such as uv's is unpacked to a folder of any name.
+	binFolders = []string{"toolchains/*/bin", "go/bin", "bin", ".", "*/bin", "*"}
+	// packageParts are what is opened of a package manager or a linter that a version manager installed by itself.
+	packageParts = []string{"bin", "lib", "dist", "node_modules", "package.json", "*/bin", "*/lib", "*/package.json"}
 	// pyenvParts are what pyenv's shims need to choose a version and to start it.
 	pyenvParts = []string{"shims", "bin", "libexec", "plugins", "pyenv.d", "version", "versions"}
 	// pyenvCredentials are the files among those that can hold a token.

@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ type installation struct {
 }
 
 var installations = map[string]installation{
-	"go":     {"go", ".local/share/mise/installs/go/1", ".local/share/mise/installs/go/1/bin"},
+	"go":     {"go", ".local/share/mise/installs/go/1", ".local/share/mise/shims"},
 	"node":   {"node", ".nvm/versions/node/v22", ".nvm/versions/node/v22/bin"},
 	"python": {"python3", ".local/share/uv/python/cpython-3.12", ".local/bin"},
 	"rust":   {"cargo", ".rustup/toolchains/stable", ".rustup/toolchains/stable/bin"},
@@ -49,6 +50,13 @@ func newToolchainSite(t *testing.T, yaml string, names ...string) *site {
 	}
 	for _, file := range credentialsBeside {
 		s.put("home/"+file, "# dummy-token\n")
+	}
+	s.put("home/.tool-versions", "go 1\n")
+	s.put("home/.local/share/mise/shims/keep", "")
+	// The shim stands in for mise by starting Go, which is all that a command outside the sandbox needs of it.
+	mise := s.put("home/.local/bin/mise", "#!/bin/sh\nexec ~/"+installations["go"].prefix+`/bin/go "$@"`)
+	if slices.Contains(names, "go") {
+		s.must(os.Symlink(mise, s.home+"/.local/share/mise/shims/go"))
 	}
 	python := filepath.Join(s.home, installations["python"].prefix, "bin/python3")
 	s.must(os.Symlink(python, s.home+"/.local/bin/python3"))
