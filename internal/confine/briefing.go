@@ -30,6 +30,9 @@ func Briefing(p policy.Policy, launch Workspace) string {
 		"# Your sandbox",
 		"Your commands run in a sandbox. They can write only to " + named(writable) + ".",
 		"Even there, Claude Code's settings and instruction files, and git's config and hooks, are read-only.",
+		"So git keeps no upstream and adds no worktree: use git switch -c NAME START, and neither --track nor -u. " +
+			"If a change of branch leaves a read-only file modified, do not commit that file.",
+		"Empty or unreadable files such as .bashrc at the top of your folder are the sandbox's own, so ignore them.",
 		"Most of the home folder is hidden, so a file there can seem to be missing.",
 		network,
 		"These limits are deliberate, and a failure at one is no reason to work round it. " +

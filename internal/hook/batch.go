@@ -22,7 +22,7 @@ const (
 func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 	end := time.Now().Add(deadline)
 	found, _ := withTimeout(batchInputWait, func() batch { return readBatch(stdin, f.message) })
-	answer := contextFor(found.failures)
+	answer := contextFor(found.failures, found.gitNotes)
 	if len(found.refusals) > 0 {
 		blameDenies(found.refusals)
 		reasons, _ := withTimeout(reasonWait, func() string { return explainDenies(found.refusals, f.denies) })
@@ -43,11 +43,13 @@ func answerBatch(f flags, stdin io.Reader, stdout io.Writer) {
 type batch struct {
 	// refusals holds what Claude Code reports as refused, and failures the [Sandbox] records.
 	refusals, failures []Record
+	// gitNotes tell the agent how to go on after git has failed in the sandbox.
+	gitNotes []string
 }
 
 func readBatch(stdin io.Reader, message string) batch {
 	stdin = io.LimitReader(stdin, maxInput)
-	seen, found := scanFor(stdin, slices.Concat(refusalMarks, failureMarks))
+	seen, found := scanFor(stdin, slices.Concat(refusalMarks, failureMarks, gitMarks))
 	if !found {
 		return batch{}
 	}
@@ -55,7 +57,7 @@ func readBatch(stdin io.Reader, message string) batch {
 	if !ok {
 		return batch{refusals: []Record{unreadableRequest(PostToolBatch)}}
 	}
-	return batch{refusals: refusalsIn(in, message), failures: sandboxFailures(in)}
+	return batch{refusals: refusalsIn(in, message), failures: sandboxFailures(in), gitNotes: gitNotes(in)}
 }
 
 // refusalsIn returns a record for each call and each host that Claude Code refused.

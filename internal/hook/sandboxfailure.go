@@ -16,7 +16,9 @@ import (
 // the error that the program prints, so these records are inferred from that, and decide nothing.
 
 // failureMarks holds a piece of each error that the sandbox can cause, besides "denied", which marks refusals too.
-var failureMarks = []string{"ead-only file system", "o such file or directory", "peration not permitted", "EPERM"}
+var failureMarks = []string{
+	"ead-only file system", "esource busy", "o such file or directory", "peration not permitted", "EPERM",
+}
 
 // maxFailures is the most paths of one kind that are looked at for one command.
 const maxFailures = 20
@@ -29,8 +31,8 @@ const sandboxNote = "That error comes from the sandbox in which your commands ru
 func sandboxFailures(in *input) []Record {
 	var records []Record
 	for _, c := range in.Calls {
-		isMarked := func(mark string) bool { return strings.Contains(c.Response, mark) }
-		if !runsCommand(c.Tool) || (!slices.ContainsFunc(failureMarks, isMarked) && !isMarked("ermission denied")) {
+		isMarked := hasAny(c.Response, failureMarks) || strings.Contains(c.Response, "ermission denied")
+		if !runsCommand(c.Tool) || !isMarked {
 			continue
 		}
 		role := readRoleSettings()
@@ -43,7 +45,7 @@ func sandboxFailures(in *input) []Record {
 			r.Input = input
 			records = append(records, r)
 		}
-		for _, path := range pathsFailingWith("read-only file system", c.Response, in.Cwd) {
+		for _, path := range readOnlyPaths(c.Response, in.Cwd) {
 			add(ReadOnlyTool, path)
 		}
 		for _, path := range pathsFailingWith("no such file or directory|permission denied", c.Response, in.Cwd) {
@@ -56,6 +58,22 @@ func sandboxFailures(in *input) []Record {
 		}
 	}
 	return records
+}
+
+func hasAny(text string, marks []string) bool {
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
+}
+
+// readOnlyPaths returns the paths that the output shows to be read-only. A read-only file in a writable folder is a
+// mount point, so to remove or replace it gives another error, which no ordinary file gives outside the sandbox.
+func readOnlyPaths(output, cwd string) []string {
+	busy := pathsFailingWith("device or resource busy|resource busy or locked", output, cwd)
+	busy = slices.DeleteFunc(busy, func(path string) bool {
+		info, err := os.Lstat(path)
+		// An empty file is one of the sandbox's placeholders.
+		return err != nil || !info.Mode().IsRegular() || info.Size() == 0
+	})
+	return append(pathsFailingWith("read-only file system", output, cwd), busy...)
 }
 
 // pathsFailingWith returns the absolute paths of which the output reports one of the errors, which are a pattern.
@@ -121,9 +139,10 @@ func (s roleSettings) hides(path string) bool {
 }
 
 // contextFor returns what the agent hears of the failures. It is not told that a hidden path exists.
-func contextFor(failures []Record) string {
+func contextFor(failures []Record, gitNotes []string) string {
+	notes := gitNotes
 	if slices.ContainsFunc(failures, func(r Record) bool { return r.Tool != HiddenTool }) {
-		return sandboxNote
+		notes = slices.Concat([]string{sandboxNote}, gitNotes)
 	}
-	return ""
+	return strings.Join(notes, "\n")
 }

@@ -17,6 +17,12 @@ import (
 // input of what it logs.
 func loggedAfter(t *testing.T, settings, output string) string {
 	t.Helper()
+	return runAfter(t, settings, output, io.Discard)
+}
+
+// runAfter is loggedAfter, and also writes the hook's answer.
+func runAfter(t *testing.T, settings, output string, answer io.Writer) string {
+	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("CLAUDE_PROJECT_DIR", dir)
 	quoted, err := json.Marshal(output)
@@ -27,7 +33,7 @@ func loggedAfter(t *testing.T, settings, output string) string {
 	batch := `{"cwd": "/work", "tool_calls": [{"tool_name": "Bash", "tool_input": {"command": "make"},
 		"tool_response": ` + string(quoted) + `}]}`
 	log := filepath.Join(dir, "log.jsonl")
-	hook.Run([]string{"--event", "PostToolBatch", "--log", log}, strings.NewReader(batch), io.Discard)
+	hook.Run([]string{"--event", "PostToolBatch", "--log", log}, strings.NewReader(batch), answer)
 
 	data, err := os.ReadFile(log)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -60,6 +66,36 @@ func TestAnErrorIsBlamedOnTheSandboxOnlyInAConfinedRole(t *testing.T) {
 		}
 		if got := loggedAfter(t, `{}`, output); got != "" {
 			t.Errorf("%s: logged %q for a role with no sandbox", output, got)
+		}
+	}
+}
+
+func TestOnlyAnOrdinaryFileThatIsBusyIsBlamedOnTheSandbox(t *testing.T) {
+	dir := t.TempDir()
+	err := errors.Join(os.WriteFile(dir+"/real", []byte("text"), 0o600), os.WriteFile(dir+"/empty", nil, 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"real": "SandboxReadOnlyPath " + dir + "/real", "empty": "", ".": ""} {
+		output := "rm: cannot remove '" + dir + "/" + name + "': Device or resource busy"
+		if got := loggedAfter(t, `{"sandbox": {"enabled": true}}`, output); got != want {
+			t.Errorf("%s: logged %q, want %q", output, got, want)
+		}
+	}
+}
+
+func TestOnlyAConfinedAgentIsToldHowToGoOnAfterGitFails(t *testing.T) {
+	for output, want := range map[string]string{
+		"error: could not lock config file .git/config: File exists":                "You need no upstream",
+		"error: could not write config file .git/config: Device or resource busy":   "You need no upstream",
+		"error: unable to unlink old 'CLAUDE.md': Device or resource busy":          "stage your own files by name",
+		"error: unable to unlink old '.vscode/tasks.json': Read-only file system\n": "stage your own files by name",
+	} {
+		var confined, unconfined strings.Builder
+		runAfter(t, `{"sandbox": {"enabled": true}}`, output, &confined)
+		runAfter(t, `{}`, output, &unconfined)
+		if !strings.Contains(confined.String(), want) || unconfined.Len() > 0 {
+			t.Errorf("%s: a confined agent hears %q, and another %q", output, &confined, &unconfined)
 		}
 	}
 }

@@ -38,12 +38,18 @@ func newGitSite(t *testing.T, build probetest.Build, yaml string) *site {
 // runOnce has the agent run one script in dir. It returns what the script printed, and fleet's own warnings.
 func (s *site) runOnce(dir, script string) (printed, warnings string) {
 	s.Helper()
+	run := s.playScript(dir, script)
+	return run.results[0].Text, run.stderr
+}
+
+func (s *site) playScript(dir, script string) scriptedRun {
+	s.Helper()
 	call := probe.Bash("sh " + s.put("script.sh", script))
 	run := s.play(s.command("run", "docs", "--dir", dir, "--", "-p", "Work."), call)
 	if run.code != 0 || len(run.results) != 1 {
 		s.Fatalf("the run gave %+v", run)
 	}
-	return run.results[0].Text, run.stderr
+	return run
 }
 
 // gitLayouts says how to make each layout from the repository at $ORIGIN, and where in it the role starts.
@@ -115,16 +121,19 @@ func TestAConfinedAgentBranchesFromARemoteAndPushes(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newGitSite(t, build, "allow: [Bash]\nconfine: {write: [../../origin.git]}")
 		probetest.Shell(t, s.home, "git clone -q ../origin.git clone")
-		printed, _ := s.runOnce(s.home+"/clone", `set -e
+		run := s.playScript(s.home+"/clone", `set -e
 			git switch -q y
 			git switch -q -c x origin/y
 			git commit -q --allow-empty -m one
 			git push -q
 			git commit -q --allow-empty -m two
-			git push -q -u origin x 2>/dev/null
+			echo plain commands worked
+			git push -q -u origin x
 			echo all worked`)
-		s.wantText(printed, "all worked")
+		s.wantText(run.results[0].Text, "all worked")
+		printed, _, _ := strings.Cut(run.results[0].Text, "plain commands worked")
 		s.wantNoText(printed, "error")
+		s.wantHeard(run, 1, "the push itself is unaffected")
 		probetest.Shell(t, s.top+"/origin.git", `test "$(git log --format=%s x | xargs)" = "two one y first"`)
 	})
 }
@@ -137,8 +146,9 @@ func TestTheLogNamesAReadOnlyFileThatDidNotFollowABranch(t *testing.T) {
 		const commit = "git switch notes; echo more >>README; git commit -am more; git switch main"
 		_, warnings := s.runOnce(s.home+"/committed", commit)
 		s.wantText(warnings, `reverts "`+s.home+`/committed/CLAUDE.md"`)
-		_, warnings = s.runOnce(s.home+"/switched", "git switch agents")
-		s.wantText(warnings, "the next commit may revert it")
+		run := s.playScript(s.home+"/switched", "git switch agents")
+		s.wantText(run.stderr, "the next commit may revert it")
+		s.wantHeard(run, 1, "stage your own files by name")
 		var named []string
 		for _, record := range s.log() {
 			if record.Reason == hook.LeftBehind && record.Run != "" {
