@@ -10,6 +10,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/diag"
+	"fleet/internal/hook"
 	"fleet/internal/hook/denylog"
 	"fleet/internal/policy"
 	"fleet/internal/state/runs"
@@ -78,15 +79,34 @@ func (r *Run) watchTime(ctx context.Context) (runs.Ending, bool) {
 
 var errTooManyRefusals = errors.New("the run has had too many refusals")
 
-// watchRefusals ends the run at the first refusal beyond its limit.
+// refusedCalls counts the calls that the log shows to have been refused.
+type refusedCalls struct {
+	count int
+	// ids holds those of the calls that have been counted, since one command may be refused many hosts.
+	ids map[string]bool
+}
+
+// add counts a record. It passes over one that was only inferred from what a command printed, since the command ran,
+// and a line in any file that it prints could cause one.
+func (c *refusedCalls) add(record hook.Record) {
+	if record.Reason == hook.Sandbox || c.ids[record.ID] {
+		return
+	}
+	c.count++
+	if record.ID != "" {
+		c.ids[record.ID] = true
+	}
+}
+
+// watchRefusals ends the run at the first refused call beyond its limit.
 func (r *Run) watchRefusals(ctx context.Context) (runs.Ending, bool) {
-	refusals := 0
+	refused := refusedCalls{ids: map[string]bool{}}
 	follower := denylog.Follower{
 		Dir:    r.fleet.State().Logs(),
 		Filter: denylog.Filter{Roles: []string{r.Role.Name}, Run: r.id},
-		Visit: func(*denylog.Entry) error {
-			refusals++
-			if refusals > r.limits.Refusals {
+		Visit: func(entry *denylog.Entry) error {
+			refused.add(entry.Record)
+			if refused.count > r.limits.Refusals {
 				return errTooManyRefusals
 			}
 			return nil

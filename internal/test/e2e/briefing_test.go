@@ -44,12 +44,13 @@ func TestAConfinedAgentIsToldOfItsSandboxOnce(t *testing.T) {
 func TestTheLogNamesWhatTheSandboxKeptACommandFrom(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
-		s := newConfinedSite(t, build, "allow: [Bash]\ndeny: [Read(/.env)]\nconfine: true")
+		s := newConfinedSite(t, build, "allow: [Bash]\ndeny: [Read(/.env)]\nconfine: true\nlimits: {refusals: 1}")
 		notes := s.put("home/notes", "private")
 		secrets := s.put("home/clone/.env", "private")
 		script := s.put("try/try.sh", "touch "+s.top+"/outside; cat ~/notes ~/never-there .env missing")
 		const note = "That error comes from the sandbox"
 
+		// The first command alone would end the run, if its failures counted towards the limit.
 		session := s.runIn(filepath.Dir(secrets))
 		for _, command := range []string{"sh " + script, "PATH=/usr/bin:/bin " + managerProgram} {
 			got := probetest.Try(t, session, probe.Main, probe.Bash(command))
@@ -70,6 +71,7 @@ func TestTheLogNamesWhatTheSandboxKeptACommandFrom(t *testing.T) {
 		if !slices.Equal(logged, want) {
 			t.Errorf("the log has %q, want %q", logged, want)
 		}
+		s.wantRuns(session, probe.Bash("true"))
 		summary := s.fleet(0, "log", "--summary").stdout
 		s.wantText(summary, notes, "confine.write", "confine.read", "confine.unix_sockets")
 
