@@ -34,6 +34,12 @@ func Forget(ctx context.Context, f *Fleet, globs []string, o ForgetOptions) (Wri
 	if err != nil {
 		return result, err
 	}
+	listed := manifest.Names(f.Manifest.Roles)
+	for _, name := range namesOf(removed) {
+		if !slices.Contains(listed, name) {
+			w.store.RemoveRemotes(name)
+		}
+	}
 	warnings, err := forgetStops(w, f, removed, o.Unlock)
 	result.Warnings = append(result.Warnings, warnings...)
 	return result, err

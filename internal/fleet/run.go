@@ -131,6 +131,7 @@ func (r *Run) steps() []runStep {
 		r.makeWritableFolders,
 		// A later step that refuses a run abandons its registration, so that it leaves no record.
 		r.register,
+		r.pruneFiles,
 		r.serveActions,
 		r.serveSecrets,
 		r.labelTelemetry,

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"path/filepath"
 
 	"fleet/internal/action"
 	"fleet/internal/action/push"
@@ -12,9 +11,6 @@ import (
 	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
-
-// remotesFolder, in a role's log folder, holds fleet's copies of the remotes that the role pushes to.
-const remotesFolder = "remotes"
 
 // preparePush finds the launch folder's repository, and fails if every call of a push action would.
 func (h *actionHost) preparePush(ctx context.Context, offered policy.Action) error {
@@ -41,7 +37,7 @@ func (h *actionHost) pusher(offered policy.Action) *push.Pusher {
 		Repository: h.repository,
 		Host:       h.commands,
 		Home:       r.User.Home,
-		Store:      filepath.Join(r.fleet.State().Logs(), r.Role.Name, remotesFolder),
+		Store:      r.fleet.State().RemotesFolder(r.Role.Name),
 	}
 }
 

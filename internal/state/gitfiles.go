@@ -1,9 +1,7 @@
 package state
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -23,32 +21,24 @@ func (d Dir) GitFolder() string { return d.path(gitFolderName) }
 // WriteGitFiles writes the git files for a plain start of the role, unless they are up to date.
 // Only the role's user can read them. A nil owner means the user who runs fleet.
 func (s *Store) WriteGitFiles(role string, owner *unixuser.Owner, files confine.GitFiles) error {
-	return writeGitFiles(s.GitFolder(), role, owner, files)
-}
-
-// WriteGitFilesOfRun writes the git files for a run where the role's user can, and returns the site with their paths.
-// They are named for their content, so runs share them and never change one another's.
-func (d Dir) WriteGitFilesOfRun(role string, site confine.Site, files confine.GitFiles) (confine.Site, error) {
-	folder := filepath.Join(d.Logs(), role, gitFolderName)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return site, err
-	}
-	sum := sha256.Sum256([]byte(files.Config + "\x00" + files.Ignore))
-	name := fmt.Sprintf("%x", sum[:12])
-	// The copies stand in for all of the user's own files.
-	site.UserGitFiles = nil
-	site.GitConfigFile, site.IgnoreFile = confine.GitFilePaths(folder, name)
-	return site, writeGitFiles(folder, name, nil, files)
-}
-
-func writeGitFiles(folder, name string, owner *unixuser.Owner, files confine.GitFiles) error {
 	// The files are copies of the user's own, which may be private.
 	private := safefile.Fresh{Mode: 0o600}
 	if unixuser.IsRoot() {
 		private.Owner = owner
 	}
-	config, ignore := confine.GitFilePaths(folder, name)
+	config, ignore := confine.GitFilePaths(s.GitFolder(), role)
 	return errors.Join(writeIfChanged(config, files.Config, private), writeIfChanged(ignore, files.Ignore, private))
+}
+
+// WriteGitFilesOfRun writes the git files for a run where the role's user can, and returns the site with their paths.
+func (d Dir) WriteGitFilesOfRun(role string, site confine.Site, files confine.GitFiles) (confine.Site, error) {
+	folder := filepath.Join(d.Logs(), role, gitFolderName)
+	var configErr, ignoreErr error
+	site.GitConfigFile, configErr = writeNamedForContent(folder, ".gitconfig", files.Config)
+	site.IgnoreFile, ignoreErr = writeNamedForContent(folder, ".gitignore", files.Ignore)
+	// The copies stand in for all of the user's own files.
+	site.UserGitFiles = nil
+	return site, errors.Join(configErr, ignoreErr)
 }
 
 // writeIfChanged writes the file unless it already has the text, the mode and the owner.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"fleet/internal/system/flock"
 )
@@ -41,6 +42,11 @@ func (p *Pusher) openMirror(ctx context.Context) (*mirror, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(m.git.dir, 0o700); err != nil {
+		return nil, err
+	}
+	// The folder's time says when the copy was last used, and one that has long gone unused is removed.
+	now := time.Now()
+	if err := os.Chtimes(m.git.dir, now, now); err != nil {
 		return nil, err
 	}
 	if err := m.listBranches(ctx); err != nil {

@@ -157,6 +157,15 @@ func TestAPushClearsUpAfterOneThatWasKilled(t *testing.T) {
 	w.requireCleanStore()
 }
 
+func TestAPushThatFetchesNothingStillMarksItsCopyAsUsed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.requirePushed(w.run("commit a; git rev-parse HEAD"))
+	w.runIn("store", "touch -t 200001010000 *.git")
+	w.requirePushed(w.run("commit b; git rev-parse HEAD"))
+	w.runIn("store", `test -z "$(find *.git -prune -mtime +1)"`)
+}
+
 func TestTheAgentHearsWhatTheRemoteSays(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
