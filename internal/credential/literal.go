@@ -24,8 +24,9 @@ func WrittenOut(command string) bool {
 	if passwordInAddress().MatchString(command) {
 		return true
 	}
-	for _, shape := range shapes() {
-		for _, match := range shape.FindAllStringSubmatchIndex(command, -1) {
+	folded := foldCase(command)
+	for _, shape := range shapes {
+		for _, match := range shape.findAll(command, folded) {
 			found := lastGroup(match)
 			if isRandomValue(command[found.start:found.end]) {
 				return true

@@ -1,10 +1,8 @@
 package credential
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"fleet/internal/rule/lazyregexp"
@@ -13,61 +11,9 @@ import (
 // Placeholder stands where [Mask] took a credential out.
 const Placeholder = "***"
 
-const (
-	// secretName is the name of a variable, option, header or field that holds a credential.
-	secretName = `[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|pwd|credentials?|api[_-]?key|access[_-]?key|` +
-		`private[_-]?key|signature|cookie|[_-]pass|[_-]key|[_-]pat|[_-]auth)`
-	// secretOption is an option that is followed by a credential.
-	secretOption = `(?:--?` + secretName +
-		`|--(?:user|pass|auth|key|oauth2-bearer)|-(?:store|key)?pass(?:in|out)?)`
-	// secretWord is a plain word that is followed by a credential.
-	secretWord = `(?:\S*[_:]` + secretName + `|password|identified by)`
-	// tokenPrefix starts the tokens of well-known services.
-	tokenPrefix = `(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|pypi-|hf_|hvs\.|` +
-		`AKIA|ASIA|AIza|eyJ)`
-	// value is one word of a command. Its closing quote may be missing, since the text may have been cut short.
-	value = `("(?:\\.|[^"])*"?|'[^']*'?|(?:\\.|[^\s'"&])+)`
-	// arguments skips words within one simple command.
-	arguments = `\b[^|;&\n]*?\s`
-)
-
-// shapePatterns each hold the credential in their last group.
-var shapePatterns = []string{
-	`(?i)\b(?:(?:proxy-)?authorization|cookie|x-[\w-]*(?:auth|key|token|secret)[\w-]*) ?: *([^'"\n]*)`,
-	`(?i)\b(?:bearer|basic) +([\w.~+/=-]{8,})`,
-	`(?i)` + secretName + `(?:_\w+)?\\?["']?(?:=|\s+=\s+|\s*:\s*)\\?` + value,
-	`(?i)(?:^|[\s?&])(?:key|sig|auth|pass|pw)=` + value,
-	`(?i)\s` + secretOption + `[\s=]+` + value,
-	// In these schemes a user without a password is a token, however short it is.
-	`(?i)\b(?:https?|wss?|ftps?|socks\w*|nats|rediss?)://([^/\s]+)@`,
-	`\bopenssl` + arguments + `-[kK]\s+` + value,
-	`\bpass:` + value,
-	`://([^/\s@]*:[^/\s]*|[^/\s@]{16,})@`,
-	`\b(?:curl|wget|http|https|xh)` + arguments +
-		`-[a-zA-Z]*[uUab] *("[^"]*[:=][^"]*"|'[^']*[:=][^']*'|[^\s/]+[:=][^\s/]\S*)`,
-	`\b(?:mysql\w*|mariadb|mongo\w*|sshpass|login|7z|rar)` + arguments + `-p *` + value,
-	`\b(?:redis|valkey)-cli` + arguments + `(?:-a|AUTH|auth) +` + value,
-	`\b(?:sqlcmd|zip|unzip|ipmitool)` + arguments + `-P *` + value,
-	`\bldap\w+` + arguments + `-w *` + value,
-	`\b(?:vault|cargo) login +` + value,
-	`\bsecrets? +(?:set|put|create)` + arguments + `(?:-b|--body|--value|--from-literal)[ =]` + value,
-	`\b(?:echo|printf) +([^|\n]+?) *\|[^|\n]*(?:--password-stdin|--with-token|passwd|secret|sudo -S)`,
-	`\b(` + tokenPrefix + `[\w.-]{12,})`,
-	`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*)`,
-}
-
-var shapes = sync.OnceValue(func() []*regexp.Regexp {
-	var compiled []*regexp.Regexp
-	for _, pattern := range shapePatterns {
-		compiled = append(compiled, regexp.MustCompile(pattern))
-	}
-	return compiled
-})
-
 var (
-	afterSecretWord = lazyregexp.New(`(?i)\s` + secretWord + `[\s=]+` + value)
-	longRun         = lazyregexp.New(`[A-Za-z0-9+]{20,}`)
-	digest          = lazyregexp.New(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+	longRun = lazyregexp.New(`[A-Za-z0-9+]{20,}`)
+	digest  = lazyregexp.New(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 	// searchCommand is the start of a command up to the word that it searches for.
 	searchCommand = lazyregexp.New(`^\s*(?:git +grep|[ef]?grep|rg|ag|ack)(?: +-\S+)*\s*$`)
 	// beforeDigest is the start of a command up to the name of a commit or of an image.
@@ -109,15 +55,20 @@ func Mask(text string) string {
 // findCredentials returns where the credentials stand. The spans are in no order, and may overlap.
 func findCredentials(text string) []span {
 	var spans []span
-	for _, shape := range shapes() {
-		for _, match := range shape.FindAllStringSubmatchIndex(text, -1) {
+	folded := foldCase(text)
+	for _, shape := range shapes {
+		for _, match := range shape.findAll(text, folded) {
 			spans = append(spans, lastGroup(match))
 		}
 	}
-	for _, match := range afterSecretWord().FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range afterSecretWord.findAll(text, folded) {
 		if !searchCommand().MatchString(commandBefore(text, match[0])) {
 			spans = append(spans, lastGroup(match))
 		}
+	}
+	// No part of a text looks random unless the whole does.
+	if !looksRandom(text) {
+		return spans
 	}
 	for _, match := range longRun().FindAllStringIndex(text, -1) {
 		run := text[match[0]:match[1]]
