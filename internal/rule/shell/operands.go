@@ -3,6 +3,7 @@ package shell
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"fleet/internal/rule/lazyregexp"
 )
@@ -27,61 +28,63 @@ const (
 // A build skips only the first of the two values of --arg, and so takes jq's program for a path.
 const jqValued = "--arg --argjson --indent"
 
-var fileUses = map[string]fileUse{
-	"awk":   {access: Reads, valued: "-F -v", script: true},
-	"cut":   {access: Reads, valued: "-b -c -d -f --bytes --characters --delimiter --fields"},
-	"find":  {access: Reads, searchesHere: true},
-	"grep":  {access: Reads, valued: grepValued, script: true},
-	"egrep": {access: Reads, valued: grepValued, script: true},
-	"fgrep": {access: Reads, valued: grepValued, script: true},
-	"jq":    {access: Reads, valued: jqValued, script: true},
-	"ls":    {access: Reads, searchesHere: true},
-	"rg":    {access: Reads, valued: ripgrepValued, script: true, searchesHere: true},
-	"sed":   {access: Reads, script: true},
+var fileUses = sync.OnceValue(func() map[string]fileUse {
+	return map[string]fileUse{
+		"awk":   {access: Reads, valued: "-F -v", script: true},
+		"cut":   {access: Reads, valued: "-b -c -d -f --bytes --characters --delimiter --fields"},
+		"find":  {access: Reads, searchesHere: true},
+		"grep":  {access: Reads, valued: grepValued, script: true},
+		"egrep": {access: Reads, valued: grepValued, script: true},
+		"fgrep": {access: Reads, valued: grepValued, script: true},
+		"jq":    {access: Reads, valued: jqValued, script: true},
+		"ls":    {access: Reads, searchesHere: true},
+		"rg":    {access: Reads, valued: ripgrepValued, script: true, searchesHere: true},
+		"sed":   {access: Reads, script: true},
 
-	// A build takes the value of an option of these for a path too, such as the 20 of head -n 20.
-	"diff": {access: Reads},
-	"head": {access: Reads},
-	"sort": {access: Reads},
-	"stat": {access: Reads},
-	"tail": {access: Reads},
+		// A build takes the value of an option of these for a path too, such as the 20 of head -n 20.
+		"diff": {access: Reads},
+		"head": {access: Reads},
+		"sort": {access: Reads},
+		"stat": {access: Reads},
+		"tail": {access: Reads},
 
-	"column":   {access: Reads, valued: "-c -o -s"},
-	"expand":   {access: Reads, valued: "-t"},
-	"fmt":      {access: Reads, valued: "-w"},
-	"fold":     {access: Reads, valued: "-w --width"},
-	"paste":    {access: Reads, valued: "-d"},
-	"pr":       {access: Reads, valued: "-l"},
-	"tac":      {access: Reads, valued: "-s"},
-	"unexpand": {access: Reads, valued: "-t"},
+		"column":   {access: Reads, valued: "-c -o -s"},
+		"expand":   {access: Reads, valued: "-t"},
+		"fmt":      {access: Reads, valued: "-w"},
+		"fold":     {access: Reads, valued: "-w --width"},
+		"paste":    {access: Reads, valued: "-d"},
+		"pr":       {access: Reads, valued: "-l"},
+		"tac":      {access: Reads, valued: "-s"},
+		"unexpand": {access: Reads, valued: "-t"},
 
-	"base64":    {access: Reads},
-	"cat":       {access: Reads},
-	"cmp":       {access: Reads},
-	"comm":      {access: Reads},
-	"file":      {access: Reads},
-	"hexdump":   {access: Reads},
-	"md5sum":    {access: Reads},
-	"nl":        {access: Reads},
-	"od":        {access: Reads},
-	"rev":       {access: Reads},
-	"sha1sum":   {access: Reads},
-	"sha256sum": {access: Reads},
-	"strings":   {access: Reads},
-	"tsort":     {access: Reads},
-	"uniq":      {access: Reads},
-	"wc":        {access: Reads},
+		"base64":    {access: Reads},
+		"cat":       {access: Reads},
+		"cmp":       {access: Reads},
+		"comm":      {access: Reads},
+		"file":      {access: Reads},
+		"hexdump":   {access: Reads},
+		"md5sum":    {access: Reads},
+		"nl":        {access: Reads},
+		"od":        {access: Reads},
+		"rev":       {access: Reads},
+		"sha1sum":   {access: Reads},
+		"sha256sum": {access: Reads},
+		"strings":   {access: Reads},
+		"tsort":     {access: Reads},
+		"uniq":      {access: Reads},
+		"wc":        {access: Reads},
 
-	"cp":    {access: Changes},
-	"mkdir": {access: Changes, valued: "-m"},
-	"mv":    {access: Changes},
-	"rm":    {access: Changes},
-	"rmdir": {access: Changes},
-	"tee":   {access: Changes},
-	"touch": {access: Changes},
-}
+		"cp":    {access: Changes},
+		"mkdir": {access: Changes, valued: "-m"},
+		"mv":    {access: Changes},
+		"rm":    {access: Changes},
+		"rmdir": {access: Changes},
+		"tee":   {access: Changes},
+		"touch": {access: Changes},
+	}
+})
 
-func usesFiles(program Word) bool { return fileUses[program.Value].access != noAccess }
+func usesFiles(program Word) bool { return fileUses()[program.Value].access != noAccess }
 
 // operandsOf returns the words of a command that a build checks as paths.
 func operandsOf(c Command) []File {
@@ -91,7 +94,7 @@ func operandsOf(c Command) []File {
 	words := c.Invocation()
 	program := words[0].Value
 	args := words[1:]
-	use, listed := fileUses[program]
+	use, listed := fileUses()[program]
 	switch {
 	case program == "cd":
 		return cdOperand(args)

@@ -31,7 +31,7 @@ func readOnlyIf(measured bool) Safety {
 }
 
 // Readers returns, in order, the programs and subcommands of which some uses need no rule.
-func Readers() []string { return slices.Sorted(maps.Keys(readers)) }
+func Readers() []string { return slices.Sorted(maps.Keys(readers())) }
 
 // ReadOnlyExamples returns a command for each program and each option that the model takes
 // to need no rule, and one for each option that it takes to need one.
@@ -39,11 +39,11 @@ func ReadOnlyExamples() (examples []string) {
 	values := strings.NewReplacer("-NUMBER", "-5", "--format=", "--format=%h", "--pretty=", "--pretty=%h")
 	for _, name := range Readers() {
 		operand := ""
-		if fileUses[name].script || name == "git grep" {
+		if fileUses()[name].script || name == "git grep" {
 			operand = " a"
 		}
 		// The dot stands for the command without an option.
-		options := values.Replace(". " + readers[name].options + " " + readers[name].refused)
+		options := values.Replace(". " + readers()[name].options + " " + readers()[name].refused)
 		for option := range strings.FieldsSeq(options) {
 			switch bare := strings.TrimRight(option, "=#"); {
 			case option == "." || option == "*":
@@ -66,7 +66,7 @@ func (c Command) Safety() Safety {
 	values := Values(words)
 	for n := min(len(words), longestName); n > 0; n-- {
 		name := strings.Join(values[:n], " ")
-		if r, listed := readers[name]; listed {
+		if r, listed := readers()[name]; listed {
 			return r.safety(name, words[n:])
 		}
 	}

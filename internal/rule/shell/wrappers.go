@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"fleet/internal/rule/lazyregexp"
 )
@@ -28,29 +29,31 @@ type wrapper struct {
 var noArguments = lazyregexp.New(`^`)
 
 // wrappers is the one place to add a wrapper.
-var wrappers = map[string]wrapper{
-	"builtin": {arguments: noArguments, forAllows: true},
-	"command": {arguments: noArguments, forAllows: true},
-	"nice":    {arguments: lazyregexp.New(`^(-n -?\d+ |-\d+ )?`), forAllows: true},
-	"noglob":  {arguments: noArguments, forAllows: true},
-	"nohup":   {arguments: noArguments, forAllows: true},
-	"stdbuf":  {arguments: lazyregexp.New(`^(-[ioe][LN0-9]+ )+`), forAllows: true},
-	"time":    {arguments: noArguments, forAllows: true},
-	"timeout": {
-		arguments: lazyregexp.New(`^(--foreground |--preserve-status |-[ks] \w+ |--(kill-after|signal)=\w+ )*` +
-			`\d+(\.\d+)?[smhd]? `),
-		forAllows: true,
-	},
+var wrappers = sync.OnceValue(func() map[string]wrapper {
+	return map[string]wrapper{
+		"builtin": {arguments: noArguments, forAllows: true},
+		"command": {arguments: noArguments, forAllows: true},
+		"nice":    {arguments: lazyregexp.New(`^(-n -?\d+ |-\d+ )?`), forAllows: true},
+		"noglob":  {arguments: noArguments, forAllows: true},
+		"nohup":   {arguments: noArguments, forAllows: true},
+		"stdbuf":  {arguments: lazyregexp.New(`^(-[ioe][LN0-9]+ )+`), forAllows: true},
+		"time":    {arguments: noArguments, forAllows: true},
+		"timeout": {
+			arguments: lazyregexp.New(`^(--foreground |--preserve-status |-[ks] \w+ |--(kill-after|signal)=\w+ )*` +
+				`\d+(\.\d+)?[smhd]? `),
+			forAllows: true,
+		},
 
-	"doas":   {arguments: noArguments},
-	"env":    {arguments: lazyregexp.New(`^(-i |\w+=\S* )*`)},
-	"exec":   {arguments: noArguments},
-	"setsid": {arguments: noArguments},
-	"strace": {arguments: noArguments},
-	"sudo":   {arguments: lazyregexp.New(`^(-u \w+ )?`)},
-	"watch":  {arguments: noArguments},
-	"xargs":  {arguments: noArguments},
-}
+		"doas":   {arguments: noArguments},
+		"env":    {arguments: lazyregexp.New(`^(-i |\w+=\S* )*`)},
+		"exec":   {arguments: noArguments},
+		"setsid": {arguments: noArguments},
+		"strace": {arguments: noArguments},
+		"sudo":   {arguments: lazyregexp.New(`^(-u \w+ )?`)},
+		"watch":  {arguments: noArguments},
+		"xargs":  {arguments: noArguments},
+	}
+})
 
 // otherWrappers also run the command among their arguments. How far each build looks past them is not known.
 var otherWrappers = []string{
@@ -61,7 +64,7 @@ var otherWrappers = []string{
 
 // IsWrapper reports whether a program, in any folder, runs the command among its arguments.
 func IsWrapper(program string) bool {
-	_, known := wrappers[path.Base(program)]
+	_, known := wrappers()[path.Base(program)]
 	return known || slices.Contains(otherWrappers, path.Base(program))
 }
 
@@ -97,7 +100,7 @@ func unwrap(view View, words []Word) (inner []Word, ok bool) {
 	if IsAssignment(words[0].Source) {
 		return words[1:], view == ForDenies || isHarmlessAssignment(words[0].Source)
 	}
-	w, known := wrappers[words[0].Source]
+	w, known := wrappers()[words[0].Source]
 	if !known || (view == ForAllows && !w.forAllows) {
 		return nil, false
 	}
