@@ -2,7 +2,6 @@ package push
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -86,7 +85,7 @@ func (r runner) filter(ctx context.Context, input io.Reader, args ...string) (st
 	cmd.Stderr = &stderr
 	run := (*exec.Cmd).Run
 	if slices.Contains(remoteCommands, args[0]) {
-		run = runWatched
+		run = supervise.RunWatched
 	}
 	if err := run(cmd); err != nil {
 		return "", fmt.Errorf("git %s: %w\n%s", args[0], err, wholeLines(&stderr))
@@ -95,19 +94,6 @@ func (r runner) filter(ctx context.Context, input io.Reader, args ...string) (st
 		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxOutput>>20)
 	}
 	return strings.TrimSuffix(stdout.String(), "\n"), nil
-}
-
-// runWatched runs git, which is ended if fleet is killed meanwhile.
-func runWatched(cmd *exec.Cmd) error {
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	release, err := supervise.WatchGroup(cmd.Process.Pid)
-	if err != nil {
-		return errors.Join(err, cmd.Cancel(), cmd.Wait())
-	}
-	defer release()
-	return cmd.Wait()
 }
 
 // wholeLines leaves out a line that was cut, since half of a secret would escape the mask.

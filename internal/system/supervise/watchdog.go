@@ -1,33 +1,46 @@
 package supervise
 
 import (
+	"os"
 	"os/exec"
-	"strconv"
+	"slices"
 	"syscall"
 )
 
-// watchdogScript waits for a line, and ends the group in its argument if the input closes first.
-const watchdogScript = `read -r line || kill -s TERM -- "-$1"`
+const (
+	// watchdogScript reads the number of a group, and ends that group if the input closes before a second line.
+	watchdogScript = `read -r group && [ -n "$group" ] && { read -r line || kill -s TERM -- "-$group"; }`
+	// announceScript gives the watchdog that number before it becomes the program, so the program is never unwatched.
+	announceScript = `echo $$ >&3 && exec "$@" 3>&-`
+)
 
-// WatchGroup sends SIGTERM to a process group if this process dies, even by SIGKILL, before it has called release.
-// Unlike [Run], it gives the group time to remove its lock files, and spares the daemons that it starts.
-func WatchGroup(group int) (release func(), err error) {
+// RunWatched runs a command that leads a process group and has no extra files. The group gets SIGTERM if this process
+// dies meanwhile, even by SIGKILL. Unlike [Run], that gives it time to remove its lock files, and spares its daemons.
+func RunWatched(cmd *exec.Cmd) error {
+	watchdogsEnd, line, err := os.Pipe()
+	if err != nil {
+		return err
+	}
 	watchdog := &exec.Cmd{
 		Path:        shell,
-		Args:        []string{"sh", "-c", watchdogScript, "watchdog", strconv.Itoa(group)},
+		Args:        []string{"sh", "-c", watchdogScript},
 		Env:         []string{},
+		Stdin:       watchdogsEnd,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	line, err := watchdog.StdinPipe()
+	err = watchdog.Start()
+	watchdogsEnd.Close()
 	if err != nil {
-		return nil, err
+		line.Close()
+		return err
 	}
-	if err := watchdog.Start(); err != nil {
-		return nil, err
-	}
-	return func() {
-		// A watchdog that is gone already needs no release.
-		_, _ = line.Write([]byte("\n"))
+	defer func() {
+		_, _ = line.WriteString("\n") // A watchdog that is gone already needs no release.
+		line.Close()
 		_ = watchdog.Wait()
-	}, nil
+	}()
+	cmd.Args = slices.Concat([]string{"sh", "-c", announceScript, "sh", cmd.Path}, cmd.Args[1:])
+	cmd.Path = shell
+	cmd.ExtraFiles = []*os.File{line}
+	return cmd.Run()
 }
