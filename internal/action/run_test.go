@@ -124,10 +124,10 @@ func TestNothingThatACommandStartedOutlivesTheCall(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		return // Only Linux lets a process adopt orphans.
 	}
-	for _, last := range []string{"exit 0", "sleep 600"} {
+	for _, last := range []string{"exit 0", "sleep 600", "kill -KILL 0"} {
 		fifo := filepath.Join(t.TempDir(), "pid")
 		must(t, syscall.Mkfifo(fifo, 0o600))
-		command := script(`(setsid sleep 600 & echo $! >` + fifo + `); ` + last)
+		command := script(`setsid sh -c 'sleep 600 & echo $! >` + fifo + `'; ` + last)
 		ctx, cancel := context.WithCancel(t.Context())
 		results := make(chan action.Result)
 		prepared := prepare(t, command, nil)
@@ -137,13 +137,12 @@ func TestNothingThatACommandStartedOutlivesTheCall(t *testing.T) {
 		must(t, err)
 		pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
 		must(t, err)
-		hangs := last != "exit 0"
-		if hangs {
+		if last == "sleep 600" {
 			cancel()
 		}
 		result := <-results
 		cancel()
-		if isAlive := syscall.Kill(pid, 0) == nil; isAlive || result.OK == hangs {
+		if isAlive := syscall.Kill(pid, 0) == nil; isAlive || result.OK != (last == "exit 0") {
 			t.Errorf("after %q the result is %+v, and the orphan is alive: %t", last, result, isAlive)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // keeperCommand is the first argument with which [Start] starts this executable again.
@@ -109,11 +111,33 @@ func errnoOf(err error) syscall.Errno {
 	return syscall.EINVAL
 }
 
-// start runs the program in the supervisor's process group, once the keeper itself has left that group.
+// start runs the program in a process group that the keeper is not in.
 func (k *keeper) start(program Program) error {
 	// The kernel kills the program when the thread that started it ends.
 	runtime.LockOSThread()
 	adoptOrphans()
+	// Only the keeper of Run starts with a session of its own.
+	if session, _ := unix.Getsid(0); session == os.Getpid() {
+		return k.startInNewGroup(program)
+	}
+	return k.startInSupervisorsGroup(program)
+}
+
+// startInNewGroup needs no gate, since the keeper has no group to leave.
+func (k *keeper) startInNewGroup(program Program) (err error) {
+	signal.Notify(make(chan os.Signal, 1), passedSignals()...)
+	attributes := &syscall.ProcAttr{
+		Dir:   program.Dir,
+		Env:   program.Env,
+		Files: []uintptr{0, 1, 2},
+		Sys:   newGroupAttributes(),
+	}
+	k.program, err = syscall.ForkExec(program.Path, program.Args, attributes)
+	return err
+}
+
+// startInSupervisorsGroup lets the program run once the keeper itself has left that group.
+func (k *keeper) startInSupervisorsGroup(program Program) error {
 	gate, err := startGate()
 	if err != nil {
 		return err
@@ -121,7 +145,7 @@ func (k *keeper) start(program Program) error {
 	k.program = gate.pid
 	signal.Notify(make(chan os.Signal, 1), passedSignals()...)
 	// A session of its own leaves the kernel's view of the program's group, as orphaned or not, as it was.
-	_, _ = syscall.Setsid() // It fails only for the keeper of Run, which has its own already.
+	_, _ = syscall.Setsid() // It fails only for the leader of a group, which the keeper is not.
 	return gate.open(program)
 }
 

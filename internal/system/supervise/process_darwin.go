@@ -15,6 +15,9 @@ func adoptOrphans() {}
 // dieWithParent does nothing, since macOS has no such request.
 func dieWithParent() {}
 
+// newGroupAttributes give a child a process group of its own.
+func newGroupAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
 // hasContinued reads the status itself, because the method Continued takes SIGSTOP for SIGCONT here.
 func hasContinued(status syscall.WaitStatus) bool {
 	return syscall.Signal(status>>8) == syscall.SIGCONT

@@ -24,6 +24,11 @@ func dieWithParent() {
 	_ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0, 0, 0) // It fails only for an unknown signal.
 }
 
+// newGroupAttributes give a child a process group of its own, and have the kernel kill it when its parent ends.
+func newGroupAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
 func hasContinued(status syscall.WaitStatus) bool { return status.Continued() }
 
 // killUnadoptable has nothing to do, since every orphan is adopted.
