@@ -104,7 +104,11 @@ func (h Host) lookUp(name string, searchPath []string) (string, error) {
 	candidates := []string{name}
 	if !strings.Contains(name, "/") {
 		candidates = nil
-		for _, folder := range slices.Concat(h.closedFolders(searchPath), searchPath) {
+		holders := slices.DeleteFunc(slices.Clone(searchPath), func(folder string) bool {
+			_, err := exec.LookPath(filepath.Join(folder, name))
+			return err != nil
+		})
+		for _, folder := range slices.Concat(h.closedFolders(holders), holders) {
 			candidates = append(candidates, filepath.Join(folder, name))
 		}
 	} else if !filepath.IsAbs(name) {
