@@ -26,6 +26,8 @@ type copier struct {
 	// packed answers for the checkout's packs. It is nil until an object is not found loose.
 	packed *catalog
 	pack   *packWriter
+	// totalSize is that of the objects in the pack, uncompressed.
+	totalSize int
 }
 
 // copyObjects has git verify and store the objects that the walk finds.
@@ -63,42 +65,47 @@ func (q *quarantine) copyObjects(ctx context.Context, source *checkout) error {
 	return nil
 }
 
+// walk goes one step further from HEAD in each round, so that the mirror is asked about many objects at once.
 func (c *copier) walk(ctx context.Context) error {
 	head := c.source.head
 	seen := map[string]bool{head: true}
-	total := 0
-	for pending := []string{head}; len(pending) > 0; pending = pending[1:] {
-		id := pending[0]
-		_, err := c.known.header(id)
-		if err == nil {
-			continue
-		}
-		if !errors.Is(err, errMissing) {
-			return err
-		}
-		found, err := c.read(ctx, id)
+	for pending := []string{head}; len(pending) > 0; {
+		lacking, err := c.known.lacking(pending)
 		if err != nil {
 			return err
 		}
-		if id == head && found.kind != "commit" {
-			return action.Refusef("HEAD is a %.20s, and only commits are pushed. Switch to a branch", found.kind)
-		}
-		total += len(found.content)
-		if c.pack.count == maxObjects || total > maxTotalSize {
-			return action.Refusef("the commits hold more than %d objects or %d GiB. Push fewer at a time",
-				maxObjects, maxTotalSize>>30)
-		}
-		if err := c.pack.add(found); err != nil {
-			return err
-		}
-		for _, link := range found.links(len(head)) {
-			if !seen[link] {
-				seen[link] = true
-				pending = append(pending, link)
+		pending = nil
+		for _, id := range lacking {
+			found, err := c.copy(ctx, id)
+			if err != nil {
+				return err
+			}
+			for _, link := range found.links(len(head)) {
+				if !seen[link] {
+					seen[link] = true
+					pending = append(pending, link)
+				}
 			}
 		}
 	}
 	return nil
+}
+
+// copy adds one of the checkout's objects to the pack, and returns it.
+func (c *copier) copy(ctx context.Context, id string) (object, error) {
+	found, err := c.read(ctx, id)
+	if err != nil {
+		return object{}, err
+	}
+	if id == c.source.head && found.kind != "commit" {
+		return object{}, action.Refusef("HEAD is a %.20s, and only commits are pushed. Switch to a branch", found.kind)
+	}
+	c.totalSize += len(found.content)
+	if c.pack.count == maxObjects || c.totalSize > maxTotalSize {
+		return object{}, action.Refusef("the commits hold more than %d objects or %d GiB. Push fewer at a time",
+			maxObjects, maxTotalSize>>30)
+	}
+	return found, c.pack.add(found)
 }
 
 // read returns the checkout's object, once its content has proved to have that id.

@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"fleet/internal/action"
@@ -118,7 +119,10 @@ func damaged(id string) error {
 	return action.Refusef("the checkout's object %s is damaged, or is not what its id says. Make that commit again", id)
 }
 
-// catalog is a running git cat-file, which answers for one object at a time.
+// maxQuestions is how many ids fit in the smallest pipe, so that asking never waits for answers to be read.
+const maxQuestions = 50
+
+// catalog is a running git cat-file, which answers for one object after the other.
 type catalog struct {
 	cmd       *exec.Cmd
 	questions io.WriteCloser
@@ -126,7 +130,7 @@ type catalog struct {
 	stop      context.CancelFunc
 }
 
-// openCatalog starts git with --batch, for read, or with --batch-check, for header. Git inherits the given files.
+// openCatalog starts git with --batch, for read, or with --batch-check, for lacking. Git inherits the given files.
 func (r runner) openCatalog(ctx context.Context, mode string, files ...*os.File) (*catalog, error) {
 	ctx, stop := context.WithCancel(ctx)
 	cmd := r.command(ctx, "cat-file", mode+"=%(objecttype) %(objectsize)")
@@ -149,11 +153,34 @@ func (c *catalog) close() {
 	_ = c.cmd.Wait() // Each answer was checked as it came.
 }
 
-// header returns an object's kind and size, or errMissing.
-func (c *catalog) header(id string) (string, error) {
-	if _, err := fmt.Fprintln(c.questions, id); err != nil {
-		return "", fmt.Errorf("git could not be asked for the object %s: %w", id, err)
+func (c *catalog) ask(ids ...string) error {
+	if _, err := fmt.Fprintln(c.questions, strings.Join(ids, "\n")); err != nil {
+		return fmt.Errorf("git could not be asked for the object %s: %w", ids[0], err)
 	}
+	return nil
+}
+
+// lacking returns those of the objects that git does not have.
+func (c *catalog) lacking(ids []string) ([]string, error) {
+	var lacking []string
+	for batch := range slices.Chunk(ids, maxQuestions) {
+		if err := c.ask(batch...); err != nil {
+			return nil, err
+		}
+		for _, id := range batch {
+			_, err := c.header(id)
+			if errors.Is(err, errMissing) {
+				lacking = append(lacking, id)
+			} else if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return lacking, nil
+}
+
+// header reads the next answer, which is about id. It returns the object's kind and size, or errMissing.
+func (c *catalog) header(id string) (string, error) {
 	line, err := c.answers.ReadString('\n')
 	if err != nil {
 		return "", fmt.Errorf("git could not read the object %s: %w", id, err)
@@ -165,6 +192,9 @@ func (c *catalog) header(id string) (string, error) {
 }
 
 func (c *catalog) read(id string) (object, error) {
+	if err := c.ask(id); err != nil {
+		return object{}, err
+	}
 	header, err := c.header(id)
 	if err != nil {
 		return object{}, err

@@ -22,8 +22,10 @@ var packKinds = map[string]byte{"commit": 1, "tree": 2, "blob": 3}
 type packWriter struct {
 	file *os.File
 	// buffer keeps its first error, and returns it from each later call.
-	buffer     *bufio.Writer
+	buffer *bufio.Writer
+	// compressor is for files. Commits and trees are mostly ids, which hardly shrink, so storer only wraps them.
 	compressor *zlib.Writer
+	storer     *zlib.Writer
 	count      uint32
 }
 
@@ -34,6 +36,7 @@ func newPackWriter(dir string) (*packWriter, error) {
 	}
 	w := &packWriter{file: file, buffer: bufio.NewWriter(file)}
 	w.compressor = zlib.NewWriter(w.buffer)
+	w.storer, _ = zlib.NewWriterLevel(w.buffer, zlib.NoCompression) // It fails only for an unknown level.
 	_, _ = w.buffer.Write(w.header())
 	return w, nil
 }
@@ -55,10 +58,14 @@ func (w *packWriter) add(o object) error {
 		header = binary.AppendUvarint(header, rest)
 	}
 	_, _ = w.buffer.Write(header)
-	w.compressor.Reset(w.buffer)
-	_, err := w.compressor.Write(o.content)
+	writer := w.storer
+	if o.kind == "blob" {
+		writer = w.compressor
+	}
+	writer.Reset(w.buffer)
+	_, err := writer.Write(o.content)
 	w.count++
-	return errors.Join(err, w.compressor.Close())
+	return errors.Join(err, writer.Close())
 }
 
 // finish writes the number of objects and the checksum, and leaves the file ready to be read from its start.
