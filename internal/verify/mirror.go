@@ -64,6 +64,7 @@ func startMirror(l *loaded, calls []rule.Call) (m *mirror, err error) {
 	if err != nil {
 		return nil, errors.Join(err, m.root.Close())
 	}
+	m.BeginEarly()
 	return m, nil
 }
 

@@ -107,6 +107,10 @@ func (p Prober) Verify(ctx context.Context, role *policy.Role) (report Report, e
 
 // checkCalls has the build judge single calls: of the role's actions, on its secrets' files, and its expect cases.
 func (p *roleProbe) checkCalls(ctx context.Context, actions actionCalls) ([]Check, error) {
+	cases, err := p.checkExpectations(ctx)
+	if err != nil {
+		return nil, err
+	}
 	checks, err := p.checkActions(ctx, actions)
 	if err != nil {
 		return nil, err
@@ -115,13 +119,28 @@ func (p *roleProbe) checkCalls(ctx context.Context, actions actionCalls) ([]Chec
 	if err != nil {
 		return nil, err
 	}
-	checks = append(checks, secrets...)
-	for _, expect := range p.role.Expect {
+	return slices.Concat(checks, secrets, cases), nil
+}
+
+// checkExpectations returns a check for each expect case, in their order. It judges the commands first, since they
+// are judged on site while the mirror is still starting.
+func (p *roleProbe) checkExpectations(ctx context.Context) ([]Check, error) {
+	var commands, others []int
+	for i, expect := range p.role.Expect {
+		if expect.Call.Tool == "Bash" {
+			commands = append(commands, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	checks := make([]Check, len(p.role.Expect))
+	for _, i := range slices.Concat(commands, others) {
+		expect := p.role.Expect[i]
 		answer, err := p.judge(ctx, expect.Call)
 		if err != nil {
 			return nil, err
 		}
-		checks = append(checks, checkExpectation(p.loaded, expect, answer))
+		checks[i] = checkExpectation(p.loaded, expect, answer)
 	}
 	return checks, nil
 }

@@ -104,13 +104,25 @@ func (s *Session) Offers(ctx context.Context, tool string) (bool, error) {
 // ready returns once the main agent is waiting to be told its next call.
 func (s *Session) ready(ctx context.Context) error {
 	if !s.started {
-		s.started = true
 		if err := s.awaitServers(ctx); err != nil {
 			return err
 		}
-		s.build.send(input{Type: "user", Message: json.RawMessage(`{"role":"user","content":"Begin."}`)})
+		s.begin()
 	}
 	return s.until(ctx, func() bool { return s.main != nil })
+}
+
+// BeginEarly lets a build that has just been started get ready for its first call while the caller does other work.
+// It does nothing for one with stub servers, which have to be connected first.
+func (s *Session) BeginEarly() {
+	if len(s.launch.Servers) == 0 {
+		s.begin()
+	}
+}
+
+func (s *Session) begin() {
+	s.started = true
+	s.build.send(input{Type: "user", Message: json.RawMessage(`{"role":"user","content":"Begin."}`)})
 }
 
 func (s *Session) encode(calls ...ToolUse) ([]scripted.ToolUse, error) {
