@@ -2,10 +2,12 @@ package push
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"fleet/internal/action"
@@ -35,12 +37,13 @@ type commit struct {
 
 // check returns the number of new commits, or why they may not be published.
 func (p proposal) check(ctx context.Context) (int, error) {
-	if err := p.checkFastForward(ctx); err != nil {
+	commits, listErr := p.newCommits(ctx)
+	// The listing also fails for a tip that git does not have, which this explains better.
+	if err := p.checkFastForward(ctx, commits); err != nil {
 		return 0, err
 	}
-	commits, err := p.newCommits(ctx)
-	if err != nil {
-		return 0, err
+	if listErr != nil {
+		return 0, listErr
 	}
 	if len(commits) == 0 && p.tip == "" {
 		return 0, action.Refusef("HEAD has no commit that %s lacks. Commit your work first", p.action.Base)
@@ -51,14 +54,15 @@ func (p proposal) check(ctx context.Context) (int, error) {
 				"Make your commits on top of %[2]s", c.id, p.action.Base)
 		}
 	}
-	if err := p.checkContents(ctx); err != nil {
-		return 0, err
-	}
-	return len(commits), p.checkPaths(ctx, commits)
+	pathsErr := make(chan error)
+	go func() { pathsErr <- p.checkPaths(ctx, commits) }()
+	contentsErr := p.checkContents(ctx)
+	return len(commits), cmp.Or(contentsErr, <-pathsErr)
 }
 
-func (p proposal) checkFastForward(ctx context.Context) error {
-	if p.tip == "" {
+func (p proposal) checkFastForward(ctx context.Context, newCommits []commit) error {
+	followsTip := func(c commit) bool { return slices.Contains(c.parents, p.tip) }
+	if p.tip == "" || slices.ContainsFunc(newCommits, followsTip) {
 		return nil
 	}
 	// Git also fails if it does not have the tip, which is then no ancestor either.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"fleet/internal/system/flock"
@@ -49,15 +50,21 @@ func (p *Pusher) openMirror(ctx context.Context) (*mirror, error) {
 	if err := os.Chtimes(m.git.dir, now, now); err != nil {
 		return nil, err
 	}
-	if err := m.listBranches(ctx); err != nil {
+	ref := "refs/heads/" + p.Action.Base
+	var kept string
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		kept, _ = m.git.output(ctx, "rev-parse", "--verify", ref) // What cannot be read is fetched.
+	})
+	err = m.listBranches(ctx)
+	reading.Wait()
+	if err != nil {
 		return nil, err
 	}
 	if m.base = m.branches[p.Action.Base]; m.base == "" {
 		return nil, fmt.Errorf("the remote has no branch %s, which the action names as its base", p.Action.Base)
 	}
-
-	ref := "refs/heads/" + p.Action.Base
-	if kept, err := m.git.output(ctx, "rev-parse", "--verify", ref); err == nil && kept == m.base {
+	if kept == m.base {
 		return m, nil
 	}
 	if err := m.fetch(ctx, ref); err != nil {
