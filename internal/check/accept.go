@@ -16,6 +16,20 @@ func reasonFor(role *policy.Role, code Code) string {
 	return ""
 }
 
+// isRaised reports whether a cause is an error although its code is that of a warning. Whoever accepts such a code
+// has judged the warning, so the acceptance does not cover the error.
+func (c Cause) isRaised() bool { return c.Severity == Error && codes[c.Code].severity == Warning }
+
+// judgedBy returns the cause with the reason for which a role accepts it, if the role does.
+func (c Cause) judgedBy(role *policy.Role) Cause {
+	c.Reason = reasonFor(role, c.Code)
+	if c.Reason != "" && c.isRaised() {
+		c.Reason = ""
+		c.Message += "; accept covers only the warnings of this code"
+	}
+	return c
+}
+
 // validateAccepts refuses the codes under accept and never_accept that would have no effect.
 func validateAccepts(m *manifest.Manifest) error {
 	var known []string

@@ -43,7 +43,7 @@ func newCollector() *collector { return &collector{roles: map[Cause][]string{}} 
 func (f *collector) addRole(role *policy.Role, result roleResult) {
 	f.undecided += result.undecided
 	for _, c := range result.causes {
-		c.Reason = reasonFor(role, c.Code)
+		c = c.judgedBy(role)
 		if names := f.roles[c]; len(names) == 0 || names[len(names)-1] != role.Name {
 			f.roles[c] = append(names, role.Name)
 		}
@@ -54,7 +54,7 @@ func (f *collector) addRole(role *policy.Role, result roleResult) {
 // accepts it, as they do when defaults does.
 func (f *collector) addForFleet(c Cause, roles []*policy.Role) {
 	for _, role := range roles {
-		if c.Reason = reasonFor(role, c.Code); c.Reason == "" {
+		if c = c.judgedBy(role); c.Reason == "" {
 			break
 		}
 	}

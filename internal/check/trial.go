@@ -46,8 +46,8 @@ func (t *Trial) IfAnyCommandRan(role *policy.Role, added ...policy.ConfineItem) 
 	checkReach(rc)
 	var found []Code
 	for _, code := range []Code{SandboxLoose, SecretInReach, DataCanLeave} {
-		hasCode := func(c Cause) bool { return c.Code == code }
-		if slices.ContainsFunc(rc.causes, hasCode) && reasonFor(role, code) == "" {
+		stands := func(c Cause) bool { return c.Code == code && c.judgedBy(role).Reason == "" }
+		if slices.ContainsFunc(rc.causes, stands) {
 			found = append(found, code)
 		}
 	}
