@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -133,11 +134,22 @@ func (lib *library) load(kind policy.FileKind, name string) (*bundle, error) {
 		return lib.loadSkill(source)
 	case source.Mode.IsDir():
 		return nil, fmt.Errorf("%s is a folder", name)
+	case source.isBlank():
+		return nil, emptyProblem(source)
 	case kind == policy.Instructions:
 		return loadInstruction(source)
 	default:
 		return loadDefinition(kind, source)
 	}
+}
+
+// isBlank reports whether a file has no text, as after a save that failed.
+func (f sourceFile) isBlank() bool {
+	return len(bytes.TrimSpace(bytes.TrimPrefix(f.Data, []byte("\uFEFF")))) == 0
+}
+
+func emptyProblem(source sourceFile) error {
+	return diag.Errorf("%s is empty", source.name).Hintf("put its text back, or take the entry out of the manifest")
 }
 
 func (lib *library) loadSkill(folder sourceFile) (*bundle, error) {
@@ -157,6 +169,9 @@ func (lib *library) loadSkill(folder sourceFile) (*bundle, error) {
 	}
 	if main.Mode.IsDir() {
 		return nil, fmt.Errorf("%s is a folder", main.name)
+	}
+	if main.isBlank() {
+		return nil, emptyProblem(main)
 	}
 	definition, err := claude.ParseDefinition(main.Data)
 	if err != nil {

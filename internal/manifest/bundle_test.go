@@ -123,10 +123,10 @@ func TestAnUnfitSourceIsAMistakeAtItsPlace(t *testing.T) {
 	files := map[string]string{
 		"out.md": "-> /etc/passwd", "up": "-> ..", "loop.md": "-> loop.md", "huge.md": "", "wide.md": "\xff\xfea\x00",
 		"empty/notes.md": "", "broken/SKILL.md": "---\nname: [\n---\n", "nameless.md": "Text.",
-		"leak/SKILL.md": "", "leak/key": "-> ../../key", "round/SKILL.md": "", "round/again": "-> .",
-		"a/go.md": "", "b/go.md": "", ".git/config": "", "log.md": "-> .fleet/log", ".fleet/log": "",
+		"leak/SKILL.md": "Text.", "leak/key": "-> ../../key", "round/SKILL.md": "Text.", "round/again": "-> .",
+		"a/go.md": "Text.", "b/go.md": "Text.", ".git/config": "", "log.md": "-> .fleet/log", ".fleet/log": "",
 		"unset.tmpl": "{{.Vars.x}}", "open.tmpl": "{{", "endless.tmpl": "{{range 9999999}}0123456789{{end}}",
-		"many/SKILL.md": "",
+		"many/SKILL.md": "Text.", "emptied/SKILL.md": "", "blank.md": "\uFEFF \r\n",
 	}
 	for i := range MaxSkillFiles {
 		files[fmt.Sprint("many/", i)] = ""
@@ -153,6 +153,9 @@ func TestAnUnfitSourceIsAMistakeAtItsPlace(t *testing.T) {
 		"instructions: [open.tmpl]":    "open.tmpl:1",
 		"instructions: [endless.tmpl]": "more text than a template may",
 		"skills: [empty]":              "has no SKILL.md",
+		"skills: [emptied]":            "emptied/SKILL.md is empty",
+		"instructions: [blank.md]":     "blank.md is empty",
+		"commands: [blank.md]":         "blank.md is empty",
 		"skills: [a/go.md]":            "not a folder",
 		"skills: [broken]":             "broken/SKILL.md: its frontmatter is not YAML",
 		"skills: [leak]":               "leak/key leads outside",
