@@ -127,17 +127,19 @@ func TestStopReachesTheHistoryIfTheMutexComesFreeLate(t *testing.T) {
 	requireSays(t, s.fleet(0, "history", "r000"), "stopped: every call is refused")
 }
 
+// fullDisk is a fault that leaves room only for the empty files that mark a stop.
+func fullDisk(step safefile.Step, path string) error {
+	if step == safefile.Fill && !strings.Contains(path, "/stopped/") {
+		return syscall.ENOSPC
+	}
+	return nil
+}
+
 func TestStopOnAFullDiskEndsRunsAndSaysWhatIsLeft(t *testing.T) {
 	s := newScratch(t, 1)
 	s.fleet(0, "sync")
 	live := s.beginRun("r000", "one")
-	code, out := s.stopWith(func(step safefile.Step, path string) error {
-		isEmptyMark := strings.Contains(path, "/stopped/")
-		if step == safefile.Fill && !isEmptyMark {
-			return syscall.ENOSPC
-		}
-		return nil
-	})
+	code, out := s.stopWith(fullDisk)
 	if code != 2 || !wasStopped(live) {
 		t.Errorf("exit %d, and the run may go on", code)
 	}
@@ -162,25 +164,54 @@ func TestStopWritesTheFilesWhenTheStateCannotBeOpened(t *testing.T) {
 	requireSays(t, out, "2 stopped", "the state does not mark", "missing from the history")
 }
 
+func (s *scratch) countMarkedRoles() (count int) {
+	stopped, err := s.stateDir().Stopped()
+	if err != nil {
+		s.t.Error(err)
+	}
+	for i := range s.roles {
+		if stopped[fmt.Sprintf("r%03d", i)] {
+			count++
+		}
+	}
+	return count
+}
+
+// requireAllOrNoneMarked looks at what a kill before one step of a stop would leave.
+func (s *scratch) requireAllOrNoneMarked(step safefile.Step, path string) {
+	count := s.countMarkedRoles()
+	hasBegun := count > 0 || strings.HasSuffix(path, policy.SettingsFile)
+	if hasBegun && count != s.roles {
+		s.t.Errorf("a kill before the step %q of %s would leave %d roles stopped", step, path, count)
+	}
+}
+
 func TestStopMarksAllItsRolesOrNoneAtEveryStep(t *testing.T) {
 	s := newScratch(t, 5)
 	s.fleet(0, "sync")
 	code, out := s.stopWith(func(step safefile.Step, path string) error {
-		stopped, err := s.stateDir().Stopped()
-		count := 0
-		for i := range s.roles {
-			if stopped[fmt.Sprintf("r%03d", i)] {
-				count++
-			}
-		}
-		hasBegun := count > 0 || strings.HasSuffix(path, policy.SettingsFile)
-		if err != nil || (hasBegun && count != s.roles) {
-			t.Errorf("a kill before the step %q of %s would leave %d roles stopped: %v", step, path, count, err)
-		}
+		s.requireAllOrNoneMarked(step, path)
 		return nil
 	})
 	if code != 0 || s.countStoppedFiles() != s.roles {
 		t.Errorf("exit %d: %s", code, out)
+	}
+}
+
+func TestStopOnAFullDiskMarksAllItsRolesOrNoneAtEveryStep(t *testing.T) {
+	s := newScratch(t, 5)
+	s.fleet(0, "sync")
+	code, out := s.stopWith(func(step safefile.Step, path string) error {
+		s.requireAllOrNoneMarked(step, path)
+		return fullDisk(step, path)
+	})
+	if code != 2 || s.countMarkedRoles() != s.roles {
+		t.Errorf("exit %d: %s", code, out)
+	}
+	s.fleet(0, "resume", "r000")
+	s.fleet(0, "sync")
+	if s.countMarkedRoles() != s.roles-1 || s.countStoppedFiles() != s.roles-1 {
+		t.Error("resume did not end the stop of that role alone")
 	}
 }
 

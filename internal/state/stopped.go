@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"fleet/internal/diag"
@@ -24,15 +25,18 @@ const (
 
 // Stopped returns the names of the roles that are stopped.
 func (d Dir) Stopped() (map[string]bool, error) {
-	// A list is removed only once its marks exist, so reading the lists first misses no stop.
+	// A list or a batch is removed only once its marks exist, so reading the marks last misses no stop.
 	_, listed, listErr := d.readStopLists()
+	_, batched, batchErr := d.readStopBatches()
 	marked, markErr := d.namesIn(stoppedName)
-	if err := errors.Join(listErr, markErr); err != nil {
+	if err := errors.Join(listErr, batchErr, markErr); err != nil {
 		return nil, diag.Errorf("cannot tell which roles are stopped: %w", err).Hintf("let every user read that folder")
 	}
 	stopped := map[string]bool{}
-	for _, role := range append(listed, marked...) {
-		stopped[role] = true
+	for _, role := range slices.Concat(listed, batched, marked) {
+		if !strings.HasPrefix(role, batchPrefix) {
+			stopped[role] = true
+		}
 	}
 	return stopped, nil
 }
@@ -84,10 +88,14 @@ func isFileName(name string) bool {
 }
 
 // MarkStopped records that all the roles are stopped, in one step. It needs no mutex. Where the disk has
-// no room for their list it gives each role its mark, which is an empty file.
+// no room for their list it writes a batch, which takes only empty files. If even that fails, it marks
+// as many roles as it can.
 func (d Dir) MarkStopped(roles []string) error {
 	list := rand.Text() + stopListSuffix
 	if d.writeForAll(stoppingName, list, []byte(strings.Join(roles, "\n")+"\n")) == nil {
+		return nil
+	}
+	if d.writeStopBatch(roles) == nil {
 		return nil
 	}
 	return d.writeMarks(roles...)
@@ -118,7 +126,7 @@ func (d Dir) writeForAll(folder, name string, data []byte) error {
 	return d.place(folder+"/"+name).Write(data, 0o644)
 }
 
-// settleStops turns the lists of stops into marks, so that one role of a list can be resumed.
+// settleStops turns the lists and the batches of stops into marks, so that each of their roles can be resumed.
 func (s *Store) settleStops() error {
 	err := errors.Join(s.require(stoppedName, fs.ModeDir), s.require(stoppingName, fs.ModeDir))
 	if err != nil {
@@ -142,7 +150,7 @@ func (s *Store) settleStops() error {
 			return err
 		}
 	}
-	return nil
+	return s.settleStopBatches()
 }
 
 // SetStopped records that a role is stopped, or that it no longer is.
