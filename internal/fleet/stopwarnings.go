@@ -10,8 +10,8 @@ import (
 	"fleet/internal/policy"
 )
 
-// renamedStopWarnings says that a plan may end a stop. A role that gets a new name and with
-// it a new folder cannot be told from a new role, so it starts without the stop.
+// renamedStopWarnings says that a plan may end a stop which it does not pass on to a new role,
+// such as that of a role which was never synced.
 func (f *Fleet) renamedStopWarnings(p *plan.Plan) diag.List {
 	added := p.Names(func(r *plan.Role) bool { return r.Writes() && r.Before == nil && !r.Stopped })
 	if len(added) == 0 {

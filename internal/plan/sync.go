@@ -70,6 +70,7 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 	for _, removed := range p.Removed {
 		s.formerDirs[removed.Role] = removed.Dir
 	}
+	stopWarnings := s.passOnStops(p.Removed)
 	s.sites = newSites(s.Manifest, s.Options, claude.NewReader(s.Options.ManagedDir))
 	parallel.Each(ctx, len(s.Roles), runtime.GOMAXPROCS(0), s.Progress, func(i int) {
 		p.Roles[i] = s.planRole(s.Roles[i])
@@ -85,7 +86,7 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 	p.refuseSharedFiles()
 	p.identify()
 	p.addExamples()
-	p.Warnings = slices.Concat(s.Record.Warnings, unknownUsers(s.Roles))
+	p.Warnings = slices.Concat(s.Record.Warnings, unknownUsers(s.Roles), stopWarnings)
 	p.addCaveats(s.Options.StateDir)
 	return p, nil
 }
