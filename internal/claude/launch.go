@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/hook/hookcmd"
@@ -30,6 +31,8 @@ type Launch struct {
 	Trusted bool
 	// Sandbox is the value of that key for a confined role, or else nil.
 	Sandbox json.RawMessage
+	// UserLimits are what the settings that are left out close in the sandbox of a confined role.
+	UserLimits confine.Limits
 	// EditDenies close to the file tools what the sandbox keeps commands from writing.
 	EditDenies []rule.Rule
 	// Env holds variables that override those of the role's file.

@@ -49,6 +49,10 @@ var droppableModes = []string{"acceptEdits", "auto", "bypassPermissions", "defau
 // keyGroups are the keys whose members are judged one by one.
 var keyGroups = []string{"enabledPlugins", "env", "hooks", "permissions"}
 
+func isKeyGroup(path []string) bool {
+	return slices.Contains(keyGroups, strings.Join(path, ".")) || confine.KeyAt(path).Direction == confine.Group
+}
+
 // KeepSettings takes the denies from a launcher's settings, which are JSON or the path of a file. It fails for any
 // other key, unless the role has the same value or the key is known to protect nobody.
 func (l *Launch) KeepSettings(source, value string) error {
@@ -73,9 +77,8 @@ func (l *Launch) KeepSettings(source, value string) error {
 
 func (l *Launch) keepSetting(source string, path []string, node jsonedit.Node) error {
 	key := strings.Join(path, ".")
-	isGroup := slices.Contains(keyGroups, key) || confine.KeyAt(path).Direction == confine.Group
 	switch {
-	case isGroup && node.Kind() == jsonedit.Object:
+	case isKeyGroup(path) && node.Kind() == jsonedit.Object:
 		for name, member := range node.Members() {
 			if err := l.keepSetting(source, append(slices.Clone(path), name), member); err != nil {
 				return err

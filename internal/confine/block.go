@@ -37,6 +37,8 @@ type Network struct {
 	// waiting for a person outside dontAsk.
 	StrictAllowlist bool     `json:"strictAllowlist"`
 	AllowedDomains  []string `json:"allowedDomains"`
+	// DeniedDomains holds only what a launch keeps from the user's settings.
+	DeniedDomains []string `json:"deniedDomains,omitempty"`
 	// AllowAllUnixSockets is left out unless it is true, since Claude Code's default is the tight value.
 	AllowAllUnixSockets bool `json:"allowAllUnixSockets,omitempty"`
 }

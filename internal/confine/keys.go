@@ -55,6 +55,14 @@ const (
 	KeyUnixSockets      = "sandbox.network.allowAllUnixSockets"
 )
 
+// The lists that [Limits] can hold.
+const (
+	keyDenyRead        = "sandbox.filesystem.denyRead"
+	keyDenyWrite       = "sandbox.filesystem.denyWrite"
+	keyDeniedDomains   = "sandbox.network.deniedDomains"
+	keyHiddenVariables = "sandbox.credentials.envVars"
+)
+
 // Keys is the table of all sandbox keys that fleet knows. A sync writes its keys in this order.
 var Keys = []Key{
 	{Name: "sandbox", Direction: Group},
@@ -76,10 +84,10 @@ var Keys = []Key{
 	{Name: "sandbox.socatPath", Direction: Replacement},
 
 	{Name: "sandbox.filesystem", Direction: Group},
-	{Name: "sandbox.filesystem.denyRead", Direction: ClosingList, Written: true, List: policy.ConfineHide},
+	{Name: keyDenyRead, Direction: ClosingList, Written: true, List: policy.ConfineHide},
 	{Name: "sandbox.filesystem.allowRead", Direction: OpeningList, Written: true, List: policy.ConfineRead},
 	{Name: "sandbox.filesystem.allowWrite", Direction: OpeningList, Written: true, List: policy.ConfineWrite},
-	{Name: "sandbox.filesystem.denyWrite", Direction: ClosingList, Written: true},
+	{Name: keyDenyWrite, Direction: ClosingList, Written: true},
 	{Name: "sandbox.filesystem.allow", Direction: OpeningList, List: policy.ConfineWrite},
 	{Name: "sandbox.filesystem.allowManagedReadPathsOnly", Direction: Harmless},
 	{Name: "sandbox.filesystem.ask", Direction: OpeningList},
@@ -98,7 +106,7 @@ var Keys = []Key{
 	{Name: "sandbox.network.allowUnixSockets", Direction: OpeningList},
 	{Name: "sandbox.network.ask", Direction: OpeningList},
 	{Name: "sandbox.network.covers", Direction: Switch, Tight: `"everything"`},
-	{Name: "sandbox.network.deniedDomains", Direction: ClosingList},
+	{Name: keyDeniedDomains, Direction: ClosingList},
 	{Name: "sandbox.network.deny", Direction: ClosingList},
 	{Name: "sandbox.network.httpProxyPort", Direction: Replacement},
 	{Name: "sandbox.network.socksProxyPort", Direction: Replacement},
@@ -106,7 +114,7 @@ var Keys = []Key{
 	{Name: "sandbox.network.trustGitOverSsh", Direction: OpeningList},
 
 	{Name: "sandbox.credentials", Direction: Group},
-	{Name: "sandbox.credentials.envVars", Direction: ClosingList, Written: true, List: policy.ConfineHideEnv},
+	{Name: keyHiddenVariables, Direction: ClosingList, Written: true, List: policy.ConfineHideEnv},
 	{Name: "sandbox.credentials.allowPlaintextInject", Direction: Switch, Tight: "false"},
 	{Name: "sandbox.credentials.awsPairs", Direction: OpeningList},
 	{Name: "sandbox.credentials.files", Direction: ClosingList},

@@ -41,9 +41,15 @@ func (r *Run) overrideError(flag string) error {
 		"--drop-overrides leaves such arguments out")
 }
 
-// keepProtections keeps whatever protected the user among the arguments and variables that are left out.
+// keepProtections keeps whatever protected the user among the arguments, variables and files that are left out.
 func (r *Run) keepProtections(context.Context) error {
-	return r.KeepProtections(os.Getenv)
+	if err := r.KeepProtections(os.Getenv); err != nil {
+		return err
+	}
+	warnings, err := r.KeepUserProtections(r.reader.Layers(r.Role.Dir, r.User))
+	r.Warnings = append(r.Warnings, warnings...)
+	r.UserLimits.AddDenies(r.Args.Denies, r.bareWorkspace())
+	return err
 }
 
 // requireValidCommand builds the command line once, so that its errors come before the run is registered.

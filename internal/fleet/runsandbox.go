@@ -44,8 +44,9 @@ func (r *Run) confine(ctx context.Context) error {
 	if err := r.openToolchains(&block, workspace); err != nil {
 		return err
 	}
-	r.Sandbox = jsonedit.Encode(block)
 	r.EditDenies = block.Filesystem.EditDenies(r.site.Dir)
+	block.Keep(r.UserLimits, workspace)
+	r.Sandbox = jsonedit.Encode(block)
 	return nil
 }
 
@@ -73,7 +74,8 @@ func (r *Run) buildSandbox(ctx context.Context, site confine.Site, workspace con
 		return confine.Block{}, diag.Errorf("%w, so %s was not started", err, r.Role.Name).Hintf("%s", diag.HintOf(err))
 	}
 
-	gitFiles := site.GitFiles(r.Policy, workspace, user, secrets, &git.Roots{})
+	ignored := slices.Concat(secrets, r.UserLimits.PathsToIgnore(workspace))
+	gitFiles := site.GitFiles(r.Policy, workspace, user, ignored, &git.Roots{})
 	site, err = r.fleet.State().WriteGitFilesOfRun(r.Role.Name, site, gitFiles)
 	if err != nil {
 		return confine.Block{}, diag.Errorf("cannot write git's files, so %s was not started: %w", r.Role.Name, err).

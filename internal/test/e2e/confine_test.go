@@ -109,6 +109,49 @@ func TestATestThatTheAgentWroteStaysInsideTheRole(t *testing.T) {
 	})
 }
 
+// usersOwnLimits is the settings file of a user who was careful before there was fleet.
+const usersOwnLimits = `{
+  "permissions": {
+    "deny": ["Bash(mkdir *)", "Read(./by-rule)", "Read(**/*.pem)", "Edit(./absent)", "Edit(./sub/**)"],
+    "ask": ["Bash(rmdir *)"]
+  },
+  "sandbox": {
+    "filesystem": {"denyRead": ["ROLE/by-sandbox"], "denyWrite": ["ROLE/kept"]},
+    "network": {"deniedDomains": ["SERVER"]},
+    "credentials": {"envVars": [{"name": "OWN", "mode": "deny"}]}
+  }
+}`
+
+func TestRunKeepsWhatTheUsersOwnSettingsClose(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newConfinedSite(t, build, "allow: [Bash]\nsettings: {env: {OWN: secret}}\nconfine: {domains: []}")
+		address, requests := s.serve()
+		s.edit("domains: []", "domains: ['"+address+"']")
+		s.fleet(0, "sync")
+		places := strings.NewReplacer("ROLE", s.dir, "SERVER", address)
+		s.put("home/.claude/settings.json", places.Replace(usersOwnLimits))
+		probetest.Shell(t, s.dir, "git init -q")
+		for _, name := range []string{"by-rule", "by-sandbox", "sub/a.pem", "kept"} {
+			s.put("fleet/roles/docs/"+name, "secret")
+		}
+		s.put("fleet/roles/docs/try", places.Replace(`#!/bin/sh
+cat by-rule by-sandbox sub/a.pem; echo $OWN
+for file in kept absent sub/new; do echo lost >$file && echo wrote a secret; done
+curl -s SERVER
+git add -A -- . :!sub/a.pem :!by-rule && echo tried`))
+
+		session := s.run()
+		s.wantRefused(session, probe.Main, probe.Bash("mkdir made"))
+		s.wantRefused(session, probe.Main, probe.Bash("rmdir sub"))
+		got := probetest.Try(t, session, probe.Main, probe.Bash("./try")).Result
+		s.wantText(got, "tried")
+		if strings.Contains(got, "secret") || requests.Load() > 0 {
+			t.Errorf("the command made %d requests, and printed %s", requests.Load(), got)
+		}
+	})
+}
+
 func TestAConfinedAgentBuildsTestsAndCommits(t *testing.T) {
 	t.Parallel()
 	// An empty cache would cost each build of the module half a minute. So would
