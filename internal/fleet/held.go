@@ -7,6 +7,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+	"fleet/internal/plan"
 	"fleet/internal/policy"
 	"fleet/internal/state"
 )
@@ -49,10 +50,23 @@ func holdBrokenRoles(m *manifest.Manifest, record *state.Record) {
 	for _, t := range record.Targets() {
 		last := record.Get(t.Dir)
 		file := broken[last.Origin.File]
-		if file == "" || taken[strings.ToLower(t.Role)] || taken[t.Dir] {
+		if file == "" || last.Origin.Left || taken[strings.ToLower(t.Role)] || taken[t.Dir] {
 			continue
 		}
 		m.KeepLastSynced(lastSyncedRole(t, last, file), manifest.OwnEntries(last.Origin.Own), last.Hook.Reasons())
+	}
+}
+
+// markLeft notes in the record which roles their included file no longer has on this host, so that
+// a later mistake in that file does not bring them back.
+func markLeft(record *state.Record, m *manifest.Manifest, removed []plan.RemovedRole) {
+	broken := brokenFiles(m)
+	for _, role := range removed {
+		last := *record.Get(role.Dir)
+		if file := last.Origin.File; file != "" && broken[file] == "" {
+			last.Origin.Left = true
+			record.Set(role.Target, &last)
+		}
 	}
 }
 

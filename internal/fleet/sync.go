@@ -79,6 +79,7 @@ func syncUnderMutex(ctx context.Context, w *writer, f *Fleet, o SyncOptions, res
 	}
 	p.Warnings = append(p.Warnings, trackedFileWarnings(ctx, p, f.Manifest.Source)...)
 	p.Warnings = append(p.Warnings, f.renamedStopWarnings(p)...)
+	markLeft(w.record, f.Manifest, p.Removed)
 
 	header := state.Header{Command: "sync", Host: f.Options.Host, ManifestHash: f.Manifest.Hash}
 	if p.Writes() {

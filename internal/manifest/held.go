@@ -75,6 +75,7 @@ func (m *Manifest) narrow(h heldRole, why map[rule.Rule]string) *layer {
 func (h heldRole) asLayer(why map[rule.Rule]string) *layer {
 	origin := &policy.Origin{Layer: "last sync", Pos: h.Pos}
 	l := newMerged()
+	l.hosts = h.Hosts
 	l.user = h.User
 	l.configDir = h.ConfigDir
 	l.followSymlinks = new(h.FollowSymlinks)
@@ -134,9 +135,9 @@ func (res *resolver) inherited(profiles []string) *layer {
 	return merged
 }
 
-// withoutGuardedKeys returns the allows of l, and the parts of it that only narrow.
+// withoutGuardedKeys returns the allows and the hosts of l, and the parts of it that only narrow.
 func (l *layer) withoutGuardedKeys(below *layer) *layer {
-	safe := &layer{allow: l.allow, limits: l.limitsNotAbove(below)}
+	safe := &layer{allow: l.allow, hosts: l.hosts, limits: l.limitsNotAbove(below)}
 	safe.deny = slices.DeleteFunc(slices.Clone(l.deny), func(deny ruleEntry) bool { return deny.Value.CarvesOut() })
 	safe.settings = slices.DeleteFunc(slices.Clone(l.settings), func(s policy.Entry[policy.Setting]) bool {
 		return change.AnyWidens(settingChanges(below.settings, s.Value))
@@ -174,6 +175,9 @@ func (h heldRole) keeps(key, value string) bool { return h.wrote(key, value) && 
 
 // narrowIdentity takes back the keys that say where, as whom and whether the role runs.
 func (h heldRole) narrowIdentity(defaultDir string) {
+	if !h.wrote("hosts", "") {
+		h.Hosts = h.top.hosts
+	}
 	if !h.keeps("user", "") {
 		h.User = h.top.user
 	}

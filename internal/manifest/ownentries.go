@@ -75,7 +75,7 @@ func (l *layer) ownLines() []string {
 	if l.confine.turnsOff() {
 		add("confine", "")
 	}
-	for _, key := range []string{"dir", "user", "config_dir", "follow_symlinks", "retired"} {
+	for _, key := range []string{"dir", "hosts", "user", "config_dir", "follow_symlinks", "retired"} {
 		if !isNull(l.keys[key]) {
 			add(key, "")
 		}

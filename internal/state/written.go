@@ -77,6 +77,8 @@ type Origin struct {
 	User      string `json:"user,omitempty"`
 	ConfigDir string `json:"config_dir,omitempty"`
 	Retired   bool   `json:"retired,omitempty"`
+	// Left means that a later sync found that File no longer has the role on this host.
+	Left bool `json:"left,omitempty"`
 	// Own has a line for each entry that File itself gave the role.
 	Own string `json:"own,omitempty"`
 }
