@@ -49,6 +49,7 @@ func (r *Run) requireSynced(ctx context.Context) error {
 		r.Warnings.Add(diag.Pos{}, "%s starts with what was synced, without %s in the manifest", name, gains).
 			Hintf(syncHint, name)
 	}
+	r.Role = r.Role.As(planned.After.Run.Identity)
 	r.Policy = planned.After.Policy
 	r.Hook = planned.After.Hook
 	r.site = planned.After.Site

@@ -29,6 +29,7 @@ func (m *Manifest) KeepLastSynced(role *policy.Role, own OwnEntries, why map[rul
 	}
 	h.top = m.top.inherited(h.usedProfiles())
 	m.withdrawn[role] = h.closedSettings()
+	m.withdrawn[role] = append(m.withdrawn[role], h.closedIdentity()...)
 	merged := m.narrow(h, why)
 	merged.dropSettingsOfConfine()
 	merged.fill(role)
@@ -36,7 +37,7 @@ func (m *Manifest) KeepLastSynced(role *policy.Role, own OwnEntries, why map[rul
 	m.Roles = append(m.Roles, role)
 }
 
-// Withdraws reports whether c takes from a role of a broken file a setting or a hook that its team
+// Withdraws reports whether c takes from a role of a broken file a setting, a hook or an identity that its team
 // set and may no longer set. That is no gain, although the removal of such a key can be one elsewhere.
 func (m *Manifest) Withdraws(role *policy.Role, c change.Change) bool {
 	removal := change.Change{Op: c.Op, Kind: c.Kind, Value: c.Value}
@@ -273,6 +274,28 @@ func (h heldRole) closedSettings() (removals []change.Change) {
 		if closed("settings.hooks", handler.Event) {
 			value := change.DescribeHandler(handler)
 			removals = append(removals, change.Change{Op: change.Remove, Kind: change.Hook, Value: value})
+		}
+	}
+	return removals
+}
+
+// closedIdentity returns the changes that take back a user or a config_dir which the team set under a closed key.
+func (h heldRole) closedIdentity() []change.Change {
+	next := h.Identity()
+	if h.wrote("user", "") && !h.require.opens("user") {
+		next.User = h.top.user
+	}
+	if h.wrote("config_dir", "") && !h.require.opens("config_dir") {
+		next.ConfigDir = h.top.configDir
+	}
+	var removals []change.Change
+	for _, c := range change.IdentityChanges(h.Identity(), next) {
+		removals = append(removals, change.Change{Op: c.Op, Kind: c.Kind, Value: c.Value})
+	}
+	// The deny on the memory in a config_dir goes with that folder.
+	for _, deny := range h.MemoryDenies(h.ConfigDir) {
+		if !slices.Contains(h.MemoryDenies(next.ConfigDir), deny) {
+			removals = append(removals, change.Change{Op: change.Remove, Kind: change.Deny, Value: deny.String()})
 		}
 	}
 	return removals

@@ -139,8 +139,6 @@ func roleChanges(before, options manifest.Options, was, role *policy.Role) []cha
 	// A role that lists no hosts is on all of them.
 	reachesMoreHosts := len(was.Hosts) > 0 && (len(role.Hosts) == 0 || gained(was.Hosts, role.Hosts))
 	note("hosts", was.Hosts, role.Hosts, reachesMoreHosts)
-	note("user", was.User, role.User, true)
-	note("config_dir", was.ConfigDir, role.ConfigDir, true)
 	note("follow_symlinks", was.FollowSymlinks, role.FollowSymlinks, role.FollowSymlinks)
 	note("accept", codesOf(was.Accept), codesOf(role.Accept), gained(codesOf(was.Accept), codesOf(role.Accept)))
 	// These decide what verify and check look at, and so what they would miss.

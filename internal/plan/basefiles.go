@@ -27,7 +27,7 @@ type HandKept struct {
 func (r *Role) addFilesBetween(was, role *policy.Role, kept HandKept) {
 	keptBefore := kept.Before[role.Dir]
 	if was == nil {
-		was = &policy.Role{}
+		was = new(policy.Role).As(role.Identity())
 		keptBefore = nil
 	}
 	r.compareFiles(policy.Values(was.Files), policy.Values(role.Files))

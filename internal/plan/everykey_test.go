@@ -51,8 +51,8 @@ var keyEdits = map[string]keyEdit{
 	"expect":          {before: "expect: {deny: [WebSearch]}", notSynced: true},
 	"accept":          {after: "accept: {untrusted: it runs headless}", notSynced: true},
 	"hosts":           {after: "hosts: [build-1]", notSynced: true},
-	"user":            {after: "user: agent", notSynced: true},
-	"config_dir":      {after: "config_dir: ~/agent", notSynced: true},
+	"user":            {after: "user: agent"},
+	"config_dir":      {after: "config_dir: ~/agent"},
 	"follow_symlinks": {after: "follow_symlinks: true", notSynced: true},
 
 	"confine.write":        confineEdit("write: [/srv/out]"),

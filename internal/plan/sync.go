@@ -79,6 +79,7 @@ func (s Sync) Plan(ctx context.Context) (p *Plan, err error) {
 			whole.NoWiden = false
 			p.Roles[i] = whole.planRole(s.Roles[i])
 		}
+		p.Roles[i] = s.withApprovedIdentity(s.Roles[i], p.Roles[i])
 	})
 	if ctx.Err() != nil {
 		return nil, diag.Errorf("interrupted; nothing was changed")

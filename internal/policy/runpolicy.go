@@ -15,6 +15,8 @@ type RunPolicy struct {
 	CheckoutInstructions bool   `json:"checkout_instructions,omitempty"`
 	Limits               Limits `json:"limits,omitzero"`
 	RequireVerified      bool   `json:"require_verified,omitempty"`
+	// Identity is as whom the role runs.
+	Identity Identity `json:"identity,omitzero"`
 	// Actions holds those that the role may call, in order of name.
 	Actions []Action `json:"actions,omitempty"`
 	// Vars holds those of the role's vars that its actions use.
@@ -31,6 +33,7 @@ func (r *Role) RunPolicy() RunPolicy {
 		CheckoutInstructions: r.CheckoutInstructions,
 		Limits:               r.Limits,
 		RequireVerified:      r.RequireVerified,
+		Identity:             r.Identity(),
 		Actions:              r.Actions,
 		Vars:                 r.Vars,
 		Secrets:              r.Secrets,

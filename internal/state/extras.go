@@ -27,7 +27,7 @@ type Extras struct {
 // ExtrasOf returns the extras of a record, which may be nil.
 func ExtrasOf(w *Written) Extras {
 	if w == nil {
-		return Extras{}
+		return Extras{Run: policy.RunPolicy{Identity: policy.Identity{Unknown: true}}}
 	}
 	return w.Extras
 }
@@ -64,6 +64,7 @@ func (e Extras) equal(other Extras) bool {
 	return slices.Equal(e.Files, other.Files) &&
 		maps.Equal(e.Servers, other.Servers) &&
 		slices.Equal(e.Approved, other.Approved) &&
+		e.Run.Identity == other.Run.Identity &&
 		len(change.RunChanges(e.Run, other.Run)) == 0
 }
 
@@ -72,7 +73,10 @@ func (r *Record) Extras(dir string) Extras {
 	if written := r.Get(dir); written != nil || r.public == nil {
 		return ExtrasOf(written)
 	}
-	return ExtrasOf(r.public.Get(dir))
+	if shown := r.public.Get(dir); shown != nil {
+		return shown.Extras
+	}
+	return r.unpublished
 }
 
 // PublicOpenings returns the [policy.Confinement.RunOnly] items that were synced for the role in dir.

@@ -40,6 +40,7 @@ func (f format) upgradeRecord(r *Record) {
 	if !f.isOld() {
 		return
 	}
+	r.unpublished = ExtrasOf(nil)
 	for _, line := range r.byDir {
 		upgradeWritten(line.Written)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"fleet/internal/manifest"
+	"fleet/internal/policy"
 )
 
 // This file is the only code that knows the shapes of format 1. Each function leaves a value of the present format
@@ -17,6 +18,10 @@ func upgradeWritten(w *Written) {
 	// The first release did not record the manifest.
 	if w.Origin.Manifest == "" {
 		w.Origin.Manifest = manifest.FileName
+	}
+	// It recorded the user and the config_dir only for some roles.
+	if w.Run.Identity == (policy.Identity{}) {
+		w.Run.Identity.Unknown = true
 	}
 	site := w.Site
 	if site == nil || site.Manifest != "" || len(site.Protected) == 0 || len(site.Hidden) == 0 {

@@ -48,6 +48,11 @@ func (s *Store) migrateRecord(from format, name string) error {
 		return unlessDamaged(err)
 	}
 	from.upgradeRecord(record)
+	if name == recordName && len(record.byDir) > 0 {
+		if err := s.savePublic(record); err != nil {
+			return err
+		}
+	}
 	data, err := s.encodeRecord(record)
 	if err != nil {
 		return err

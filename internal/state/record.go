@@ -34,6 +34,8 @@ type Record struct {
 	dirty bool
 	// public holds only the extras. It is nil unless the record itself may not be read.
 	public *Record
+	// unpublished is the extras of a role that public does not list.
+	unpublished Extras
 	// killed is the entry of a process that never finished, less the files in unreached.
 	killed    *Entry
 	unreached []RoleChange

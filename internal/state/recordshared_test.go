@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,9 @@ import (
 func readBack(t *testing.T, dir Dir, data []byte) *Record {
 	t.Helper()
 	if err := os.WriteFile(dir.path(recordName), data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(dir.path(versionName), fmt.Appendln(nil, Version), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	record, err := dir.ReadRecord()

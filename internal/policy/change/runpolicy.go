@@ -36,6 +36,12 @@ var runKeys = []runKey{
 			wanted.Limits = wanted.Limits.Within(approved.Limits)
 		},
 	},
+	{
+		compare: func(before, after policy.RunPolicy) []Change {
+			return IdentityChanges(before.Identity, after.Identity)
+		},
+		holdBack: holdBackIdentity,
+	},
 	{compare: actionChanges, holdBack: holdBackActions},
 	{compare: serverSecretChanges, holdBack: holdBackServerSecrets},
 	// This row comes after the rows of what uses secrets.
