@@ -38,6 +38,7 @@ func (run Run) prepareGitFiles(ctx context.Context) {
 
 // gitAnswers holds what git has said during a sync, so that roles which share a user or a repository ask only once.
 type gitAnswers struct {
+	copies      parallel.Memo[configCopy, string]
 	configs     parallel.Memo[claude.User, answer[git.UserConfig]]
 	protections parallel.Memo[checkout, answer[git.Protections]]
 	roots       git.Roots
@@ -48,6 +49,12 @@ type gitAnswers struct {
 type answer[T any] struct {
 	value T
 	err   error
+}
+
+// configCopy is all that the copy of a user's configuration depends on.
+type configCopy struct {
+	user   claude.User
+	closed bool
 }
 
 // checkout is a working tree as one user sees it.
@@ -81,7 +88,12 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers *gitAnsw
 	if err != nil {
 		warnings.Add(diag.Pos{}, "in a plain start of %s, %w", r.Role, err).Hintf("%s", diag.HintOf(err))
 	}
-	files := r.After.Site.GitFiles(r.After.Policy, launch, config, nil, &answers.roots)
+	wanted := configCopy{user: user, closed: launch.ClosesGitConfig(r.After.Policy, config)}
+	makeCopy := func(configCopy) string { return confine.GitConfig(user.Home, config, wanted.closed) }
+	files := confine.GitFiles{
+		Config: answers.copies.Get(wanted, makeCopy),
+		Ignore: r.After.Site.GitIgnore(r.After.Policy, launch, config.Ignores, nil, &answers.roots),
+	}
 	return run.Store.WriteGitFiles(r.Role, r.Owner, files)
 }
 

@@ -1,11 +1,13 @@
 package claude
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"fleet/internal/confine"
 	"fleet/internal/system/realpath"
@@ -48,16 +50,28 @@ func ImportedFiles(dir string) []string {
 func instructionFilesIn(dir string) []string {
 	var files []string
 	for _, name := range confine.InstructionFiles {
-		files = append(files, filepath.Join(dir, name), filepath.Join(dir, ".claude", name))
+		files = append(files, dir+"/"+name, dir+"/.claude/"+name)
+	}
+	files = slices.DeleteFunc(files, isMissing)
+	rules := dir + "/.claude/rules"
+	if isMissing(rules) {
+		return files
 	}
 	// Claude Code cannot load what cannot be listed.
-	_ = filepath.WalkDir(filepath.Join(dir, ".claude", "rules"), func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(rules, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files = append(files, path)
 		}
 		return nil
 	})
 	return files
+}
+
+// isMissing reports whether nothing stands at path. Most roles lack most of these files, and os.Lstat
+// would take as long to describe the failure as to find it.
+func isMissing(path string) bool {
+	var info syscall.Stat_t
+	return errors.Is(syscall.Lstat(path, &info), syscall.ENOENT)
 }
 
 // isImportable tells a file from a word such as @someone. A Markdown file counts even if it is

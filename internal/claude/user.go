@@ -30,7 +30,11 @@ type User struct {
 // environment says where the files of whoever runs fleet are, and the account
 // database says it for anyone else; having no account there is an error.
 func UserOf(role *policy.Role) (User, error) {
-	user, err := userNamed(cmp.Or(role.User, otherOwner(role.Dir)))
+	name := role.User
+	if name == "" {
+		name = otherOwner(role.Dir)
+	}
+	user, err := userNamed(name)
 	if err != nil {
 		return User{}, diag.At(role.Pos, "cannot find the home of role %s: %w", role.Name, err).
 			Hintf("set the role's user to an account of this host, and HOME for your own")

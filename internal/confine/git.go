@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"fleet/internal/credential"
-	"fleet/internal/parallel"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
 	"fleet/internal/system/git"
@@ -46,8 +45,27 @@ type GitFiles struct {
 func (s Site) GitFiles(
 	p policy.Policy, launch Workspace, user git.UserConfig, hidden []string, roots *git.Roots,
 ) GitFiles {
-	var patterns []string
-	var files realFiles
+	return GitFiles{
+		Config: GitConfig(launch.Home, user, launch.ClosesGitConfig(p, user)),
+		Ignore: s.GitIgnore(p, launch, user.Ignores, hidden, roots),
+	}
+}
+
+// GitConfig returns [GitFiles.Config] for a user, whose configuration the role may have closed.
+func GitConfig(home string, user git.UserConfig, closed bool) string {
+	launch := Workspace{Home: home}
+	return git.FormatConfig(launch.withRealPaths(copiedGitConfig(launch, user, closed)))
+}
+
+// ClosesGitConfig reports whether the role hides one of the user's configuration files on purpose.
+func (w Workspace) ClosesGitConfig(p policy.Policy, user git.UserConfig) bool {
+	return slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, w, file) })
+}
+
+// GitIgnore returns [GitFiles.Ignore], which starts with ignores.
+func (s Site) GitIgnore(p policy.Policy, launch Workspace, ignores string, hidden []string, roots *git.Roots) string {
+	patterns := make([]string, 0, len(Placeholders))
+	files := realFiles{folders: map[string][]os.DirEntry{}}
 	ignore := func(root, path string) {
 		patterns = append(patterns, git.IgnorePattern(strings.TrimLeft(path[len(root):], "/")))
 	}
@@ -71,10 +89,7 @@ func (s Site) GitFiles(
 		}
 	}
 	slices.Sort(patterns)
-	return GitFiles{
-		Config: git.FormatConfig(launch.withRealPaths(copiedGitConfig(p, launch, user))),
-		Ignore: user.Ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n",
-	}
+	return ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n"
 }
 
 // PlaceholderPaths returns where the sandbox may put a placeholder.
@@ -107,16 +122,17 @@ func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace) map[string
 
 // realFiles tells somebody's work from a placeholder. It lists each folder once, since most of the paths are missing.
 type realFiles struct {
-	folders parallel.Memo[string, []os.DirEntry]
+	folders map[string][]os.DirEntry
 }
 
 // has reports whether somebody's work stands at the path of a placeholder, so that git must not ignore it.
 // The sandbox puts further placeholders inside .claude, so that folder never counts.
-func (r *realFiles) has(dir, name string) bool {
-	entries := r.folders.Get(dir, func(dir string) []os.DirEntry {
-		entries, _ := os.ReadDir(dir) // A folder that cannot be listed holds nothing that git could add.
-		return entries
-	})
+func (r realFiles) has(dir, name string) bool {
+	entries, listed := r.folders[dir]
+	if !listed {
+		entries, _ = os.ReadDir(dir) // A folder that cannot be listed holds nothing that git could add.
+		r.folders[dir] = entries
+	}
 	i := slices.IndexFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == name })
 	if i < 0 || name == ".claude" {
 		return false
@@ -125,8 +141,8 @@ func (r *realFiles) has(dir, name string) bool {
 	return err == nil && info.Size() > 0
 }
 
-func copiedGitConfig(p policy.Policy, launch Workspace, user git.UserConfig) []git.Setting {
-	if slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, launch, file) }) {
+func copiedGitConfig(launch Workspace, user git.UserConfig, closed bool) []git.Setting {
+	if closed {
 		// The user's hooks still have to run.
 		isOther := func(s git.Setting) bool { return !s.NamesProtection() }
 		return withGitDefaults(slices.DeleteFunc(slices.Clone(user.Global), isOther))

@@ -136,6 +136,19 @@ func (s *Site) Equal(other *Site) bool {
 		slices.Equal(s.ServerPrograms, other.ServerPrograms)
 }
 
+// WithFleetOf returns the site with the paths that roles of one fleet usually share taken from other.
+func (s *Site) WithFleetOf(other *Site) *Site {
+	site := *s
+	site.Manifest = other.Manifest
+	site.StateDir = other.StateDir
+	site.Sources = slices.Clip(other.Sources)
+	site.Hidden = slices.Clip(other.Hidden)
+	site.Protected = slices.Clip(other.Protected)
+	site.Instructions = slices.Clip(other.Instructions)
+	site.NetworkScript = other.NetworkScript
+	return &site
+}
+
 // unreadable returns the parts of the fleet that commands cannot read.
 func (s Site) unreadable() []string {
 	return slices.Concat([]string{s.StateDir}, s.Hidden, s.Sources)
@@ -154,5 +167,9 @@ func (s Site) unwritable(launch Workspace, writable []string) []string {
 	}
 	own := Workspace{Dir: s.Dir, Home: launch.Home}
 	programs := slices.Concat(s.HookPrograms, s.ServerPrograms)
-	return launch.paths(s.Instructions, own.paths(s.Instructions, programs), programs, guarded, s.Imports)
+	var inOwnFolder []string
+	if own.Dir != launch.Dir {
+		inOwnFolder = own.paths(s.Instructions, programs)
+	}
+	return launch.paths(s.Instructions, inOwnFolder, programs, guarded, s.Imports)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/confine"
 	"fleet/internal/jsonedit"
 	"fleet/internal/policy"
 )
@@ -22,6 +23,8 @@ type storedLine struct {
 	// SharesSettings and SharesFiles mean that the role has the same ones as the previous line.
 	SharesSettings bool `json:"shares_settings,omitempty"`
 	SharesFiles    bool `json:"shares_files,omitempty"`
+	// SharesFleet means that the site has the previous line's paths of the fleet.
+	SharesFleet bool `json:"shares_fleet,omitempty"`
 }
 
 // firstLines holds the number of the first line with each action and each list of secrets, by its JSON.
@@ -59,7 +62,7 @@ func (f firstLines) shorten(line recordLine, number int) storedLine {
 	return stored
 }
 
-// dropSharedWith leaves out the denies, settings and files that the previous line has too.
+// dropSharedWith leaves out the denies, settings, files and paths that the previous line has too.
 func (s *storedLine) dropSharedWith(previous *Written) {
 	for _, deny := range slices.Backward(previous.Policy.Deny) {
 		last := len(s.Policy.Deny) - 1
@@ -78,9 +81,13 @@ func (s *storedLine) dropSharedWith(previous *Written) {
 		s.Files = nil
 		s.SharesFiles = true
 	}
+	if s.Site != nil && previous.Site != nil && s.Site.Equal(s.Site.WithFleetOf(previous.Site)) {
+		s.Site = s.Site.WithFleetOf(&confine.Site{})
+		s.SharesFleet = true
+	}
 }
 
-// restoreSharedWith undoes [storedLine.dropSharedWith]. It reports whether the previous line has enough denies.
+// restoreSharedWith undoes [storedLine.dropSharedWith]. It reports whether the previous line has all it takes.
 func (s *storedLine) restoreSharedWith(previous *Written) bool {
 	denies := previous.Policy.Deny
 	if s.SharedDenies < 0 || s.SharedDenies > len(denies) {
@@ -97,12 +104,18 @@ func (s *storedLine) restoreSharedWith(previous *Written) bool {
 	if s.SharesFiles {
 		s.Files = slices.Clip(previous.Files)
 	}
+	if s.SharesFleet {
+		if s.Site == nil || previous.Site == nil {
+			return false
+		}
+		s.Site = s.Site.WithFleetOf(previous.Site)
+	}
 	return true
 }
 
 // fillFrom gives the line what it shares with those before it. It reports whether they have all of that.
 func (s *storedLine) fillFrom(before []storedLine) bool {
-	if s.SharedDenies != 0 || s.SharesSettings || s.SharesFiles {
+	if s.SharedDenies != 0 || s.SharesSettings || s.SharesFiles || s.SharesFleet {
 		if len(before) == 0 || !s.restoreSharedWith(before[len(before)-1].Written) {
 			return false
 		}

@@ -11,6 +11,10 @@ func Within(dir, path string) bool {
 	if dir == "" || path == "" {
 		return false
 	}
+	if filepath.IsAbs(dir) && filepath.IsAbs(path) {
+		rest, hasPrefix := strings.CutPrefix(filepath.Clean(path), strings.TrimSuffix(filepath.Clean(dir), "/"))
+		return hasPrefix && (rest == "" || rest[0] == '/')
+	}
 	relative, err := filepath.Rel(dir, path)
 	if err != nil {
 		return false
