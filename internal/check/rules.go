@@ -22,7 +22,8 @@ func checkDenies(rc *roleChecker) {
 	for _, deny := range rc.role.Entries.Deny {
 		r := deny.Value
 		origin := deny.Origin
-		if reportFlaw(rc, r, rule.Deny, origin.Pos) {
+		isStandard := origin.IsBuiltIn() && policy.IsStandardDeny(r)
+		if isStandard || reportFlaw(rc, r, rule.Deny, origin.Pos) {
 			continue
 		}
 		checkWorktreeGap(rc, r, origin.Pos)

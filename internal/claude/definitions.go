@@ -11,7 +11,6 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/rule"
-	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
 
@@ -86,7 +85,7 @@ func (r *Reader) DefinitionDirs(dir string, user User) []string {
 		folders = append(folders, user.Dir())
 		home = r.RealPath(user.Home)
 	}
-	repository := git.Root(dir)
+	repository := r.roots.Of(dir)
 	for _, above := range Ancestors(dir, repository) {
 		if above == home {
 			break

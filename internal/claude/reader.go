@@ -29,6 +29,7 @@ type Reader struct {
 	mcpFiles    parallel.Memo[string, []MCPFile]
 	imports     parallel.Memo[string, []Import]
 	realPaths   realpath.Cache
+	roots       git.Roots
 	projects    parallel.Memo[string, string]
 }
 
@@ -112,7 +113,7 @@ func (r *Reader) userState(user User) userState {
 // Project is [Project], remembered for each repository.
 func (r *Reader) Project(dir string) string {
 	dir = r.RealPath(dir)
-	if root := git.Root(dir); root != "" {
+	if root := r.roots.Of(dir); root != "" {
 		return r.projects.Get(root, Project)
 	}
 	return dir

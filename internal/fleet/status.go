@@ -149,7 +149,7 @@ func roleStatus(dir state.Dir, role *policy.Role, planned *plan.Role, verified s
 		Verified:       []string{},
 	}
 	// A file that is out of sync does not hold the policy that passed.
-	if planned.Action == plan.None {
+	if planned.Action == plan.None && verified.HasPasses(role.Dir) {
 		id := state.IdentifyPolicy(role.Policy, role.GuardsMode()).With(planned.SyncedExtras())
 		status.Verified = append(status.Verified, verified.Builds(role.Dir, id)...)
 	}

@@ -74,3 +74,21 @@ func TestErrorsGiveThePlaceAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAStringIsReadAsJSONMeansIt(t *testing.T) {
+	for literal, want := range map[string]string{
+		`"\"\\\b\f\n\r\t\u00e9'"`: "\"\\\b\f\n\r\t\u00e9'",
+		`"a\/b"`:                  "a/b",
+		`"\ud83d\ude00"`:          "\U0001F600",
+		`"\ud83d"`:                "\uFFFD",
+		"\"\\n\xff\"":             "\n\uFFFD",
+	} {
+		doc, err := jsonedit.Parse("f", []byte(literal))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := doc.Root().Text(); got != want {
+			t.Errorf("%s is read as %q, want %q", literal, got, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package jsonedit
 import (
 	"bytes"
 	"iter"
+	"strconv"
 
 	"github.com/tailscale/hujson"
 
@@ -157,6 +158,10 @@ func unquoted(v *hujson.Value) []byte {
 	// Most strings have no escapes, and decoding every key dominates a large diff.
 	if bytes.IndexByte(literal, '\\') < 0 {
 		return literal[1 : len(literal)-1]
+	}
+	// Go reads the escapes that it shares with JSON alike, and much faster. It refuses the others.
+	if text, err := strconv.Unquote(string(literal)); err == nil {
+		return []byte(text)
 	}
 	return []byte(literal.String())
 }

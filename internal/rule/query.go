@@ -1,7 +1,7 @@
 package rule
 
 import (
-	"fmt"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -94,13 +94,26 @@ func (q *Query) respells(allow Rule) bool {
 }
 
 func (q *Query) judgeOnce(allow, deny []Rule, directories []string) Ability {
-	key := fmt.Sprintf("%q %q %q", allow, deny, directories)
+	key := keyOf(Texts(allow), Texts(deny), directories)
 	found, known := q.answers[key]
 	if !known {
 		found = q.judge(allow, deny, directories, Place{})
 		q.answers[key] = found
 	}
 	return found
+}
+
+// keyOf returns a text that no other lists give. Each part stands behind its length.
+func keyOf(lists ...[]string) string {
+	var key []byte
+	for _, list := range lists {
+		key = binary.AppendUvarint(key, uint64(len(list)))
+		for _, text := range list {
+			key = binary.AppendUvarint(key, uint64(len(text)))
+			key = append(key, text...)
+		}
+	}
+	return string(key)
 }
 
 func (q *Query) judge(allow, deny []Rule, directories []string, at Place) (found Ability) {

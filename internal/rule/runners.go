@@ -32,8 +32,14 @@ func Launches(words []string) bool {
 		return false
 	}
 	start := programName(path.Base(words[0])) + " " + strings.Join(words[1:min(len(words), 2)], " ") + " "
-	begins := func(runner string) bool { return strings.HasPrefix(start, runner+" ") }
+	begins := func(runner string) bool { return startsWithWords(start, runner) }
 	return slices.ContainsFunc(runners, begins) || slices.ContainsFunc(exactOnlyRunners, begins)
+}
+
+// startsWithWords reports whether text starts with words and then a space.
+func startsWithWords(text, words string) bool {
+	rest, found := strings.CutPrefix(text, words)
+	return found && strings.HasPrefix(rest, " ")
 }
 
 // programName drops the version from the name of a runner, as in python3.12.
@@ -138,6 +144,6 @@ func (r Rule) RunsProjectCode() bool {
 	}
 	start := strings.Join(words, " ") + " "
 	return slices.ContainsFunc(projectRunners, func(runner string) bool {
-		return strings.HasPrefix(start, runner+" ") || (wildcard && strings.HasPrefix(runner+" ", start))
+		return startsWithWords(start, runner) || (wildcard && strings.HasPrefix(runner, start))
 	})
 }

@@ -1,8 +1,8 @@
 package rule
 
 import (
-	"slices"
 	"strings"
+	"sync"
 )
 
 // Subject is the kind of thing that a tool acts on, which a rule's specifier describes.
@@ -160,16 +160,26 @@ const mcpPrefix = "mcp__"
 // LookupTool finds a tool by its present name or an old one. For any other name it
 // returns false, and what can be said of such a tool.
 func LookupTool(name string) (Tool, bool) {
-	for i := range tools {
-		if tools[i].Name == name || slices.Contains(tools[i].OldNames, name) {
-			return tools[i], true
-		}
+	if tool := toolsByName()[name]; tool != nil {
+		return *tool, true
 	}
 	if strings.HasPrefix(name, mcpPrefix) {
 		return Tool{Name: name, Unlisted: No}, false
 	}
 	return Tool{Name: name}, false
 }
+
+// toolsByName holds each tool under its present name and its old ones.
+var toolsByName = sync.OnceValue(func() map[string]*Tool {
+	byName := make(map[string]*Tool, len(tools))
+	for i, tool := range tools {
+		byName[tool.Name] = &tools[i]
+		for _, name := range tool.OldNames {
+			byName[name] = &tools[i]
+		}
+	}
+	return byName
+})
 
 // ToolNames returns the present name of every tool that fleet knows.
 func ToolNames() []string {

@@ -72,6 +72,9 @@ func (v Verified) Builds(dir string, id PolicyID) (versions []string) {
 	return versions
 }
 
+// HasPasses reports whether the role in dir has passed with any policy.
+func (v Verified) HasPasses(dir string) bool { return len(v.roles[v.dir.Shorten(dir)]) > 0 }
+
 // Verified reads the record. It takes a damaged file for an empty one, in which no role has passed.
 func (d Dir) Verified() Verified {
 	format, _ := d.readFormat() // The record is read too, and reports a later format.

@@ -49,7 +49,12 @@ func Join(literals ...string) Pattern {
 }
 
 // Stars reads a pattern in which * stands for any text.
-func Stars(pattern string) Pattern { return Join(strings.Split(pattern, "*")...) }
+func Stars(pattern string) Pattern {
+	if !strings.Contains(pattern, "*") {
+		return Literal(pattern)
+	}
+	return Join(strings.Split(pattern, "*")...)
+}
 
 // Host reads a pattern for a host's name. A leading "*." stands for one label or
 // more, and any other * stays inside one label.
@@ -147,13 +152,9 @@ func (p Pattern) TakesAllOf(q Pattern) bool {
 // read returns the states that text leads to. It stops once the rest cannot matter.
 func (p Pattern) read(text string, states, spare []int) []int {
 	// Most texts differ from a pattern before its first wildcard, where there is only one state.
-	start := 0
-	for ; text != "" && start < len(p.items) && !isWildcard(p.items[start]); start++ {
-		c, size := utf8.DecodeRuneInString(text)
-		if !p.takes(p.items[start], c) {
-			return nil
-		}
-		text = text[size:]
+	start, text, ok := p.readLiteral(0, text)
+	if !ok {
+		return nil
 	}
 	states = p.enter(states, start)
 	for len(states) > 0 && !p.acceptsAnyRest(states) {
@@ -169,13 +170,27 @@ func (p Pattern) read(text string, states, spare []int) []int {
 	return states
 }
 
-// skipWaiting drops the start of text while states only wait, at a star, for the character behind it.
+// readLiteral goes from state to the next wildcard, or to the end of text. ok is false if the two differ on the way.
+func (p Pattern) readLiteral(state int, text string) (next int, rest string, ok bool) {
+	for ; text != "" && state < len(p.items) && !isWildcard(p.items[state]); state++ {
+		c, size := utf8.DecodeRuneInString(text)
+		if !p.takes(p.items[state], c) {
+			return state, text, false
+		}
+		text = text[size:]
+	}
+	return state, text, true
+}
+
+// skipWaiting drops the start of text while states only wait, at a star, for the literal behind it.
 func (p Pattern) skipWaiting(states []int, text string) string {
-	if p.ignoreCase || len(states) != 2 || p.items[states[0]] != anyText || isWildcard(p.items[states[1]]) {
+	if len(states) != 2 || p.items[states[0]] != anyText {
 		return text
 	}
-	if i := strings.IndexRune(text, p.items[states[1]]); i >= 0 {
-		return text[i:]
+	for i := range text {
+		if _, _, ok := p.readLiteral(states[1], text[i:]); ok {
+			return text[i:]
+		}
 	}
 	return ""
 }
