@@ -10,9 +10,10 @@ import (
 
 func TestARunLosesAGrantOnlyWhenWhatItDoesOrItsSecretChanges(t *testing.T) {
 	synced := func() policy.RunPolicy {
+		post := &policy.CommandAction{Vars: []string{"repo"}, Params: []policy.Param{{Name: "a"}}}
 		return policy.RunPolicy{
 			Actions: []policy.Action{
-				{Name: "post", Command: &policy.CommandAction{Vars: []string{"repo"}, Params: []policy.Param{{Name: "a"}}}},
+				{Name: "post", Command: post},
 				{Name: "push", Push: &policy.PushAction{URL: "/shop.git", Base: "main"}},
 			},
 			Vars:          map[string]string{"repo": "shop"},

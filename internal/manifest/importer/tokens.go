@@ -29,8 +29,8 @@ var (
 		`lang|level|mode|name|path|port|project|region|repo|repository|root|timeout|transport|tz|url|version)$`)
 	// takesNoValue matches the options of launchers that are followed by a package, a module or an image.
 	takesNoValue = lazyregexp.New(`^(-y|--yes|-m|-i|--rm|--)$`)
-	// userAndPassword matches the start of an address such as ann:swordfish@db or https://swordfish@db.
-	userAndPassword = lazyregexp.New(`:[^/@]+@|://[^/]*@`)
+	// userAndPassword matches the start of an address such as ann:swordfish@db.
+	userAndPassword = lazyregexp.New(`:[^/@]+@`)
 	// selfEvident matches an argument whose form says what it is: a long option, a short one with no value attached,
 	// a setting, a path, an address, a script, a package with a scope, or a usual subcommand.
 	selfEvident = lazyregexp.New(`^(--.*|-[A-Za-z]|-it|-jar|.+=.*|(\.{1,2}|~|\$\{\w+\})?/.*|\.{1,2}|[a-z]+://.*|` +

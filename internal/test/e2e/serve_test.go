@@ -246,7 +246,8 @@ secrets:
 	output, err := cmd.Output()
 	s.must(err)
 	s.wantText(string(output), "the secret rotated", "the secret variable")
-	probetest.Shell(t, s.top, `test "$(git -C remote.git log --format=%s main..agent/x)" = swordfish && test ! -e canary`)
+	probetest.Shell(t, s.top, `test "$(git -C remote.git log --format=%s main..agent/x)" = swordfish
+		test ! -e canary`)
 }
 
 func TestMaxCallsHoldsForSubagentsAndBesideAnotherServer(t *testing.T) {
