@@ -8,7 +8,7 @@ import (
 	"fleet/internal/policy/change"
 )
 
-// publicName is the file that lets every user read the [Extras] of the roles, and the openings
+// publicName is the file that lets the manifest's readers read the [Extras] of the roles, and the openings
 // of their sandboxes that no settings file shows.
 const publicName = "public.jsonl"
 
@@ -103,5 +103,5 @@ func (s *Store) savePublic(r *Record) error {
 	if len(public.byDir) == 0 {
 		return s.root.RemoveAll(publicName)
 	}
-	return s.writeRecord(publicName, public, 0o644)
+	return s.writeForReaders(publicName, public, r)
 }

@@ -143,20 +143,23 @@ func (d Dir) decodeRecord(name string, r *Record) error {
 	return nil
 }
 
-// SaveRecord writes the record, if it has changed.
+// SaveRecord writes the record, if it has changed. Its public part also follows a change of the manifest's readers.
 func (s *Store) SaveRecord(r *Record) error {
 	if !r.dirty {
+		if len(r.byDir) > 0 && r.public == nil && s.hasOtherReaders(publicName, r) {
+			return s.savePublic(r)
+		}
 		return nil
 	}
 	err := s.savePublic(r)
 	if err == nil {
-		err = s.writeRecord(recordName, r, 0o600)
+		err = s.writeRecord(r)
 	}
 	r.dirty = err != nil
 	return err
 }
 
-// SaveHeld lets every user read the record of the roles whose files have a mistake, so that
+// SaveHeld lets the manifest's readers read the record of the roles whose files have a mistake, so that
 // a role's own user can still run it. It leaves out settings and hooks, which can hold secrets.
 func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
 	public := newRecord()
@@ -171,15 +174,15 @@ func (s *Store) SaveHeld(r *Record, held func(*Written) bool) error {
 	if len(public.byDir) == 0 {
 		return s.root.RemoveAll(heldName)
 	}
-	return s.writeRecord(heldName, public, 0o644)
+	return s.writeForReaders(heldName, public, r)
 }
 
-func (s *Store) writeRecord(name string, r *Record, mode fs.FileMode) error {
+func (s *Store) writeRecord(r *Record) error {
 	data, err := s.encodeRecord(r)
 	if err != nil {
 		return err
 	}
-	return s.place(name).Write(data, mode)
+	return s.place(recordName).Write(data, 0o600)
 }
 
 func (d Dir) encodeRecord(r *Record) ([]byte, error) {
