@@ -106,8 +106,6 @@ type roleChecker struct {
 	// layers holds the settings that a plain start loads, and files what is wrong in each.
 	layers claude.Layers
 	files  []*settingsFile
-	// ignoresLaunchFolder keeps that folder from counting as private data.
-	ignoresLaunchFolder bool
 
 	roleResult
 }

@@ -34,13 +34,7 @@ var reachFaults = []planted{
 		code:     check.DataCanLeave,
 		says:     []string{"warning", "confine.read ~/notes", "a.test"},
 		fault:    anyCommand("confine: {read: [~/notes], domains: [a.test]}"),
-		nearMiss: anyCommand("confine: {read: [~/notes]}"),
-	},
-	{
-		code:     check.DataCanLeave,
-		says:     []string{"warning", "read the launch folder", "a.test"},
-		fault:    anyCommand("confine: {write: [/var/cache/a, out], domains: [a.test]}"),
-		nearMiss: setup{role: "allow: [Bash(git status)], confine: {domains: [a.test]}"},
+		nearMiss: anyCommand("confine: {write: [/var/cache/a, out], domains: [a.test]}"),
 	},
 	{
 		code:     check.DataCanLeave,

@@ -184,18 +184,11 @@ func whyTooWide(rc *roleChecker, open openPath) string {
 }
 
 // checkDataCanLeave finds a role whose code can both read private data and reach a host. The launch folder
-// counts, since run --dir can make any checkout that folder.
+// does not count, since every role has one.
 func checkDataCanLeave(rc *roleChecker, opened []openPath) {
 	hosts := confine.Hosts(rc.role.Policy)
 	if len(hosts) == 0 {
 		return
-	}
-	isPrivate := func(open openPath) bool { return open.private }
-	if !rc.ignoresLaunchFolder && !slices.ContainsFunc(opened, isPrivate) {
-		const message = "any program that a command starts can read the launch folder, and send it to %s"
-		rc.report(cause(DataCanLeave, hostsPos(rc.role), message, diag.Names(hosts)).
-			hint("fetch what the role needs before it starts, or accept %s if those hosts may see its work",
-				DataCanLeave))
 	}
 	for _, open := range opened {
 		if !open.private {
@@ -206,14 +199,4 @@ func checkDataCanLeave(rc *roleChecker, opened []openPath) {
 			hint("give the data and the hosts to different roles, or accept %s if nothing there is private",
 				DataCanLeave))
 	}
-}
-
-// hostsPos returns where a role lists its first host, or else the place of the role.
-func hostsPos(role *policy.Role) diag.Pos {
-	for _, entry := range role.Entries.ConfineItems {
-		if entry.Value.Key == policy.ConfineDomains {
-			return entry.Origin.Pos
-		}
-	}
-	return role.Pos
 }

@@ -41,8 +41,6 @@ func (t *Trial) IfAnyCommandRan(role *policy.Role, added ...policy.ConfineItem) 
 	widened.Allow = append(slices.Clip(role.Allow), rule.Parse("Bash"))
 	widened.Confine = &policy.Confinement{Items: slices.Concat(role.Confine.Items, added)}
 	rc := t.checker.forRole(&widened)
-	// Every host could get the launch folder, and the operator has to name each one before it is written.
-	rc.ignoresLaunchFolder = true
 	checkOwnSandbox(rc)
 	checkConfinement(rc)
 	checkReach(rc)
