@@ -8,15 +8,11 @@ import (
 	"fleet/internal/confine"
 	"fleet/internal/diag"
 	"fleet/internal/jsonedit"
-	"fleet/internal/policy"
 	"fleet/internal/rule"
 )
 
 // A launch loads neither the user's settings nor the local ones, since they could open the role. This file keeps what
 // they close.
-
-// restrictingPrefixes start the names of the keys that restrict an agent.
-var restrictingPrefixes = []string{"permissions", "sandbox", "hooks", "disable", "denied", "allowed", "blocked"}
 
 // eventsAfterACall are those whose hooks come too late to refuse the call.
 var eventsAfterACall = []string{"PermissionDenied", "PostToolBatch", "PostToolUse", "PostToolUseFailure"}
@@ -27,25 +23,26 @@ type unloadedFile struct {
 	launch *Launch
 	// layers holds all that a plain start loads.
 	layers Layers
-	// leftOut names the keys that are lost, and of which fleet cannot tell whether they protect anybody.
+	// leftOut names the keys that are lost, and that may protect somebody.
 	leftOut []string
 }
 
 // KeepUserProtections gives the launch the denies and the sandbox limits of the user's and the local settings, among
-// the layers of a plain start. It fails for a restriction that it cannot pass on, and warns of the keys that it does
-// not know to be harmless.
+// the layers of a plain start. It fails if those files put a boundary around commands that the role lacks. It only
+// warns of the other keys that it leaves out, so that an edit of the user's file does not stop a whole fleet.
 func (l *Launch) KeepUserProtections(layers Layers) (warnings diag.List, err error) {
 	for _, layer := range layers.In(UserScope, LocalScope) {
-		file := &unloadedFile{Layer: layer, launch: l, layers: layers}
+		pos := diag.Pos{File: layer.Path}
 		if layer.Err != nil {
-			const message = "cannot tell what %s denies, so %s was not started: %w"
-			return nil, diag.Errorf(message, layer.Path, l.Role.Name, layer.Err).Hintf("mend that file, or remove it")
+			warnings.Add(pos, "cannot tell what this file denies, so %s starts without it: %w", l.Role.Name, layer.Err).
+				Hintf("mend that file, or remove it")
+			continue
 		}
+		file := &unloadedFile{Layer: layer, launch: l, layers: layers}
 		if err := file.keepMembers(nil, layer.Root()); err != nil {
 			return nil, err
 		}
 		if len(file.leftOut) > 0 {
-			pos := diag.Pos{File: layer.Path}
 			warnings.Add(pos, "a run does not load this file, so %s starts without %s",
 				l.Role.Name, diag.Names(file.leftOut)).
 				Hintf("put what the role needs under its settings in the manifest%s", file.otherWayOut())
@@ -65,7 +62,6 @@ func (f *unloadedFile) keepMembers(path []string, node jsonedit.Node) error {
 
 func (f *unloadedFile) keep(path []string, node jsonedit.Node) error {
 	key := strings.Join(path, ".")
-	isRestriction := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
 	switch {
 	case isKeyGroup(path) && node.Kind() == jsonedit.Object:
 		return f.keepMembers(path, node)
@@ -76,8 +72,9 @@ func (f *unloadedFile) keep(path []string, node jsonedit.Node) error {
 		if err := f.launch.keepVariable(path[1], scalarText(node)); err != nil {
 			return diag.At(node.Pos(), "%w", err).Hintf("%s", diag.HintOf(err))
 		}
-	case slices.ContainsFunc(restrictingPrefixes, isRestriction):
-		return f.lostRestriction(path, node)
+	case key == confine.KeyEnabled:
+		const message = "this turns the sandbox on, and a run does not load this file, so %s was not started"
+		return diag.At(node.Pos(), message, f.launch.Role.Name).Hintf("give the role confine: true%s", f.otherWayOut())
 	default:
 		f.leftOut = append(f.leftOut, key)
 	}
@@ -135,19 +132,6 @@ func (f *unloadedFile) protectsNobody(path []string, node jsonedit.Node) bool {
 func (f *unloadedFile) keepInSandbox(path []string, node jsonedit.Node) bool {
 	value := confine.Value{Key: confine.KeyAt(path), Path: path, Node: node}
 	return f.launch.Policy.Confine != nil && f.launch.UserLimits.Add(value, f.base())
-}
-
-func (f *unloadedFile) lostRestriction(path []string, node jsonedit.Node) error {
-	key := strings.Join(path, ".")
-	hint := "give the role the same value under settings in the manifest"
-	switch {
-	case path[0] == "sandbox" && f.launch.Policy.Confine == nil:
-		hint = "give the role confine: true"
-	case slices.Equal(path, policy.ModePath):
-		hint = "remove it"
-	}
-	const message = "%s may protect you, and a run does not load this file, so %s was not started"
-	return diag.At(node.Pos(), message, key, f.launch.Role.Name).Hintf("%s%s", hint, f.otherWayOut())
 }
 
 // otherWayOut ends a hint.

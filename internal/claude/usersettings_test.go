@@ -37,21 +37,21 @@ var unloadedFiles = []unloaded{
 		denies:   []string{"Read(//home/.claude/a)", "Edit(c)"},
 	},
 	{settings: `{"permissions":{"deny":["Read(/a)"]}}`, local: true, denies: []string{"Read(/a)"}},
-	{settings: `{"permissions":`, refusal: "cannot tell what"},
-	{settings: `{"permissions":{"deny":"Bash"}}`, refusal: "permissions.deny"},
-	{settings: `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`, refusal: "blockReads"},
+	{settings: `{"permissions":`, warning: "cannot tell what"},
+	{settings: `{"permissions":{"deny":"Bash"}}`, warning: "permissions.deny"},
+	{settings: `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`, warning: "blockReads"},
 	{settings: `{"permissions":{"defaultMode":"plan"}}`, own: `{"permissions":{"defaultMode":"dontAsk"}}`},
 	{settings: `{"disableSkillShellExecution":false,"deniedMcpServers":[]}`},
-	{settings: `{"disableSkillShellExecution":true}`, refusal: "disableSkillShellExecution"},
+	{settings: `{"disableSkillShellExecution":true}`, warning: "disableSkillShellExecution"},
 	{settings: `{"disableWorkflows":true}`, own: `{"disableWorkflows":false}`},
-	{settings: `{"disableWorkflows":true}`, own: `{"disableWorkflows":false}`, local: true, refusal: "Workflows"},
-	{settings: `{"allowedMcpServers":[]}`, refusal: "allowedMcpServers"},
+	{settings: `{"disableWorkflows":true}`, own: `{"disableWorkflows":false}`, local: true, warning: "Workflows"},
+	{settings: `{"allowedMcpServers":[]}`, warning: "allowedMcpServers"},
 	{settings: `{"allowedHttpHookUrls":["a"]}`, own: `{"allowedHttpHookUrls":["a"]}`},
-	{settings: guardHook, refusal: "hooks.PreToolUse"},
+	{settings: guardHook, warning: "hooks.PreToolUse"},
 	{settings: guardHook, own: guardHook},
 	{settings: `{"env":{"CLAUDE_CODE_SUBPROCESS_ENV_SCRUB":"1"}}`, refusal: "hides credentials"},
 	{settings: `{"env":{"A":"1"},"aKeyOfALaterBuild":true}`, warning: "env.A, aKeyOfALaterBuild"},
-	{settings: `{"sandbox":{"enabled":true}}`, refusal: "sandbox.enabled"},
+	{settings: `{"sandbox":{"enabled":true}}`, refusal: "turns the sandbox on"},
 	{settings: `{"sandbox":{"filesystem":{"denyRead":["/a"]}}}`},
 	{
 		settings: `{"sandbox":{"enabled":true,"filesystem":{"denyRead":["/a","~/b","c"],"allowRead":["/d"]}}}`,
@@ -66,8 +66,8 @@ var unloadedFiles = []unloaded{
 	},
 	{settings: `{"sandbox":{"network":{"deniedDomains":["a.test"]}}}`, confined: true, sandbox: `["a.test"]`},
 	{settings: `{"sandbox":{"credentials":{"envVars":[{"name":"A"}]}}}`, confined: true, sandbox: `"A","mode":"deny"`},
-	{settings: `{"sandbox":{"filesystem":{"denyRead":[5]}}}`, confined: true, refusal: "denyRead"},
-	{settings: `{"sandbox":{"network":{"httpProxyPort":1}}}`, confined: true, refusal: "httpProxyPort"},
+	{settings: `{"sandbox":{"filesystem":{"denyRead":[5]}}}`, confined: true, warning: "denyRead"},
+	{settings: `{"sandbox":{"network":{"httpProxyPort":1}}}`, confined: true, warning: "httpProxyPort"},
 }
 
 func (u unloaded) layers() claude.Layers {
@@ -83,7 +83,7 @@ func (u unloaded) layers() claude.Layers {
 	return claude.Layers{claude.NewLayer(claude.UserScope, "/home/.claude/settings.json", []byte(u.settings)), role}
 }
 
-func TestTheProtectionsOfAFileThatARunDoesNotLoadAreKeptOrRefuseTheStart(t *testing.T) {
+func TestTheProtectionsOfAFileThatARunDoesNotLoadAreNeverLostInSilence(t *testing.T) {
 	t.Parallel()
 	for _, row := range unloadedFiles {
 		launch := claude.Launch{Role: &policy.Role{Name: "a"}, Dir: "/work"}
