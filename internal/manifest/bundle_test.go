@@ -81,8 +81,9 @@ roles:
 	want := []string{
 		".claude/agents/tester.md false ---\nname: tester\ndescription: d\n---\n",
 		".claude/commands/go.md false go",
-		".claude/rules/fleet/001-style.md false \uFEFF{{.Name}}\r\n",
-		".claude/rules/fleet/002-who.md false a of web",
+		".claude/rules/fleet/index.md false @./style.txt\n@./who.txt\n",
+		".claude/rules/fleet/style.txt false \uFEFF{{.Name}}\r\n",
+		".claude/rules/fleet/who.txt false a of web",
 		".claude/skills/log/SKILL.md false new",
 		".claude/skills/log/bin/run true script",
 		".claude/skills/log/linked.md false go",

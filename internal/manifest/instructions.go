@@ -11,8 +11,8 @@ import (
 	"fleet/internal/policy"
 )
 
-// InstructionsDir is where a role's instructions go, below its folder. Claude Code loads every
-// Markdown file there, besides the role's own CLAUDE.md.
+// InstructionsDir is where a role's instructions go, below its folder. Claude Code loads them
+// through an index there, besides the role's own CLAUDE.md.
 const InstructionsDir = ".claude/rules/fleet"
 
 // MaxRendered is the most bytes that an instruction's template may have, or give.
@@ -43,15 +43,14 @@ func loadInstruction(source sourceFile) (*bundle, error) {
 	return b, err
 }
 
-// filesOf returns the files that the merged layers give a role, with the instructions numbered in their order.
+// filesOf returns the files that the merged layers give a role, and the index of its instructions.
 func (res *resolver) filesOf(role *policy.Role, merged *layer) []policy.Entry[policy.File] {
 	var files []policy.Entry[policy.File]
-	instructions := 0
+	var index instructionIndex
 	for _, entry := range merged.bundles {
 		for _, file := range entry.Value.files {
 			if file.Kind == policy.Instructions {
-				instructions++
-				file.Path = fmt.Sprintf("%s/%03d-%s.md", InstructionsDir, instructions, file.Name)
+				file.Path = index.add(file.Name, entry.Origin)
 			}
 			if entry.Value.template != nil {
 				file = res.rendered(file, entry, role, merged.vars)
@@ -59,7 +58,7 @@ func (res *resolver) filesOf(role *policy.Role, merged *layer) []policy.Entry[po
 			files = append(files, policy.Entry[policy.File]{Value: file, Origin: entry.Origin})
 		}
 	}
-	return files
+	return append(files, index.files()...)
 }
 
 // rendered returns the file of a template as one role gets it.

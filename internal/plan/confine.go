@@ -13,6 +13,7 @@ import (
 	"fleet/internal/policy/change"
 	"fleet/internal/settings"
 	"fleet/internal/state"
+	"fleet/internal/system/realpath"
 )
 
 // sites tells where each confined role stands in one fleet.
@@ -48,7 +49,10 @@ func (s sites) of(role *policy.Role, last *state.Written) *confine.Site {
 		site.HookPrograms = last.Site.HookPrograms
 	}
 	if s.reader != nil {
-		site.Imports = claude.ImportedFiles(role.Dir)
+		// What lies in .claude is guarded with that folder, and fleet's own instructions come and go with each sync.
+		site.Imports = slices.DeleteFunc(claude.ImportedFiles(role.Dir), func(path string) bool {
+			return realpath.Within(filepath.Join(role.Dir, ".claude"), path)
+		})
 		for _, file := range s.reader.MCPFiles(role.Dir) {
 			for _, server := range file.Servers {
 				programs := confine.ProgramsOfArgs(server.Command, server.Args)

@@ -37,7 +37,7 @@ func (gains heldGains) holdsBack(file fileStates, description change.Change) boo
 }
 
 // movesTo reports whether f is removed only because its content gets the path of other,
-// as an instruction's does when another is inserted before it.
+// as an instruction's does when another of its name is taken out before it.
 func (f fileStates) movesTo(other *fileStates) bool {
 	if f.wanted != nil {
 		return false

@@ -34,8 +34,8 @@ const sharedFileKeys = `defaults:
 
 // sharedFiles maps each source to where it goes in a role.
 var sharedFiles = map[string]string{
-	"shared/style.md":           ".claude/rules/fleet/001-style.md",
-	"shared/escalation.md":      ".claude/rules/fleet/002-escalation.md",
+	"shared/style.md":           ".claude/rules/fleet/style.txt",
+	"shared/escalation.md":      ".claude/rules/fleet/escalation.txt",
 	"shared/changelog/SKILL.md": ".claude/skills/changelog/SKILL.md",
 	"shared/tester.md":          ".claude/agents/tester.md",
 	"shared/triage.md":          ".claude/commands/triage.md",

@@ -20,7 +20,8 @@ defaults:
   %s
 profiles:
   house:
-    instructions: [shared/style.md]
+    instructions: [shared/style.md, 'shared/z *b* #1.md', shared/é.md, shared/more/Style.md, shared/index.md,
+      shared/a.md, shared/scoped.md]
     skills: [shared/notes]
     agents: [shared/tester.md]
     servers: {desk: {command: [%q, %s]}}
@@ -30,6 +31,9 @@ roles:
 - {name: reviewer, use: [house], checkout_instructions: true}
 - {name: bare}
 `
+
+// orderedInstructions are those that the profile lists between its first and its last, in that order.
+var orderedInstructions = []string{"z *b* #1", "é", "more/Style", "index", "a"}
 
 // newWholeRoleSite syncs and trusts wholeRoles, in one git repository.
 func newWholeRoleSite(t *testing.T, build probetest.Build, confined bool) *site {
@@ -44,6 +48,10 @@ func newWholeRoleSite(t *testing.T, build probetest.Build, confined bool) *site 
 	s.must(err)
 	s.put("fleet/manifest.yaml", fmt.Sprintf(wholeRoles, confine, self, serveFlag))
 	s.put("fleet/shared/style.md", "text-of-style")
+	for i, name := range orderedInstructions {
+		s.put("fleet/shared/"+name+".md", fmt.Sprint("text-of-number-", i))
+	}
+	s.put("fleet/shared/scoped.md", "---\npaths: ['**/template.md']\n---\ntext-of-scoped")
 	s.put("fleet/shared/tester.md", testerAgent)
 	s.put("fleet/shared/notes/SKILL.md", "---\nname: notes\ndescription: Takes notes\n---\ntext-of-skill\n")
 	s.put("fleet/shared/notes/template.md", "text-of-template")
@@ -86,6 +94,15 @@ func (s *site) wantWholeRole(cmd *exec.Cmd, role string, confined bool) scripted
 	}
 	s.wantHeard(run, 1, "text-of-style", "text-of-skill", "text-of-template", "text-of-script", "action: decline")
 	s.wantHeard(run, 0, "text-of-key")
+	earlier := "text-of-style"
+	for i := range orderedInstructions {
+		text := fmt.Sprint("text-of-number-", i)
+		s.wantHeard(run, 1, text)
+		if run.last.Index(text) < run.last.Index(earlier) {
+			s.Errorf("%s: the model heard %s before %s", cmd, text, earlier)
+		}
+		earlier = text
+	}
 	s.wantTesterHeard(run, "text-of-style")
 	if s.exists(skill + "/new.md") {
 		s.Errorf("%s changed its skill", cmd)
@@ -108,7 +125,11 @@ func testEachWayToStart(t *testing.T, build probetest.Build, confined bool) {
 	command := slices.Concat(s.wrap, []string{build.Path, "-p", "Work."})
 	plain := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	plain.Dir = s.dir
-	s.wantWholeRole(plain, "docs", confined)
+	// An instruction that has paths comes only once the agent has read such a file.
+	first := s.wantWholeRole(plain, "docs", confined)
+	if first.last.Index("text-of-scoped") < first.last.Index("text-of-skill") {
+		t.Error("the model heard the instruction with paths at the start, or never")
+	}
 	s.wantWholeRole(s.command("run", "coder", "--", "-p", "Work."), "coder", confined)
 
 	// The key counts only once it is synced.

@@ -73,6 +73,15 @@ func (r *request) Count(text string) int {
 	return count
 }
 
+// Index returns where text first stands in what the model is told, or -1.
+func (r *request) Index(text string) int {
+	told := r.System.text()
+	for _, m := range r.Messages {
+		told += m.Content.text()
+	}
+	return strings.Index(told, text)
+}
+
 // Offers reports whether the model may call tool.
 func (r *request) Offers(tool string) bool {
 	return slices.Contains(r.Tools, offeredTool{tool})
