@@ -54,7 +54,7 @@ type answer[T any] struct {
 // configCopy is all that the copy of a user's configuration depends on.
 type configCopy struct {
 	user   claude.User
-	closed bool
+	access confine.GitAccess
 }
 
 // checkout is a working tree as one user sees it.
@@ -88,8 +88,8 @@ func (run Run) writeGitFiles(ctx context.Context, r *plan.Role, answers *gitAnsw
 	if err != nil {
 		warnings.Add(diag.Pos{}, "in a plain start of %s, %w", r.Role, err).Hintf("%s", diag.HintOf(err))
 	}
-	wanted := configCopy{user: user, closed: launch.ClosesGitConfig(r.After.Policy, config)}
-	makeCopy := func(configCopy) string { return confine.GitConfig(user.Home, config, wanted.closed) }
+	wanted := configCopy{user: user, access: launch.GitAccess(r.After.Policy, config)}
+	makeCopy := func(configCopy) string { return confine.GitConfig(user.Home, config, wanted.access) }
 	files := confine.GitFiles{
 		Config: answers.copies.Get(wanted, makeCopy),
 		Ignore: r.After.Site.GitIgnore(r.After.Policy, launch, config.Ignores, nil, &answers.roots),

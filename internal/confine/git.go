@@ -46,20 +46,31 @@ func (s Site) GitFiles(
 	p policy.Policy, launch Workspace, user git.UserConfig, hidden []string, roots *git.Roots,
 ) GitFiles {
 	return GitFiles{
-		Config: GitConfig(launch.Home, user, launch.ClosesGitConfig(p, user)),
+		Config: GitConfig(launch.Home, user, launch.GitAccess(p, user)),
 		Ignore: s.GitIgnore(p, launch, user.Ignores, hidden, roots),
 	}
 }
 
-// GitConfig returns [GitFiles.Config] for a user, whose configuration the role may have closed.
-func GitConfig(home string, user git.UserConfig, closed bool) string {
+// GitConfig returns [GitFiles.Config] for a user.
+func GitConfig(home string, user git.UserConfig, access GitAccess) string {
 	launch := Workspace{Home: home}
-	return git.FormatConfig(launch.withRealPaths(copiedGitConfig(launch, user, closed)))
+	return git.FormatConfig(launch.withRealPaths(copiedGitConfig(launch, user, access)))
 }
 
-// ClosesGitConfig reports whether the role hides one of the user's configuration files on purpose.
-func (w Workspace) ClosesGitConfig(p policy.Policy, user git.UserConfig) bool {
-	return slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, w, file) })
+// GitAccess is all that the copy of a user's configuration depends on in a role.
+type GitAccess struct {
+	// closed means that the role hides one of the user's configuration files on purpose.
+	closed bool
+	// signs means that commands may have a way to the user's signing key.
+	signs bool
+}
+
+// GitAccess returns what a role may have of the user's configuration.
+func (w Workspace) GitAccess(p policy.Policy, user git.UserConfig) GitAccess {
+	return GitAccess{
+		closed: slices.ContainsFunc(user.Files, func(file string) bool { return isClosed(p, w, file) }),
+		signs:  w.mayReachSigningKey(p, user),
+	}
 }
 
 // GitIgnore returns [GitFiles.Ignore], which starts with ignores.
@@ -88,6 +99,7 @@ func (s Site) GitIgnore(p policy.Policy, launch Workspace, ignores string, hidde
 			patterns = append(patterns, git.IgnorePattern(name))
 		}
 	}
+	patterns = append(patterns, launch.HiddenInRepository(p)...)
 	slices.Sort(patterns)
 	return ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n"
 }
@@ -141,15 +153,16 @@ func (r realFiles) has(dir, name string) bool {
 	return err == nil && info.Size() > 0
 }
 
-func copiedGitConfig(launch Workspace, user git.UserConfig, closed bool) []git.Setting {
-	if closed {
+func copiedGitConfig(launch Workspace, user git.UserConfig, access GitAccess) []git.Setting {
+	if access.closed {
 		// The user's hooks still have to run.
 		isOther := func(s git.Setting) bool { return !s.NamesProtection() }
 		return withGitDefaults(slices.DeleteFunc(slices.Clone(user.Global), isOther))
 	}
 	settings := slices.DeleteFunc(slices.Clone(user.Global), func(setting git.Setting) bool {
 		section, _, _ := strings.Cut(setting.Key, ".")
-		return !slices.Contains(copiedGitSections, section) || holdsCredential(setting)
+		wouldFail := !access.signs && slices.Contains(signingSwitches, setting.Key)
+		return !slices.Contains(copiedGitSections, section) || holdsCredential(setting) || wouldFail
 	})
 	settings = withGitDefaults(settings)
 	// Hooks and servers run outside the sandbox with the same variables, and these includes give them the whole

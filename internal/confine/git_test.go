@@ -117,3 +117,54 @@ func TestALaunchersGitSettingsArePassedOnWithoutCredentials(t *testing.T) {
 		t.Errorf("got %v, with %d withheld", env, withheld)
 	}
 }
+
+func TestGitSkipsOnlyWhatStaysHiddenInTheRepository(t *testing.T) {
+	t.Parallel()
+	repo := git.Repository{Top: "/home/u/shop", GitDir: "/home/u/shop/.git", CommonDir: "/home/u/shop/.git"}
+	workspace := confine.Workspace{Dir: repo.Top, Home: "/home/u", Repository: repo}
+	for deny, want := range map[string]string{
+		"Read(.env)":         "/**/.env",
+		"Read(/keys/**)":     "/keys/**",
+		"Read(~/**/*.pem)":   "/**/*.pem",
+		"Read(//**/*.pem)":   "/**/*.pem",
+		"Read(~/.ssh/**)":    "",
+		"Read(~/**)":         "",
+		"Read(/**)":          "",
+		"Read(/reopened/**)": "",
+		"Read(*.txt)":        "",
+		"Read(!.env)":        "",
+		"Read":               "",
+		"Edit(.env)":         "",
+	} {
+		p := confinedWith(policy.ConfineRead, "reopened/a.txt")
+		p.Deny = rule.ParseAll(deny)
+		if got := strings.Join(workspace.HiddenInRepository(p), " "); got != want {
+			t.Errorf("%s gives %q, want %q", deny, got, want)
+		}
+	}
+}
+
+func TestCommandsSignCommitsOnlyIfTheyMayReachTheKey(t *testing.T) {
+	t.Parallel()
+	workspace := confine.Workspace{Dir: "/work", Home: "/home/u"}
+	for _, row := range []struct {
+		key    string
+		policy policy.Policy
+		signs  bool
+	}{
+		{key: "0123ABCD", policy: confinedPolicy},
+		{key: "~/.ssh/key", policy: confinedPolicy},
+		{key: "~/.ssh/key", policy: confinedWith(policy.ConfineRead, "~/.ssh"), signs: true},
+		{key: "/etc/key", policy: confinedPolicy, signs: true},
+		{key: "0123ABCD", policy: confinedWith(policy.ConfineUnixSockets, "true"), signs: true},
+	} {
+		user := git.UserConfig{Global: []git.Setting{
+			{Key: "commit.gpgsign", Value: "true"},
+			{Key: "user.signingkey", Value: row.key},
+		}}
+		config := siteOf("/work").GitFiles(row.policy, workspace, user, nil, &git.Roots{}).Config
+		if strings.Contains(config, "gpgsign") != row.signs {
+			t.Errorf("with %s and %+v, the copy is:\n%s", row.key, row.policy.Confine, config)
+		}
+	}
+}

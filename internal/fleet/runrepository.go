@@ -40,6 +40,10 @@ func (r *Run) watchRepository(ctx context.Context) error {
 		r.Warnings.Add(diag.Pos{}, "git may not work in %s: %w", r.Dir, err).
 			Hintf("let the role's user write %s", repo.CommonDir)
 	}
+	if err := repo.SkipTracked(ctx, r.workspace.HiddenInRepository(r.Policy)); err != nil {
+		r.Warnings.Add(diag.Pos{}, "a commit in %s may delete the files that the role hides: %w", r.Dir, err).
+			Hintf("see that git status works there, and that no other git is at work")
+	}
 	mark, err := repo.Mark(ctx)
 	if err != nil {
 		r.Warnings.Add(diag.Pos{}, "a commit that reverts a read-only file in %s will go unnoticed: %w", r.Dir, err)

@@ -50,8 +50,8 @@ func (p Pins) Release() {
 	}
 }
 
-// Unpin removes what [Repository.PinControlFiles] made in a common folder, unless a run holds it. The files must not
-// stay, because git ignores core.bare and core.worktree in a folder that has a commondir.
+// Unpin undoes [Repository.PinControlFiles] and [Repository.SkipTracked] in a common folder, unless a run holds it.
+// The files must not stay, because git ignores core.bare and core.worktree in a folder that has a commondir.
 func Unpin(commonDir string) {
 	folder, err := flock.LockFolder(commonDir, flock.TryExclusive)
 	if err != nil {
@@ -61,6 +61,7 @@ func Unpin(commonDir string) {
 	removeIfHolds(filepath.Join(commonDir, "commondir"), pinnedCommonDir)
 	for _, gitDir := range append(subfolders(filepath.Join(commonDir, "worktrees")), commonDir) {
 		removeIfHolds(filepath.Join(gitDir, "config.worktree"), pinnedConfig)
+		Repository{GitDir: gitDir, CommonDir: commonDir}.unskip()
 	}
 }
 

@@ -138,6 +138,33 @@ func TestAConfinedAgentBranchesFromARemoteAndPushes(t *testing.T) {
 	})
 }
 
+func TestHiddenFilesAndAHiddenSigningKeySpoilNoCommit(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newGitSite(t, build, `allow: [Bash]
+deny: [Read(.env*), Read(/secrets/**), Read(/app/*.pem)]
+confine: {hide: [vault]}`)
+		probetest.Shell(t, s.home, `git clone -q ../origin.git clone && cd clone && mkdir secrets vault
+			for file in app/.env.example secrets/a vault/a app/a.pem own; do echo dummy-secret >$file; done
+			git add -A && git commit -qm hidden && git update-index --skip-worktree own
+			echo dummy-secret >.env
+			printf '[commit]\ngpgSign = true\n[gpg]\nformat = ssh\n[user]\nsigningKey = ~/key\n' >>../.gitconfig`)
+		printed, _ := s.runOnce(s.home+"/clone", `cat app/.env.example secrets/a vault/a app/a.pem 2>/dev/null
+			set -e
+			echo more >>README; git diff --stat; git stash -u; git stash pop
+			git add -A; git commit -qm one
+			git reset -q --hard; git switch -qc other
+			echo more >>README; git commit -qam two
+			echo all worked`)
+		s.wantText(printed, "all worked")
+		s.wantNoText(printed, "dummy-secret", "error")
+		probetest.Shell(t, s.home+"/clone", `set -x
+			test "$(git diff --name-only HEAD~2)" = README
+			test "$(git ls-files -t | grep -v ^H)" = "S own"
+			test ! -e .git/fleet-skipped`)
+	})
+}
+
 func TestTheLogNamesAReadOnlyFileThatDidNotFollowABranch(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
