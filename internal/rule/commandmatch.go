@@ -176,7 +176,7 @@ func (s *Set) matchDeny(c shell.Command) match {
 	}
 	// A build drops a cd to where it is already.
 	if slices.Equal(shell.Values(c.Words), []string{"cd", s.at.project()}) {
-		return l.matchText(c.Text).or(l.matchUnquoted(c.Words)).atMost(Unknown)
+		return l.matchText(c.Text).or(l.matchUnquoted(c.Words, c.Text)).atMost(Unknown)
 	}
 	for _, words := range c.Layers(shell.ForDenies) {
 		text := c.TextFrom(words)
@@ -186,7 +186,7 @@ func (s *Set) matchDeny(c shell.Command) match {
 		}
 		found = found.or(m)
 		// Only 2.1.358 also compares the words without their quotes, and a program without its folder.
-		found = found.or(l.matchUnquoted(words).atMost(Unknown))
+		found = found.or(l.matchUnquoted(words, text).atMost(Unknown))
 	}
 	if words := c.Innermost(shell.ForDenies); shell.IsWrapper(words[0].Value) {
 		for i := range min(len(words), shell.MaxWrappers) {
@@ -196,11 +196,19 @@ func (s *Set) matchDeny(c shell.Command) match {
 	return found.or(l.matchText(c.Redirected).atMost(Unknown))
 }
 
-func (l *termList) matchUnquoted(words []shell.Word) match {
+// matchUnquoted compares the other spellings of some words. Most are alike, and each is tried only once.
+func (l *termList) matchUnquoted(words []shell.Word, tried ...string) match {
 	values := shell.Values(words)
-	found := l.matchText(strings.Join(values, " "))
-	values[0] = path.Base(values[0])
-	return found.or(l.matchText(strings.Join(values, " "))).or(l.matchText(respell(words)))
+	unquoted := strings.Join(values, " ")
+	withoutFolder := path.Base(values[0]) + unquoted[len(values[0]):]
+	found := noMatch
+	for _, spelling := range []string{unquoted, withoutFolder, respell(words)} {
+		if !slices.Contains(tried, spelling) {
+			found = found.or(l.matchText(spelling))
+			tried = append(tried, spelling)
+		}
+	}
+	return found
 }
 
 // hidesCommand reports whether a deny could match a line by something other than its start.

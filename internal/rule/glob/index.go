@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // keyLength is the longest piece of text that an [Index] files a pattern under.
@@ -85,12 +86,18 @@ func (x Index) Matching(text string) (found []int) {
 	if len(x.patterns) > fewPatterns {
 		return slices.DeleteFunc(x.mayMatch(text), func(i int) bool { return !x.patterns[i].Match(text) })
 	}
+	first, _ := utf8.DecodeRuneInString(text)
 	for i := range x.patterns {
-		if x.patterns[i].Match(text) {
+		if p := &x.patterns[i]; p.mayStartWith(first) && p.Match(text) {
 			found = append(found, i)
 		}
 	}
 	return found
+}
+
+// mayStartWith rules most patterns out at a fraction of the cost of [Pattern.Match].
+func (p *Pattern) mayStartWith(c rune) bool {
+	return len(p.items) == 0 || p.items[0] == c || isWildcard(p.items[0]) || p.ignoreCase
 }
 
 // mayMatch returns every pattern that matches text, among a few others.

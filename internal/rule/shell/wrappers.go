@@ -133,8 +133,15 @@ func (c Command) Layers(view View) [][]Word {
 
 // Innermost returns the words that are left behind all that the view looks past.
 func (c Command) Innermost(view View) []Word {
-	layers := c.Layers(view)
-	return layers[len(layers)-1]
+	words := c.Words
+	for range MaxWrappers - 1 {
+		inner, ok := unwrap(view, words)
+		if !ok {
+			break
+		}
+		words = inner
+	}
+	return words
 }
 
 // Invocation returns the program that c runs and its arguments. It looks past every variable, and past the
