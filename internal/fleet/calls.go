@@ -61,6 +61,7 @@ func (r *recordedCalls) each(
 	tally := &suggest.Tally{Since: r.Since, Dir: realpath.Of(role.Dir), Visit: visit}
 	elsewhere := r.fleet.State().Sessions(role.Name)
 	r.reader.Visit = tally.AddEntry
+	defer func() { r.reader.Visit = nil }() // This frees the tally's memory.
 	r.reader.Files = 0
 	for _, path := range r.Transcripts {
 		before := r.reader.Files

@@ -31,12 +31,12 @@ func (s *Suggester) forCommand(set *rule.Set, part rule.Part, dir string, d deta
 			"keep the script or the program in the role's folder")
 	}
 	p, hasPrefix := prefixOf(part.Words)
-	var denies []rule.Rule
 	if hasPrefix {
-		denies, hasPrefix = s.closingDenies(set, p.rule())
-	}
-	if answer, _ := rule.NewSet(nil, denies, nil, set.Place()).Matches(rule.Deny, part.Call); answer != rule.No {
-		return options{obstacle: riskyOption}
+		closing := s.safeguardOf(p.rule(), set.Place())
+		if closing.mayRefuse(part.Call) {
+			return options{obstacle: riskyOption}
+		}
+		hasPrefix = closing.possible
 	}
 	if d == wideAndExact {
 		o = s.exactCommand(part, words, inner)

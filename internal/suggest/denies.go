@@ -11,24 +11,34 @@ var riskyOption = Obstacle{"it may use an option that runs another program or pu
 // safeguard is what it takes to make a wildcard safe.
 type safeguard struct {
 	denies []rule.Rule
+	// set holds the denies alone.
+	set *rule.Set
 	// possible is false if the wildcard must not be offered, even with the denies.
 	possible bool
 }
 
-// closingDenies returns the denies that must come with a wildcard, and whether they make it safe to offer.
-// It is safe for concurrent use.
-func (s *Suggester) closingDenies(set *rule.Set, wide rule.Rule) ([]rule.Rule, bool) {
+// mayRefuse reports whether one of the denies may match a call.
+func (g safeguard) mayRefuse(call rule.Call) bool {
+	if len(g.denies) == 0 {
+		return false
+	}
+	answer, _ := g.set.Matches(rule.Deny, call)
+	return answer != rule.No
+}
+
+// safeguardOf returns what must come with a wildcard. It is safe for concurrent use.
+func (s *Suggester) safeguardOf(wide rule.Rule, at rule.Place) safeguard {
 	s.safeguardsMu.Lock()
 	defer s.safeguardsMu.Unlock()
 	found, known := s.safeguards[wide]
 	if !known {
-		found = s.safeguardFor(wide, set.Place())
+		found = s.makeSafeguard(wide, at)
 		s.safeguards[wide] = found
 	}
-	return found.denies, found.possible
+	return found
 }
 
-func (s *Suggester) safeguardFor(wide rule.Rule, at rule.Place) safeguard {
+func (s *Suggester) makeSafeguard(wide rule.Rule, at rule.Place) safeguard {
 	c := safeguard{possible: true}
 	for _, option := range lint.RiskyOptions(s.role.Rules(at), wide) {
 		// Claude Code 2.1.282 misses a deny if quotes split the option, as in --up"l"oad-pack. So denies are relied on
@@ -41,9 +51,9 @@ func (s *Suggester) safeguardFor(wide rule.Rule, at rule.Place) safeguard {
 		}
 	}
 	// A deny must not undo an allow that the role has.
-	closing := rule.NewSet(nil, c.denies, nil, at)
+	c.set = rule.NewSet(nil, c.denies, nil, at)
 	for _, allow := range s.role.Allow {
-		if _, undone := closing.Overrules(allow); undone {
+		if _, undone := c.set.Overrules(allow); undone {
 			c.possible = false
 		}
 	}

@@ -45,6 +45,8 @@ type Suggester struct {
 	// since one that ran must not be counted with a later one that a hook refused.
 	waiting     map[RecordedCall][]Use
 	waitingSize int
+	// judging is the batch that is judged while the next is read. It has usage and the fields below to itself.
+	judging sync.WaitGroup
 
 	refused       map[RecordedCall]Use
 	size, skipped int
@@ -71,42 +73,61 @@ func New(role Role) *Suggester {
 
 // Add takes note of a call.
 func (s *Suggester) Add(c RecordedCall, use Use) {
-	if c.Tool == "Bash" {
-		s.commands += use.Count
-	}
-	if kept, ok := s.refused[c]; ok {
-		s.refused[c] = kept.plus(use)
-		return
-	}
 	s.waiting[c] = append(s.waiting[c], use)
 	s.waitingSize += c.size()
 	if s.waitingSize > maxBatch {
-		s.judgeWaiting(context.Background())
+		s.startJudging(context.Background())
 	}
 }
 
-// judgeWaiting judges a batch of calls, so that every core has work.
-func (s *Suggester) judgeWaiting(ctx context.Context) {
+// startJudging has the waiting calls judged in the background, once the batch before them is done.
+func (s *Suggester) startJudging(ctx context.Context) {
+	batch := s.waiting
+	s.waiting = map[RecordedCall][]Use{}
+	s.waitingSize = 0
+	s.judging.Wait()
+	s.judging.Go(func() { s.judge(ctx, batch) })
+}
+
+// judge judges a batch of calls, so that every core has work.
+func (s *Suggester) judge(ctx context.Context, batch map[RecordedCall][]Use) {
+	for c, uses := range batch {
+		if s.countUses(c, uses) {
+			delete(batch, c)
+		}
+	}
 	type judged struct {
 		rule.Verdict
 		usesAllow bool
 	}
-	inOrder(ctx, slices.SortedFunc(maps.Keys(s.waiting), compareCalls), func(c RecordedCall) judged {
+	inOrder(ctx, slices.SortedFunc(maps.Keys(batch), compareCalls), func(c RecordedCall) judged {
 		v := s.current.judge(c)
 		return judged{v, len(s.usage.usedBy(c, v)) > 0}
 	}, func(c RecordedCall, j judged) {
 		if j.usesAllow {
 			s.usage.mark(c, j.Verdict)
 		}
-		for _, use := range s.waiting[c] {
+		for _, use := range batch[c] {
 			s.keepIfRefused(c, use, j.Allowed)
 			if j.Allowed == rule.Yes && use.Blocked == (Obstacle{}) {
 				countToolchains(s.toolchains, j.Verdict, use.Count)
 			}
 		}
 	})
-	clear(s.waiting)
-	s.waitingSize = 0
+}
+
+// countUses counts the uses of a call, and reports whether it is known to be refused and so needs no verdict.
+func (s *Suggester) countUses(c RecordedCall, uses []Use) (isKnown bool) {
+	_, isKnown = s.refused[c]
+	for _, use := range uses {
+		if c.Tool == "Bash" {
+			s.commands += use.Count
+		}
+		if isKnown {
+			s.refused[c] = s.refused[c].plus(use)
+		}
+	}
+	return isKnown
 }
 
 func (s *Suggester) keepIfRefused(c RecordedCall, use Use, allowed rule.Answer) {
@@ -128,7 +149,8 @@ func (s *Suggester) keepIfRefused(c RecordedCall, use Use, allowed rule.Answer) 
 
 // Report chooses the rules. It fails only if ctx ends.
 func (s *Suggester) Report(ctx context.Context) (*Report, error) {
-	s.judgeWaiting(ctx)
+	s.startJudging(ctx)
+	s.judging.Wait()
 	report := s.draft(ctx, nil)
 	return report, context.Cause(ctx)
 }

@@ -14,10 +14,15 @@ type usage struct {
 	place  func(string) rule.Place
 	// remaining holds only the unused allows, so that one which another allow shadows is found too.
 	remaining *ruleSets
+	// words holds the words that each command allow's commands start with.
+	words map[rule.Rule][]string
 }
 
 func newUsage(allows []rule.Rule, place func(string) rule.Place) *usage {
-	u := &usage{place: place}
+	u := &usage{place: place, words: map[rule.Rule][]string{}}
+	for _, allow := range allows {
+		u.words[allow], _ = allow.Words()
+	}
 	// A "!" rule takes paths away, so removing it would widen the role.
 	u.setUnused(slices.DeleteFunc(append([]rule.Rule{}, allows...), rule.Rule.CarvesOut))
 	return u
@@ -41,14 +46,19 @@ func (u *usage) mark(c RecordedCall, v rule.Verdict) {
 func (u *usage) usedBy(c RecordedCall, v rule.Verdict) (used []rule.Rule) {
 	named := rulesOfVerdict(v)
 	for _, r := range u.unused {
-		if slices.Contains(named, r) || (v.Allowed == rule.Unknown && mayRun(c, r)) {
+		if slices.Contains(named, r) || (v.Allowed == rule.Unknown && u.mayRun(c, r)) {
 			used = append(used, r)
 		}
 	}
 	if len(used) > 0 || len(u.unused) == 0 {
 		return used
 	}
+	mayRunPart := slices.ContainsFunc(u.unused, func(r rule.Rule) bool { return r.IsCommand() && u.mayRun(c, r) })
 	for _, part := range append(slices.Clip(v.Parts), rule.Part{Call: c.Call}) {
+		// Any other rule that matches one command of a line matches the whole call too.
+		if len(part.Words) > 0 && !mayRunPart {
+			continue
+		}
 		answer, matched := u.remaining.at(c.Project).Matches(rule.Allow, part.Call)
 		// Any command rule may match a line that cannot be taken apart, so mayRun decides those.
 		mayMatch := answer == rule.Unknown && !matched.IsCommand()
@@ -60,14 +70,13 @@ func (u *usage) usedBy(c RecordedCall, v rule.Verdict) (used []rule.Rule) {
 }
 
 // mayRun reports whether an allow could bear on a command line that the model cannot judge.
-func mayRun(c RecordedCall, allow rule.Rule) bool {
+func (u *usage) mayRun(c RecordedCall, allow rule.Rule) bool {
 	if tool, _ := rule.LookupTool(c.Tool); tool.Subject != rule.CommandSubject {
 		return false
 	}
 	if allow.IsPath() {
 		return strings.ContainsAny(c.Input, "<>")
 	}
-	words, _ := allow.Words()
 	isMissing := func(word string) bool { return !strings.Contains(c.Input, word) }
-	return allow.IsCommand() && !slices.ContainsFunc(words, isMissing)
+	return allow.IsCommand() && !slices.ContainsFunc(u.words[allow], isMissing)
 }
