@@ -9,9 +9,29 @@ import (
 	"fleet/internal/system/realpath"
 )
 
-// HiddenInRepository returns ignore patterns for what the role hides in the opened repository. It leaves out a deny
-// that the role opens again in part, since git must not overlook a change that a command can make.
+// HiddenInRepository returns ignore patterns for what the role hides in the opened repository.
 func (w Workspace) HiddenInRepository(p policy.Policy) []string {
+	var patterns []string
+	for _, deny := range w.deniesInRepository(p) {
+		patterns = append(patterns, patternBelow(w.Repository.Top, deny.Glob(w.rulePlace())))
+	}
+	return patterns
+}
+
+// HidesInRepository returns a function that reports whether a file is among [Workspace.HiddenInRepository].
+func (w Workspace) HidesInRepository(p policy.Policy) func(path string) bool {
+	rules := rule.NewSet(nil, w.deniesInRepository(p), nil, w.rulePlace())
+	return func(path string) bool {
+		answer, _ := rules.Matches(rule.Deny, rule.Call{Tool: "Read", Input: path})
+		return answer == rule.Yes
+	}
+}
+
+func (w Workspace) rulePlace() rule.Place { return rule.Place{Project: w.Dir, Home: w.Home} }
+
+// deniesInRepository returns the rules that hide files of the opened repository. It leaves out one that the role opens
+// again in part, since git must not overlook a change that a command can make.
+func (w Workspace) deniesInRepository(p policy.Policy) []rule.Rule {
 	if w.Repository.Top == "" {
 		return nil
 	}
@@ -19,19 +39,14 @@ func (w Workspace) HiddenInRepository(p policy.Policy) []string {
 	for _, path := range w.paths(p.Confine.List(policy.ConfineHide)) {
 		denies = append(denies, ReadDeny(path))
 	}
-	place := rule.Place{Project: w.Dir, Home: w.Home}
+	place := w.rulePlace()
 	open := slices.Concat(w.writableFolders(p), w.paths(p.Confine.List(policy.ConfineRead)))
-	var patterns []string
-	for _, deny := range denies {
-		if deny.Tool() != "Read" {
-			continue
+	return slices.DeleteFunc(denies, func(deny rule.Rule) bool {
+		if deny.Tool() != "Read" || patternBelow(w.Repository.Top, deny.Glob(place)) == "" {
+			return true
 		}
-		pattern := patternBelow(w.Repository.Top, deny.Glob(place))
-		if pattern != "" && !slices.ContainsFunc(open, func(path string) bool { return closes(deny, place, path) }) {
-			patterns = append(patterns, pattern)
-		}
-	}
-	return patterns
+		return slices.ContainsFunc(open, func(path string) bool { return closes(deny, place, path) })
+	})
 }
 
 // patternBelow returns a pattern that starts at the root as one that starts at a folder, or "" if it is about another.

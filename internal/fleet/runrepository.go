@@ -62,7 +62,9 @@ func (r *Run) watchRepository(ctx context.Context) error {
 func (r *Run) reportLeftBehind(ctx context.Context, mark git.Mark, files confine.Filesystem) {
 	ctx, cancel := context.WithTimeout(ctx, leftBehindTimeout)
 	defer cancel()
-	found, err := mark.LeftBehind(ctx, func(path string) bool { return r.workspace.IsReadOnly(files, path) })
+	isHidden := r.workspace.HidesInRepository(r.Policy)
+	isReadOnly := func(path string) bool { return r.workspace.IsReadOnly(files, path) || isHidden(path) }
+	found, err := mark.LeftBehind(ctx, isReadOnly)
 	if err != nil {
 		r.options.Warn(diag.Errorf("cannot tell whether a commit in %s reverts a read-only file: %w", r.Dir, err))
 	}

@@ -12,7 +12,7 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-const gitWorker = "allow: [Bash, Edit(/**)]\ndeny: [Read(.env)]\nconfine: true"
+const gitWorker = "allow: [Bash, Edit(/**)]\ndeny: [Read(.env), Read(/keys/**)]\nconfine: true"
 
 // makeOrigin makes the bare repository origin.git. Its branch y changes a file of app, and its branches notes and
 // agents change files that are read-only in the sandbox.
@@ -23,7 +23,8 @@ git add -A && git commit -qm first
 git switch -qc y && echo y >app/code && git commit -qam y
 git switch -qc notes main && echo notes | tee CLAUDE.md >.vscode/settings.json
 git commit -qam notes
-git switch -qc agents && echo new >AGENTS.md && git add -A && git commit -qm agents && git switch -q main
+git switch -qc agents && echo new >AGENTS.md && mkdir keys && echo new >keys/a
+git add -A && git commit -qm agents && git switch -q main
 git clone -q --bare . ../origin.git`
 
 // newGitSite is a confined site with an author, and with origin.git at its top.
@@ -170,6 +171,7 @@ func TestTheLogNamesAReadOnlyFileThatDidNotFollowABranch(t *testing.T) {
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
 		s := newGitSite(t, build, gitWorker)
 		probetest.Shell(t, s.home, "git clone -q ../origin.git committed && git clone -q ../origin.git switched")
+		s.put("home/switched/keys/own", "dummy-secret")
 		const commit = "git switch notes; echo more >>README; git commit -am more; git switch main"
 		_, warnings := s.runOnce(s.home+"/committed", commit)
 		s.wantText(warnings, `reverts "`+s.home+`/committed/CLAUDE.md"`)
@@ -183,7 +185,7 @@ func TestTheLogNamesAReadOnlyFileThatDidNotFollowABranch(t *testing.T) {
 			}
 		}
 		s.wantText(strings.Join(named, " "), "/committed/CLAUDE.md", "/committed/.vscode/settings.json",
-			"/switched/CLAUDE.md", "/switched/.vscode/settings.json", "/switched/AGENTS.md")
+			"/switched/CLAUDE.md", "/switched/.vscode/settings.json", "/switched/AGENTS.md", "/switched/keys/a")
 		s.wantNoText(strings.Join(named, " "), "README")
 		s.wantText(s.fleet(0, "log").stdout, "switched/CLAUDE.md")
 	})
