@@ -38,7 +38,7 @@ const (
 	maxBatch = 4 << 20
 	// entryOverhead is about how many bytes a waiting call takes besides its text.
 	entryOverhead = 256
-	// maxRemembered is the least number of calls among which a repeat is recognised.
+	// maxRemembered is the least number of hashes that are kept. Each call has two.
 	maxRemembered = 800_000
 )
 
@@ -61,11 +61,17 @@ type Tally struct {
 	seen, older map[uint64]struct{}
 	// projects holds the folder that each session started in.
 	projects map[string]string
+	// lastCalls holds the time of the last call in each session's transcripts.
+	lastCalls map[string]time.Time
 }
 
 // AddEntry counts a transcript's call. All of these must come before the log's records.
 func (t *Tally) AddEntry(e transcript.Entry) {
 	project := t.projectOf(e.Session, e.Start, e.Dir)
+	if e.At.After(t.lastCalls[e.Session]) {
+		t.lastCalls[e.Session] = e.At
+	}
+	t.remember(t.idHash(e.Session, e.ID))
 	if !t.inPeriod(e.At) || (e.ID != "" && t.repeats(e)) {
 		return
 	}
@@ -83,16 +89,31 @@ func (t *Tally) AddEntry(e transcript.Entry) {
 // AddRecord counts a refusal from the log, which was made at a time in project.
 func (t *Tally) AddRecord(r hook.Record, at time.Time, project string) {
 	c, use := Logged(r, project, 1)
-	_, inTranscript := t.projects[r.Session]
+	inTranscript := t.isInTranscript(r, at)
 	// A transcript has the call, but does not show that something other than a rule refused it.
-	byRule := r.Reason == hook.Unlisted || r.Reason == hook.DenyRule
-	if !t.inPeriod(at) || (inTranscript && byRule) {
+	if !t.inPeriod(at) || (inTranscript && isRefusalByRule(r)) {
 		return
 	}
 	if !inTranscript {
 		t.note(at)
 	}
 	t.Visit(c, use)
+}
+
+// isInTranscript reports whether a logged call was among the transcripts' calls. The transcript of a run that was
+// killed may lack its last calls, which only the log has then.
+func (t *Tally) isInTranscript(r hook.Record, at time.Time) bool {
+	if _, hasTranscript := t.projects[r.Session]; !hasTranscript {
+		return false
+	}
+	if r.ID == "" || !isRefusalByRule(r) || !at.After(t.lastCalls[r.Session]) {
+		return true
+	}
+	return t.remembers(t.idHash(r.Session, r.ID))
+}
+
+func isRefusalByRule(r hook.Record) bool {
+	return r.Reason == hook.Unlisted || r.Reason == hook.DenyRule
 }
 
 // Flush visits the calls that are waiting.
@@ -123,6 +144,7 @@ func (t *Tally) note(at time.Time) {
 func (t *Tally) projectOf(session, start, dir string) string {
 	if t.projects == nil {
 		t.projects = map[string]string{}
+		t.lastCalls = map[string]time.Time{}
 		t.batch = map[transcript.Entry]Use{}
 		t.seed = maphash.MakeSeed()
 	}
@@ -140,12 +162,25 @@ func (t *Tally) repeats(e transcript.Entry) bool {
 	// An ID alone would do, if every gateway made its IDs unique.
 	hash := maphash.Comparable(t.seed, [2]string{e.ID, e.Input})
 	hash ^= uint64(e.At.UnixNano()) //nolint:gosec // Only the bits matter.
+	isRepeat := t.remembers(hash)
+	t.remember(hash)
+	return isRepeat
+}
+
+func (t *Tally) idHash(session, id string) uint64 {
+	return maphash.Comparable(t.seed, [2]string{session, id})
+}
+
+func (t *Tally) remembers(hash uint64) bool {
 	_, recent := t.seen[hash]
 	_, old := t.older[hash]
+	return recent || old
+}
+
+func (t *Tally) remember(hash uint64) {
 	if t.seen == nil || len(t.seen) == maxRemembered {
 		t.older = t.seen
 		t.seen = map[uint64]struct{}{}
 	}
 	t.seen[hash] = struct{}{}
-	return recent || old
 }
