@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"fleet/internal/credential"
 	"fleet/internal/policy"
@@ -94,15 +95,23 @@ func (s Site) GitIgnore(p policy.Policy, launch Workspace, ignores string, hidde
 		}
 	}
 	// The placeholders also stand at the top of a worktree that the agent enters, or of a repository that it makes.
-	for _, name := range Placeholders {
+	for i, name := range Placeholders {
 		if !files.has(launch.Dir, name) {
-			patterns = append(patterns, git.IgnorePattern(name))
+			patterns = append(patterns, placeholderPatterns()[i])
 		}
 	}
 	patterns = append(patterns, launch.HiddenInRepository(p)...)
 	slices.Sort(patterns)
 	return ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n"
 }
+
+// placeholderPatterns holds the line of an ignore file for each of [Placeholders].
+var placeholderPatterns = sync.OnceValue(func() (patterns []string) {
+	for _, name := range Placeholders {
+		patterns = append(patterns, git.IgnorePattern(name))
+	}
+	return patterns
+})
 
 // PlaceholderPaths returns where the sandbox may put a placeholder.
 func (s Site) PlaceholderPaths(p policy.Policy, launch Workspace) []string {
@@ -122,10 +131,15 @@ func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace) map[string
 	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
 		names[dir] = slices.Clip(Placeholders)
 	}
+	if s.Dir == launch.Dir && slices.Equal(s.Instructions, instructionPaths) {
+		s.Instructions = nil // They are among the placeholders above.
+	}
 	for _, path := range s.unwritable(launch, nil) {
+		if !realpath.Within(launch.Dir, path) {
+			continue
+		}
 		dir := filepath.Dir(path)
-		name := filepath.Base(path)
-		if !slices.Contains(names[dir], name) && realpath.Within(launch.Dir, path) {
+		if name := filepath.Base(path); !slices.Contains(names[dir], name) {
 			names[dir] = append(names[dir], name)
 		}
 	}
