@@ -10,7 +10,7 @@ import (
 
 const (
 	// leastHeadroom is how far the heap may always grow between two collections.
-	leastHeadroom = 64 << 20
+	leastHeadroom = 48 << 20
 	// smallestHeap is the size that the runtime applies the percentage to while the heap is smaller.
 	smallestHeap = 4 << 20
 	// pacingInterval is short beside the time that it takes to fill the headroom.
@@ -39,9 +39,11 @@ var paceCollector = sync.OnceFunc(func() {
 	}()
 })
 
-// growthPercent returns how far a heap may grow before the next collection: by the size of its part with pointers,
-// since a collection has to scan only that part.
+// growthPercent returns how far a heap may grow before the next collection. One that is mostly pointers may double,
+// as by default. The more of it is bytes, which a collection need not scan, the less it may grow.
 func growthPercent(live, withPointers uint64) int {
-	headroom := max(leastHeadroom, min(withPointers, live))
-	return int(100 * headroom / max(live, smallestHeap))
+	size := float64(max(live, smallestHeap))
+	share := float64(withPointers) / size
+	growth := min(2*share*share, 1)
+	return int(100 * max(growth, leastHeadroom/size))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -48,6 +49,10 @@ func (res *resolver) roles(list *yaml.Node) []*policy.Role {
 			continue
 		}
 		role := res.role(n)
+		// A large fleet would otherwise hold the same long list once for each role.
+		if last := len(roles) - 1; last >= 0 && slices.Equal(role.Deny, roles[last].Deny) {
+			role.Deny = slices.Clip(roles[last].Deny)
+		}
 		folded := strings.ToLower(role.Name)
 		res.refuseDuplicate(role, byName[folded], byDir[role.Dir])
 		byName[folded] = role

@@ -31,7 +31,7 @@ type Role struct {
 	Message string
 
 	// Policy holds the plain values, and Entries holds the same values with their origins.
-	// [Role.SetEntries] sets both.
+	// [Role.SetEntries] sets both. Roles may share a list, so it must not be changed in place.
 	Policy
 	Entries Entries
 
