@@ -17,6 +17,9 @@ func (q Require) Outside(allow rule.Rule) string {
 }
 
 func (q Require) explainOutside(allow rule.Rule) string {
+	if q.within.PlainlyCovers(rule.Allow, allow) {
+		return ""
+	}
 	answer, _, call := q.within.Covers(rule.Allow, allow)
 	switch {
 	case answer == rule.Yes:

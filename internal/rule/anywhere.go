@@ -55,6 +55,28 @@ func (a *Anywhere) ProvablyCovers(list List, r Rule) (by Rule, proven bool) {
 	return by, true
 }
 
+// PlainlyCovers reports whether it takes no search to see that [Anywhere.Covers] would say Yes.
+func (a *Anywhere) PlainlyCovers(list List, r Rule) bool {
+	anchor, isPath := r.start()
+	return a.unnamed.plainlyCovers(list, r) && (!isPath || a.byAnchor[anchor]().plainlyCovers(list, r))
+}
+
+// plainlyCovers reports whether r has one pattern, and a rule of the list takes every text that starts as that does.
+func (s *Set) plainlyCovers(list List, r Rule) bool {
+	terms := r.terms(list, s.at)
+	if len(terms) != 1 || terms[0].exact || r.CarvesOut() {
+		return false
+	}
+	pattern := terms[0].pattern
+	l := s.index(list)[terms[0].field]
+	if l == nil || l.carveOuts {
+		return false
+	}
+	return slices.ContainsFunc(l.matching(pattern.Prefix()), func(i int) bool {
+		return !l.terms[i].unsure && l.terms[i].pattern.TakesAllOf(pattern)
+	})
+}
+
 // Samples returns the rules at places that have no folder in common, for a question about one path.
 func (a *Anywhere) Samples() []*Set { return []*Set{a.unnamed, a.byAnchor[ProjectAnchor]()} }
 
