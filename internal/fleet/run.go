@@ -63,6 +63,8 @@ type Run struct {
 	checkoutInstructions bool
 	// extras holds the files and servers of the last sync.
 	extras state.Extras
+	// recordStamp identifies the record that extras comes from.
+	recordStamp state.RecordStamp
 	// requireVerified means that the role starts only on a build that its policy has passed on.
 	requireVerified bool
 	// placeholders is set for a confined run, whose sandbox puts empty files in the launch folder.

@@ -105,6 +105,9 @@ func (r *Run) syncedGrants() ([]string, error) {
 
 // syncedExtras returns what the latest sync gave the role, which may be newer than the run.
 func (r *Run) syncedExtras() (state.Extras, error) {
+	if r.fleet.State().StillHolds(r.recordStamp) {
+		return r.extras, nil
+	}
 	record, err := r.fleet.State().ReadRecord()
 	if err != nil {
 		return state.Extras{}, fmt.Errorf("cannot read what was last synced: %w", err)

@@ -55,6 +55,7 @@ func (r *Run) requireSynced(ctx context.Context) error {
 	r.site = planned.After.Site
 	r.requireVerified = planned.After.Run.RequireVerified
 	r.extras = record.Extras(r.Role.Dir)
+	r.recordStamp = record.Stamp()
 	r.checkoutInstructions = planned.After.Run.CheckoutInstructions
 	r.limits = planned.After.Run.Limits
 	return nil

@@ -41,6 +41,7 @@ type Record struct {
 	unreached []RoleChange
 	// damaged holds the files that could not be decoded, and why.
 	damaged map[string]error
+	stamp   RecordStamp
 }
 
 func newRecord() *Record {
@@ -101,7 +102,11 @@ func (d Dir) ReadRecord() (*Record, error) {
 		}
 	}
 	format.upgradeRecord(r)
+	if format.isOld() || r.public != nil {
+		r.stamp = RecordStamp{}
+	}
 	if name := d.pendingName(); name != "" {
+		r.stamp = RecordStamp{}
 		if entry, err := d.readEntry(name); err != nil {
 			r.doWithout(d, name, err)
 		} else {
@@ -140,6 +145,7 @@ func (d Dir) decodeRecord(name string, r *Record) error {
 		line.Dir = d.Expand(line.Dir)
 		r.byDir[line.Dir] = line.recordLine
 	}
+	r.stamp = stampOf(found.Data)
 	return nil
 }
 
