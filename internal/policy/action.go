@@ -133,7 +133,10 @@ func (p Policy) AllowedActions(actions []Action) []Action {
 	rules := p.Rules(rule.Place{})
 	var allowed []Action
 	for _, action := range actions {
-		if rules.Judge(rule.Call{Tool: ActionTool(action.Name)}).Allowed == rule.Yes {
+		call := rule.Call{Tool: ActionTool(action.Name)}
+		// Most roles allow no action, and then their many denies need not be read.
+		isListed, _ := rules.Matches(rule.Allow, call)
+		if isListed == rule.Yes && rules.Judge(call).Allowed == rule.Yes {
 			allowed = append(allowed, action)
 		}
 	}
