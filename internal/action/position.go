@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // interpreter describes a family of programs that run the code which their arguments or their input name.
@@ -46,7 +48,7 @@ var wrappers = []string{
 }
 
 // wrapperSetting matches what a wrapper takes before the program: an option, a number or a variable.
-var wrapperSetting = regexp.MustCompile(`^(-|\d|\w+=)`)
+var wrapperSetting = lazyregexp.New(`^(-|\d|\w+=)`)
 
 // requireValuesStayText refuses a placeholder that stands where a program, an option's name or code is read.
 func (t templates) requireValuesStayText() error {
@@ -127,8 +129,8 @@ func programIndex(words []string) int {
 	i := 0
 	for i < len(words) && slices.Contains(wrappers, filepath.Base(words[i])) {
 		i++
-		for i < len(words) && wrapperSetting.MatchString(words[i]) {
-			if wrapperOptionWithValue.MatchString(words[i]) {
+		for i < len(words) && wrapperSetting().MatchString(words[i]) {
+			if wrapperOptionWithValue().MatchString(words[i]) {
 				i++
 			}
 			i++
@@ -138,7 +140,7 @@ func programIndex(words []string) int {
 }
 
 // wrapperOptionWithValue matches the wrappers' options whose value is the next argument.
-var wrapperOptionWithValue = regexp.MustCompile(`^(-[CIgsu]|--(chdir|group|signal|unset|user))$`)
+var wrapperOptionWithValue = lazyregexp.New(`^(-[CIgsu]|--(chdir|group|signal|unset|user))$`)
 
 // codeIn returns what an interpreter's arguments say that it runs.
 func (family interpreter) codeIn(args []string) code {

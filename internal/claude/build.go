@@ -8,13 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"syscall"
 	"time"
 
 	"fleet/internal/diag"
+	"fleet/internal/rule/lazyregexp"
 )
 
 const findHint = "name the program with --claude PATH, or with options.claude in the manifest"
@@ -44,7 +44,7 @@ func Version(ctx context.Context, path string) (string, error) {
 	cmd.Env = append(os.Environ(), askingVar+"=1")
 	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
-	version := versionLine.FindSubmatch(output)
+	version := versionLine().FindSubmatch(output)
 	if err == nil && version == nil {
 		err = errors.New("its answer is not Claude Code's")
 	}
@@ -59,7 +59,7 @@ func Version(ctx context.Context, path string) (string, error) {
 	return string(version[1]), nil
 }
 
-var versionLine = regexp.MustCompile(`(?m)^(\d+\.\d+\.\d+\S*) \(Claude Code\)`)
+var versionLine = lazyregexp.New(`(?m)^(\d+\.\d+\.\d+\S*) \(Claude Code\)`)
 
 // The oldest builds that fleet works with.
 const (

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -10,6 +9,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/yamlalias"
 )
 
@@ -28,9 +28,9 @@ type frontMatter struct {
 var (
 	// fenced takes in the opening line, so that YAML counts lines as the file does.
 	// Claude Code ends it at the first ---, even in the middle of a line.
-	fenced = regexp.MustCompile(`(?s)\A(\s*---[ \t]*\n.*?)---`)
+	fenced = lazyregexp.New(`(?s)\A(\s*---[ \t]*\n.*?)---`)
 	// entry is one of frontMatter's keys, with the lines that belong to it.
-	entry = regexp.MustCompile(`(?m)^["']?` +
+	entry = lazyregexp.New(`(?m)^["']?` +
 		`(name|permissionMode|isolation|allowed-tools|disable-model-invocation|hooks|context|agent)` +
 		`["']?[ \t]*:(.*(?:\n(?:[ \t#-].*)?$)*)`)
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -39,7 +39,7 @@ var (
 // parseFrontMatter returns zero nodes for keys that are absent.
 func parseFrontMatter(data []byte) (frontMatter, error) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	m := fenced.FindStringSubmatch(lineEnds.Replace(text))
+	m := fenced().FindStringSubmatch(lineEnds.Replace(text))
 	if m == nil {
 		return frontMatter{}, err
 	}
@@ -54,7 +54,7 @@ func parseFrontMatter(data []byte) (frontMatter, error) {
 // YAML, such as a description with ": " in it, and of two keys it takes the last.
 func salvage(text string) frontMatter {
 	last := map[string][]int{}
-	for _, at := range entry.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range entry().FindAllStringSubmatchIndex(text, -1) {
 		last[text[at[2]:at[3]]] = at
 	}
 	node := func(key string) yaml.Node {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/yamlalias"
 )
 
@@ -40,17 +40,17 @@ var grantOfKey = map[string]string{
 
 var (
 	// inertFile matches the names of those files of a skill that are only read.
-	inertFile = regexp.MustCompile(`(?i)\.(md|markdown|txt|rst|csv|tsv|png|jpe?g|gif|webp|pdf)$|^(LICENSE|NOTICE)$`)
+	inertFile = lazyregexp.New(`(?i)\.(md|markdown|txt|rst|csv|tsv|png|jpe?g|gif|webp|pdf)$|^(LICENSE|NOTICE)$`)
 	// buildInput matches the text files that tell a program what to install or run.
-	buildInput = regexp.MustCompile(`(?i)^(CMakeLists|.*requirements.*|constraints)\.txt$`)
+	buildInput = lazyregexp.New(`(?i)^(CMakeLists|.*requirements.*|constraints)\.txt$`)
 	// inlineShell also matches a marker with placeholders in it, since those may be replaced by nothing.
-	inlineShell = regexp.MustCompile("!(\\$[\\w{}\\[\\]]+)*`|```(\\$[\\w{}\\[\\]]+|[ \t])*!")
+	inlineShell = lazyregexp.New("!(\\$[\\w{}\\[\\]]+)*`|```(\\$[\\w{}\\[\\]]+|[ \t])*!")
 	// outsideImport matches an import of a file that is not in or below the importing file's folder.
-	outsideImport = regexp.MustCompile(`(?m)(^|[^\w])@(/|~/|\S*\.\./)`)
+	outsideImport = lazyregexp.New(`(?m)(^|[^\w])@(/|~/|\S*\.\./)`)
 	// keyLine matches a line that looks like a key, even where YAML reads it as part of a text.
-	keyLine = regexp.MustCompile(`(?m)^([\w-]+):`)
+	keyLine = lazyregexp.New(`(?m)^([\w-]+):`)
 	// looseText matches the values that people write without the quotes that YAML needs. Claude Code reads them.
-	looseText = regexp.MustCompile(`(?m)^(?:(description|when_to_use): +([^\s"'\[{|>].*)|(argument-hint): +(.*))$`)
+	looseText = lazyregexp.New(`(?m)^(?:(description|when_to_use): +([^\s"'\[{|>].*)|(argument-hint): +(.*))$`)
 )
 
 // Grants says what a file lets a role do beyond its rules, such as "grants tools". It returns ""
@@ -59,7 +59,7 @@ func Grants(file policy.File) string {
 	name := path.Base(file.Path)
 	switch {
 	case file.Kind == policy.Instructions:
-		if outsideImport.Match(file.Data) {
+		if outsideImport().Match(file.Data) {
 			return "imports another file"
 		}
 		return ""
@@ -69,7 +69,7 @@ func Grants(file policy.File) string {
 		return definitionGrants(file.Data)
 	case file.Executable || bytes.HasPrefix(withoutBOM(file.Data), []byte("#!")):
 		return "is a script"
-	case !inertFile.MatchString(name) || buildInput.MatchString(name):
+	case !inertFile().MatchString(name) || buildInput().MatchString(name):
 		return "could be a script"
 	}
 	return ""
@@ -89,10 +89,10 @@ func definitionGrants(data []byte) string {
 			grants = append(grants, fmt.Sprintf("sets %q", key))
 		}
 	}
-	if inlineShell.Match(data) {
+	if inlineShell().Match(data) {
 		grants = append(grants, "has inline shell")
 	}
-	if outsideImport.Match(data) {
+	if outsideImport().Match(data) {
 		grants = append(grants, "imports another file")
 	}
 	return strings.Join(grants, ", ")
@@ -123,7 +123,7 @@ func ParseDefinition(data []byte) (Definition, error) {
 		return Definition{}, ErrNotText
 	}
 	text := lineEnds.Replace(string(withoutBOM(data)))
-	match := fenced.FindStringSubmatch(text)
+	match := fenced().FindStringSubmatch(text)
 	if match == nil {
 		isBlank := func(char rune) bool { return unicode.IsSpace(char) || char == '\uFEFF' }
 		if strings.HasPrefix(strings.TrimLeftFunc(text, isBlank), "---") {
@@ -135,7 +135,7 @@ func ParseDefinition(data []byte) (Definition, error) {
 	asSaved := bytes.HasPrefix(withoutBOM(data), []byte("---")) && bytes.ContainsRune(data, '\n')
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(match[1]), &document); err != nil {
-		if yaml.Unmarshal([]byte(looseText.ReplaceAllStringFunc(match[1], quoteValue)), &document) != nil {
+		if yaml.Unmarshal([]byte(looseText().ReplaceAllStringFunc(match[1], quoteValue)), &document) != nil {
 			return Definition{}, diag.Errorf("its frontmatter is not YAML: %w", err).
 				Hintf("mend the lines between the two ---; retype pasted ones, which may have a no-break space")
 		}
@@ -147,7 +147,7 @@ func ParseDefinition(data []byte) (Definition, error) {
 	if !asSaved {
 		definition.Loadable = []byte(strings.TrimLeftFunc(text, unicode.IsSpace))
 	}
-	for _, line := range keyLine.FindAllStringSubmatch(match[1], -1) {
+	for _, line := range keyLine().FindAllStringSubmatch(match[1], -1) {
 		definition.keys = append(definition.keys, line[1])
 	}
 	slices.Sort(definition.keys)

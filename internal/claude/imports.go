@@ -3,11 +3,11 @@ package claude
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"fleet/internal/diag"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // Import is an @PATH in a CLAUDE.md.
@@ -17,8 +17,8 @@ type Import struct {
 }
 
 var (
-	importWord = regexp.MustCompile(`(?:^|\s)@([\w~./-](?:\\ |\S)*)`)
-	codeSpan   = regexp.MustCompile("`[^`]*`")
+	importWord = lazyregexp.New(`(?:^|\s)@([\w~./-](?:\\ |\S)*)`)
+	codeSpan   = lazyregexp.New("`[^`]*`")
 )
 
 // ExternalImports returns the files outside dir that a start there imports through a
@@ -57,7 +57,7 @@ func importsOfText(path, text string) []Import {
 		if fenced {
 			continue
 		}
-		for _, match := range importWord.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {
+		for _, match := range importWord().FindAllStringSubmatch(codeSpan().ReplaceAllString(line, ""), -1) {
 			name := strings.ReplaceAll(match[1], `\ `, " ")
 			imports = append(imports, Import{Pos: diag.Pos{File: path, Line: i + 1}, Path: name})
 		}

@@ -1,11 +1,11 @@
 package claude
 
 import (
-	"regexp"
 	"slices"
 
 	"fleet/internal/confine"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/system/realpath"
 )
 
@@ -24,7 +24,7 @@ func (l Launch) deniesAbove() []rule.Rule {
 }
 
 // patternCharacter matches what has a meaning in a pattern of claudeMdExcludes.
-var patternCharacter = regexp.MustCompile(`[\\(){}|^$"]`)
+var patternCharacter = lazyregexp.New(`[\\(){}|^$"]`)
 
 // nestedInstructions returns patterns for the instructions in the subfolders of a confined role. The sandbox
 // cannot keep a command from making such a file, so the build is told not to load any.
@@ -32,7 +32,7 @@ func (l Launch) nestedInstructions() []string {
 	if l.Policy.Confine == nil {
 		return nil
 	}
-	subfolders := patternCharacter.ReplaceAllString(realpath.Of(l.Dir), "?") + "/!(.claude)/**/"
+	subfolders := patternCharacter().ReplaceAllString(realpath.Of(l.Dir), "?") + "/!(.claude)/**/"
 	patterns := []string{subfolders + ".claude/**"}
 	for _, name := range confine.InstructionFiles {
 		patterns = append(patterns, subfolders+name)

@@ -34,12 +34,12 @@ func WithRunFilesMarked(files []policy.File) []policy.File {
 func filesRunBy(skill []byte) func(name string) bool {
 	definition, err := ParseDefinition(skill)
 	hasKey := func(key string) bool { return slices.Contains(definition.keys, key) }
-	if err != nil || inlineShell.Match(skill) || hasKey("hooks") || hasKey("mcpServers") {
+	if err != nil || inlineShell().Match(skill) || hasKey("hooks") || hasKey("mcpServers") {
 		return func(string) bool { return true }
 	}
 	if !hasKey("allowed-tools") {
 		return func(string) bool { return false }
 	}
-	frontMatter := fenced.Find(withoutBOM([]byte(lineEnds.Replace(string(skill)))))
+	frontMatter := fenced().Find(withoutBOM([]byte(lineEnds.Replace(string(skill)))))
 	return func(name string) bool { return bytes.Contains(frontMatter, []byte(name)) }
 }

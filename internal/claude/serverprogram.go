@@ -5,10 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // StartedServers returns the servers that a start in the role's folder tries to start: those of the
@@ -63,13 +63,13 @@ func (s MCPServer) LacksProgram(dir string, layers Layers) bool {
 }
 
 // serverVariable matches ${NAME} and ${NAME:-DEFAULT}.
-var serverVariable = regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+var serverVariable = lazyregexp.New(`\$\{(\w+)(?::-([^}]*))?\}`)
 
 // expandVariables fills in the variables of a value in a .mcp.json, and reports whether each had a value.
 func expandVariables(text string, lookup func(name string) string) (expanded string, known bool) {
 	known = true
-	expanded = serverVariable.ReplaceAllStringFunc(text, func(reference string) string {
-		parts := serverVariable.FindStringSubmatch(reference)
+	expanded = serverVariable().ReplaceAllStringFunc(text, func(reference string) string {
+		parts := serverVariable().FindStringSubmatch(reference)
 		value := cmp.Or(lookup(parts[1]), parts[2])
 		if value == "" {
 			known = false

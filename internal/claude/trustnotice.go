@@ -3,11 +3,12 @@ package claude
 import (
 	"bytes"
 	"io"
-	"regexp"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // trustNotice matches the line in which a build says that it ignores the grants in the role's file.
-var trustNotice = regexp.MustCompile(`^(\x1b\[[0-9;]*m)*Ignoring \d+ permissions\.(allow|additionalDirectories) ` +
+var trustNotice = lazyregexp.New(`^(\x1b\[[0-9;]*m)*Ignoring \d+ permissions\.(allow|additionalDirectories) ` +
 	`entr(y|ies) from \.claude/settings\.json: this workspace has not been trusted\..*\n`)
 
 // ErrorOutput returns the writer for the build's standard error. That is w itself, unless the build will say that it
@@ -25,7 +26,7 @@ type noticeFilter struct{ to io.Writer }
 func (f noticeFilter) Write(data []byte) (int, error) {
 	var kept []byte
 	for line := range bytes.Lines(data) {
-		if !trustNotice.Match(line) {
+		if !trustNotice().Match(line) {
 			kept = append(kept, line...)
 		}
 	}

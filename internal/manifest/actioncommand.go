@@ -70,7 +70,7 @@ func (r *reader) commandAction(fields map[string]*yaml.Node, what string) *polic
 // actionEnv reads the fixed variables of a command. Every user can read them in the state, so none may be a credential.
 func (r *reader) actionEnv(n *yaml.Node) map[string]string {
 	problemsBefore := len(r.problems)
-	env := r.namedTexts(n, "env", variableName)
+	env := r.namedTexts(n, "env", variableName())
 	if len(r.problems) > problemsBefore {
 		return env
 	}

@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,14 +11,15 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 var pushKeys = []string{"url", "base", "branches", "protect", "token"}
 
 var (
 	// scpAddress is git's short form of an SSH address, such as git@host:acme/shop.git.
-	scpAddress = regexp.MustCompile(`^(\w[\w.-]*@)?\w[\w.-]*:[^:@-][^@]*$`)
-	branchName = regexp.MustCompile(`^\w[\w.+@-]*(/\w[\w.+@-]*)*$`)
+	scpAddress = lazyregexp.New(`^(\w[\w.-]*@)?\w[\w.-]*:[^:@-][^@]*$`)
+	branchName = lazyregexp.New(`^\w[\w.+@-]*(/\w[\w.+@-]*)*$`)
 )
 
 const remoteHint = "write https://HOST/PATH, ssh://USER@HOST/PATH, USER@HOST:PATH, or the path of a local repository"
@@ -65,7 +65,7 @@ func (r *reader) remote(n *yaml.Node) string {
 		r.problem(n, "url holds a control character").Hintf("write it on one line")
 	case strings.Contains(address, "://"):
 		return r.remoteURL(n, address)
-	case scpAddress.MatchString(address):
+	case scpAddress().MatchString(address):
 		return address
 	case strings.Contains(beforeSlash, ":") || !strings.ContainsAny(address[:1], "/."):
 		r.problem(n, "url is not the address of a repository").Hintf(remoteHint + ", starting with / or ./")
@@ -121,7 +121,7 @@ func isLoopback(host string) bool {
 func (r *reader) baseBranch(n *yaml.Node) string {
 	name := r.word(n, "base")
 	isRef := strings.HasPrefix(name, "refs/") || strings.Contains(name, "..") || name == "HEAD"
-	if name != "" && (isRef || !branchName.MatchString(name)) {
+	if name != "" && (isRef || !branchName().MatchString(name)) {
 		r.problem(n, "%q will not do as base", name).Hintf("write the plain name of a branch, such as main")
 	}
 	return name

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 const (
@@ -29,7 +29,7 @@ var (
 	actionKeys      = slices.Concat([]string{"description", "command", "push", "max_calls", "timeout"}, commandOnlyKeys)
 
 	// actionName leaves out what would make the rule mcp__fleet__NAME ambiguous.
-	actionName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]*(_[A-Za-z0-9-]+)*$`)
+	actionName = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9-]*(_[A-Za-z0-9-]+)*$`)
 )
 
 // Actions returns every action in order of name, also those that no role may call. The caller must not change them.
@@ -48,7 +48,7 @@ func (r *reader) actions(n *yaml.Node) []policy.Action {
 	var actions []policy.Action
 	for _, p := range pairs {
 		name := p.key.Value
-		if !actionName.MatchString(name) || len(name) > maxActionName {
+		if !actionName().MatchString(name) || len(name) > maxActionName {
 			r.problem(p.key, "%q will not do as an action's name", name).
 				Hintf("use up to %d letters, digits and dashes, with single underscores between them", maxActionName)
 		}

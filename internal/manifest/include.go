@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // MaxIncluded is the most files that a manifest may include.
@@ -28,7 +28,7 @@ type team struct {
 	claims   map[Claim]diag.Pos
 }
 
-var globSpecial = regexp.MustCompile(`[*?[\\]`)
+var globSpecial = lazyregexp.New(`[*?[\\]`)
 
 // included reads the texts of the files under include.
 func (r *reader) included(n *yaml.Node, m *Manifest) []*team {
@@ -58,7 +58,7 @@ func (r *reader) readTeam(item *yaml.Node, files Files, path string) *team {
 	teamReader := &reader{Source: src, isTeamFile: true, hookProgram: r.hookProgram, library: r.library}
 	t := &team{reader: teamReader, text: text}
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && !globSpecial.MatchString(item.Value):
+	case errors.Is(err, fs.ErrNotExist) && !globSpecial().MatchString(item.Value):
 		r.problem(item, "the included file %s does not exist", item.Value).Hintf("create it, or take it out of include")
 	case err != nil:
 		t.problems.Add(diag.Pos{}, "%s is not read: %w", t.Name, err).
@@ -81,7 +81,7 @@ func (r *reader) expand(item *yaml.Node, files Files, m *Manifest) []string {
 		return nil
 	}
 	m.Include = append(m.Include, pattern)
-	if !globSpecial.MatchString(item.Value) {
+	if !globSpecial().MatchString(item.Value) {
 		return []string{r.path(item, "an entry of include")}
 	}
 	paths, _ := files.Glob(pattern) // Its only error is a malformed pattern.

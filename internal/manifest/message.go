@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -18,6 +17,7 @@ import (
 	"fleet/internal/diag"
 	"fleet/internal/policy"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // MaxMessage is the longest message in bytes, which is the longest known to
@@ -62,7 +62,7 @@ func joinRules(rules []rule.Rule, separator string) (string, error) {
 }
 
 func limitedPrintf(format string, args ...any) (string, error) {
-	if len(format) > MaxMessage || strings.Count(format, "%") > 100 || wideVerb.MatchString(format) {
+	if len(format) > MaxMessage || strings.Count(format, "%") > 100 || wideVerb().MatchString(format) {
 		return "", errTooLong
 	}
 	sprintf := limited(func(args ...any) string { return fmt.Sprintf(format, args...) })
@@ -83,7 +83,7 @@ func strictIndex(from, key any) (any, error) {
 }
 
 // wideVerb matches a width or a precision that is large, or comes from an argument.
-var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*(\*|\d{5})`)
+var wideVerb = lazyregexp.New(`%[^a-zA-Z%]*(\*|\d{5})`)
 
 // limited refuses to make a text out of more than a message can hold.
 func limited(format func(...any) string) func(...any) (string, error) {
@@ -104,7 +104,7 @@ const templateHint = `a message can use {{.Name}}, {{.Dir}}, {{.Vars.NAME}}, ` +
 	`{{join .Allow ", "}} and {{join .Deny ", "}}`
 
 // templatePrefix is a place within the template, which would read as a place in the file.
-var templatePrefix = regexp.MustCompile(`^template: message:[\d:]* (executing "message" )?`)
+var templatePrefix = lazyregexp.New(`^template: message:[\d:]* (executing "message" )?`)
 
 func (r *reader) message(n *yaml.Node) *message {
 	text := r.word(n, "message")
@@ -117,7 +117,7 @@ func (r *reader) message(n *yaml.Node) *message {
 	}
 	t, err := parseTemplate("message", text)
 	if err != nil {
-		r.problem(n, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
+		r.problem(n, "message: %s", templatePrefix().ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
 		return nil
 	}
 	return &message{pos: r.PosOf(n), template: t}
@@ -145,10 +145,11 @@ func (r *reader) render(m *message, role *policy.Role, vars map[string]string) s
 	case errors.Is(err, errTooSlow):
 		r.problems.Add(m.pos, "%w", err).Hintf(shortenHint)
 	case err != nil && strings.Contains(err.Error(), "no entry for key"):
-		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).
+		r.problems.Add(m.pos, "message: %s", templatePrefix().ReplaceAllString(err.Error(), "")).
 			Hintf(missingVarHint, role.Name, varNames(vars))
 	case err != nil:
-		r.problems.Add(m.pos, "message: %s", templatePrefix.ReplaceAllString(err.Error(), "")).Hintf("%s", templateHint)
+		flaw := templatePrefix().ReplaceAllString(err.Error(), "")
+		r.problems.Add(m.pos, "message: %s", flaw).Hintf("%s", templateHint)
 	case text == "" || strings.ContainsRune(text, 0):
 		r.problems.Add(m.pos, "the message comes out empty, or with a NUL character").
 			Hintf("give role %s some text", role.Name)

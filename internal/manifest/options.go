@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -15,6 +14,7 @@ import (
 
 	"fleet/internal/claude"
 	"fleet/internal/hook/hookcmd"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // StateDirName is the name of the state directory, unless an option gives another.
@@ -48,7 +48,7 @@ func (r *reader) options(n *yaml.Node) Options {
 }
 
 // optionsBlock matches the options key and the indented lines after it.
-var optionsBlock = regexp.MustCompile(`(?m)^\x{FEFF}?options:.*(\n([ \t#].*|\r?))*`)
+var optionsBlock = lazyregexp.New(`(?m)^\x{FEFF}?options:.*(\n([ \t#].*|\r?))*`)
 
 // SalvageOptions returns what options it can from a manifest that may be broken
 // or gone, since that is when the history and the logs are needed most.
@@ -56,7 +56,7 @@ func (src Source) SalvageOptions() Options {
 	data, _ := src.Read()
 	root, err := src.Tree(data)
 	if err != nil {
-		if root, err = src.Tree(optionsBlock.Find(data)); err != nil {
+		if root, err = src.Tree(optionsBlock().Find(data)); err != nil {
 			return Options{}
 		}
 	}

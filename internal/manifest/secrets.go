@@ -48,7 +48,7 @@ func (r *reader) secret(name string, n *yaml.Node) policy.Secret {
 		secret.File = r.secretFile(fields["file"])
 	case fields["env"] != nil:
 		secret.Env = r.word(fields["env"], "env")
-		if secret.Env != "" && !variableName.MatchString(secret.Env) {
+		if secret.Env != "" && !variableName().MatchString(secret.Env) {
 			r.problem(fields["env"], "env of the secret %s is not a variable's name", name).
 				Hintf("write the name alone, with no $ and no value")
 		}
@@ -134,7 +134,7 @@ func (r *reader) givenSecrets(n *yaml.Node, env map[string]string) map[string]st
 	given := map[string]string{}
 	for _, p := range pairs {
 		variable := p.key.Value
-		if !variableName.MatchString(variable) {
+		if !variableName().MatchString(variable) {
 			r.problem(p.key, "%q will not do as a variable's name", variable).Hintf("write VARIABLE: SECRET")
 		}
 		if _, isFixed := env[variable]; isFixed {

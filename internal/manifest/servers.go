@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/policy"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // MaxServers is the most MCP servers that a role may have.
@@ -18,9 +19,9 @@ var serverKeys = []string{"command", "env", "secrets", "url", "headers"}
 
 var (
 	// serverName leaves out what would make a rule such as mcp__NAME__TOOL ambiguous.
-	serverName   = regexp.MustCompile(`^[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	headerName   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	serverName   = lazyregexp.New(`^[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*$`)
+	variableName = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	headerName   = lazyregexp.New(`^[A-Za-z0-9_-]+$`)
 )
 
 // serverEntry is one entry under servers.
@@ -39,7 +40,7 @@ func (r *reader) servers(n *yaml.Node, layerName string) []serverEntry {
 	var entries []serverEntry
 	for _, p := range pairs {
 		name := p.key.Value
-		if !serverName.MatchString(name) || len(name) > maxName {
+		if !serverName().MatchString(name) || len(name) > maxName {
 			r.problem(p.key, "%q will not do as a server's name", name).
 				Hintf("use up to %d letters, digits and dashes, with single underscores between them", maxName)
 		}
@@ -76,13 +77,13 @@ func (r *reader) server(n *yaml.Node, what string) policy.Server {
 		r.problem(fields["secrets"], "%s has a url, so it takes no secrets", what).
 			Hintf("only a program that fleet starts can be given one; use a command that connects to that url")
 	}
-	env := r.namedTexts(fields["env"], "env", variableName)
+	env := r.namedTexts(fields["env"], "env", variableName())
 	return policy.Server{
 		Command: r.command(fields["command"]),
 		Env:     env,
 		Secrets: r.serverSecrets(fields["secrets"], env),
 		URL:     r.serverURL(fields["url"]),
-		Headers: r.namedTexts(fields["headers"], "headers", headerName),
+		Headers: r.namedTexts(fields["headers"], "headers", headerName()),
 	}
 }
 

@@ -40,4 +40,4 @@ func rebase(path, from, to string) string {
 	return path
 }
 
-func escapeGlob(path string) string { return globSpecial.ReplaceAllString(path, `\$0`) }
+func escapeGlob(path string) string { return globSpecial().ReplaceAllString(path, `\$0`) }

@@ -3,12 +3,12 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"fleet/internal/diag"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // syntaxError gives the parser's error a place, and a hint for its likeliest cause.
@@ -22,7 +22,7 @@ func (src Source) syntaxError(err error, data []byte) error {
 		pos.Line = lineAt(data, e.Mark.Index)
 	}
 	problem := diag.At(pos, "not YAML: %s", e.Message)
-	pasted := noBreakSpace.FindIndex(data)
+	pasted := noBreakSpace().FindIndex(data)
 	line := lineOf(data, pos.Line)
 	indentation := strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
 	switch {
@@ -46,7 +46,7 @@ func (src Source) syntaxError(err error, data []byte) error {
 }
 
 // noBreakSpace matches one where YAML needs a plain space.
-var noBreakSpace = regexp.MustCompile(`(?m)(^ *-?|:)\x{a0}`)
+var noBreakSpace = lazyregexp.New(`(?m)(^ *-?|:)\x{a0}`)
 
 func lineAt(data []byte, offset int) int {
 	return bytes.Count(data[:min(offset, len(data))], []byte("\n")) + 1

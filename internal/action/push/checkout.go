@@ -6,12 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"fleet/internal/action"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/system/git"
 )
 
@@ -24,7 +24,7 @@ const (
 	maxPackedRefsSize = 1 << 29
 )
 
-var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var objectID = lazyregexp.New(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // checkout holds the open files of the agent's repository. They are that repository's own, but their content may be
 // anything, and may change at any time.
@@ -87,7 +87,7 @@ func (c *checkout) readHead(gitDir string) (string, error) {
 			return "", err
 		}
 	}
-	if !objectID.MatchString(value) {
+	if !objectID().MatchString(value) {
 		return "", action.Refusef("HEAD names no commit. Switch to a branch and commit your work")
 	}
 	return value, nil

@@ -82,7 +82,7 @@ func (m *mirror) listBranches(ctx context.Context) error {
 	}
 	m.branches = map[string]string{}
 	for line := range strings.SplitSeq(listing, "\n") {
-		if id, branch, ok := strings.Cut(line, "\trefs/heads/"); ok && objectID.MatchString(id) {
+		if id, branch, ok := strings.Cut(line, "\trefs/heads/"); ok && objectID().MatchString(id) {
 			m.branches[branch] = id
 		}
 	}

@@ -2,7 +2,6 @@ package push
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,15 +10,16 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"fleet/internal/action"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // maxBranchLength keeps a branch's name within what a file system takes for a file's name.
 const maxBranchLength = 200
 
 var (
-	branchPart = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9._+-]*[A-Za-z0-9_+-])?$`)
+	branchPart = lazyregexp.New(`^[A-Za-z0-9_]([A-Za-z0-9._+-]*[A-Za-z0-9_+-])?$`)
 	// ambiguousBranch matches the names that git would take for a commit or for another kind of ref.
-	ambiguousBranch = regexp.MustCompile(`^((refs|heads|tags|remotes|origin)/|([A-Z_]+_)?HEAD$|[0-9a-fA-F]{40,}$)`)
+	ambiguousBranch = lazyregexp.New(`^((refs|heads|tags|remotes|origin)/|([A-Z_]+_)?HEAD$|[0-9a-fA-F]{40,}$)`)
 )
 
 // checkBranch refuses a branch that the action may not write.
@@ -47,11 +47,11 @@ func (p *Pusher) checkBranch(branch string) error {
 }
 
 func isPlainBranch(branch string) bool {
-	if len(branch) > maxBranchLength || strings.Contains(branch, "..") || ambiguousBranch.MatchString(branch) {
+	if len(branch) > maxBranchLength || strings.Contains(branch, "..") || ambiguousBranch().MatchString(branch) {
 		return false
 	}
 	for part := range strings.SplitSeq(branch, "/") {
-		if !branchPart.MatchString(part) || strings.HasSuffix(part, ".lock") {
+		if !branchPart().MatchString(part) || strings.HasSuffix(part, ".lock") {
 			return false
 		}
 	}

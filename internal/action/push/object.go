@@ -60,7 +60,7 @@ func (o object) links(idLength int) []string {
 	case "commit":
 		for line := range bytes.SplitSeq(o.content, []byte("\n")) {
 			key, id, _ := strings.Cut(string(line), " ")
-			if (key != "tree" && key != "parent") || !objectID.MatchString(id) {
+			if (key != "tree" && key != "parent") || !objectID().MatchString(id) {
 				break
 			}
 			ids = append(ids, id)

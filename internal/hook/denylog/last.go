@@ -18,7 +18,7 @@ func LastRefusal(dir state.Dir, role string) *time.Time {
 	// The current log sorts after the rotated ones, which sort by age.
 	for _, entry := range slices.Backward(entries) {
 		info, err := entry.Info()
-		if err != nil || !logName.MatchString(entry.Name()) {
+		if err != nil || !logName().MatchString(entry.Name()) {
 			continue
 		}
 		log := &file{path: filepath.Join(folder, entry.Name()), info: info}

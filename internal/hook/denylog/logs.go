@@ -10,13 +10,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"fleet/internal/diag"
 	"fleet/internal/hook"
 	"fleet/internal/manifest"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/state"
 )
 
@@ -122,7 +122,7 @@ func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
 	for _, entry := range l.list(dir) {
 		switch path := filepath.Join(dir, entry.Name()); {
 		case path == currentPath && (pinErr == nil || errors.Is(pinErr, fs.ErrNotExist)):
-		case logName.MatchString(entry.Name()):
+		case logName().MatchString(entry.Name()):
 			if info, err := entry.Info(); err != nil {
 				l.fail(path, err)
 			} else if pinErr != nil || !os.SameFile(info, current) {
@@ -140,7 +140,7 @@ func (l *Logs) addFolder(dir string, folder fs.DirEntry, owner string) {
 }
 
 // logName also fits the names that logrotate gives, such as denials.jsonl.1.
-var logName = regexp.MustCompile(`\.jsonl([.-][0-9]+)?$`)
+var logName = lazyregexp.New(`\.jsonl([.-][0-9]+)?$`)
 
 // logsOfStateDir finds the logs in a whole copy of a state directory, whose other
 // .jsonl files are no logs.

@@ -1,15 +1,15 @@
 package denylog
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
 	"fleet/internal/diag"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // longDuration matches a duration that starts with days or weeks, which package time does not read.
-var longDuration = regexp.MustCompile(`^(\d{1,4})([dw])(\d.*)?$`)
+var longDuration = lazyregexp.New(`^(\d{1,4})([dw])(\d.*)?$`)
 
 var hoursPerUnit = map[string]int{"d": 24, "w": 7 * 24}
 
@@ -26,7 +26,7 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	duration := text
-	if m := longDuration.FindStringSubmatch(text); m != nil {
+	if m := longDuration().FindStringSubmatch(text); m != nil {
 		n, _ := strconv.Atoi(m[1]) // At most four digits.
 		duration = strconv.Itoa(n*hoursPerUnit[m[2]]) + "h" + m[3]
 	}

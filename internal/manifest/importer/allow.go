@@ -218,7 +218,7 @@ func (d *document) linesAfter(n *yaml.Node, margin string, entries []string) []s
 // linesAt adds entries after the first count lines.
 func (d *document) linesAt(count int, entries []string) []splice {
 	text := strings.Join(entries, d.newline()) + d.newline()
-	if !lineEnd.MatchString(d.lines[count-1]) {
+	if !lineEnd().MatchString(d.lines[count-1]) {
 		text = d.newline() + text
 	}
 	return []splice{{at: d.lines.size(count), text: text}}
@@ -294,7 +294,7 @@ func (l lines) size(count int) (size int) {
 
 // newline returns the line end that the document uses.
 func (d *document) newline() string {
-	if end := lineEnd.FindString(d.lines[0]); strings.HasPrefix(end, "\r") {
+	if end := lineEnd().FindString(d.lines[0]); strings.HasPrefix(end, "\r") {
 		return end
 	}
 	return "\n"

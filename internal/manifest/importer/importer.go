@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/go-multierror"
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/system/realpath"
 )
 
@@ -107,7 +107,7 @@ func (n names) claim(name string) string {
 	return free
 }
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+var notInName = lazyregexp.New(`[^A-Za-z0-9._-]+`)
 
 func nameFor(dir string) string {
 	name := filepath.Base(dir)
@@ -115,7 +115,7 @@ func nameFor(dir string) string {
 		return name
 	}
 	const longest = 64
-	name = strings.Trim(notInName.ReplaceAllString(name, "-"), "._-")
+	name = strings.Trim(notInName().ReplaceAllString(name, "-"), "._-")
 	if name == "" {
 		return "role"
 	}

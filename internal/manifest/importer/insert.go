@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -10,6 +9,7 @@ import (
 
 	"fleet/internal/diag"
 	"fleet/internal/manifest"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // addTo sets the result's text. It inserts lines, where writing the YAML out again
@@ -74,15 +74,15 @@ func (d *document) section(name string) (key, value *yaml.Node, end int) {
 		}
 	}
 	// Comments at the margin introduce what follows.
-	for key != nil && end > key.Line && betweenSections.MatchString(d.lines[end-1]) {
+	for key != nil && end > key.Line && betweenSections().MatchString(d.lines[end-1]) {
 		end--
 	}
 	return key, value, end
 }
 
 var (
-	betweenSections = regexp.MustCompile(`^(#|---|\.\.\.|\s*$)`)
-	emptyValue      = regexp.MustCompile(`^([^:]*:)[ \t]*(\[ *\]|\{ *\}|null|~)`)
+	betweenSections = lazyregexp.New(`^(#|---|\.\.\.|\s*$)`)
+	emptyValue      = lazyregexp.New(`^([^:]*:)[ \t]*(\[ *\]|\{ *\}|null|~)`)
 )
 
 // add returns the document with entries at the end of a section.
@@ -109,7 +109,7 @@ func (d *document) add(name string, entries []string) (*document, error) {
 		}
 		entries = slices.Concat([]string{margin + name + ":"}, indent(margin+"  ", entries), []string{""})
 	case len(value.Content) == 0:
-		d.lines[key.Line-1] = emptyValue.ReplaceAllString(d.lines[key.Line-1], "$1")
+		d.lines[key.Line-1] = emptyValue().ReplaceAllString(d.lines[key.Line-1], "$1")
 		entries = indent(margin+"  ", entries)
 	default:
 		entries = indent(d.indentAfter(key.Line), entries)

@@ -1,18 +1,19 @@
 package importer
 
 import (
-	"regexp"
 	"strings"
+
+	"fleet/internal/rule/lazyregexp"
 )
 
 // lines is a text in the lines that YAML counts, each with its line end.
 type lines []string
 
-var lineEnd = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+var lineEnd = lazyregexp.New("\r\n|[\r\n\u0085\u2028\u2029]")
 
 func linesOf(text string) (all lines) {
 	start := 0
-	for _, end := range lineEnd.FindAllStringIndex(text, -1) {
+	for _, end := range lineEnd().FindAllStringIndex(text, -1) {
 		all = append(all, text[start:end[1]])
 		start = end[1]
 	}
@@ -36,14 +37,14 @@ func (l lines) documentEnd() int {
 func (l lines) inserted(at int, entries []string) string {
 	before := strings.Join(l[:at], "")
 	after := strings.Join(l[at:], "")
-	newline := lineEnd.FindString(before + after)
+	newline := lineEnd().FindString(before + after)
 	if !strings.HasPrefix(newline, "\r") {
 		newline = "\n"
 	}
 	if rest, marked := strings.CutPrefix(after, "\uFEFF"); marked {
 		before = "\uFEFF"
 		after = rest
-	} else if at > 0 && !lineEnd.MatchString(l[at-1]) {
+	} else if at > 0 && !lineEnd().MatchString(l[at-1]) {
 		before += newline
 	}
 	return before + strings.Join(entries, newline) + newline + after

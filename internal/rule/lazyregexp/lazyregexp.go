@@ -1,5 +1,5 @@
-// Package lazyregexp compiles a regular expression when it is first used. The hook imports the model of rules and
-// starts for every call, so it must not pay for expressions that it never needs.
+// Package lazyregexp compiles a regular expression when it is first used. The hook starts for every call, and a run
+// starts fleet several times, so neither must pay for expressions that it never needs.
 package lazyregexp
 
 import (

@@ -7,12 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"fleet/internal/parallel"
+	"fleet/internal/rule/lazyregexp"
 )
 
 // Root returns the top of the working tree that holds dir, or "" if there is
@@ -84,7 +84,7 @@ func StatusOfFiles(ctx context.Context, paths []string) map[string]Answer {
 	return answers
 }
 
-var pathspecSpecial = regexp.MustCompile(`[*?[\\]`)
+var pathspecSpecial = lazyregexp.New(`[*?[\\]`)
 
 // pathspecs returns patterns that match at least the given files.
 func pathspecs(files []string) []string {
@@ -94,7 +94,7 @@ func pathspecs(files []string) []string {
 	for i, file := range files {
 		specs[i] = ":(literal)" + file
 		if len(files) > few {
-			specs[i] = "*" + pathspecSpecial.ReplaceAllString(filepath.Base(file), `\$0`)
+			specs[i] = "*" + pathspecSpecial().ReplaceAllString(filepath.Base(file), `\$0`)
 		}
 	}
 	slices.Sort(specs)

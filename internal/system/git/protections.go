@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/system/realpath"
 )
 
@@ -29,7 +29,7 @@ type Protections struct {
 const hooksPathKey = "core.hookspath"
 
 // protectionKeys matches the settings whose value is the path of a protection.
-var protectionKeys = regexp.MustCompile(`^(core\.(hookspath|excludesfile|attributesfile)|init\.templatedir)$`)
+var protectionKeys = lazyregexp.New(`^(core\.(hookspath|excludesfile|attributesfile)|init\.templatedir)$`)
 
 // Protections returns those that apply in dir. There are none on a host without git.
 func (u User) Protections(ctx context.Context, dir string) (Protections, error) {
@@ -77,7 +77,7 @@ func (u User) activeHooks(ctx context.Context, root string, settings []pathSetti
 }
 
 // NamesProtection reports whether the value of the setting is the path of one of the [Protections].
-func (s Setting) NamesProtection() bool { return protectionKeys.MatchString(s.Key) }
+func (s Setting) NamesProtection() bool { return protectionKeys().MatchString(s.Key) }
 
 // pathSetting is a setting whose value is a path, with ~ expanded.
 type pathSetting struct {
@@ -96,7 +96,7 @@ func (s pathSetting) isUsers() bool {
 // pathSettings returns the setting that is in force for each of protectionKeys.
 func (u User) pathSettings(ctx context.Context, dir string) ([]pathSetting, error) {
 	listing, err := u.output(ctx, dir, "git", "config", "--includes", "--show-scope", "--show-origin", "-z",
-		"--type=path", "--get-regexp", protectionKeys.String())
+		"--type=path", "--get-regexp", protectionKeys().String())
 	var exit *exec.ExitError
 	noneIsSet := errors.As(err, &exit) && exit.ExitCode() == 1
 	if noneIsSet || errors.Is(err, exec.ErrNotFound) {

@@ -1,13 +1,13 @@
 package probe
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"fleet/internal/jsonedit"
 	"fleet/internal/rule"
+	"fleet/internal/rule/lazyregexp"
 	"fleet/internal/verify/probe/scripted"
 )
 
@@ -118,10 +118,10 @@ type Outcome struct {
 
 var (
 	// refusal matches the ways in which builds word a refusal.
-	refusal = regexp.MustCompile(`(?s)Permission to .* has been denied|denied by (your )?permission|` +
+	refusal = lazyregexp.New(`(?s)Permission to .* has been denied|denied by (your )?permission|` +
 		`your permission settings|No such tool available|blocked by permission|denied access to`)
 	// failureAfterAllow matches the failures of a call that was allowed.
-	failureAfterAllow = regexp.MustCompile(`File does not exist|proxy refused the connection|EISDIR|` +
+	failureAfterAllow = lazyregexp.New(`File does not exist|proxy refused the connection|EISDIR|` +
 		`\b` + strconv.Itoa(scripted.TunnelRefused) + `\b`)
 )
 
@@ -129,9 +129,9 @@ var (
 // failed for another reason, such as an agent that does not exist.
 func (o Outcome) Allowed() rule.Answer {
 	switch {
-	case o.Failed && (o.Prompted || o.DeniedBy != "" || refusal.MatchString(o.Result)):
+	case o.Failed && (o.Prompted || o.DeniedBy != "" || refusal().MatchString(o.Result)):
 		return rule.No
-	case !o.Failed, failureAfterAllow.MatchString(o.Result):
+	case !o.Failed, failureAfterAllow().MatchString(o.Result):
 		return rule.Yes
 	}
 	return rule.Unknown
