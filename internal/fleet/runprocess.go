@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"fleet/internal/claude"
 	"fleet/internal/diag"
 	"fleet/internal/state/runs"
 	"fleet/internal/system/supervise"
@@ -91,6 +92,9 @@ func (r *Run) startChild(ctx context.Context) (child *supervise.Child, disconnec
 // releaseManifest gives back the memory of the other roles, which a run could otherwise hold for hours.
 func (r *Run) releaseManifest() {
 	*r.fleet = Fleet{Options: r.fleet.Options, config: r.fleet.config}
+	// The user's state file has an entry for each role too, and the reader remembers that file.
+	r.userState.Projects = nil
+	r.reader = claude.NewReader(r.fleet.Options.ManagedDir)
 	go debug.FreeOSMemory()
 }
 
