@@ -50,7 +50,9 @@ func (s Sync) planRunPolicy(role *policy.Role, r *Role) {
 		wanted = change.RunWithoutGains(r.last.Run, wanted)
 	}
 	r.After.Run = wanted
-	r.addRunChanges()
+	if len(changes) > 0 || s.NoWiden {
+		r.addRunChanges()
+	}
 }
 
 // addRunChanges describes the step from the run policy of the last sync to that of r.After.

@@ -100,7 +100,7 @@ func (s Sync) holdsBackOnlyWithdrawals(role *policy.Role, r *Role) bool {
 
 // refuseSharedFiles catches two roles that symlinks lead to one file.
 func (p *Plan) refuseSharedFiles() {
-	first := map[safefile.ID]*Role{}
+	first := make(map[safefile.ID]*Role, len(p.Roles))
 	for _, r := range p.Roles {
 		if r.Action == Error {
 			continue

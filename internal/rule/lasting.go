@@ -3,6 +3,7 @@ package rule
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // remoteAgents is the tool that starts agents on other machines, and remoteSubagent is the other way to start one.
@@ -11,7 +12,7 @@ const remoteAgents = "RemoteTrigger"
 var remoteSubagent = Parse("Agent(isolation:remote)")
 
 // LastingDenies returns a deny for each tool that outlives a run or reaches outside it,
-// except for those that one of allows names. Most of them would run with no rule.
+// except for those that one of allows names. Most of them would run with no rule. The list must not be changed.
 func LastingDenies(allows []Rule) []Rule {
 	var allowed []string
 	for _, allow := range allows {
@@ -19,6 +20,15 @@ func LastingDenies(allows []Rule) []Rule {
 			allowed = append(allowed, toolNamed(allow.Tool()).Name)
 		}
 	}
+	if allowed == nil {
+		return allLastingDenies()
+	}
+	return lastingDeniesBut(allowed)
+}
+
+var allLastingDenies = sync.OnceValue(func() []Rule { return slices.Clip(lastingDeniesBut(nil)) })
+
+func lastingDeniesBut(allowed []string) []Rule {
 	denies := make([]Rule, 0, len(lastingTools)+1)
 	for _, tool := range lastingTools {
 		if !slices.Contains(allowed, tool.name) {
