@@ -39,9 +39,11 @@ func (a *app) config() fleet.Config {
 }
 
 // open is fleet.Open, with the manifest's warnings printed.
-func (a *app) open(globs []string) (*fleet.Fleet, error) {
+func (a *app) open(globs []string) (*fleet.Fleet, error) { return a.openWith(a.config(), globs) }
+
+func (a *app) openWith(config fleet.Config, globs []string) (*fleet.Fleet, error) {
 	paceCollector()
-	f, err := fleet.Open(a.config(), globs)
+	f, err := fleet.Open(config, globs)
 	if err != nil {
 		return nil, err
 	}

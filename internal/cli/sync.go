@@ -44,7 +44,7 @@ A role that fails does not hold up the others. ROLE may be a glob.`,
 }
 
 func runSync(ctx context.Context, a *app, globs []string, flags syncFlags) error {
-	f, err := a.open(globs)
+	f, err := a.openWith(a.config().ReadingAhead(), globs)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,9 @@ type Config struct {
 	// Committed is called once the operation has begun work that it must be left to end
 	// by itself, such as writing files. It may be nil.
 	Committed func()
+
+	// early is nil unless the config comes from [Config.ReadingAhead].
+	early func() earlyRecord
 }
 
 func (c Config) source() (manifest.Source, error) {

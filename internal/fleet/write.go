@@ -57,7 +57,7 @@ func openWriter(ctx context.Context, c Config, dir state.Dir, o WriteOptions) (*
 	}
 	w.store = store
 	c.commit()
-	if w.record, err = store.Recover(); err != nil {
+	if w.record, err = store.RecoverFrom(c.earlyRecordOf(dir)); err != nil {
 		w.close()
 		return nil, err
 	}

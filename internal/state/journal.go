@@ -14,7 +14,15 @@ const Keep = 20
 
 // Recover returns the record, once it has tidied up after a killed process and
 // set aside whatever is damaged.
-func (s *Store) Recover() (*Record, error) {
+func (s *Store) Recover() (*Record, error) { return s.RecoverFrom(nil) }
+
+// RecoverFrom is [Store.Recover] for a caller that has read the record before it held the mutex, and has not changed
+// it. If early is nil or outdated, the record is read again.
+func (s *Store) RecoverFrom(early *Record) (*Record, error) {
+	if early != nil && s.StillHolds(early.Stamp()) {
+		early.Warnings = s.Warnings
+		return early, nil
+	}
 	r, err := s.ReadRecord()
 	if err != nil {
 		return nil, err

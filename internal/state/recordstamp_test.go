@@ -36,3 +36,25 @@ func TestAStampHoldsOnlyWhileTheRecordWouldReadTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordThatWasReadBeforeTheMutexCountsOnlyIfNoSyncCameBetween(t *testing.T) {
+	const line = `{"role":"%s","dir":"/a","policy":{}}` + "\n"
+	dir := Dir(t.TempDir())
+	early := readBack(t, dir, fmt.Appendf(nil, line, "old"))
+	store, err := dir.Acquire(t.Context(), Wait{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	if record, err := store.RecoverFrom(early); err != nil || record != early {
+		t.Errorf("an unchanged record was read again: %v", err)
+	}
+	readBack(t, dir, fmt.Appendf(nil, line, "new"))
+	record, err := store.RecoverFrom(early)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if role := record.Targets()[0].Role; role != "new" {
+		t.Errorf("the record names the role %s", role)
+	}
+}

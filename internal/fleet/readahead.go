@@ -1,0 +1,47 @@
+package fleet
+
+import (
+	"sync"
+
+	"fleet/internal/manifest"
+	"fleet/internal/state"
+)
+
+// earlyRecord is a record that was read before the mutex was held. It is nil if it could not be read.
+type earlyRecord struct {
+	dir    state.Dir
+	record *state.Record
+}
+
+// ReadingAhead returns c for an operation that will write. Parsing the manifest keeps only one core busy, so
+// another decodes the record meanwhile. That is wasted if the manifest moves the state, or another fleet changes it.
+func (c Config) ReadingAhead() Config {
+	read := sync.OnceValue(c.readUsualRecord)
+	go read()
+	c.early = read
+	return c
+}
+
+// readUsualRecord reads the record from where it is unless the manifest says otherwise.
+// It leaves every error to the reading that counts.
+func (c Config) readUsualRecord() earlyRecord {
+	src, err := c.source()
+	if err != nil {
+		return earlyRecord{}
+	}
+	options, err := src.ResolveOptions(manifest.Options{}, c.Flags)
+	if err != nil {
+		return earlyRecord{}
+	}
+	dir := state.Dir(options.StateDir)
+	record, _ := dir.ReadRecord()
+	return earlyRecord{dir: dir, record: record}
+}
+
+// earlyRecordOf returns what was read ahead from dir, or nil.
+func (c Config) earlyRecordOf(dir state.Dir) *state.Record {
+	if c.early == nil || c.early().dir != dir {
+		return nil
+	}
+	return c.early().record
+}
