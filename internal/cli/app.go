@@ -55,7 +55,11 @@ func (a *app) openWith(config fleet.Config, globs []string) (*fleet.Fleet, error
 // openOne is open for a command that acts on exactly one role. It only warns of a mistake in an
 // included file or of a refused setting, since the role goes on as it was last synced.
 func (a *app) openOne(glob string) (*fleet.Fleet, *policy.Role, error) {
-	f, err := fleet.OpenDespiteSettings(a.config(), []string{glob})
+	return a.openOneWith(a.config(), glob)
+}
+
+func (a *app) openOneWith(config fleet.Config, glob string) (*fleet.Fleet, *policy.Role, error) {
+	f, err := fleet.OpenDespiteSettings(config, []string{glob})
 	if err != nil {
 		return nil, nil, err
 	}

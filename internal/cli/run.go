@@ -84,7 +84,7 @@ func addVarFlag(cmd *cobra.Command, assignments *[]string) {
 }
 
 func runRole(ctx context.Context, a *app, glob string, options fleet.RunOptions) error {
-	f, role, err := a.openOne(glob)
+	f, role, err := a.openOneWith(a.config().ReadingAhead(), glob)
 	if err != nil {
 		return err
 	}

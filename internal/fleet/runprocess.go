@@ -91,6 +91,7 @@ func (r *Run) startChild(ctx context.Context) (child *supervise.Child, disconnec
 
 // releaseManifest gives back the memory of the other roles, which a run could otherwise hold for hours.
 func (r *Run) releaseManifest() {
+	r.fleet.config.early = nil
 	*r.fleet = Fleet{Options: r.fleet.Options, config: r.fleet.config}
 	// The user's state file has an entry for each role too, and the reader remembers that file.
 	r.userState.Projects = nil

@@ -23,7 +23,7 @@ func (r *Run) requireSynced(ctx context.Context) error {
 		return diag.At(r.Role.Pos, "%s is retired, so it was not started", name).
 			Hintf("take out retired: true, and run fleet sync")
 	}
-	record, err := r.fleet.State().ReadRecord()
+	record, err := r.fleet.currentRecord()
 	if err != nil {
 		return err
 	}
