@@ -49,10 +49,10 @@ func lookUp(word string) (program, bool) {
 	if dir != "" && !strings.HasSuffix(dir, "bin/") && !strings.HasSuffix(name, "w") {
 		return program{}, false
 	}
-	if p, known := programs[name]; known {
+	if p, known := programs()[name]; known {
 		return p, true
 	}
-	p, known := programs[strings.TrimRight(name, "0123456789.-")]
+	p, known := programs()[strings.TrimRight(name, "0123456789.-")]
 	return p, known
 }
 

@@ -1,6 +1,9 @@
 package suggest
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // program is what fleet knows of a program's command line. A form that is not listed
 // earns no wildcard, so a gap in this table costs a narrower rule and never a wider one.
@@ -34,8 +37,11 @@ const (
 		"compose ps, compose logs, compose ls"
 )
 
-// programs is keyed by the program's names, with spaces between them.
-var programs = byName(map[string]program{
+// programs holds each program under its own name.
+var programs = sync.OnceValue(func() map[string]program { return byName(programGroups) })
+
+// programGroups is keyed by the program's names, with spaces between them.
+var programGroups = map[string]program{
 	"git": {
 		open: "add, blame, cat-file, check-ignore, checkout -b, cherry, cherry-pick, commit, config --get, " +
 			"config --list, count-objects, describe, diff, diff-tree, fetch, for-each-ref, log, ls-files, " +
@@ -156,7 +162,7 @@ var programs = byName(map[string]program{
 	// What follows these is a file, a host or a database.
 	"awk chown cp curl dd find gawk install ln mongo mongosh mv mysql nc open psql redis-cli rm rmdir " +
 		"rsync scp sed sqlite tar tee unzip wget xargs zip": {},
-})
+}
 
 func byName(table map[string]program) map[string]program {
 	each := map[string]program{}
