@@ -22,6 +22,10 @@ const (
 	exitEnded   = 4
 )
 
+// startupTime is about how long Claude Code takes to start and to connect to the actions. A collection before that
+// would compete with it, and would miss the garbage that connecting leaves.
+const startupTime = time.Second
+
 // RunOutcome is how a run ended.
 type RunOutcome struct {
 	// ExitCode is the code for fleet run to exit with, as a shell would give it.
@@ -96,7 +100,7 @@ func (r *Run) releaseManifest() {
 	// The user's state file has an entry for each role too, and the reader remembers that file.
 	r.userState.Projects = nil
 	r.reader = claude.NewReader(r.fleet.Options.ManagedDir)
-	go debug.FreeOSMemory()
+	time.AfterFunc(startupTime, debug.FreeOSMemory)
 }
 
 func (r *Run) startError(err error) error {
