@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
@@ -53,13 +54,25 @@ func encodeLines[T any](header Header, lines []T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	enc := newEncoder(zip)
-	err = enc.Encode(header)
+	// Encoding takes as long as compressing, so each gets a core.
+	text, pipe := io.Pipe()
+	go func() { _ = pipe.CloseWithError(writeLines(pipe, header, lines)) }() // It never fails.
+	_, err = io.CopyBuffer(zip, text, make([]byte, pieceSize))
+	err = errors.Join(err, zip.Close())
+	return buf.Bytes(), err
+}
+
+// pieceSize is how much text is compressed while the next is encoded.
+const pieceSize = 256 << 10
+
+func writeLines[T any](w io.Writer, header Header, lines []T) error {
+	buffered := bufio.NewWriterSize(w, pieceSize)
+	enc := newEncoder(buffered)
+	err := enc.Encode(header)
 	for _, line := range lines {
 		err = errors.Join(err, enc.Encode(line))
 	}
-	err = errors.Join(err, zip.Close())
-	return buf.Bytes(), err
+	return errors.Join(err, buffered.Flush())
 }
 
 // decode reads the header of the entry called name, and hands the rest to more.
