@@ -51,6 +51,7 @@ type checker struct {
 	present     parallel.Memo[string, bool]
 	sharedFiles parallel.Memo[*claude.Layer, *settingsFile]
 	worktrees   parallel.Memo[string, []string]
+	projectCode parallel.Memo[rule.Rule, bool]
 }
 
 func newChecker(m *manifest.Manifest, options manifest.Options) *checker {
@@ -119,7 +120,7 @@ type roleResult struct {
 
 func (c *checker) forRole(role *policy.Role) *roleChecker {
 	rc := &roleChecker{checker: c, role: role, dir: c.reader.RealPath(role.Dir)}
-	rc.repository = git.Root(rc.dir)
+	rc.repository = c.reader.Repository(rc.dir)
 	if c.manifestOnly {
 		rc.user = assumedUser(role)
 	} else {

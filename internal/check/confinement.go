@@ -127,6 +127,6 @@ func (rc *roleChecker) findUnconfined(allows []rule.Rule) (edit, run int, found 
 	if edit < 0 {
 		return 0, 0, false
 	}
-	run = firstAllow(rule.Rule.RunsProjectCode)
+	run = firstAllow(func(r rule.Rule) bool { return rc.projectCode.Get(r, rule.Rule.RunsProjectCode) })
 	return edit, run, run >= 0
 }

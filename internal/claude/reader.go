@@ -119,6 +119,9 @@ func (r *Reader) Project(dir string) string {
 	return dir
 }
 
+// Repository is [git.Root], with the folders on the way remembered.
+func (r *Reader) Repository(dir string) string { return r.roots.Of(dir) }
+
 // RealPath is [realpath.Of], with the folders on the way remembered.
 func (r *Reader) RealPath(path string) string { return r.realPaths.Of(path) }
 

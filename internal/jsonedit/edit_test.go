@@ -78,6 +78,8 @@ func TestErrorsGiveThePlaceAndNoSecret(t *testing.T) {
 func TestAStringIsReadAsJSONMeansIt(t *testing.T) {
 	for literal, want := range map[string]string{
 		`"\"\\\b\f\n\r\t\u00e9'"`: "\"\\\b\f\n\r\t\u00e9'",
+		`"\"a\\\\"`:               `"a\\`,
+		"\"\\\\\xff\"":            "\\\uFFFD",
 		`"a\/b"`:                  "a/b",
 		`"\ud83d\ude00"`:          "\U0001F600",
 		`"\ud83d"`:                "\uFFFD",

@@ -3,7 +3,7 @@ package jsonedit
 import (
 	"bytes"
 	"iter"
-	"strconv"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 
@@ -159,9 +159,25 @@ func unquoted(v *hujson.Value) []byte {
 	if bytes.IndexByte(literal, '\\') < 0 {
 		return literal[1 : len(literal)-1]
 	}
-	// Go reads the escapes that it shares with JSON alike, and much faster. It refuses the others.
-	if text, err := strconv.Unquote(string(literal)); err == nil {
-		return []byte(text)
+	if text, ok := withoutPlainEscapes(literal[1 : len(literal)-1]); ok {
+		return text
 	}
 	return []byte(literal.String())
+}
+
+// withoutPlainEscapes decodes valid text that escapes only quotes and backslashes, as the command of a hook does.
+func withoutPlainEscapes(escaped []byte) (text []byte, ok bool) {
+	text = make([]byte, 0, len(escaped))
+	for {
+		before, after, found := bytes.Cut(escaped, []byte(`\`))
+		text = append(text, before...)
+		if !found {
+			return text, utf8.Valid(text)
+		}
+		if after[0] != '"' && after[0] != '\\' {
+			return nil, false
+		}
+		text = append(text, after[0])
+		escaped = after[1:]
+	}
 }

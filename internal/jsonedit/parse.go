@@ -3,7 +3,6 @@ package jsonedit
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -74,7 +74,7 @@ func (d *Doc) Changed() bool { return d.edited || len(d.Repairs) > 0 }
 func (d *Doc) Bytes() ([]byte, error) {
 	// Pack grows its buffer by doubling, and a plan keeps thousands of these.
 	data := bytes.Clone(d.root.Pack())
-	if !json.Valid(data) {
+	if !gjson.ValidBytes(data) {
 		return nil, diag.At(diag.Pos{File: d.name}, "editing gave invalid JSON, which is a fault in fleet")
 	}
 	return data, nil

@@ -82,7 +82,11 @@ type termList struct {
 func indexTerms(rules []Rule, list List, at Place) termIndex {
 	x := termIndex{}
 	for i, r := range rules {
-		for _, t := range r.terms(list, at) {
+		terms, isKnown := lastingTerms()[r]
+		if !isKnown || list != Deny {
+			terms = r.terms(list, at)
+		}
+		for _, t := range terms {
 			if x[t.field] == nil {
 				x[t.field] = &termList{}
 				if t.field == toolField {
@@ -104,6 +108,15 @@ func indexTerms(rules []Rule, list List, at Place) termIndex {
 	}
 	return x
 }
+
+// lastingTerms holds the terms of the denies that nearly every role has. None of them depends on the place.
+var lastingTerms = sync.OnceValue(func() map[Rule][]term {
+	terms := map[Rule][]term{}
+	for _, r := range LastingDenies(nil) {
+		terms[r] = r.terms(Deny, Place{})
+	}
+	return terms
+})
 
 // match is whether some rule matches, and which.
 type match struct {
