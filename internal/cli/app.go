@@ -42,7 +42,6 @@ func (a *app) config() fleet.Config {
 func (a *app) open(globs []string) (*fleet.Fleet, error) { return a.openWith(a.config(), globs) }
 
 func (a *app) openWith(config fleet.Config, globs []string) (*fleet.Fleet, error) {
-	paceCollector()
 	f, err := fleet.Open(config, globs)
 	if err != nil {
 		return nil, err
