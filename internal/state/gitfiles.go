@@ -2,7 +2,10 @@ package state
 
 import (
 	"errors"
+	"io"
+	"os"
 	"path/filepath"
+	"syscall"
 
 	"fleet/internal/confine"
 	"fleet/internal/system/safefile"
@@ -40,7 +43,7 @@ func (d Dir) WriteGitFilesOfRun(role string, site confine.Site, files confine.Gi
 
 // writeIfChanged writes the file unless it already has the text, the mode and the owner.
 func writeIfChanged(path, text string, want safefile.Fresh) error {
-	if safefile.IsUpToDate(path, text, want) {
+	if isUpToDate(path, text, want) {
 		return nil
 	}
 	folder := filepath.Dir(path)
@@ -48,4 +51,24 @@ func writeIfChanged(path, text string, want safefile.Fresh) error {
 		return err
 	}
 	return safefile.Place{Dir: folder, Name: filepath.Base(path)}.WriteAs([]byte(text), want)
+}
+
+func isUpToDate(path, text string, want safefile.Fresh) bool {
+	// O_NONBLOCK keeps a FIFO from holding the open.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	owner := os.Geteuid()
+	if want.Owner != nil {
+		owner = want.Owner.UID
+	}
+	info, err := file.Stat()
+	if err != nil || info.Mode() != want.Mode || unixuser.OwnerOf(info).UID != owner {
+		return false
+	}
+	data := make([]byte, len(text))
+	_, err = io.ReadFull(file, data)
+	return err == nil && info.Size() == int64(len(text)) && string(data) == text
 }

@@ -1,7 +1,7 @@
 // Package safefile reads and replaces one file durably, inside one folder.
 //
 // The folder may belong to another user, who can swap its entries for symlinks
-// at any moment. So every operation starts from an open folder, and owners and
+// at any moment. So every operation goes through an os.Root, and owners and
 // modes are set on open files, never on paths.
 package safefile
 

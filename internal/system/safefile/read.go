@@ -52,11 +52,8 @@ func idOf(folder fs.FileInfo, name string) ID {
 // folder is no error.
 func (p Place) Read(limit int) (Found, error) { return p.ReadInto(nil, limit) }
 
-// ReadInto is [Place.Read], and may put the content into buffer.
+// ReadInto is [Place.Read], and puts the content into buffer if it fits there.
 func (p Place) ReadInto(buffer []byte, limit int) (Found, error) {
-	if found, ok := p.readDirect(buffer, limit); ok {
-		return found, nil
-	}
 	found := Found{ID: ID{name: p.Path()}}
 	top, err := OpenDir(p.Dir)
 	if err != nil {
@@ -76,7 +73,7 @@ func (p Place) ReadInto(buffer []byte, limit int) (Found, error) {
 	}
 	defer folder.dir.Close()
 	found.ID = idOf(folder.info, folder.name)
-	found.Content, found.Mode, err = folder.read(limit)
+	found.Content, found.Mode, err = folder.readInto(buffer, limit)
 	return found, err
 }
 
@@ -107,6 +104,10 @@ func (folder openFolder) open() (*os.File, fs.FileInfo, error) {
 }
 
 func (folder openFolder) read(limit int) (Content, fs.FileMode, error) {
+	return folder.readInto(nil, limit)
+}
+
+func (folder openFolder) readInto(buffer []byte, limit int) (Content, fs.FileMode, error) {
 	f, info, err := folder.open()
 	if err != nil {
 		return Content{}, 0, ignoreMissing(err)
@@ -116,8 +117,12 @@ func (folder openFolder) read(limit int) (Content, fs.FileMode, error) {
 		const problem = "%w: it is over the limit of %d MiB"
 		return Content{}, 0, diag.At(diag.Pos{File: folder.path}, problem, ErrUnfit, limit>>20)
 	}
-	// The buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
-	data := make([]byte, info.Size()+1)
+	// A new buffer is exact, since a plan keeps thousands. The spare byte shows a file that grew.
+	size := int(info.Size()) + 1
+	if cap(buffer) < size {
+		buffer = make([]byte, size)
+	}
+	data := buffer[:size]
 	n, err := io.ReadAtLeast(f, data, max(len(data)-1, 1))
 	switch {
 	case n == len(data):
