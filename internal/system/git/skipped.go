@@ -2,13 +2,14 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // skippedFile lists, in a git folder, the files of its index that fleet has told git to skip.
@@ -72,18 +73,16 @@ func (r Repository) readSkipped() []string {
 
 // saveSkipped replaces the list by a rename, which follows no link that a command has put in its place.
 func (r Repository) saveSkipped(names []string) error {
-	staged, err := os.CreateTemp(r.GitDir, "tmp_fleet_")
+	path := filepath.Join(r.GitDir, skippedFile)
+	staged, err := renameio.NewPendingFile(path, renameio.WithTempDir(r.GitDir), renameio.WithStaticPermissions(0o644))
 	if err != nil {
 		return err
 	}
-	_, err = staged.WriteString(strings.Join(names, "\x00"))
-	if err = errors.Join(err, staged.Chmod(0o644), staged.Close()); err == nil {
-		err = os.Rename(staged.Name(), filepath.Join(r.GitDir, skippedFile))
+	defer func() { _ = staged.Cleanup() }() // After the rename there is nothing to remove.
+	if _, err := staged.WriteString(strings.Join(names, "\x00")); err != nil {
+		return err
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(staged.Name()))
-	}
-	return nil
+	return staged.CloseAtomicallyReplace()
 }
 
 // trackedWithTag returns the files that git ls-files gives a tag, which is H for an ordinary and S for a skipped one.
