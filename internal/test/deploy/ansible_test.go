@@ -229,7 +229,7 @@ func TestTeamsAreRolledOutAndRolesStoppedEverywhere(t *testing.T) {
 	probetest.Put(t, c.dir+"/teams/style.md", "Write plainly.\n")
 	const changed = "roles: [{name: docs, allow: [Bash(make html)], instructions: [teams/style.md]}]\n"
 	probetest.Put(t, c.dir+"/teams/a.yaml", changed)
-	wantText(t, c.play(t, "build-1 1/0", "sync.yml", "--check", "--limit=build-1"), "Bash(make html)", "style.md")
+	wantText(t, c.play(t, "build-1 1/0", "sync.yml", "--check", "--limit=build-1"), "Bash(make html)", "style.txt")
 
 	out := c.play(t, "build-1 0/1", "stop.yml", "--limit=build-1", "--extra-vars=fleet_roles=docs b")
 	wantText(t, out, "ignored: b")
