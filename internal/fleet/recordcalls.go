@@ -57,15 +57,16 @@ func ShowRun(ctx context.Context, c Config, globs []string, id string) (*RunDeta
 	if found.skipped != nil {
 		warnings = append(warnings, found.skipped)
 	}
-	if len(found.calls) < record.Calls {
-		const message = "the run made %s, of which its transcripts now hold %d"
-		warnings.Add(diag.Pos{}, message, diag.Count(record.Calls, "call"), len(found.calls))
+	calls := mergeCalls(found.calls, refusals)
+	if len(calls) < record.Calls {
+		const message = "the run made %s, of which its transcripts and the log now hold %d"
+		warnings.Add(diag.Pos{}, message, diag.Count(record.Calls, "call"), len(calls))
 	}
 	if len(refusals) < record.Refusals {
 		const message = "the run had %s, of which the log now holds %d"
 		warnings.Add(diag.Pos{}, message, diag.Count(record.Refusals, "refusal"), len(refusals))
 	}
-	return &RunDetail{Record: record, Calls: mergeCalls(found.calls, refusals), Warnings: warnings}, context.Cause(ctx)
+	return &RunDetail{Record: record, Calls: calls, Warnings: warnings}, context.Cause(ctx)
 }
 
 // mergeCalls gives each call of the transcripts its verdict, and adds the refusals that only the log holds.

@@ -15,21 +15,6 @@ import (
 	"fleet/internal/verify/probe/probetest"
 )
 
-// patience is how long an event may take on a busy machine.
-const patience = 2 * time.Minute
-
-// eventually waits until condition holds.
-func (s *site) eventually(what string, condition func() bool) {
-	s.Helper()
-	deadline := time.Now().Add(patience)
-	for !condition() {
-		if time.Now().After(deadline) {
-			s.Fatalf("waited in vain until %s", what)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-}
-
 // parentRun is a fleet run that leads a process group, with a script in place of Claude Code.
 type parentRun struct {
 	*site

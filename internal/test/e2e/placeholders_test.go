@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"fleet/internal/verify/probe"
 	"fleet/internal/verify/probe/probetest"
@@ -29,17 +28,6 @@ func (s *site) placeholders() []string {
 	return found
 }
 
-// eventually reports whether the condition came true within two minutes.
-func eventually(condition func() bool) bool {
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
-		if condition() {
-			return true
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	return false
-}
-
 func TestCheckRemovesThePlaceholdersOfAKilledRun(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
@@ -51,7 +39,7 @@ func TestCheckRemovesThePlaceholdersOfAKilledRun(t *testing.T) {
 		cmd.Env = append(cmd.Env, model.Environment(s.home, probetest.ShortDir(t))...)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		s.must(cmd.Start())
-		started := eventually(func() bool { return s.exists(s.dir + "/started") })
+		started := comesTrue(func() bool { return s.exists(s.dir + "/started") })
 		s.must(syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 		_ = cmd.Wait() // It was killed.
 		if !started || len(s.placeholders()) == 0 || !s.exists(pin) {
@@ -59,7 +47,7 @@ func TestCheckRemovesThePlaceholdersOfAKilledRun(t *testing.T) {
 		}
 
 		// The sandbox takes a moment to die, and its placeholders stay until it has.
-		cleared := eventually(func() bool {
+		cleared := comesTrue(func() bool {
 			_ = s.command("check").Run() // Its findings do not matter here.
 			return len(s.placeholders()) == 0 && !s.exists(pin)
 		})

@@ -66,10 +66,15 @@ func TestARealRunThatWasKilledShowsItsCallsAndStoresNoAllowedOne(t *testing.T) {
 		s := newLockedSite(t, build, "allow: [Bash(touch *)]")
 		session := s.run()
 		s.wantRuns(session, probe.Bash("touch dummy-secret"))
+		var list fleet.RunList
+		s.eventually("the transcript holds the allowed call", func() bool {
+			s.decode(&list, "runs")
+			return list.Runs[0].Calls == 1
+		})
+		// The build may be killed before it has written this call, which the log holds in any case.
 		probetest.Try(t, session, probe.Main, probe.Bash("mkdir refused"))
 		s.must(session.Close())
 
-		var list fleet.RunList
 		s.decode(&list, "runs")
 		if len(list.Runs) != 1 || list.Runs[0].Calls != 2 || list.Runs[0].Refusals != 1 {
 			t.Fatalf("got %+v", list.Runs)
