@@ -9,7 +9,7 @@ import (
 	"fleet/internal/system/realpath"
 )
 
-// HiddenInRepository returns ignore patterns for what the role hides in the opened repository.
+// HiddenInRepository returns ignore patterns for what the sandbox hides in the opened repository.
 func (w Workspace) HiddenInRepository(p policy.Policy) []string {
 	var patterns []string
 	for _, deny := range w.deniesInRepository(p) {
@@ -18,12 +18,20 @@ func (w Workspace) HiddenInRepository(p policy.Policy) []string {
 	return patterns
 }
 
-// HidesInRepository returns a function that reports whether a file is among [Workspace.HiddenInRepository].
-func (w Workspace) HidesInRepository(p policy.Policy) func(path string) bool {
-	rules := rule.NewSet(nil, w.deniesInRepository(p), nil, w.rulePlace())
+// ClosedToGit returns a function that reports whether the sandbox keeps git from replacing a file of the working
+// tree, because that file is read-only or hidden.
+func (w Workspace) ClosedToGit(p policy.Policy, site Site) func(path string) bool {
+	block := Build(p, site, w)
+	block.Keep(w.Limits, w)
+	// Claude Code itself passes the role's own denies to the sandbox, so they are not in the block.
+	var own Limits
+	own.AddDenies(p.Deny, w)
+	block.Keep(own, w)
+
+	hiding := rule.NewSet(nil, w.deniesInRepository(p), nil, w.rulePlace())
 	return func(path string) bool {
-		answer, _ := rules.Matches(rule.Deny, rule.Call{Tool: "Read", Input: path})
-		return answer == rule.Yes
+		isHidden, _ := hiding.Matches(rule.Deny, rule.Call{Tool: "Read", Input: path})
+		return isHidden == rule.Yes || w.isReadOnly(block.Filesystem, path)
 	}
 }
 
@@ -35,8 +43,8 @@ func (w Workspace) deniesInRepository(p policy.Policy) []rule.Rule {
 	if w.Repository.Top == "" {
 		return nil
 	}
-	denies := slices.Concat(p.Deny, w.DeniesAbove(p.Deny))
-	for _, path := range w.paths(p.Confine.List(policy.ConfineHide)) {
+	denies := slices.Concat(p.Deny, w.DeniesAbove(p.Deny), w.Limits.readDenies(w))
+	for _, path := range w.paths(p.Confine.List(policy.ConfineHide), w.Private) {
 		denies = append(denies, ReadDeny(path))
 	}
 	place := w.rulePlace()

@@ -84,6 +84,19 @@ func (l *Limits) AddDenies(denies []rule.Rule, launch Workspace) {
 	}
 }
 
+// readDenies returns a rule for each path or pattern that the limits hide.
+func (l *Limits) readDenies(launch Workspace) []rule.Rule {
+	var denies []rule.Rule
+	for _, path := range launch.paths(l.denyRead) {
+		if HasWildcard(path) {
+			denies = append(denies, rule.ForGlob("Read", path))
+		} else {
+			denies = append(denies, ReadDeny(path))
+		}
+	}
+	return denies
+}
+
 // PathsToIgnore returns what git could not add in the launch folder: the hidden paths, and the unwritable ones that
 // do not exist and so get a placeholder.
 func (l *Limits) PathsToIgnore(launch Workspace) []string {

@@ -50,6 +50,8 @@ type Workspace struct {
 	Readable []string
 	// Guarded holds more paths that commands cannot write, such as git's configuration.
 	Guarded []string
+	// Limits holds what the user's settings and the launcher's flags close besides.
+	Limits Limits
 	// Repository is the one that commands can commit to. [Workspace.OpenRepository] sets it.
 	Repository git.Repository
 	// Skills is the folder of the role's skills, which a launch in another folder may read.

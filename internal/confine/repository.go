@@ -138,8 +138,8 @@ func (w Workspace) gitFolders() []string {
 	return folders
 }
 
-// IsReadOnly reports whether commands cannot write a file of the working tree, under the sandbox's lists.
-func (w Workspace) IsReadOnly(files Filesystem, path string) bool {
+// isReadOnly reports whether commands cannot write a file of the working tree, under the sandbox's lists.
+func (w Workspace) isReadOnly(files Filesystem, path string) bool {
 	isOpen := realpath.Within(w.Dir, path) || anyHolds(files.AllowWrite, path)
 	if !isOpen || anyHolds(files.DenyWrite, path) {
 		return true

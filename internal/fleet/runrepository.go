@@ -49,22 +49,20 @@ func (r *Run) watchRepository(ctx context.Context) error {
 		r.Warnings.Add(diag.Pos{}, "a commit that reverts a read-only file in %s will go unnoticed: %w", r.Dir, err)
 		return nil
 	}
-	files := confine.Build(r.Policy, *r.site, r.workspace).Filesystem
+	isClosed := r.workspace.ClosedToGit(r.Policy, *r.site)
 	r.watchers = append(r.watchers, func(ctx context.Context) (runs.Ending, bool) {
 		<-ctx.Done()
-		r.reportLeftBehind(context.WithoutCancel(ctx), mark, files)
+		r.reportLeftBehind(context.WithoutCancel(ctx), mark, isClosed)
 		return runs.Ending{}, false
 	})
 	return nil
 }
 
 // reportLeftBehind names each file that stayed behind, in a warning and in the role's log.
-func (r *Run) reportLeftBehind(ctx context.Context, mark git.Mark, files confine.Filesystem) {
+func (r *Run) reportLeftBehind(ctx context.Context, mark git.Mark, isClosed func(path string) bool) {
 	ctx, cancel := context.WithTimeout(ctx, leftBehindTimeout)
 	defer cancel()
-	isHidden := r.workspace.HidesInRepository(r.Policy)
-	isReadOnly := func(path string) bool { return r.workspace.IsReadOnly(files, path) || isHidden(path) }
-	found, err := mark.LeftBehind(ctx, isReadOnly)
+	found, err := mark.LeftBehind(ctx, isClosed)
 	if err != nil {
 		r.options.Warn(diag.Errorf("cannot tell whether a commit in %s reverts a read-only file: %w", r.Dir, err))
 	}
@@ -80,9 +78,9 @@ func (r *Run) reportLeftBehind(ctx context.Context, mark git.Mark, files confine
 
 func leftBehindProblem(file git.LeftBehind) *diag.Problem {
 	if file.Commit == "" {
-		return diag.Errorf("%q is read-only and did not follow HEAD, so the next commit may revert it", file.Path).
+		return diag.Errorf("the sandbox kept %q from following HEAD, so the next commit may revert it", file.Path).
 			Hintf("restore it from HEAD, outside the sandbox")
 	}
-	return diag.Errorf("commit %.12s reverts %q, which is read-only and did not follow HEAD", file.Commit, file.Path).
+	return diag.Errorf("commit %.12s reverts %q, which the sandbox kept from following HEAD", file.Commit, file.Path).
 		Hintf("take that change out of the commit; next time, check the branch out before the run")
 }

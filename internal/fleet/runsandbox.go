@@ -28,6 +28,7 @@ func (r *Run) confine(ctx context.Context) error {
 	workspace := claude.SandboxLaunch(r.Dir, r.User)
 	workspace.Private = append(workspace.Private, claude.ManifestHistory(r.site.Manifest, r.Dir)...)
 	workspace.Skills = r.SkillsFolder()
+	workspace.Limits = r.UserLimits
 	if workspace.OpensHome() {
 		const message = "in %s the commands of %s could read and write the whole home, so it was not started"
 		return diag.Errorf(message, r.Dir, r.Role.Name).Hintf(confine.OpensHomeHint)
@@ -64,6 +65,7 @@ func (r *Run) buildSandbox(ctx context.Context, site confine.Site, workspace con
 		return confine.Block{}, err
 	}
 	workspace.Private = append(workspace.Private, secrets...)
+	r.workspace.Private = workspace.Private
 
 	protections, err := git.User{Home: r.User.Home}.Protections(ctx, r.Dir)
 	if err == nil {

@@ -14,12 +14,15 @@ const (
 		"If git status now lists them, do not commit them, since that would undo somebody's change: " +
 		"stage your own files by name. A merge, rebase or stash that has to change them cannot succeed. " +
 		"If the task needs one, say so in your answer."
+	gitHiddenNote = "If git status does not list a file that git names here, your sandbox hides that file, " +
+		"and no commit, stash, reset or -f will help. Git cannot move to a commit that changes it. " +
+		"If the task needs that, say so in your answer."
 )
 
 // gitMarks holds a piece of each error that has such a note.
-var gitMarks = []string{" config file ", "unable to unlink old "}
+var gitMarks = []string{" config file ", "unable to unlink old ", " would be overwritten by ", " not uptodate"}
 
-// gitNotes returns what the agent hears after git has failed on something that the role's sandbox keeps read-only.
+// gitNotes returns what the agent hears after git has failed on something that the role's sandbox keeps closed.
 func gitNotes(in *input) []string {
 	var output strings.Builder
 	for _, c := range in.Calls {
@@ -37,6 +40,10 @@ func gitNotes(in *input) []string {
 	}
 	if regexp.MustCompile(`(?m)^error: unable to unlink old .*` + readOnly).MatchString(output.String()) {
 		notes = append(notes, gitFilesNote)
+	}
+	const seemsChanged = `(?m)^error: (?:Your local changes .* would be overwritten by |Entry .* not uptodate)`
+	if regexp.MustCompile(seemsChanged).MatchString(output.String()) {
+		notes = append(notes, gitHiddenNote)
 	}
 	return notes
 }

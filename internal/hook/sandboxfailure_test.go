@@ -88,6 +88,7 @@ func TestOnlyAConfinedAgentIsToldHowToGoOnAfterGitFails(t *testing.T) {
 	for output, want := range map[string]string{
 		"error: could not lock config file .git/config: File exists":                "You need no upstream",
 		"error: could not write config file .git/config: Device or resource busy":   "You need no upstream",
+		"error: Entry '.env' not uptodate. Cannot merge.":                           "your sandbox hides that file",
 		"error: unable to unlink old 'CLAUDE.md': Device or resource busy":          "stage your own files by name",
 		"error: unable to unlink old '.vscode/tasks.json': Read-only file system\n": "stage your own files by name",
 	} {

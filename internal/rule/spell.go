@@ -239,6 +239,9 @@ func atAnyDepth(pattern string) bool {
 	return pattern != "**" && !strings.Contains(strings.TrimSuffix(strings.TrimSuffix(pattern, "/**"), "/"), "/")
 }
 
+// ForGlob returns the Read or Edit rule for a pattern that starts at the root, such as one from [Rule.Glob].
+func ForGlob(tool, pattern string) Rule { return withContent(tool, "/"+pattern) }
+
 // ForPath returns the Read or Edit rule for a path and all that is below it. The path is
 // absolute, starts with ~, or is relative to the project.
 func ForPath(tool, file string) Rule {

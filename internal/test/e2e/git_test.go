@@ -166,6 +166,44 @@ confine: {hide: [vault]}`)
 	})
 }
 
+func TestFilesThatTheUsersSettingsHideSpoilNoCommit(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newGitSite(t, build, "allow: [Bash]\nconfine: true")
+		s.put("home/.claude/settings.json", `{
+			"permissions": {"deny": ["Read(.env)", "Read(./secrets/**)"]},
+			"sandbox": {"filesystem": {"denyRead": ["~/clone/vault", "~/clone/app/*.pem"]}}}`)
+		probetest.Shell(t, s.home, `git clone -q ../origin.git clone && cd clone && mkdir secrets vault
+			for file in .env secrets/a vault/a app/a.pem; do echo dummy-secret >$file; done
+			git add -A && git commit -qm hidden
+			git switch -qc other && echo other >.env && git commit -qam other && git switch -q main`)
+		run := s.playScript(s.home+"/clone", `cat .env secrets/a vault/a app/a.pem 2>/dev/null
+			echo more >>README; git add -A && git commit -qm one && echo it worked
+			git switch other`)
+		s.wantText(run.results[0].Text, "it worked")
+		s.wantNoText(run.results[0].Text, "dummy-secret")
+		s.wantHeard(run, 1, "your sandbox hides that file")
+		probetest.Shell(t, s.home+"/clone", `set -x
+			test "$(git diff --name-only main~ main)" = README
+			test -z "$(git ls-files -t | grep -v ^H)"`)
+	})
+}
+
+func TestRunWarnsOfACommitThatRevertsAFileUnderAnEditDeny(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newGitSite(t, build, "allow: [Bash]\ndeny: [Edit(/app/code)]\nconfine: true")
+		s.put("home/.claude/settings.json", `{"permissions": {"deny": ["Edit(package.json)"]}}`)
+		probetest.Shell(t, s.home, `git clone -q ../origin.git clone && cd clone
+			echo main >package.json && git add -A && git commit -qm package
+			git switch -qc other && echo other | tee package.json >app/code && git commit -qam other
+			git switch -q main`)
+		_, warnings := s.runOnce(s.home+"/clone", "git switch other; echo more >>README; git commit -am more")
+		s.wantText(warnings, `reverts "`+s.home+`/clone/app/code"`, `reverts "`+s.home+`/clone/package.json"`)
+		s.wantNoText(warnings, "README")
+	})
+}
+
 func TestTheLogNamesAReadOnlyFileThatDidNotFollowABranch(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
