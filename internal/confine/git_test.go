@@ -147,8 +147,12 @@ func TestGitSkipsOnlyWhatStaysHiddenInTheRepository(t *testing.T) {
 func TestCommandsSignCommitsOnlyIfTheyMayReachTheKey(t *testing.T) {
 	t.Parallel()
 	workspace := confine.Workspace{Dir: "/work", Home: "/home/u"}
+	sockets := confinedWith(policy.ConfineUnixSockets, "true")
+	socketsAndKeyring := confinedWith(policy.ConfineWrite, "~/.gnupg")
+	socketsAndKeyring.Confine.Items = append(socketsAndKeyring.Confine.Items, sockets.Confine.Items...)
 	for _, row := range []struct {
 		key    string
+		format string
 		policy policy.Policy
 		signs  bool
 	}{
@@ -156,11 +160,15 @@ func TestCommandsSignCommitsOnlyIfTheyMayReachTheKey(t *testing.T) {
 		{key: "~/.ssh/key", policy: confinedPolicy},
 		{key: "~/.ssh/key", policy: confinedWith(policy.ConfineRead, "~/.ssh"), signs: true},
 		{key: "/etc/key", policy: confinedPolicy, signs: true},
-		{key: "0123ABCD", policy: confinedWith(policy.ConfineUnixSockets, "true"), signs: true},
+		{key: "~/.ssh/key.pub", format: "ssh", policy: sockets},
+		{key: "key::ssh-ed25519 AAAA", format: "ssh", policy: sockets, signs: true},
+		{key: "0123ABCD", policy: sockets},
+		{key: "0123ABCD", policy: socketsAndKeyring, signs: true},
 	} {
 		user := git.UserConfig{Global: []git.Setting{
 			{Key: "commit.gpgsign", Value: "true"},
 			{Key: "user.signingkey", Value: row.key},
+			{Key: "gpg.format", Value: row.format},
 		}}
 		config := siteOf("/work").GitFiles(row.policy, workspace, user, nil, &git.Roots{}).Config
 		if strings.Contains(config, "gpgsign") != row.signs {
