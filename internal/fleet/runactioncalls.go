@@ -60,7 +60,7 @@ func (h *actionHost) Perform(
 ) (action.Result, error) {
 	result, err := h.perform(ctx, wanted, params)
 	if err == nil {
-		h.failures.note(wanted.Name, result)
+		h.failures.noteResult(wanted.Name, result)
 	}
 	return result, err
 }
@@ -107,6 +107,9 @@ func (h *actionHost) Current(offered policy.Action) (policy.Action, error) {
 func (h *actionHost) Refused(call server.Call, reason string) {
 	r := h.run
 	mask := h.commands.Secrets.Mask
+	if policy.FindAction(h.offered, call.Name) != nil {
+		h.failures.noteRefusal(call.Name, mask(reason))
+	}
 	record := hook.Record{
 		Tool:  mask(policy.ActionTool(call.Name)),
 		Input: mask(reason),

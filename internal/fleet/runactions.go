@@ -26,6 +26,7 @@ func (r *Run) chooseActions(ctx context.Context) error {
 	}
 	commands := action.Host{Environ: os.Environ(), CanWrite: r.writeTest(), Secrets: r.secrets}
 	r.actions = &actionHost{run: r, offered: offered, vars: vars, commands: commands}
+	r.actions.failures.byName = map[string]actionFailure{}
 	for _, each := range offered {
 		if err := r.actions.requireUsable(ctx, each); err != nil {
 			return err

@@ -200,20 +200,21 @@ func TestAPushOfARunReachesItsRemoteAndARefusedOneDoesNotCount(t *testing.T) {
 	probetest.Shell(t, s.top, `test "$(git -C remote.git rev-parse agent/one)" = "$(git -C clone rev-parse HEAD)"`)
 }
 
-func TestARunWarnsOfAnActionWhoseLastCallFailed(t *testing.T) {
+func TestARunWarnsOfAnActionWhoseLastCallFailedOrWasRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, probetest.Build{}, servedRole)
 	s.addActions()
 	s.put("bin/note", "#!/bin/sh\ngrep -q good || { printf 'Bad\\ncredentials\\033' >&2; exit 1; }\n")
-	// The third call is refused for max_calls, which changes nothing.
-	stderrOf := func(first, second string) string {
-		s.installCallingBuild(`for body in ` + first + " " + second + ` good; do
+	// A third call is refused for max_calls.
+	stderrOf := func(bodies ...string) string {
+		s.installCallingBuild(`for body in ` + strings.Join(bodies, " ") + `; do
 			call '{"name":"note","arguments":{"body":"'$body'"}}'; done`)
 		return s.fleet(0, "run", "docs", "--var", "pr=12").stderr
 	}
-	s.wantText(stderrOf("good", "bad"), "warning: the last call of the action note failed: "+
+	s.wantText(stderrOf("good", "bad", "good"), "warning: the last call of the action note failed: "+
 		`The command failed with exit code 1. Standard error: Bad credentials\x1b`)
-	if stderr := stderrOf("bad", "good"); strings.Contains(stderr, "failed") {
+	s.wantText(stderrOf("good", "good", "good"), "warning: the last call of the action note was refused: ")
+	if stderr := stderrOf("bad", "good"); strings.Contains(stderr, "the last call") {
 		t.Errorf("the agent mended its call, but run printed:\n%s", stderr)
 	}
 }
