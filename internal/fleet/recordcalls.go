@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -58,9 +59,9 @@ func ShowRun(ctx context.Context, c Config, globs []string, id string) (*RunDeta
 		warnings = append(warnings, found.skipped)
 	}
 	calls := mergeCalls(found.calls, refusals)
-	if len(calls) < record.Calls {
+	if held := countToolCalls(calls); held < record.Calls {
 		const message = "the run made %s, of which its transcripts and the log now hold %d"
-		warnings.Add(diag.Pos{}, message, diag.Count(record.Calls, "call"), len(calls))
+		warnings.Add(diag.Pos{}, message, diag.Count(record.Calls, "call"), held)
 	}
 	if len(refusals) < record.Refusals {
 		const message = "the run had %s, of which the log now holds %d"
@@ -97,9 +98,22 @@ func mergeCalls(made []transcript.Entry, refusals []denylog.Entry) []RunCall {
 		}
 		calls[i].Verdict = CallRefused
 		calls[i].Reason = refusal.Reason
+		// A call of an action shows no input, and the log says why it was refused.
+		calls[i].Input = cmp.Or(calls[i].Input, refusal.Input)
 	}
 	slices.SortStableFunc(calls, func(a, b RunCall) int { return a.Time.Compare(b.Time) })
 	return calls
+}
+
+// countToolCalls leaves out the lines about what a call met while it ran, such as a refused host.
+func countToolCalls(calls []RunCall) int {
+	count := 0
+	for _, call := range calls {
+		if call.Reason.ConcernsWholeCall() {
+			count++
+		}
+	}
+	return count
 }
 
 // lastCallLike returns the position of the call to which a refusal without an ID belongs, or -1.

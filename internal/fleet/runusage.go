@@ -77,8 +77,8 @@ func madeDuring(run runs.Record, call transcript.Entry) bool {
 // usage sums the conversations up, together with the run's refusals in the log.
 func (c conversations) usage(refusals []denylog.Entry) runs.Usage {
 	// A build that is killed has not yet written its last calls, so the log may hold some that no transcript does.
-	calls := mergeCalls(c.calls, refusals)
-	usage := runs.Usage{CostUSD: c.costUSD, Calls: len(calls), Refusals: len(refusals), Session: c.last.ID}
+	calls := countToolCalls(mergeCalls(c.calls, refusals))
+	usage := runs.Usage{CostUSD: c.costUSD, Calls: calls, Refusals: len(refusals), Session: c.last.ID}
 	if c.last.ID != "" {
 		usage.Transcript = c.last.Path()
 	}

@@ -3,6 +3,7 @@ package hook
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,12 @@ const (
 	// Limit means that the call came after its run had reached a limit.
 	Limit Reason = "limit"
 )
+
+// ConcernsWholeCall reports whether a record with this reason is of a call that did not run, and not of something
+// that was refused while a call ran.
+func (r Reason) ConcernsWholeCall() bool {
+	return !slices.Contains([]Reason{Network, Sandbox, LeftBehind, Declined}, r)
+}
 
 // The variables by which fleet run tells the hook of a run.
 const (
