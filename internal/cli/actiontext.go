@@ -13,6 +13,9 @@ const maxActionWidth = 64
 // actionPart matches an action's text up to the next semicolon that is not in quotes.
 var actionPart = lazyregexp.New(`(?s)(?:"(?:\\.|[^"\\])*"|.)+?(?:; |$)`)
 
+// beforeOldValue matches a part up to the first ", was " that is not in quotes, and captures what stands before "was".
+var beforeOldValue = lazyregexp.New(`(?s)^((?:"(?:\\.|[^"\\])*"|[^"])+?,) was `)
+
 // splitChange returns what stands on a change's own line, and what goes below it. Only a long action has the latter.
 func splitChange(c change.Change) (head, rest string) {
 	name, text, found := strings.Cut(c.Value, ": ")
@@ -29,9 +32,10 @@ func actionLines(column int, text string) []string {
 	for _, part := range actionPart().FindAllString(sprintf("%s", text), -1) {
 		part = strings.TrimSuffix(part, " ")
 		// The old value goes below the new one, where the two are easy to compare.
-		if now, before, isChanged := strings.Cut(part, ", was "); isChanged {
-			lines = append(lines, wrapHanging(indent, indent+wrapIndent, now+",")...)
-			part = "was " + before
+		if match := beforeOldValue().FindStringSubmatch(part); match != nil {
+			now := match[1]
+			lines = append(lines, wrapHanging(indent, indent+wrapIndent, now)...)
+			part = strings.TrimPrefix(part, now+" ")
 		}
 		lines = append(lines, wrapHanging(indent, indent+wrapIndent, part)...)
 	}
