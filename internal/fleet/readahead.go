@@ -22,7 +22,7 @@ func (c Config) ReadingAhead() Config {
 	return c
 }
 
-// readUsualRecord reads the record from where it is unless the manifest says otherwise.
+// readUsualRecord reads the record in the state folder that applies if the manifest names none.
 // It leaves every error to the reading that counts.
 func (c Config) readUsualRecord() earlyRecord {
 	src, err := c.source()

@@ -107,7 +107,7 @@ func (r *reader) checkTokenTransport(token *yaml.Node, address string) {
 	switch {
 	case err != nil || !slices.Contains([]string{"https", "http"}, parsed.Scheme):
 		r.problem(token, "only a push over HTTPS takes a token").
-			Hintf("remove it; a push over SSH uses the keys of the role's user")
+			Hintf("remove it; a local path needs none, and SSH uses the keys of the role's user")
 	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
 		r.problem(token, "the token would go to %s over plain HTTP", parsed.Hostname()).Hintf("start url with https://")
 	}

@@ -36,8 +36,8 @@ func (gains heldGains) holdsBack(file fileStates, description change.Change) boo
 	return slices.ContainsFunc(gains, file.sharesSkillWith)
 }
 
-// movesTo reports whether f is removed only because its content gets the path of other,
-// as an instruction's does when another of its name is taken out before it.
+// movesTo reports whether f is removed only because its content moves to the path of other. That happens when two
+// instructions have one name and the first leaves the manifest, so that the second takes over its path.
 func (f fileStates) movesTo(other *fileStates) bool {
 	if f.wanted != nil {
 		return false

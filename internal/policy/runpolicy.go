@@ -15,7 +15,7 @@ type RunPolicy struct {
 	CheckoutInstructions bool   `json:"checkout_instructions,omitempty"`
 	Limits               Limits `json:"limits,omitzero"`
 	RequireVerified      bool   `json:"require_verified,omitempty"`
-	// Identity is as whom the role runs.
+	// Identity names the Unix user and the configuration folder that the role runs with.
 	Identity Identity `json:"identity,omitzero"`
 	// Actions holds those that the role may call, in order of name.
 	Actions []Action `json:"actions,omitempty"`

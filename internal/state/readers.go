@@ -11,14 +11,16 @@ import (
 	"fleet/internal/system/unixuser"
 )
 
-// The bits of a mode that let other users read a file, and pass through a folder. The group's are three places higher.
+// The bits of a mode that let other users read a file, and pass through a folder. Shifted left by three, they are
+// the group's bits.
 const (
 	othersRead   fs.FileMode = 0o004
 	othersSearch fs.FileMode = 0o001
 )
 
 // writeForReaders writes shown, which is a part of the record r, for the users who can read r's manifest.
-// It repeats the manifest's text, such as an action's command, and nobody else can run a role.
+// Nobody else may see it, since it repeats the manifest's text, such as an action's command. Nobody else needs it
+// either, since a run has to read the manifest too.
 func (s *Store) writeForReaders(name string, shown, r *Record) error {
 	data, err := s.encodeRecord(shown)
 	if err != nil {

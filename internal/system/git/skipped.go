@@ -111,7 +111,8 @@ func (r Repository) updateIndex(ctx context.Context, flag string, names []string
 	if _, err := r.onIndex(ctx, input, []string{"update-index", flag, "-z", "--stdin"}); err != nil {
 		return err
 	}
-	// Git rereads a file that is as new as the index. It has seen none just now, so the index must keep its time.
+	// Git trusts the recorded size and time of a file that is older than the index. This update looked at no file,
+	// so a newer time on the index could hide an edit.
 	return os.Chtimes(index, time.Time{}, before.ModTime())
 }
 
