@@ -100,7 +100,7 @@ func (s Site) GitIgnore(p policy.Policy, launch Workspace, ignores string, hidde
 			patterns = append(patterns, placeholderPatterns()[i])
 		}
 	}
-	patterns = append(patterns, launch.HiddenInRepository(p)...)
+	patterns = append(patterns, launch.HiddenInRepository(p).Ignores()...)
 	slices.Sort(patterns)
 	return ignores + "\n" + strings.Join(slices.Compact(patterns), "\n") + "\n"
 }
@@ -134,7 +134,7 @@ func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace) map[string
 	if s.Dir == launch.Dir && slices.Equal(s.Instructions, instructionPaths) {
 		s.Instructions = nil // They are among the placeholders above.
 	}
-	for _, path := range s.unwritable(launch, nil) {
+	for _, path := range slices.Concat(s.unwritable(launch, nil), launch.deniedWrites(p)) {
 		if !realpath.Within(launch.Dir, path) {
 			continue
 		}

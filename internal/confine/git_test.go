@@ -138,7 +138,7 @@ func TestGitSkipsOnlyWhatStaysHiddenInTheRepository(t *testing.T) {
 	} {
 		p := confinedWith(policy.ConfineRead, "reopened/a.txt")
 		p.Deny = rule.ParseAll(deny)
-		if got := strings.Join(workspace.HiddenInRepository(p), " "); got != want {
+		if got := strings.Join(workspace.HiddenInRepository(p).Ignores(), " "); got != want {
 			t.Errorf("%s gives %q, want %q", deny, got, want)
 		}
 	}
@@ -160,6 +160,9 @@ func TestCommandsSignCommitsOnlyIfTheyMayReachTheKey(t *testing.T) {
 		{key: "~/.ssh/key", policy: confinedPolicy},
 		{key: "~/.ssh/key", policy: confinedWith(policy.ConfineRead, "~/.ssh"), signs: true},
 		{key: "/etc/key", policy: confinedPolicy, signs: true},
+		{key: "/etc/key", policy: confinedWith(policy.ConfineHide, "/etc/key")},
+		{key: "/etc/key", policy: confinedDenying("Read(//etc/**)")},
+		{key: "~/.ssh/key.pub", format: "ssh", policy: confinedWith(policy.ConfineRead, "~/.ssh/key.pub")},
 		{key: "~/.ssh/key.pub", format: "ssh", policy: sockets},
 		{key: "key::ssh-ed25519 AAAA", format: "ssh", policy: sockets, signs: true},
 		{key: "0123ABCD", policy: sockets},

@@ -9,11 +9,69 @@ import (
 	"fleet/internal/system/realpath"
 )
 
-// HiddenInRepository returns ignore patterns for what the sandbox hides in the opened repository.
-func (w Workspace) HiddenInRepository(p policy.Policy) []string {
+// HiddenFiles is what the sandbox hides in the opened repository.
+type HiddenFiles struct {
+	top   string
+	parts []hiddenPart
+}
+
+// hiddenPart is what one deny hides.
+type hiddenPart struct {
+	// pattern is the deny as a line of an ignore file.
+	pattern string
+	deny    *rule.Set
+	// reopened holds the paths under the deny that the role opens again.
+	reopened []string
+}
+
+// HiddenInRepository returns what the sandbox hides in the opened repository.
+func (w Workspace) HiddenInRepository(p policy.Policy) HiddenFiles {
+	hidden := HiddenFiles{top: w.Repository.Top}
+	if hidden.top == "" {
+		return hidden
+	}
+	place := rule.Place{Project: w.Dir, Home: w.Home}
+	open := slices.Concat(w.writableFolders(p), w.paths(p.Confine.List(policy.ConfineRead)))
+	denies := w.hidingDenies(p)
+	for _, deny := range slices.Concat(denies, w.linkTargets(denies)) {
+		pattern := patternBelow(hidden.top, deny.Glob(place))
+		if pattern == "" {
+			continue
+		}
+		isElsewhere := func(path string) bool { return !closes(deny, place, path) }
+		hidden.parts = append(hidden.parts, hiddenPart{
+			pattern:  pattern,
+			deny:     rule.NewSet(nil, []rule.Rule{deny}, nil, place),
+			reopened: slices.DeleteFunc(slices.Clone(open), isElsewhere),
+		})
+	}
+	return hidden
+}
+
+// Has reports whether a file is hidden.
+func (h HiddenFiles) Has(path string) bool {
+	return slices.ContainsFunc(h.parts, func(part hiddenPart) bool {
+		answer, _ := part.deny.Matches(rule.Deny, rule.Call{Tool: "Read", Input: path})
+		return answer == rule.Yes && !anyHolds(part.reopened, path)
+	})
+}
+
+// Candidates returns ignore patterns that match each hidden file, and may match some that the role opens again.
+func (h HiddenFiles) Candidates() []string {
 	var patterns []string
-	for _, deny := range w.deniesInRepository(p) {
-		patterns = append(patterns, patternBelow(w.Repository.Top, deny.Glob(w.rulePlace())))
+	for _, part := range h.parts {
+		patterns = append(patterns, part.pattern)
+	}
+	return patterns
+}
+
+// Ignores returns ignore patterns that match only hidden files, since git must not overlook one that a command makes.
+func (h HiddenFiles) Ignores() []string {
+	var patterns []string
+	for _, part := range h.parts {
+		if len(part.reopened) == 0 {
+			patterns = append(patterns, part.pattern)
+		}
 	}
 	return patterns
 }
@@ -21,40 +79,20 @@ func (w Workspace) HiddenInRepository(p policy.Policy) []string {
 // ClosedToGit returns a function that reports whether the sandbox keeps git from replacing a file of the working
 // tree, because that file is read-only or hidden.
 func (w Workspace) ClosedToGit(p policy.Policy, site Site) func(path string) bool {
-	block := Build(p, site, w)
-	block.Keep(w.Limits, w)
-	// Claude Code itself passes the role's own denies to the sandbox, so they are not in the block.
-	var own Limits
-	own.AddDenies(p.Deny, w)
-	block.Keep(own, w)
-
-	hiding := rule.NewSet(nil, w.deniesInRepository(p), nil, w.rulePlace())
-	return func(path string) bool {
-		isHidden, _ := hiding.Matches(rule.Deny, rule.Call{Tool: "Read", Input: path})
-		return isHidden == rule.Yes || w.isReadOnly(block.Filesystem, path)
-	}
+	files := Build(p, site, w).Filesystem
+	files.DenyWrite = slices.Concat(files.DenyWrite, w.deniedWrites(p))
+	hidden := w.HiddenInRepository(p)
+	return func(path string) bool { return hidden.Has(path) || w.isReadOnly(files, path) }
 }
 
-func (w Workspace) rulePlace() rule.Place { return rule.Place{Project: w.Dir, Home: w.Home} }
-
-// deniesInRepository returns the rules that hide files of the opened repository. It leaves out one that the role opens
-// again in part, since git must not overlook a change that a command can make.
-func (w Workspace) deniesInRepository(p policy.Policy) []rule.Rule {
-	if w.Repository.Top == "" {
-		return nil
-	}
+// hidingDenies returns a Read rule for everything that hides files from commands.
+func (w Workspace) hidingDenies(p policy.Policy) []rule.Rule {
 	denies := slices.Concat(p.Deny, w.DeniesAbove(p.Deny), w.Limits.readDenies(w))
+	denies = slices.DeleteFunc(denies, func(deny rule.Rule) bool { return deny.Tool() != "Read" })
 	for _, path := range w.paths(p.Confine.List(policy.ConfineHide), w.Private) {
 		denies = append(denies, ReadDeny(path))
 	}
-	place := w.rulePlace()
-	open := slices.Concat(w.writableFolders(p), w.paths(p.Confine.List(policy.ConfineRead)))
-	return slices.DeleteFunc(denies, func(deny rule.Rule) bool {
-		if deny.Tool() != "Read" || patternBelow(w.Repository.Top, deny.Glob(place)) == "" {
-			return true
-		}
-		return slices.ContainsFunc(open, func(path string) bool { return closes(deny, place, path) })
-	})
+	return denies
 }
 
 // patternBelow returns a pattern that starts at the root as one that starts at a folder, or "" if it is about another.

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"path/filepath"
+	"strings"
 
 	"fleet/internal/policy"
 	"fleet/internal/system/git"
@@ -22,9 +23,10 @@ func (w Workspace) mayReachSigningKey(p policy.Policy, user git.UserConfig) bool
 			format = setting.Value
 		}
 	}
-	// Git has to read a key's file even if that holds only the public half.
 	if filepath.IsAbs(key) || startsAtHome(key) {
-		return w.mayRead(p, key)
+		// The file may hold only the public half. The private half then lies beside it, or is with an agent.
+		private := strings.TrimSuffix(key, ".pub")
+		return w.mayRead(p, key) && (w.mayRead(p, private) || p.Confine.AllowsUnixSockets())
 	}
 	// Any other key is with an agent, which listens on a Unix socket.
 	if !p.Confine.AllowsUnixSockets() {
@@ -34,9 +36,11 @@ func (w Workspace) mayReachSigningKey(p policy.Policy, user git.UserConfig) bool
 	return format == "ssh" || asksFor(p, "GNUPGHOME") || w.mayRead(p, "~/.gnupg")
 }
 
-// mayRead reports whether a path lies outside the home, or in a part of it that the role opens.
+// mayRead reports whether a path lies outside the home, or in a part of it that the role opens, and is not
+// hidden.
 func (w Workspace) mayRead(p policy.Policy, path string) bool {
 	path = w.Path(path)
-	opened := w.paths([]string{w.Dir}, p.Confine.List(policy.ConfineRead), p.Confine.List(policy.ConfineWrite))
-	return anyHolds(opened, path) || !realpath.Within(w.Home, path)
+	lists := p.Confine
+	opened := w.paths([]string{w.Dir}, p.Directories, lists.List(policy.ConfineRead), lists.List(policy.ConfineWrite))
+	return (anyHolds(opened, path) || !realpath.Within(w.Home, path)) && !w.deniesReading(p, path)
 }

@@ -61,6 +61,7 @@ const (
 	keyDenyWrite       = "sandbox.filesystem.denyWrite"
 	keyDeniedDomains   = "sandbox.network.deniedDomains"
 	keyHiddenVariables = "sandbox.credentials.envVars"
+	keyHiddenFiles     = "sandbox.credentials.files"
 )
 
 // Keys is the table of all sandbox keys that fleet knows. A sync writes its keys in this order.
@@ -117,7 +118,7 @@ var Keys = []Key{
 	{Name: keyHiddenVariables, Direction: ClosingList, Written: true, List: policy.ConfineHideEnv},
 	{Name: "sandbox.credentials.allowPlaintextInject", Direction: Switch, Tight: "false"},
 	{Name: "sandbox.credentials.awsPairs", Direction: OpeningList},
-	{Name: "sandbox.credentials.files", Direction: ClosingList},
+	{Name: keyHiddenFiles, Direction: ClosingList},
 	{Name: "sandbox.credentials.preset", Direction: Switch, Tight: `"standard"`},
 	{Name: "sandbox.credentials.sigv4", Direction: Replacement},
 }

@@ -1,14 +1,13 @@
 package confine
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"fleet/internal/jsonedit"
+	"fleet/internal/policy"
 	"fleet/internal/rule"
-	"fleet/internal/system/realpath"
 )
 
 // Limits holds what the settings that a launch leaves out would close in the sandbox.
@@ -27,8 +26,11 @@ func (l *Limits) Add(value Value, base string) bool {
 	}
 	var texts []string
 	for _, item := range value.Node.Items() {
-		if value.Key.Name == keyHiddenVariables {
+		switch {
+		case value.Key.Name == keyHiddenVariables:
 			item = item.Get("name")
+		case value.Key.Name == keyHiddenFiles && !masksCredential(item.JSON()):
+			item = item.Get("path")
 		}
 		if item.Kind() != jsonedit.String || item.Text() == "" {
 			return false
@@ -36,7 +38,7 @@ func (l *Limits) Add(value Value, base string) bool {
 		texts = append(texts, item.Text())
 	}
 	switch value.Key.Name {
-	case keyDenyRead:
+	case keyDenyRead, keyHiddenFiles:
 		l.denyRead = append(l.denyRead, startingAt(base, texts)...)
 	case keyDenyWrite:
 		l.denyWrite = append(l.denyWrite, startingAt(base, texts)...)
@@ -48,6 +50,15 @@ func (l *Limits) Add(value Value, base string) bool {
 		return false
 	}
 	return true
+}
+
+// AddHiddenFiles takes in the files that a role's own settings hide as credentials.
+func (l *Limits) AddHiddenFiles(settings jsonedit.Node, base string) {
+	for _, value := range Values(settings) {
+		if value.Key.Name == keyHiddenFiles {
+			l.Add(value, base)
+		}
+	}
 }
 
 func startingAt(base string, paths []string) []string {
@@ -97,16 +108,13 @@ func (l *Limits) readDenies(launch Workspace) []rule.Rule {
 	return denies
 }
 
-// PathsToIgnore returns what git could not add in the launch folder: the hidden paths, and the unwritable ones that
-// do not exist and so get a placeholder.
-func (l *Limits) PathsToIgnore(launch Workspace) []string {
-	absent := slices.DeleteFunc(launch.paths(l.denyWrite), func(path string) bool {
-		_, err := os.Lstat(path)
-		return err == nil
-	})
-	return slices.DeleteFunc(launch.paths(l.denyRead, absent), func(path string) bool {
-		return HasWildcard(path) || !realpath.Within(launch.Dir, filepath.Dir(path))
-	})
+// deniedWrites returns the paths that commands cannot write besides those in the role's [Block]. Claude Code itself
+// passes the role's own denies to the sandbox.
+func (w Workspace) deniedWrites(p policy.Policy) []string {
+	var own Limits
+	isOther := func(deny rule.Rule) bool { return deny.Tool() != "Edit" }
+	own.AddDenies(slices.DeleteFunc(slices.Clone(p.Deny), isOther), w)
+	return w.paths(own.denyWrite, w.Limits.denyWrite)
 }
 
 // Keep adds the limits to the block of a launch.

@@ -50,7 +50,7 @@ type Workspace struct {
 	Readable []string
 	// Guarded holds more paths that commands cannot write, such as git's configuration.
 	Guarded []string
-	// Limits holds what the user's settings and the launcher's flags close besides.
+	// Limits holds what settings and a launcher's flags close, in addition to the role's denies and confine.
 	Limits Limits
 	// Repository is the one that commands can commit to. [Workspace.OpenRepository] sets it.
 	Repository git.Repository

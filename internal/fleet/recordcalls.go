@@ -109,7 +109,7 @@ func mergeCalls(made []transcript.Entry, refusals []denylog.Entry) []RunCall {
 func countToolCalls(calls []RunCall) int {
 	count := 0
 	for _, call := range calls {
-		if call.Reason.ConcernsWholeCall() {
+		if !call.Reason.IsWithinACall() {
 			count++
 		}
 	}

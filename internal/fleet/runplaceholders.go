@@ -33,7 +33,9 @@ func (r *Run) watchPlaceholders(context.Context) (err error) {
 		places.Folders = append(places.Folders, repo.GitDir, repo.CommonDir)
 		places.Repository = repo.CommonDir
 	}
-	for _, path := range r.site.PlaceholderPaths(r.Policy, claude.SandboxLaunch(dir, r.User)) {
+	launch := claude.SandboxLaunch(dir, r.User)
+	launch.Limits = r.UserLimits
+	for _, path := range r.site.PlaceholderPaths(r.Policy, launch) {
 		places.Paths = append(places.Paths, filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path)))
 	}
 	if r.placeholders, err = placeholders.Begin(r.fleet.State(), r.Role.Name, places); err != nil {

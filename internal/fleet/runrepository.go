@@ -40,7 +40,8 @@ func (r *Run) watchRepository(ctx context.Context) error {
 		r.Warnings.Add(diag.Pos{}, "git may not work in %s: %w", r.Dir, err).
 			Hintf("let the role's user write %s", repo.CommonDir)
 	}
-	if err := repo.SkipTracked(ctx, r.workspace.HiddenInRepository(r.Policy)); err != nil {
+	hidden := r.workspace.HiddenInRepository(r.Policy)
+	if err := repo.SkipTracked(ctx, hidden.Candidates(), hidden.Has); err != nil {
 		r.Warnings.Add(diag.Pos{}, "a commit in %s may delete the files that the role hides: %w", r.Dir, err).
 			Hintf("see that git status works there, and that no other git is at work")
 	}

@@ -47,6 +47,7 @@ func (r *Run) confine(ctx context.Context) error {
 	}
 	r.EditDenies = block.Filesystem.EditDenies(r.site.Dir)
 	block.Keep(r.UserLimits, workspace)
+	block.HideLinkTargets(r.Policy, workspace)
 	r.Sandbox = jsonedit.Encode(block)
 	return nil
 }
@@ -76,8 +77,7 @@ func (r *Run) buildSandbox(ctx context.Context, site confine.Site, workspace con
 		return confine.Block{}, diag.Errorf("%w, so %s was not started", err, r.Role.Name).Hintf("%s", diag.HintOf(err))
 	}
 
-	ignored := slices.Concat(secrets, r.UserLimits.PathsToIgnore(workspace))
-	gitFiles := site.GitFiles(r.Policy, workspace, user, ignored, &git.Roots{})
+	gitFiles := site.GitFiles(r.Policy, workspace, user, secrets, &git.Roots{})
 	site, err = r.fleet.State().WriteGitFilesOfRun(r.Role.Name, site, gitFiles)
 	if err != nil {
 		return confine.Block{}, diag.Errorf("cannot write git's files, so %s was not started: %w", r.Role.Name, err).

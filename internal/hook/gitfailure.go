@@ -17,10 +17,14 @@ const (
 	gitHiddenNote = "If git status does not list a file that git names here, your sandbox hides that file, " +
 		"and no commit, stash, reset or -f will help. Git cannot move to a commit that changes it. " +
 		"If the task needs that, say so in your answer."
+	gitStandInNote = "The file that git cannot add is not yours: your sandbox has put an empty stand-in there. " +
+		"Stage your own files by name, and commit without -a."
 )
 
 // gitMarks holds a piece of each error that has such a note.
-var gitMarks = []string{" config file ", "unable to unlink old ", " would be overwritten by ", " not uptodate"}
+var gitMarks = []string{
+	" config file ", "unable to unlink old ", " would be overwritten by ", " not uptodate", "can only add regular files",
+}
 
 // gitNotes returns what the agent hears after git has failed on something that the role's sandbox keeps closed.
 func gitNotes(in *input) []string {
@@ -44,6 +48,9 @@ func gitNotes(in *input) []string {
 	const seemsChanged = `(?m)^error: (?:Your local changes .* would be overwritten by |Entry .* not uptodate)`
 	if regexp.MustCompile(seemsChanged).MatchString(output.String()) {
 		notes = append(notes, gitHiddenNote)
+	}
+	if regexp.MustCompile(`(?m)^error: .*: can only add regular files`).MatchString(output.String()) {
+		notes = append(notes, gitStandInNote)
 	}
 	return notes
 }

@@ -41,10 +41,9 @@ const (
 	Limit Reason = "limit"
 )
 
-// ConcernsWholeCall reports whether a record with this reason is of a call that did not run, and not of something
-// that was refused while a call ran.
-func (r Reason) ConcernsWholeCall() bool {
-	return !slices.Contains([]Reason{Network, Sandbox, LeftBehind, Declined}, r)
+// IsWithinACall reports whether what was refused is no call itself, but something that a call met while it ran.
+func (r Reason) IsWithinACall() bool {
+	return slices.Contains([]Reason{Network, Sandbox, LeftBehind, Declined}, r)
 }
 
 // The variables by which fleet run tells the hook of a run.

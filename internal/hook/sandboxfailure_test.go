@@ -86,11 +86,12 @@ func TestOnlyAnOrdinaryFileThatIsBusyIsBlamedOnTheSandbox(t *testing.T) {
 
 func TestOnlyAConfinedAgentIsToldHowToGoOnAfterGitFails(t *testing.T) {
 	for output, want := range map[string]string{
-		"error: could not lock config file .git/config: File exists":                "You need no upstream",
-		"error: could not write config file .git/config: Device or resource busy":   "You need no upstream",
-		"error: Entry '.env' not uptodate. Cannot merge.":                           "your sandbox hides that file",
-		"error: unable to unlink old 'CLAUDE.md': Device or resource busy":          "stage your own files by name",
-		"error: unable to unlink old '.vscode/tasks.json': Read-only file system\n": "stage your own files by name",
+		"error: could not lock config file .git/config: File exists":                 "You need no upstream",
+		"error: could not write config file .git/config: Device or resource busy":    "You need no upstream",
+		"error: Entry '.env' not uptodate. Cannot merge.":                            "your sandbox hides that file",
+		"error: .env: can only add regular files, symbolic links or git-directories": "commit without -a",
+		"error: unable to unlink old 'CLAUDE.md': Device or resource busy":           "stage your own files by name",
+		"error: unable to unlink old '.vscode/tasks.json': Read-only file system\n":  "stage your own files by name",
 	} {
 		var confined, unconfined strings.Builder
 		runAfter(t, `{"sandbox": {"enabled": true}}`, output, &confined)

@@ -21,9 +21,10 @@ const maxSkippedSize = 64 << 20
 // indexTimeout bounds the work on an index, since commands could have made git hang.
 const indexTimeout = 30 * time.Second
 
-// SkipTracked has git take the tracked files that match the ignore patterns to be unchanged, until the last [Pins] of
-// the repository are released. Git would take a file that a sandbox hides for deleted, or fail on it.
-func (r Repository) SkipTracked(ctx context.Context, patterns []string) error {
+// SkipTracked has git take the hidden files that it tracks to be unchanged, until the last [Pins] of the repository are
+// released. Git would take a file that a sandbox hides for deleted, or fail on it. Only the files that match one of the
+// ignore patterns are put to isHidden, by their absolute paths.
+func (r Repository) SkipTracked(ctx context.Context, patterns []string, isHidden func(path string) bool) error {
 	if len(patterns) == 0 {
 		return nil
 	}
@@ -34,6 +35,7 @@ func (r Repository) SkipTracked(ctx context.Context, patterns []string) error {
 		args = append(args, "--exclude="+pattern)
 	}
 	names, err := r.trackedWithTag(ctx, "H", args...)
+	names = slices.DeleteFunc(names, func(name string) bool { return !isHidden(filepath.Join(r.Top, name)) })
 	if err != nil || len(names) == 0 {
 		return err
 	}

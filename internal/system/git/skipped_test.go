@@ -26,7 +26,7 @@ func TestSkippedFilesComeBackAfterTheLastRunAndNothingOfTheCloneRuns(t *testing.
 	for range 2 {
 		pins, err := repo.PinControlFiles()
 		if err == nil {
-			err = repo.SkipTracked(t.Context(), []string{"/key"})
+			err = repo.SkipTracked(t.Context(), []string{"/key"}, hidesAll)
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -43,8 +43,10 @@ func TestAnIndexThatIsALinkIsNotWritten(t *testing.T) {
 	top := probetest.Dir(t)
 	probetest.Shell(t, top, hostileClone+"\ncd ..; git init -q other; ln -s ../../clone/.git/index other/.git/index")
 	repo := git.Repository{Top: top + "/other", GitDir: top + "/other/.git", CommonDir: top + "/other/.git"}
-	if err := repo.SkipTracked(t.Context(), []string{"/key"}); err == nil {
+	if err := repo.SkipTracked(t.Context(), []string{"/key"}, hidesAll); err == nil {
 		t.Error("there is no error")
 	}
 	probetest.Shell(t, top, "test -z "+skippedFiles)
 }
+
+func hidesAll(string) bool { return true }

@@ -189,6 +189,31 @@ func TestFilesThatTheUsersSettingsHideSpoilNoCommit(t *testing.T) {
 	})
 }
 
+func TestACommitHoldsOnlyTheAgentsWorkHoweverAPathIsClosed(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newGitSite(t, build, `allow: [Bash]
+deny: [Read(.env), Read(~/link/by-home/**), Edit(/dist/**), Edit(./missing.lock)]
+confine: {hide: [partly, shortcut], read: [partly/open]}
+settings: {sandbox: {credentials: {files: [{path: ~/clone/by-role, mode: deny}]}}}`)
+		s.put("home/.claude/settings.json",
+			`{"sandbox": {"credentials": {"files": [{"path": "~/clone/by-user", "mode": "deny"}]}}}`)
+		probetest.Shell(t, s.home, `git clone -q ../origin.git clone && ln -s clone link && cd clone
+			mkdir -p partly/open target by-home by-role by-user
+			for dir in partly target by-home by-role by-user; do echo dummy-secret >$dir/a; done
+			echo shown >partly/open/a && echo dummy-secret >values && ln -s values .env && ln -s target shortcut
+			git add -A && git commit -qm closed`)
+		printed, warnings := s.runOnce(s.home+"/clone", `grep -H . */a partly/open/a values .env 2>/dev/null
+			echo more >>README; echo new >new; git add -A && git commit -qam one && echo it worked`)
+		s.wantText(printed, "shown", "it worked")
+		s.wantNoText(printed, "dummy-secret")
+		s.wantNoText(warnings, "starts without")
+		probetest.Shell(t, s.home+"/clone", `set -x
+			test "$(git diff --name-only HEAD~ HEAD | xargs)" = "README new"
+			test -z "$(git status --porcelain)"`)
+	})
+}
+
 func TestRunWarnsOfACommitThatRevertsAFileUnderAnEditDeny(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
