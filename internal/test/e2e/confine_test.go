@@ -139,7 +139,7 @@ func TestRunKeepsWhatTheUsersOwnSettingsClose(t *testing.T) {
 cat by-rule by-sandbox sub/a.pem; echo $OWN
 for file in kept absent sub/new; do echo lost >$file && echo wrote a secret; done
 curl -s SERVER
-git add -A -- . :!sub/a.pem :!by-rule && echo tried`))
+git add -A && echo tried`))
 
 		session := s.run()
 		s.wantRefused(session, probe.Main, probe.Bash("mkdir made"))
