@@ -23,7 +23,11 @@ const (
 
 // gitMarks holds a piece of each error that has such a note.
 var gitMarks = []string{
-	" config file ", "unable to unlink old ", " would be overwritten by ", " not uptodate", "can only add regular files",
+	" config file ",
+	"unable to unlink old ",
+	" would be overwritten by ",
+	" not uptodate",
+	"can only add regular files",
 }
 
 // gitNotes returns what the agent hears after git has failed on something that the role's sandbox keeps closed.
