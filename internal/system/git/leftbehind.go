@@ -140,6 +140,10 @@ func (r Repository) changes(ctx context.Context, from, to string, isWanted func(
 
 // isOnDisk reports whether the working tree has the later side of a change.
 func (r Repository) isOnDisk(ctx context.Context, change fileChange) bool {
+	if target, err := os.Readlink(change.path); err == nil && change.blob != "" {
+		recorded, err := r.read(ctx, "cat-file", "blob", change.blob)
+		return err == nil && recorded == target
+	}
 	info, err := os.Lstat(change.path)
 	if err != nil || !info.Mode().IsRegular() {
 		return err != nil && change.blob == ""
