@@ -31,6 +31,7 @@ type unloadedFile struct {
 // the layers of a plain start. It fails if those files put a boundary around commands that the role lacks. It only
 // warns of the other keys that it leaves out, so that an edit of the user's file does not stop a whole fleet.
 func (l *Launch) KeepUserProtections(layers Layers) (warnings diag.List, err error) {
+	// The sandbox hides these in any case. Git has to know of them, as it does of the user's.
 	l.UserLimits.AddHiddenFiles(settingsOf(l.Policy).Root(), l.Dir)
 	for _, layer := range layers.In(UserScope, LocalScope) {
 		pos := diag.Pos{File: layer.Path}

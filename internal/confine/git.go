@@ -86,7 +86,13 @@ func (s Site) GitIgnore(p policy.Policy, launch Workspace, ignores string, hidde
 			ignore(root, path)
 		}
 	}
-	for dir, names := range s.placeholdersByFolder(p, launch) {
+	// The ignore file holds in every repository, where a name such as dist may be real work. So a role that writes
+	// other folders too has to stage its files by name if one of its denied paths is missing.
+	var denied []string
+	if len(p.Directories) == 0 && len(p.Confine.List(policy.ConfineWrite)) == 0 {
+		denied = launch.deniedWrites(p)
+	}
+	for dir, names := range s.placeholdersByFolder(p, launch, denied) {
 		root := roots.Of(dir)
 		for _, name := range names {
 			if root != "" && !files.has(dir, name) {
@@ -116,7 +122,7 @@ var placeholderPatterns = sync.OnceValue(func() (patterns []string) {
 // PlaceholderPaths returns where the sandbox may put a placeholder.
 func (s Site) PlaceholderPaths(p policy.Policy, launch Workspace) []string {
 	var paths []string
-	for dir, names := range s.placeholdersByFolder(p, launch) {
+	for dir, names := range s.placeholdersByFolder(p, launch, launch.deniedWrites(p)) {
 		for _, name := range names {
 			paths = append(paths, filepath.Join(dir, name))
 		}
@@ -125,8 +131,9 @@ func (s Site) PlaceholderPaths(p policy.Policy, launch Workspace) []string {
 	return paths
 }
 
-// placeholdersByFolder returns the names in each folder at which the sandbox may put a placeholder.
-func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace) map[string][]string {
+// placeholdersByFolder returns the names in each folder at which the sandbox may put a placeholder. They are those
+// that fleet guards, and the paths in denied.
+func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace, denied []string) map[string][]string {
 	names := map[string][]string{}
 	for _, dir := range launch.paths([]string{launch.Dir}, p.Directories) {
 		names[dir] = slices.Clip(Placeholders)
@@ -134,7 +141,7 @@ func (s Site) placeholdersByFolder(p policy.Policy, launch Workspace) map[string
 	if s.Dir == launch.Dir && slices.Equal(s.Instructions, instructionPaths) {
 		s.Instructions = nil // They are among the placeholders above.
 	}
-	for _, path := range slices.Concat(s.unwritable(launch, nil), launch.deniedWrites(p)) {
+	for _, path := range slices.Concat(s.unwritable(launch, nil), denied) {
 		if !realpath.Within(launch.Dir, path) {
 			continue
 		}

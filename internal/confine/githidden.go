@@ -65,7 +65,7 @@ func (h HiddenFiles) Candidates() []string {
 	return patterns
 }
 
-// Ignores returns ignore patterns that match only hidden files, since git must not overlook one that a command makes.
+// Ignores returns ignore patterns that match only hidden files, since git must not overlook work in a reopened path.
 func (h HiddenFiles) Ignores() []string {
 	var patterns []string
 	for _, part := range h.parts {

@@ -20,7 +20,7 @@ func (b *Block) HideLinkTargets(p policy.Policy, launch Workspace) {
 }
 
 // linkTargets returns rules for the places in the working tree to which denies lead by way of symlinks.
-// It follows the links in the part of a deny that has no wildcard, and looks for a name at any depth only at the top.
+// It follows only the links that it can find without a search, so **/.env is tried as ./.env alone.
 func (w Workspace) linkTargets(denies []rule.Rule) []rule.Rule {
 	tree := cmp.Or(w.Repository.Top, w.Dir)
 	var targets []rule.Rule

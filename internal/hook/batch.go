@@ -49,7 +49,7 @@ type batch struct {
 
 func readBatch(stdin io.Reader, message string) batch {
 	stdin = io.LimitReader(stdin, maxInput)
-	seen, found := scanFor(stdin, slices.Concat(refusalMarks, failureMarks, gitMarks))
+	seen, found := scanFor(stdin, slices.Concat(refusalMarks, failureMarks, gitMarks()))
 	if !found {
 		return batch{}
 	}

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,42 +20,58 @@ const (
 		"If the task needs that, say so in your answer."
 	gitStandInNote = "The file that git cannot add is not yours: your sandbox has put an empty stand-in there. " +
 		"Stage your own files by name, and commit without -a."
+	gitHalfwayNote = "Git stopped halfway, because your sandbox keeps it from creating the folder that it names. " +
+		"HEAD has not moved, but some files may have changed. Restore those that git status lists and that you " +
+		"did not change yourself, before you commit. If the task needs that folder, say so in your answer."
 )
 
-// gitMarks holds a piece of each error that has such a note.
-var gitMarks = []string{
-	" config file ",
-	"unable to unlink old ",
-	" would be overwritten by ",
-	" not uptodate",
-	"can only add regular files",
+// gitFailure is an error of git's that the sandbox can cause.
+type gitFailure struct {
+	// mark is a piece of the error. It spares most calls the pattern, which has to be compiled.
+	mark    string
+	pattern string
+	note    string
+}
+
+// closedToGit matches the causes that git gives for a path that the sandbox keeps read-only.
+const closedToGit = `: (?:Device or resource busy|Read-only file system)`
+
+var gitFailures = []gitFailure{
+	{" config file ", `^error: could not (?:lock|write) config file `, gitConfigNote},
+	{"unable to unlink old ", `^error: unable to unlink old .*` + closedToGit, gitFilesNote},
+	{" would be overwritten by ", `^error: Your local changes .* would be overwritten by `, gitHiddenNote},
+	{" not uptodate", `^error: Entry .* not uptodate`, gitHiddenNote},
+	{"can only add regular files", `^error: .*: can only add regular files`, gitStandInNote},
+	{"cannot create directory at ", `^fatal: cannot create directory at .*` + closedToGit, gitHalfwayNote},
+}
+
+// gitMarks returns the mark of each of [gitFailures].
+func gitMarks() []string {
+	var marks []string
+	for _, failure := range gitFailures {
+		marks = append(marks, failure.mark)
+	}
+	return marks
+}
+
+// isIn reports whether a call is a command that printed the error.
+func (f gitFailure) isIn(c call) bool {
+	if !runsCommand(c.Tool) || !strings.Contains(c.Response, f.mark) {
+		return false
+	}
+	return regexp.MustCompile("(?m)" + f.pattern).MatchString(c.Response)
 }
 
 // gitNotes returns what the agent hears after git has failed on something that the role's sandbox keeps closed.
 func gitNotes(in *input) []string {
-	var output strings.Builder
-	for _, c := range in.Calls {
-		if runsCommand(c.Tool) && hasAny(c.Response, gitMarks) {
-			output.WriteString(c.Response + "\n")
+	var notes []string
+	for _, failure := range gitFailures {
+		if slices.ContainsFunc(in.Calls, failure.isIn) {
+			notes = append(notes, failure.note)
 		}
 	}
-	if output.Len() == 0 || !readRoleSettings().Sandbox.Enabled {
+	if len(notes) == 0 || !readRoleSettings().Sandbox.Enabled {
 		return nil
 	}
-	const readOnly = `: (?:Device or resource busy|Read-only file system)`
-	var notes []string
-	if regexp.MustCompile(`(?m)^error: could not (?:lock|write) config file `).MatchString(output.String()) {
-		notes = append(notes, gitConfigNote)
-	}
-	if regexp.MustCompile(`(?m)^error: unable to unlink old .*` + readOnly).MatchString(output.String()) {
-		notes = append(notes, gitFilesNote)
-	}
-	const seemsChanged = `(?m)^error: (?:Your local changes .* would be overwritten by |Entry .* not uptodate)`
-	if regexp.MustCompile(seemsChanged).MatchString(output.String()) {
-		notes = append(notes, gitHiddenNote)
-	}
-	if regexp.MustCompile(`(?m)^error: .*: can only add regular files`).MatchString(output.String()) {
-		notes = append(notes, gitStandInNote)
-	}
-	return notes
+	return slices.Compact(notes)
 }

@@ -90,6 +90,7 @@ func TestOnlyAConfinedAgentIsToldHowToGoOnAfterGitFails(t *testing.T) {
 		"error: could not write config file .git/config: Device or resource busy":    "You need no upstream",
 		"error: Entry '.env' not uptodate. Cannot merge.":                            "your sandbox hides that file",
 		"error: .env: can only add regular files, symbolic links or git-directories": "commit without -a",
+		"fatal: cannot create directory at '.github': Device or resource busy":       "Git stopped halfway",
 		"error: unable to unlink old 'CLAUDE.md': Device or resource busy":           "stage your own files by name",
 		"error: unable to unlink old '.vscode/tasks.json': Read-only file system\n":  "stage your own files by name",
 	} {

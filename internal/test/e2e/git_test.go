@@ -214,6 +214,25 @@ settings: {sandbox: {credentials: {files: [{path: ~/clone/by-role, mode: deny}]}
 	})
 }
 
+func TestAMissingDeniedPathKeepsNoWorkOutOfAnotherRepository(t *testing.T) {
+	t.Parallel()
+	const role = "allow: [Bash]\ndeny: [Edit(/dist/**)]\nconfine: {write: [~/lib]}"
+	s := newGitSite(t, probetest.Find(t, probetest.New), role)
+	probetest.Shell(t, s.home, "git clone -q ../origin.git clone && git clone -q ../origin.git lib")
+	run := s.playScript(s.home+"/clone", "git add -A; cd ../lib; mkdir dist; echo a >dist/a; git add -A; git status -s")
+	s.wantText(run.results[0].Text, "A  dist/a")
+	s.wantHeard(run, 1, "Stage your own files by name")
+}
+
+func TestASymlinkThatWasCommittedIsNotLeftBehind(t *testing.T) {
+	t.Parallel()
+	s := newGitSite(t, probetest.Find(t, probetest.New), gitWorker)
+	probetest.Shell(t, s.home, "git clone -q ../origin.git clone && ln -s CLAUDE.md clone/AGENTS.md")
+	printed, warnings := s.runOnce(s.home+"/clone", "git add -A; git commit -m link")
+	s.wantText(printed, "AGENTS.md")
+	s.wantNoText(warnings, "following HEAD")
+}
+
 func TestRunWarnsOfACommitThatRevertsAFileUnderAnEditDeny(t *testing.T) {
 	t.Parallel()
 	probetest.Each(t, func(t *testing.T, build probetest.Build) {
