@@ -155,7 +155,7 @@ func (e Entry) deniedBy(denies []rule.Rule, launch Workspace) bool {
 		return false
 	}
 	return slices.ContainsFunc(denies, func(deny rule.Rule) bool {
-		dir, whole := deny.LiteralPath(rule.Place{Project: launch.Dir, Home: launch.Home})
+		dir, whole := deny.LiteralPath(launch.rulePlace())
 		return whole && deny.Tool() == e.tool() && realpath.Within(dir, launch.Path(e.path()))
 	})
 }

@@ -198,7 +198,7 @@ func copiedGitConfig(launch Workspace, user git.UserConfig, access GitAccess) []
 
 // isClosed reports whether the role hides the file on purpose, so that no copy of it may be shown.
 func isClosed(p policy.Policy, launch Workspace, file string) bool {
-	place := rule.Place{Project: launch.Dir, Home: launch.Home}
+	place := launch.rulePlace()
 	return slices.ContainsFunc(p.Deny, func(deny rule.Rule) bool {
 		path, whole := deny.LiteralPath(place)
 		return deny.Tool() == "Read" && !deny.CarvesOut() && whole && path != "" && realpath.Within(path, file)

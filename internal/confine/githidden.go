@@ -11,7 +11,6 @@ import (
 
 // HiddenFiles is what the sandbox hides in the opened repository.
 type HiddenFiles struct {
-	top   string
 	parts []hiddenPart
 }
 
@@ -26,15 +25,15 @@ type hiddenPart struct {
 
 // HiddenInRepository returns what the sandbox hides in the opened repository.
 func (w Workspace) HiddenInRepository(p policy.Policy) HiddenFiles {
-	hidden := HiddenFiles{top: w.Repository.Top}
-	if hidden.top == "" {
+	var hidden HiddenFiles
+	if w.Repository.Top == "" {
 		return hidden
 	}
-	place := rule.Place{Project: w.Dir, Home: w.Home}
+	place := w.rulePlace()
 	open := slices.Concat(w.writableFolders(p), w.paths(p.Confine.List(policy.ConfineRead)))
 	denies := w.hidingDenies(p)
 	for _, deny := range slices.Concat(denies, w.linkTargets(denies)) {
-		pattern := patternBelow(hidden.top, deny.Glob(place))
+		pattern := patternBelow(w.Repository.Top, deny.Glob(place))
 		if pattern == "" {
 			continue
 		}

@@ -74,7 +74,7 @@ func (w Workspace) deniesReading(p policy.Policy, path string) bool {
 	}
 	// A deny of the whole Read tool does not reach the sandbox.
 	denies := slices.DeleteFunc(slices.Concat(p.Deny, w.DeniesAbove(p.Deny)), rule.Rule.IsWholeTool)
-	rules := rule.NewSet(nil, denies, nil, rule.Place{Project: w.Dir, Home: w.Home})
+	rules := rule.NewSet(nil, denies, nil, w.rulePlace())
 	answer, _ := rules.Matches(rule.Deny, rule.Call{Tool: "Read", Input: path})
 	return answer != rule.No
 }

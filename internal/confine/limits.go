@@ -75,7 +75,7 @@ func startingAt(base string, paths []string) []string {
 // AddDenies takes in the paths that rules close. Claude Code passes the denies of a file to the sandbox, but not
 // those of its command line.
 func (l *Limits) AddDenies(denies []rule.Rule, launch Workspace) {
-	place := rule.Place{Project: launch.Dir, Home: launch.Home}
+	place := launch.rulePlace()
 	for _, deny := range denies {
 		pattern := deny.Glob(place)
 		path, whole := deny.LiteralPath(place)

@@ -25,7 +25,7 @@ func (w Workspace) linkTargets(denies []rule.Rule) []rule.Rule {
 	tree := cmp.Or(w.Repository.Top, w.Dir)
 	var targets []rule.Rule
 	for _, deny := range denies {
-		pattern := deny.Glob(rule.Place{Project: w.Dir, Home: w.Home})
+		pattern := deny.Glob(w.rulePlace())
 		atTop := strings.Replace(pattern, "/**/", "/", 1)
 		for _, form := range slices.Compact([]string{pattern, atTop}) {
 			folder, rest := cutAtWildcard(form)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/rule"
 	"fleet/internal/system/git"
 	"fleet/internal/system/realpath"
 )
@@ -57,6 +58,9 @@ type Workspace struct {
 	// Skills is the folder of the role's skills, which a launch in another folder may read.
 	Skills string
 }
+
+// rulePlace returns the folders at which the paths of a rule start in this launch.
+func (w Workspace) rulePlace() rule.Place { return rule.Place{Project: w.Dir, Home: w.Home} }
 
 // OpensHome reports whether the launch folder, which commands can always read and write, is the home or holds it.
 func (w Workspace) OpensHome() bool {

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"fleet/internal/policy"
-	"fleet/internal/rule"
 	"fleet/internal/system/realpath"
 )
 
@@ -18,7 +17,7 @@ func WritableFolders(p policy.Policy, launch Workspace, uid int, caller Environm
 	folders := launch.paths(
 		[]string{launch.Dir, cachesFolder}, alwaysWritable, launch.gitFolders(), p.Confine.List(policy.ConfineWrite),
 	)
-	at := rule.Place{Project: launch.Dir, Home: launch.Home}
+	at := launch.rulePlace()
 	for _, dir := range launch.paths(p.Directories) {
 		if !IsReadOnly(p, at, dir) {
 			folders = append(folders, dir)
