@@ -90,7 +90,10 @@ func (s Site) GitIgnore(p policy.Policy, launch Workspace, ignores string, hidde
 	// other folders too has to stage its files by name if one of its denied paths is missing.
 	var denied []string
 	if len(p.Directories) == 0 && len(p.Confine.List(policy.ConfineWrite)) == 0 {
-		denied = launch.deniedWrites(p)
+		// Git would try to replace an ignored placeholder when it switches to a branch that has the path,
+		// and would stop halfway. It refuses the switch if the placeholder is not ignored.
+		isOnBranch := func(path string) bool { return slices.Contains(launch.OnBranches, path) }
+		denied = slices.DeleteFunc(launch.deniedWrites(p), isOnBranch)
 	}
 	for dir, names := range s.placeholdersByFolder(p, launch, denied) {
 		root := roots.Of(dir)

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,6 +116,15 @@ func (w Workspace) deniedWrites(p policy.Policy) []string {
 	isOther := func(deny rule.Rule) bool { return deny.Tool() != "Edit" }
 	own.AddDenies(slices.DeleteFunc(slices.Clone(p.Deny), isOther), w)
 	return w.paths(own.denyWrite, w.Limits.denyWrite)
+}
+
+// MissingDeniedWrites returns the paths that a deny keeps commands from writing, and that get a placeholder since
+// they do not exist.
+func (w Workspace) MissingDeniedWrites(p policy.Policy) []string {
+	return slices.DeleteFunc(w.deniedWrites(p), func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	})
 }
 
 // Keep adds the limits to the block of a launch.

@@ -53,6 +53,8 @@ type Workspace struct {
 	Guarded []string
 	// Limits holds what settings and a launcher's flags close, in addition to the role's denies and confine.
 	Limits Limits
+	// OnBranches holds those of [Workspace.MissingDeniedWrites] that another branch has.
+	OnBranches []string
 	// Repository is the one that commands can commit to. [Workspace.OpenRepository] sets it.
 	Repository git.Repository
 	// Skills is the folder of the role's skills, which a launch in another folder may read.

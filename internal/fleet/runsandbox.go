@@ -77,6 +77,11 @@ func (r *Run) buildSandbox(ctx context.Context, site confine.Site, workspace con
 		return confine.Block{}, diag.Errorf("%w, so %s was not started", err, r.Role.Name).Hintf("%s", diag.HintOf(err))
 	}
 
+	workspace.OnBranches, err = workspace.Repository.OnBranches(ctx, workspace.MissingDeniedWrites(r.Policy))
+	if err != nil {
+		r.Warnings.Add(diag.Pos{}, "a switch of branch in %s may stop halfway at a denied path: %w", r.Dir, err).
+			Hintf("see that git branch --all works there")
+	}
 	gitFiles := site.GitFiles(r.Policy, workspace, user, secrets, &git.Roots{})
 	site, err = r.fleet.State().WriteGitFilesOfRun(r.Role.Name, site, gitFiles)
 	if err != nil {

@@ -224,6 +224,19 @@ func TestAMissingDeniedPathKeepsNoWorkOutOfAnotherRepository(t *testing.T) {
 	s.wantHeard(run, 1, "Stage your own files by name")
 }
 
+func TestASwitchToABranchThatAddsADeniedFolderChangesNothing(t *testing.T) {
+	t.Parallel()
+	probetest.Each(t, func(t *testing.T, build probetest.Build) {
+		s := newGitSite(t, build, "allow: [Bash]\ndeny: [Edit(/dist/**)]\nconfine: true")
+		probetest.Shell(t, s.home, `git clone -q ../origin.git clone && cd clone && git switch -qc built
+			mkdir dist && echo built >dist/a && git rm -q README && git add -A && git commit -qm built
+			git switch -q main`)
+		printed, _ := s.runOnce(s.home+"/clone", "git switch built")
+		s.wantText(printed, "would be overwritten")
+		probetest.Shell(t, s.home+"/clone", `test -z "$(git status --porcelain)"`)
+	})
+}
+
 func TestASymlinkThatWasCommittedIsNotLeftBehind(t *testing.T) {
 	t.Parallel()
 	s := newGitSite(t, probetest.Find(t, probetest.New), gitWorker)
